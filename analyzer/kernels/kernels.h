@@ -1,0 +1,118 @@
+// Compiles recorded kernel source, and says what one launch of a kernel touches.
+#pragma once
+
+#include "analyzer/kernels/types.h"
+
+#include <glib.h>
+
+typedef struct {
+    const char *path; // absolute as found on disk, or the name given to clCompileProgram
+    const char *text;
+} LdcHeader;
+
+// One translation unit. A linked program has several.
+typedef struct {
+    const char *source;
+    const char *options;
+    const char *directory; // the working directory at the build, for relative includes
+    const LdcHeader *headers;
+    size_t header_count;
+} LdcUnit;
+
+// What the device told of itself; sources test these through macros.
+typedef struct {
+    const char *version;    // CL_DEVICE_VERSION
+    const char *extensions; // extensions and OpenCL C features, separated by spaces
+    unsigned address_bits;
+    bool images;
+} LdcTarget;
+
+typedef struct LdcCompiler LdcCompiler;
+typedef struct LdcCode LdcCode;             // an analyzed program
+typedef struct LdcKernelCode LdcKernelCode; // one of its kernels; lives as long as the program
+
+// `directory` holds the helper executable.
+LdcCompiler *ldc_compiler_new(const char *directory);
+void ldc_compiler_free(LdcCompiler *compiler);
+
+// Returns a new reference, or NULL with a one-line reason. Equal input is compiled once.
+LdcCode *ldc_compiler_analyze(LdcCompiler *compiler, const LdcUnit *units, size_t unit_count,
+                              const LdcTarget *target, GError **error);
+void ldc_code_unref(LdcCode *code);
+
+LdcKernelCode *ldc_code_find_kernel(LdcCode *code, const char *name);
+const LdcParameter *ldc_kernel_code_parameters(const LdcKernelCode *kernel, size_t *count);
+
+// Why the kernel's accesses are unknown although its parameters are known, or NULL.
+const char *ldc_kernel_code_unanalyzed(const LdcKernelCode *kernel);
+
+typedef struct {
+    const uint8_t *bytes; // of a value parameter; NULL where unknown
+    size_t size;
+    bool is_null; // a pointer parameter that is NULL
+} LdcArgumentValue;
+
+typedef struct {
+    unsigned dimensions;
+    uint64_t global[3], offset[3];
+    uint64_t local[3]; // all 0 where the driver chooses
+} LdcGrid;
+
+typedef struct {
+    LdcKernelCode *kernel;
+    LdcGrid grid;
+    const LdcArgumentValue *arguments; // one for each parameter
+} LdcInvocation;
+
+typedef enum { LDC_READ, LDC_WRITE } LdcDirection;
+
+// Bytes [begin, end) counted from a pointer parameter.
+typedef struct {
+    int64_t begin, end;
+} LdcExtent;
+
+// Also stands for an access whose offset is unknown, and for any access to an image.
+#define LDC_EXTENT_ANY ((LdcExtent){INT64_MIN, INT64_MAX})
+
+// Covers all that the launch may touch through one parameter. Empty where it touches nothing.
+typedef struct {
+    LdcExtent extents[2]; // by LdcDirection
+    bool lost;            // the pointer could not be followed, so both extents are LDC_EXTENT_ANY
+} LdcFootprint;
+
+// One footprint for each parameter, valid until the next call for this kernel. Runs for every
+// launch of a trace, so it is quick.
+const LdcFootprint *ldc_invocation_footprints(const LdcInvocation *invocation);
+
+// One access by one work-item.
+typedef struct {
+    uint64_t item[3]; // global id
+    LdcExtent extent; // LDC_EXTENT_ANY where the offset depends on data
+    bool certain;     // false where memory contents decide whether it happens
+    const char *file; // NULL for the program's own source, else a header's path
+    unsigned line;
+    const char *text; // that line, trimmed; lives as long as the program
+} LdcWitness;
+
+typedef enum {
+    LDC_SEARCH_NONE,    // proven not to happen
+    LDC_SEARCH_FOUND,   // the witness is filled in; a certain one is preferred
+    LDC_SEARCH_UNKNOWN, // neither, within the search's budget
+} LdcSearch;
+
+// Looks for an access that overlaps `within`. An access at an unknown offset is a witness only for
+// LDC_EXTENT_ANY. Repeated questions are answered from a cache.
+LdcSearch ldc_invocation_find_access(const LdcInvocation *invocation, size_t parameter,
+                                     LdcDirection direction, LdcExtent within, LdcWitness *witness);
+
+// Looks for a certain read of bytes that no store through this parameter may have written first.
+// The witness's extent is cut to those bytes.
+LdcSearch ldc_invocation_find_first_read(const LdcInvocation *invocation, size_t parameter,
+                                         LdcExtent within, LdcWitness *witness);
+
+// Calls `visit` for the certain accesses at known offsets that overlap `within`, until it returns
+// false or the budget is spent. `visit` may ask about other invocations, of this kernel too.
+void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t parameter,
+                                   LdcDirection direction, LdcExtent within,
+                                   bool (*visit)(const LdcWitness *witness, void *data),
+                                   void *data);

@@ -1,0 +1,9 @@
+// What a sink tells the command that runs it. Passed as the sink's initialization data.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t events;   // ldchecker events read
+    uint64_t failures; // findings that are errors or warnings
+} LdcOutcome;

@@ -1,0 +1,24 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# ldchecker_unit_test(NAME SOURCES file... LIBRARIES target...)
+function(ldchecker_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")
+  add_executable(test-${name} ${TEST_SOURCES})
+  target_link_libraries(test-${name} PRIVATE ${TEST_LIBRARIES} PkgConfig::CMOCKA sanitizers)
+  add_test(NAME ${name} COMMAND test-${name})
+endfunction()
+
+add_subdirectory(analyzer/kernels)
+add_subdirectory(analyzer/symbols)
+add_subdirectory(cli)
+add_subdirectory(benchmarks)
+
+# One ctest entry for each file of end-to-end tests, so that they run side by side.
+file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file ${end_to_end})
+  cmake_path(GET file STEM name)
+  string(REPLACE "test_" "e2e-" name ${name})
+  add_test(NAME ${name} COMMAND pytest-3 -q -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT LDCHECKER_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
