@@ -1,0 +1,120 @@
+"""Fixtures shared by the end-to-end tests, which drive the build in $LDCHECKER_BUILD."""
+import itertools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+ROOT = PROGRAMS.parents[2]
+# Only there to end a hang: no test depends on how long anything takes.
+HANG_SECONDS = 240
+
+
+def execute(*command, env=None, **options):
+    """Runs a command to its end and captures its output. `env` is added to the environment."""
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                          errors="replace", timeout=HANG_SECONDS,
+                          env={**os.environ, **(env or {})}, **options)
+
+
+@dataclass
+class Command:
+    """An `ldchecker` executable. Calling it gives a CompletedProcess."""
+    path: Path
+
+    def __call__(self, *arguments, **options):
+        return execute(self.path, *arguments, **options)
+
+
+@dataclass
+class Trace:
+    """A trace folder; `result` is that of the `record` that wrote it."""
+    ldchecker: Command
+    path: Path
+    result: subprocess.CompletedProcess = None
+
+    def check(self, *options):
+        """The report of `check --format json`."""
+        result = self.ldchecker("check", self.path, "--format", "json", *options)
+        assert result.returncode in (0, 1), result.stderr
+        return json.loads(result.stdout)
+
+    def findings(self, rule=None):
+        """The findings of one rule, or else every error and warning."""
+        return [finding for finding in self.check()["findings"]
+                if (finding["rule"] == rule if rule else finding["severity"] != "note")]
+
+    def text(self, *options, **run_options):
+        """What `show` prints."""
+        result = self.ldchecker("show", self.path, *options, **run_options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def show(self, *options, **run_options):
+        """The objects of `show --format json`."""
+        lines = self.text("--format", "json", *options, **run_options).split("\n")
+        return [json.loads(line) for line in lines if line]
+
+    def launches(self, *options, **run_options):
+        return [item for item in self.show(*options, **run_options) if item["type"] == "launch"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def neutral_environment():
+    """Keeps the developer's own settings out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("LD_KERNEL_FILTER", "LDCHECKER_SAMPLE", "LDCHECKER_SAMPLE_BYTES", "NO_COLOR"):
+            patch.delenv(name, raising=False)
+        # A sanitized ldchecker must start under a test's LD_PRELOAD, and its reports must not
+        # pass for the status 1 of a finding.
+        patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0:exitcode=99")
+        patch.setenv("UBSAN_OPTIONS", "exitcode=99")
+        yield
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(os.environ.get("LDCHECKER_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def ldchecker(build):
+    return Command(build / "bin/ldchecker")
+
+
+@pytest.fixture(scope="session")
+def compile_program(tmp_path_factory):
+    """compile_program("name.c", *flags) builds a file of programs/, or any absolute path, once."""
+    built = {}
+
+    def compile_once(source, *flags, libraries=("-lOpenCL", "-lpthread", "-lm")):
+        key = (source, flags, tuple(libraries))
+        if key not in built:
+            path = PROGRAMS / source
+            output = tmp_path_factory.mktemp("program") / path.stem
+            result = execute("cc", "-g", f"-I{PROGRAMS}", *flags, path.name, "-o", output,
+                             *libraries, cwd=path.parent)
+            assert result.returncode == 0, result.stderr
+            built[key] = output
+        return built[key]
+
+    return compile_once
+
+
+@pytest.fixture(scope="session")
+def record(ldchecker, tmp_path_factory):
+    """record(program, *arguments, options=[...], status=0) gives a Trace; None takes any status."""
+    folder = tmp_path_factory.mktemp("traces")
+    numbers = itertools.count()
+
+    def record_program(*command, options=(), status=0, **run_options):
+        path = folder / str(next(numbers))
+        result = ldchecker("record", "-o", path, *options, "--", *command, **run_options)
+        assert status in (None, result.returncode), (result.returncode, result.stderr)
+        return Trace(ldchecker, path, result)
+
+    return record_program
