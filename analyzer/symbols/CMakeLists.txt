@@ -1,0 +1,5 @@
+pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
+
+add_library(ldchecker-symbols STATIC debuginfo.c module.c store.c symbols.c)
+target_link_libraries(ldchecker-symbols PUBLIC PkgConfig::GLIB
+                      PRIVATE PkgConfig::DW PkgConfig::JSON sanitizers)

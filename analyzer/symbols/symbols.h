@@ -29,6 +29,10 @@ LdcSymbols *ldc_symbols_new(void);
 void ldc_symbols_free(LdcSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcSymbols, ldc_symbols_free)
 
+// Also uses binaries that have no build id. Only right just after recording: later, nothing tells
+// whether such a file has been rebuilt.
+void ldc_symbols_trust_unidentified(LdcSymbols *symbols);
+
 // Takes in the sites stored for the trace that `path` is, or lies in. Having none is no error.
 bool ldc_symbols_load(LdcSymbols *symbols, const char *path, GError **error);
 

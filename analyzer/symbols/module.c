@@ -1,0 +1,117 @@
+// Finds a module's files by path and build id. libdwfl would do so too, but may ask the network.
+#include "analyzer/symbols/module.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analyzer/symbols/debuginfo.h"
+
+struct LdcModule {
+    Elf *binary, *debug_file; // either may be NULL
+    LdcDwarf *dwarf;
+};
+
+static bool has_build_id(Elf *elf, const char *expected)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    g_autoptr(GString) actual = g_string_new("");
+    for (ssize_t i = 0; i < size; i++)
+        g_string_append_printf(actual, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_str_equal(actual->str, expected);
+}
+
+static Elf *open_matching(const char *path, const char *build_id)
+{
+    // The path comes from a trace, and opening a device or a pipe may block or have effects.
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return NULL;
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    bool usable = elf && elf_kind(elf) == ELF_K_ELF && has_build_id(elf, build_id) &&
+                  elf_cntl(elf, ELF_C_FDREAD) == 0;
+    close(descriptor);
+    if (usable)
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+// Looks where GDB does: under the build id, then under the name that the binary links to.
+static Elf *open_debug_file(Elf *binary, const char *path, const char *build_id,
+                            const char *debug_directory)
+{
+    size_t digits = strspn(build_id, "0123456789abcdef");
+    if (digits <= 2 || build_id[digits])
+        return NULL;
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(candidates, g_strdup_printf("%s/.build-id/%.2s/%s.debug", debug_directory,
+                                                build_id, build_id + 2));
+    GElf_Word checksum;
+    const char *name = binary ? dwelf_elf_gnu_debuglink(binary, &checksum) : NULL;
+    if (name) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_ptr_array_add(candidates, g_build_filename(folder, name, NULL));
+        g_ptr_array_add(candidates, g_build_filename(folder, ".debug", name, NULL));
+        g_ptr_array_add(candidates, g_build_filename(debug_directory, folder, name, NULL));
+    }
+    Elf *elf = NULL;
+    for (guint i = 0; !elf && i < candidates->len; i++)
+        elf = open_matching(candidates->pdata[i], build_id);
+    return elf;
+}
+
+LdcModule *ldc_module_open(const char *path, const char *build_id, const char *debug_directory)
+{
+    elf_version(EV_CURRENT);
+    LdcModule *module = g_new0(LdcModule, 1);
+    module->binary = open_matching(path, build_id);
+    if (module->binary)
+        module->dwarf = ldc_dwarf_open(module->binary);
+    if (!module->dwarf)
+        module->debug_file = open_debug_file(module->binary, path, build_id, debug_directory);
+    if (module->debug_file)
+        module->dwarf = ldc_dwarf_open(module->debug_file);
+    return module;
+}
+
+void ldc_module_free(LdcModule *module)
+{
+    g_clear_pointer(&module->dwarf, ldc_dwarf_free);
+    elf_end(module->binary);
+    elf_end(module->debug_file);
+    g_free(module);
+}
+
+static const char *symbol_at(Elf *elf, uint64_t address)
+{
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *table = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(table, i, &symbol); i++)
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+                address - symbol.st_value < symbol.st_size)
+                return elf_strptr(elf, header.sh_link, symbol.st_name);
+    }
+    return NULL;
+}
+
+void ldc_module_describe(LdcModule *module, uint64_t address, GArray *frames)
+{
+    if (module->dwarf)
+        ldc_dwarf_describe(module->dwarf, address, frames);
+    if (frames->len == 0)
+        g_array_append_vals(frames, &(LdcFrame){0}, 1);
+    LdcFrame *outermost = &g_array_index(frames, LdcFrame, frames->len - 1);
+    if (!outermost->function)
+        outermost->function = symbol_at(module->binary, address);
+}
