@@ -1,0 +1,132 @@
+// Builds and runs the graph: one source for each trace, a muxer, and the caller's sink.
+#include "cli/graph.h"
+
+#include <dirent.h>
+#include <string.h>
+
+#include "cli/files.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+// Symbolic links are not followed: they could loop, or show one trace twice.
+static bool collect_traces(const char *directory, GPtrArray *traces, GError **error)
+{
+    g_autoptr(DIR) entries = opendir(directory);
+    if (!entries)
+        return ldc_fail_errno(error, "cannot read '%s'", directory);
+    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+        g_ptr_array_add(traces, g_strdup(directory));
+        return true;
+    }
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, ".."))
+            continue;
+        g_autofree char *path = g_build_filename(directory, entry->d_name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+            !collect_traces(path, traces, error))
+            return false;
+    }
+    return true;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GPtrArray *ldc_find_traces(const char *directory, GError **error)
+{
+    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    if (!collect_traces(directory, traces, error))
+        return NULL;
+    g_ptr_array_sort(traces, compare_paths);
+    return g_steal_pointer(&traces);
+}
+
+bool ldc_graph_fail(GError **error)
+{
+    const bt_error *failure = bt_current_thread_take_error();
+    if (!failure)
+        return ldc_fail(error, "Babeltrace2 failed and gave no reason");
+    const bt_error_cause *root = bt_error_borrow_cause_by_index(failure, 0);
+    ldc_fail(error, "%s", bt_error_cause_get_message(root));
+    // Our sinks word their own errors; a source's make no sense without this.
+    if (bt_error_cause_get_actor_type(root) == BT_ERROR_CAUSE_ACTOR_TYPE_MESSAGE_ITERATOR)
+        g_prefix_error(error, "the trace is damaged: ");
+    bt_error_release(failure);
+    return false;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin, bt_plugin_put_ref)
+
+static bt_plugin *find_plugin(const char *name, GError **error)
+{
+    const bt_plugin *plugin = NULL;
+    if (bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
+        BT_PLUGIN_FIND_STATUS_OK)
+        return (bt_plugin *)plugin;
+    bt_current_thread_clear_error();
+    ldc_fail(error, "Babeltrace2's plugin '%s' is missing; install libbabeltrace2-0", name);
+    return NULL;
+}
+
+static bool add_source(bt_graph *graph, const bt_plugin *ctf, const char *trace,
+                       const bt_component_filter *muxer, GError **error)
+{
+    g_autoptr(bt_value) parameters = bt_value_map_create();
+    bt_value *inputs;
+    const bt_component_source *source;
+    g_autofree char *name = g_strconcat("source ", trace, NULL);
+    if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+        bt_value_array_append_string_element(inputs, trace) ||
+        bt_graph_add_source_component(
+            graph, bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), name,
+            parameters, BT_LOGGING_LEVEL_NONE, &source)) {
+        ldc_graph_fail(error);
+        g_prefix_error(error, "'%s' is not a readable trace: ", trace);
+        return false;
+    }
+    for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++) {
+        // The muxer adds a port whenever its last one is taken.
+        uint64_t vacant = bt_component_filter_get_input_port_count(muxer) - 1;
+        if (bt_graph_connect_ports(
+                graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+                bt_component_filter_borrow_input_port_by_index_const(muxer, vacant), NULL))
+            return ldc_graph_fail(error);
+    }
+    return true;
+}
+
+bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, GError **error)
+{
+    ldc_allow_many_open_files();
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    g_autoptr(bt_plugin) ctf = find_plugin("ctf", error);
+    g_autoptr(bt_plugin) utilities = ctf ? find_plugin("utils", error) : NULL;
+    if (!utilities)
+        return NULL;
+    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    const bt_component_filter *muxer;
+    if (!graph ||
+        bt_graph_add_filter_component(
+            graph, bt_plugin_borrow_filter_component_class_by_name_const(utilities, "muxer"),
+            "muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer)) {
+        ldc_graph_fail(error);
+        return NULL;
+    }
+    for (guint i = 0; i < traces->len; i++)
+        if (!add_source(graph, ctf, traces->pdata[i], muxer, error))
+            return NULL;
+    *events = bt_component_filter_borrow_output_port_by_index_const(muxer, 0);
+    return g_steal_pointer(&graph);
+}
+
+bool ldc_graph_run(bt_graph *graph, const bt_port_output *events, const bt_component_sink *sink,
+                   GError **error)
+{
+    const bt_port_input *input = bt_component_sink_borrow_input_port_by_index_const(sink, 0);
+    if (bt_graph_connect_ports(graph, events, input, NULL) || bt_graph_run(graph))
+        return ldc_graph_fail(error);
+    return true;
+}

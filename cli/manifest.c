@@ -1,0 +1,39 @@
+// Writes and reads the manifest. It is all there is of a run that made no traced call.
+#include "cli/manifest.h"
+
+#include <json.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GError **error)
+{
+    json_object *command = json_object_new_array();
+    for (char **word = manifest->command; *word; word++) {
+        g_autofree char *valid = g_utf8_make_valid(*word, -1);
+        json_object_array_add(command, json_object_new_string(valid));
+    }
+    g_autoptr(json_object) root = json_object_new_object();
+    json_object_object_add(root, "ldchecker", json_object_new_string(LDCHECKER_VERSION));
+    json_object_object_add(root, "command", command);
+    json_object_object_add(root, "closed", json_object_new_boolean(manifest->closed));
+    if (manifest->end.signal)
+        json_object_object_add(root, "signal", json_object_new_int(manifest->end.signal));
+    else if (manifest->end.known)
+        json_object_object_add(root, "exit_code", json_object_new_int(manifest->end.exit_code));
+
+    int style = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    g_autofree char *text = g_strconcat(json_object_to_json_string_ext(root, style), "\n", NULL);
+    g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
+    // Written in place, because replacing a file makes GLib wait for the disk.
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+LdcManifestState ldc_manifest_state(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return LDC_MANIFEST_ABSENT;
+    g_autoptr(json_object) root = json_object_from_file(path);
+    return json_object_get_boolean(json_object_object_get(root, "closed")) ? LDC_MANIFEST_CLOSED
+                                                                           : LDC_MANIFEST_OPEN;
+}

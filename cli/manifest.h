@@ -1,0 +1,19 @@
+// The file in which `record` says what it ran and how that ended.
+#pragma once
+
+#include "cli/program.h"
+
+#define LDC_MANIFEST_NAME "ldchecker.json"
+
+typedef struct {
+    char **command;
+    LdcProgramEnd end;
+    bool closed; // the recording lasted as long as the program, and all of it is on disk
+} LdcManifest;
+
+typedef enum { LDC_MANIFEST_ABSENT, LDC_MANIFEST_OPEN, LDC_MANIFEST_CLOSED } LdcManifestState;
+
+bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GError **error);
+
+// One that cannot be understood counts as open.
+LdcManifestState ldc_manifest_state(const char *directory);

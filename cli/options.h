@@ -1,0 +1,26 @@
+// Parsing a verb's command line.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "cli/verbs.h"
+
+// Values are bytes: GLib's string options would refuse what the locale cannot decode.
+#define LDC_OPTION_VALUE G_OPTION_ARG_FILENAME
+
+GOptionContext *ldc_options_new(const LdcVerb *verb, const GOptionEntry *entries);
+
+// Returns the one operand among the options.
+char *ldc_options_parse_operand(GOptionContext *context, const LdcVerb *verb, char **arguments,
+                                GError **error);
+
+// Returns a program and its arguments. Options end at the first word that is not one.
+GStrv ldc_options_parse_command(GOptionContext *context, const LdcVerb *verb, char **arguments,
+                                GError **error);
+
+// Both accept a NULL `value`, which is an option that was not given.
+bool ldc_option_choice(const char *name, const char *value, const char *const *choices,
+                       GError **error);
+bool ldc_option_number(const char *name, const char *value, unsigned minimum, unsigned maximum,
+                       unsigned *number, GError **error);

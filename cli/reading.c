@@ -1,0 +1,67 @@
+// Reads a folder written by `record` or by plain LTTng, with the sinks that Babeltrace2 would use.
+#include "cli/reading.h"
+
+#include "cli/files.h"
+#include "cli/graph.h"
+#include "cli/layout.h"
+#include "cli/manifest.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
+
+// Only a recording that was seen to its end proves that the program made no call.
+static bool may_have_no_trace(const char *directory, GError **error)
+{
+    LdcManifestState state = ldc_manifest_state(directory);
+    if (state == LDC_MANIFEST_ABSENT)
+        return ldc_fail(error, "'%s' holds no trace", directory);
+    if (state == LDC_MANIFEST_OPEN)
+        return ldc_fail(error, "'%s' holds no events, and its recording did not finish", directory);
+    return true;
+}
+
+static bt_plugin_set *load_plugin(GError **error)
+{
+    g_autofree char *path = ldc_layout_find(LDC_PART_PLUGIN, error);
+    const bt_plugin_set *plugins = NULL;
+    if (path && bt_plugin_find_all_from_file(path, BT_TRUE, &plugins)) {
+        ldc_graph_fail(error);
+        g_prefix_error(error, "cannot load '%s': ", path);
+    }
+    return (bt_plugin_set *)plugins;
+}
+
+static bool fill_map(bt_value *map, const char *directory, const LdcParameterValue *parameters)
+{
+    for (const LdcParameterValue *parameter = parameters; parameter->name; parameter++)
+        if (parameter->text
+                ? bt_value_map_insert_string_entry(map, parameter->name, parameter->text)
+                : parameter->flag && bt_value_map_insert_bool_entry(map, parameter->name, BT_TRUE))
+            return false;
+    return !bt_value_map_insert_string_entry(map, "trace", directory);
+}
+
+bool ldc_read_trace(const char *directory, const char *sink_name,
+                    const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
+{
+    *outcome = (LdcOutcome){0};
+    g_autoptr(GPtrArray) traces = ldc_find_traces(directory, error);
+    if (!traces || (traces->len == 0 && !may_have_no_trace(directory, error)))
+        return false;
+    const bt_port_output *events;
+    g_autoptr(bt_graph) graph = ldc_graph_new(traces, &events, error);
+    g_autoptr(bt_plugin_set) plugins = graph ? load_plugin(error) : NULL;
+    if (!plugins)
+        return false;
+    const bt_component_class_sink *sink_class = bt_plugin_borrow_sink_component_class_by_name_const(
+        bt_plugin_set_borrow_plugin_by_index_const(plugins, 0), sink_name);
+    if (!sink_class)
+        return ldc_fail(error, "the installed plugin has no sink '%s'", sink_name);
+
+    g_autoptr(bt_value) map = bt_value_map_create();
+    const bt_component_sink *sink;
+    if (!fill_map(map, directory, parameters) ||
+        bt_graph_add_sink_component_with_initialize_method_data(
+            graph, sink_class, sink_name, map, outcome, BT_LOGGING_LEVEL_NONE, &sink))
+        return ldc_graph_fail(error);
+    return ldc_graph_run(graph, events, sink, error);
+}

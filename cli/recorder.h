@@ -1,0 +1,18 @@
+// ldchecker's end of the ldchecker-recorder process.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    char *home; // the program's LTTNG_HOME: a short, private folder that ends with the recording
+    GPid process;
+    int lifeline; // closing it ends the recording
+    int messages;
+} LdcRecorder;
+
+// `directory` is a canonical path. After a failure there is nothing to stop.
+bool ldc_recorder_start(LdcRecorder *recorder, const char *directory, GError **error);
+
+// Returns once the trace is on disk and the daemons are gone.
+bool ldc_recorder_stop(LdcRecorder *recorder, GError **error);

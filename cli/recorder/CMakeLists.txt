@@ -1,0 +1,16 @@
+pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
+pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
+
+# Preloaded into LTTng's daemons, so never sanitized.
+add_library(ldchecker-daemon MODULE identity.c tuning.c)
+
+# Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
+add_executable(ldchecker-recorder buffers.c daemon.c identity.c main.c session.c wakeup.c)
+target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
+target_link_libraries(ldchecker-recorder PRIVATE ldchecker-files PkgConfig::LTTNG_CTL sanitizers)
+add_dependencies(ldchecker-recorder ldchecker-daemon)
+
+set_target_properties(ldchecker-daemon ldchecker-recorder PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT}
+                      RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+install(TARGETS ldchecker-daemon ldchecker-recorder DESTINATION ${LDCHECKER_PRIVATE_DIR})

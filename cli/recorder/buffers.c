@@ -1,0 +1,27 @@
+// Sizes the ring buffers. A full ring stalls the program for 100 ms, but every byte of every ring
+// is allocated and cleared before a process makes its first traced call.
+#include "cli/recorder/buffers.h"
+
+enum {
+    KIB = 1 << 10,
+    MIB = 1 << 20,
+    PROCESS_BUDGET = 64 * MIB,
+    SUB_BUFFERS = 8,
+    LARGEST_SUB_BUFFER = 2 * MIB,
+    SMALLEST_SUB_BUFFER = 128 * KIB,
+};
+
+// Where processors are many, the consumer has one to itself and empties a small ring in time.
+LdcRing ldc_main_ring(unsigned processors)
+{
+    uint64_t bytes = LARGEST_SUB_BUFFER;
+    while (bytes > SMALLEST_SUB_BUFFER && bytes * SUB_BUFFERS * processors > PROCESS_BUDGET)
+        bytes /= 2;
+    return (LdcRing){.sub_buffer_bytes = bytes, .sub_buffers = SUB_BUFFERS};
+}
+
+// 64 KiB is a whole page on every architecture, which LTTng demands.
+LdcRing ldc_site_ring(void)
+{
+    return (LdcRing){.sub_buffer_bytes = UINT64_C(64) * KIB, .sub_buffers = 2};
+}

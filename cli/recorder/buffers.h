@@ -1,0 +1,13 @@
+// How large the ring buffers are.
+#pragma once
+
+#include <stdint.h>
+
+// LTTng gives each process one such ring for each processor.
+typedef struct {
+    uint64_t sub_buffer_bytes; // no event can be larger
+    uint64_t sub_buffers;
+} LdcRing;
+
+LdcRing ldc_main_ring(unsigned processors);
+LdcRing ldc_site_ring(void);

@@ -1,0 +1,135 @@
+// Starts and ends a session daemon that serves one recording.
+#include "cli/recorder/daemon.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+
+// The paths of the daemons' sockets must fit in a sockaddr_un.
+enum { LONGEST_HOME = 70 };
+
+// The home also holds links that go into LD_PRELOAD, where these characters have a meaning.
+static char *make_home(GError **error)
+{
+    g_autofree char *preferred = g_canonicalize_filename(g_get_tmp_dir(), NULL);
+    const char *const parents[] = {preferred, "/tmp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        g_autofree char *home = g_build_filename(parents[i], "ldchecker-lttng-XXXXXX", NULL);
+        if (strlen(home) <= LONGEST_HOME && !strpbrk(home, " :$") && g_mkdtemp(home))
+            return g_steal_pointer(&home);
+    }
+    ldc_fail_errno(error, "cannot create a folder for LTTng in /tmp");
+    return NULL;
+}
+
+static void prepare_daemon(void *unused)
+{
+    (void)unused;
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool spawn(LdcDaemon *daemon, const char *preload, const char *log, GError **error)
+{
+    g_autofree char *program = g_find_program_in_path("lttng-sessiond");
+    if (!program)
+        return ldc_fail(error, "lttng-sessiond is not on the PATH; install lttng-tools");
+    int log_descriptor = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log_descriptor < 0)
+        return ldc_fail_errno(error, "cannot create '%s'", log);
+
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
+    const char *const arguments[] = {program, "--no-kernel", "--sig-parent", NULL};
+    bool started = g_spawn_async_with_pipes_and_fds(
+        NULL, arguments, (const char *const *)environment,
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, prepare_daemon, NULL, -1, -1,
+        log_descriptor, NULL, NULL, 0, &daemon->group, NULL, NULL, NULL, error);
+    close(log_descriptor);
+    return started;
+}
+
+static bool becomes_ready(GPid daemon)
+{
+    sigset_t outcomes;
+    sigemptyset(&outcomes);
+    sigaddset(&outcomes, SIGUSR1);
+    sigaddset(&outcomes, SIGCHLD);
+    for (;;) {
+        siginfo_t signal = {0};
+        if (sigwaitinfo(&outcomes, &signal) == SIGUSR1 && signal.si_pid == daemon)
+            return true;
+        siginfo_t death = {0};
+        if (waitid(P_PID, (id_t)daemon, &death, WEXITED | WNOHANG | WNOWAIT) != 0 || death.si_pid)
+            return false;
+    }
+}
+
+bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
+{
+    daemon->home = make_home(error);
+    if (!daemon->home)
+        return false;
+    g_setenv("LTTNG_HOME", daemon->home, true);
+    // The consumer is a grandchild, and a container may have no init that would reap it.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    ldc_allow_many_open_files();
+
+    g_autofree char *preload = ldc_link_into(daemon->home, library, error);
+    g_autofree char *log = g_build_filename(daemon->home, "log", NULL);
+    if (!preload || !spawn(daemon, preload, log, error))
+        return false;
+    if (becomes_ready(daemon->group))
+        return true;
+    g_autofree char *text = NULL;
+    g_autofree char *reason =
+        g_file_get_contents(log, &text, NULL, NULL) ? ldc_last_line(text) : NULL;
+    return ldc_fail(error, "lttng-sessiond did not start: %s", reason ? reason : "no reason given");
+}
+
+static bool process_writes_under(const char *process, const char *prefix)
+{
+    g_autofree char *folder = g_build_filename("/proc", process, "fd", NULL);
+    g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+        g_autofree char *link = g_build_filename(folder, name, NULL);
+        g_autofree char *target = g_file_read_link(link, NULL);
+        if (target && g_str_has_prefix(target, prefix) && g_file_test(link, G_FILE_TEST_IS_REGULAR))
+            return true;
+    }
+    return false;
+}
+
+bool ldc_daemon_writes_under(const LdcDaemon *daemon, const char *directory)
+{
+    g_autofree char *prefix = g_strconcat(directory, "/", NULL);
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        pid_t process = (pid_t)strtol(name, NULL, 10);
+        if (process > 0 && getpgid(process) == daemon->group && process_writes_under(name, prefix))
+            return true;
+    }
+    return false;
+}
+
+// An orderly shutdown would take over half a second, and the daemons have nothing left to write.
+void ldc_daemon_end(LdcDaemon *daemon)
+{
+    if (daemon->group > 0) {
+        kill(-daemon->group, SIGKILL);
+        while (wait(NULL) > 0)
+            continue;
+    }
+    if (daemon->home)
+        ldc_remove_tree(daemon->home);
+    g_free(daemon->home);
+    *daemon = (LdcDaemon){0};
+}

@@ -1,0 +1,19 @@
+// A private lttng-sessiond, with the consumer daemon that it starts.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    char *home; // its LTTNG_HOME
+    GPid group; // its process id, and the process group of both daemons; 0 before it starts
+} LdcDaemon;
+
+// Also points liblttng-ctl at the daemon. SIGUSR1 and SIGCHLD must be blocked.
+bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error);
+
+// Whether one of the daemons has a file under the canonical path `directory` open.
+bool ldc_daemon_writes_under(const LdcDaemon *daemon, const char *directory);
+
+// Kills the daemons and removes their home. Also undoes a start that failed.
+void ldc_daemon_end(LdcDaemon *daemon);

@@ -1,0 +1,73 @@
+// ldchecker-recorder: owns the LTTng daemons of one recording. See protocol.h.
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+#include "cli/recorder/session.h"
+#include "cli/recorder/wakeup.h"
+
+enum { PATIENCE_SECONDS = 60 };
+
+static LdcDaemon private_daemon;
+static volatile sig_atomic_t out_of_patience;
+
+// liblttng-ctl has no time limits, but each of its calls fails once the daemon is gone.
+static void give_up(int signal_number)
+{
+    (void)signal_number;
+    out_of_patience = 1;
+    if (private_daemon.group > 0)
+        kill(-private_daemon.group, SIGKILL);
+}
+
+// What is aimed at the program's job or terminal must not cut the recording short.
+static void detach(void)
+{
+    setsid();
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGALRM);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_RESTART}, NULL);
+}
+
+static bool record(const char *directory, const char *library, GError **error)
+{
+    alarm(PATIENCE_SECONDS);
+    if (!ldc_daemon_start(&private_daemon, library, error) || !ldc_session_start(directory, error))
+        return false;
+    alarm(0);
+
+    fputs(private_daemon.home, stdout);
+    if (!freopen("/dev/null", "w", stdout))
+        return ldc_fail_errno(error, "cannot open /dev/null");
+    while (getchar() != EOF)
+        continue;
+
+    alarm(PATIENCE_SECONDS);
+    return ldc_session_stop(&private_daemon, directory, error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("ldchecker-recorder is started by 'ldchecker record'\n", stderr);
+        return EXIT_FAILURE;
+    }
+    detach();
+    g_autoptr(GError) error = NULL;
+    LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
+    bool recorded = record(argv[1], argv[2], &error);
+    alarm(0);
+    ldc_daemon_end(&private_daemon);
+    ldc_wakeup_files_release(&wakeup_files);
+    if (recorded)
+        return EXIT_SUCCESS;
+    if (out_of_patience)
+        fprintf(stderr, "LTTng did not finish within %d seconds\n", PATIENCE_SECONDS);
+    else
+        fprintf(stderr, "%s\n", error->message);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,12 @@
+// What ldchecker and ldchecker-recorder agree on.
+//
+//   ldchecker-recorder TRACE_FOLDER DAEMON_LIBRARY
+//
+// Once it records, it writes its LTTNG_HOME to standard output and closes that. It records until
+// its standard input ends, as it also does when ldchecker is killed. It exits with 0 if the whole
+// trace is on disk; otherwise the last line on standard error says what went wrong.
+#pragma once
+
+// The channel, and so the start of the stream files' names, that holds the call sites alone.
+#define LDC_SITE_CHANNEL "sites"
+#define LDC_SITE_EVENT "ldchecker:site"

@@ -1,0 +1,58 @@
+// Provides LTTng-UST's wake-up files for the length of a recording. Left to itself it would fork
+// inside the program to create them, which the program sees as a SIGCHLD, and never remove them.
+#include "cli/recorder/wakeup.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <lttng/ust-ctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SYSTEM_FILE, USER_FILE };
+
+static char *name_of(int file)
+{
+    uid_t user, effective, saved;
+    getresuid(&user, &effective, &saved); // getuid is interposed in this process
+    return file == SYSTEM_FILE ? g_strdup("/" LTTNG_UST_WAIT_FILENAME)
+                               : g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", user);
+}
+
+static void create(const char *name, mode_t mode)
+{
+    int descriptor = shm_open(name, O_RDWR | O_CREAT | O_EXCL, mode);
+    if (descriptor < 0)
+        return;
+    if (fchmod(descriptor, mode) != 0 || ftruncate(descriptor, sysconf(_SC_PAGESIZE)) != 0)
+        shm_unlink(name);
+    close(descriptor);
+}
+
+LdcWakeupFiles ldc_wakeup_files_hold(void)
+{
+    static const mode_t modes[] = {[SYSTEM_FILE] = 0666, [USER_FILE] = 0640}; // as LTTng-UST's
+    LdcWakeupFiles files;
+    for (int file = 0; file < LDC_WAKEUP_FILES; file++) {
+        g_autofree char *name = name_of(file);
+        create(name, modes[file]);
+        files.descriptors[file] = shm_open(name, O_RDONLY | O_NONBLOCK, 0);
+    }
+    return files;
+}
+
+void ldc_wakeup_files_release(const LdcWakeupFiles *files)
+{
+    for (int file = 0; file < LDC_WAKEUP_FILES; file++) {
+        if (files->descriptors[file] >= 0)
+            close(files->descriptors[file]);
+        g_autofree char *name = name_of(file);
+        int descriptor = shm_open(name, O_RDONLY | O_NONBLOCK, 0);
+        if (descriptor < 0)
+            continue;
+        // A write lease is granted only if nobody else has the file open or mapped.
+        if (fcntl(descriptor, F_SETLEASE, F_WRLCK) == 0)
+            shm_unlink(name);
+        close(descriptor);
+    }
+}

@@ -1,0 +1,14 @@
+// The two files in /dev/shm on which every LTTng-UST process waits for a daemon to appear.
+#pragma once
+
+enum { LDC_WAKEUP_FILES = 2 };
+
+typedef struct {
+    int descriptors[LDC_WAKEUP_FILES];
+} LdcWakeupFiles;
+
+// Creates those that are missing, and keeps other recordings from removing them.
+LdcWakeupFiles ldc_wakeup_files_hold(void);
+
+// Removes those that no process uses any more. SIGIO must be blocked.
+void ldc_wakeup_files_release(const LdcWakeupFiles *files);

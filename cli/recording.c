@@ -1,0 +1,151 @@
+// Takes a recording through its steps: folder, recorder, program, call sites, manifest.
+#include "cli/recording.h"
+
+#include <string.h>
+
+#include "cli/files.h"
+#include "cli/folder.h"
+#include "cli/layout.h"
+#include "cli/manifest.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/program.h"
+#include "cli/recorder.h"
+#include "cli/sites.h"
+
+#define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
+#define SAMPLE_BYTES_VARIABLE "LDCHECKER_SAMPLE_BYTES"
+
+enum { MAX_SAMPLE_BYTES = 4096 };
+
+void ldc_recording_clear(LdcRecording *recording)
+{
+    g_free(recording->directory);
+    g_free(recording->sample);
+    g_free(recording->sample_bytes);
+    g_strfreev(recording->command);
+}
+
+// Takes an absent option's value from its variable. Returns the name of whichever gave it.
+static const char *settle(char **value, const char *option, const char *variable)
+{
+    const char *inherited = g_getenv(variable);
+    if (*value || !inherited || !inherited[0])
+        return option;
+    *value = g_strdup(inherited);
+    return variable;
+}
+
+bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const LdcVerb *verb,
+                         char **arguments, GError **error)
+{
+    static const char *const modes[] = {"auto", "all", "none", NULL};
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, LDC_OPTION_VALUE, &recording->directory,
+         "Write the trace to this new or empty folder", "DIR"},
+        {"sample", 0, 0, LDC_OPTION_VALUE, &recording->sample,
+         "At which launches to sample buffers (default: auto)", "auto|all|none"},
+        {"sample-bytes", 0, 0, LDC_OPTION_VALUE, &recording->sample_bytes,
+         "Bytes in a sample, from 1 to 4096 (default: 32)", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    recording->command = ldc_options_parse_command(context, verb, arguments, error);
+    if (!recording->command)
+        return false;
+    const char *sample = settle(&recording->sample, "--sample", SAMPLE_VARIABLE);
+    const char *bytes = settle(&recording->sample_bytes, "--sample-bytes", SAMPLE_BYTES_VARIABLE);
+    return ldc_option_choice(sample, recording->sample, modes, error) &&
+           ldc_option_number(bytes, recording->sample_bytes, 1, MAX_SAMPLE_BYTES, NULL, error);
+}
+
+static GStrv program_environment(const LdcRecording *recording, const char *shim, const char *home,
+                                 GError **error)
+{
+    // LD_PRELOAD has no quoting. The link is a last resort, as it ends with the recording.
+    g_autofree char *ours =
+        strpbrk(shim, " :$") ? ldc_link_into(home, shim, error) : g_strdup(shim);
+    if (!ours)
+        return NULL;
+    // The user's come first: a sanitizer's run-time library insists on that.
+    const char *theirs = g_getenv("LD_PRELOAD");
+    g_autofree char *preload =
+        theirs && theirs[0] ? g_strconcat(theirs, ":", ours, NULL) : g_strdup(ours);
+
+    const struct {
+        const char *name, *value;
+    } settings[] = {
+        {"LD_PRELOAD", preload},
+        {SAMPLE_VARIABLE, recording->sample},
+        {SAMPLE_BYTES_VARIABLE, recording->sample_bytes},
+        {"LTTNG_HOME", home},
+        {"LTTNG_UST_ALLOW_BLOCKING", "1"},
+        // After the default of 3 s, which many processes starting at once can exceed, a process
+        // would go on unrecorded.
+        {"LTTNG_UST_REGISTER_TIMEOUT", "30000"},
+        // Spares LTTng from reading every loaded library; the call sites name their own modules.
+        {"LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1"},
+    };
+    GStrv environment = g_get_environ();
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (settings[i].value)
+            environment = g_environ_setenv(environment, settings[i].name, settings[i].value, true);
+    return environment;
+}
+
+static void warn_unless(bool succeeded, const char *consequence, GError **error)
+{
+    if (!succeeded)
+        ldc_say("%s: %s", consequence, (*error)->message);
+    g_clear_error(error);
+}
+
+static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *manifest)
+{
+    g_autoptr(GError) error = NULL;
+    manifest->closed = ldc_recorder_stop(recorder, &error);
+    warn_unless(manifest->closed, "the trace may be incomplete", &error);
+    warn_unless(ldc_manifest_write(manifest, directory, &error), "the trace is not marked as ended",
+                &error);
+    warn_unless(ldc_sites_store(directory, &error), "source lines are not stored with the trace",
+                &error);
+}
+
+static bool record_into(const LdcRecording *recording, const char *directory, const char *shim,
+                        const LdcSignals *signals, int *status, GError **error)
+{
+    LdcManifest manifest = {.command = recording->command};
+    LdcRecorder recorder;
+    if (!ldc_manifest_write(&manifest, directory, error) ||
+        !ldc_recorder_start(&recorder, directory, error))
+        return false;
+    g_auto(GStrv) environment = program_environment(recording, shim, recorder.home, error);
+    if (!environment ||
+        !ldc_program_run(recording->command, environment, signals, &manifest.end, status, error)) {
+        ldc_recorder_stop(&recorder, NULL);
+        return false;
+    }
+    finish(&recorder, directory, &manifest);
+    return true;
+}
+
+bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
+{
+    *status = LDC_EXIT_NOT_RECORDED;
+    g_autofree char *shim = ldc_layout_find(LDC_PART_PRELOAD, error);
+    if (!shim)
+        return false;
+    g_auto(LdcSignals) signals = ldc_signals_hold();
+    g_autoptr(LdcFolder) folder = recording->directory
+                                      ? ldc_folder_claim(recording->directory, error)
+                                      : ldc_folder_invent(recording->command[0], error);
+    if (!folder)
+        return false;
+    if (!record_into(recording, folder->path, shim, &signals, status, error)) {
+        ldc_folder_abandon(folder);
+        return false;
+    }
+    if (!recording->directory)
+        recording->directory = g_strdup(folder->path);
+    return true;
+}

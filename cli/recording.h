@@ -1,0 +1,24 @@
+// What `run` and `record` share: their options, and a recording from start to end.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "cli/verbs.h"
+
+typedef struct {
+    char *directory; // if NULL, ldc_recording_run makes one and sets this
+    char *sample, *sample_bytes;
+    GStrv command;
+} LdcRecording;
+
+void ldc_recording_clear(LdcRecording *recording);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcRecording, ldc_recording_clear)
+
+// Adds the recording options to the verb's own, and parses them all.
+bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const LdcVerb *verb,
+                         char **arguments, GError **error);
+
+// Fails only if the program never started, and then leaves nothing behind. Sets `status` either
+// way. Trouble after the start is said on standard error.
+bool ldc_recording_run(LdcRecording *recording, int *status, GError **error);

@@ -1,0 +1,37 @@
+// `ldchecker show`: prints a trace for people or as JSON lines.
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/reading.h"
+
+int ldc_show_main(const LdcVerb *verb, char **arguments)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    g_autofree char *format = NULL;
+    g_autofree char *kernel = NULL;
+    gboolean names_only = false;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, LDC_OPTION_VALUE, &format, "Text (the default), or one object a line",
+         "text|json"},
+        {"kernel", 0, 0, LDC_OPTION_VALUE, &kernel,
+         "Only these launches: NAME, NAME:N or NAME:N-M, with commas", "FILTER"},
+        {"names-only", 0, 0, G_OPTION_ARG_NONE, &names_only, "Leave out arguments and values",
+         NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
+    g_autofree char *directory = ldc_options_parse_operand(context, verb, arguments, &error);
+    if (!directory || !ldc_option_choice("--format", format, formats, &error))
+        return ldc_report(error, LDC_EXIT_TROUBLE);
+
+    const LdcParameterValue parameters[] = {
+        {"format", .text = format},
+        {"kernel", .text = kernel},
+        {"names-only", .flag = names_only},
+        {0},
+    };
+    LdcOutcome outcome;
+    if (!ldc_read_trace(directory, "show", parameters, &outcome, &error))
+        return ldc_report(error, LDC_EXIT_TROUBLE);
+    return 0;
+}
