@@ -1,0 +1,45 @@
+// The ring buffers' sizes, on machines larger than the one that runs the tests.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "cli/recorder/buffers.h"
+
+enum { KIB = 1 << 10, MIB = 1 << 20 };
+
+static uint64_t process_bytes(unsigned processors)
+{
+    LdcRing ring = ldc_main_ring(processors);
+    return ring.sub_buffer_bytes * ring.sub_buffers * processors;
+}
+
+static void sizes_are_powers_of_two_that_hold_a_large_event(void **state)
+{
+    (void)state;
+    for (unsigned processors = 1; processors <= 4096; processors++) {
+        LdcRing ring = ldc_main_ring(processors);
+        assert_int_equal(__builtin_popcountll(ring.sub_buffer_bytes), 1);
+        assert_int_equal(__builtin_popcountll(ring.sub_buffers), 1);
+        assert_true(ring.sub_buffer_bytes >= UINT64_C(128) * KIB);
+    }
+}
+
+static void a_process_takes_64_mib_or_one_for_each_processor(void **state)
+{
+    (void)state;
+    for (unsigned processors = 1; processors <= 64; processors++)
+        assert_in_range(process_bytes(processors), UINT64_C(16) * MIB, UINT64_C(64) * MIB);
+    assert_int_equal(process_bytes(192), UINT64_C(192) * MIB);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_are_powers_of_two_that_hold_a_large_event),
+        cmocka_unit_test(a_process_takes_64_mib_or_one_for_each_processor),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
