@@ -1,0 +1,27 @@
+# Shortcuts for Debian 12. The build itself is CMake's.
+BUILD ?= build
+CMAKE_OPTIONS ?=
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test packages clean
+
+all: packages
+	cmake -S . -B $(BUILD) $(CMAKE_OPTIONS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: all
+	$(CC) -g docs/examples/scale.c -o $(BUILD)/scale -lOpenCL
+	rm -rf $(BUILD)/demo-trace
+	$(BUILD)/bin/ldchecker run -o $(BUILD)/demo-trace -- $(BUILD)/scale
+	$(BUILD)/bin/ldchecker show $(BUILD)/demo-trace
+
+test: override CMAKE_OPTIONS += -DLDCHECKER_TESTS=ON
+test: all
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+packages:
+	@.ci/install-packages
+
+clean:
+	rm -rf $(BUILD)
