@@ -1,0 +1,188 @@
+#!/usr/bin/env python3
+"""Measures what recording and checking cost, in a build made with -DLDCHECKER_TESTS=ON.
+
+The variants of a measurement take shuffled turns, and each figure is a median. A row that ends in
+"again" repeats the first: its distance from x1.00 is the noise, and less than that means nothing.
+"""
+import argparse
+import json
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+Command = list[str | Path]
+Variants = dict[str, Callable[[], float]]
+
+STORM_ITERATIONS = {"launch": 100_000, "churn": 50_000, "step": 1_000, "args": 500_000}
+CHECKED_EVENTS = 1_000_000
+
+
+@dataclass
+class Result:
+    name: str
+    unit: str
+    medians: dict[str, float]  # the first is what the others are compared with
+
+
+def run(command: Command) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} exited with {result.returncode}\n{result.stderr}")
+    return result
+
+
+def number_in(text: str, pattern: str) -> float:
+    return float(re.findall(pattern, text)[-1])
+
+
+def milliseconds(command: Command) -> float:
+    start = time.perf_counter()
+    run(command)
+    return (time.perf_counter() - start) * 1000
+
+
+def peak_mebibytes(command: Command) -> float:
+    return number_in(run(command).stderr, r"peak: (\d+) KiB") / 1024
+
+
+def iteration_nanoseconds(command: Command) -> float:
+    return number_in(run(command).stdout, r"storm: ([\d.]+) ns")
+
+
+def count_events(trace: Path) -> int:
+    counter = run(["babeltrace2", trace, "--component=sink.utils.counter", "--params=step=+0"])
+    return int(number_in(counter.stdout, r"(\d+) Event messages?"))
+
+
+@contextmanager
+def fresh_trace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="ldchecker-benchmark-") as scratch:
+        yield Path(scratch, "trace")
+
+
+@dataclass
+class Benchmark:
+    build: Path
+    rounds: int
+    shorten: int
+
+    def ldchecker(self, *arguments: str | Path) -> Command:
+        return [self.build / "bin/ldchecker", *arguments]
+
+    def workload(self, name: str, *arguments: str | Path) -> Command:
+        return [self.build / "tests/benchmarks" / name, *arguments]
+
+    def storm(self, mode: str, iterations: int) -> Command:
+        return self.workload("storm", mode, str(max(1, iterations // self.shorten)))
+
+    def record(self, trace: Path, command: Command) -> Command:
+        return self.ldchecker("record", "-o", trace, "--", *command)
+
+    def recorded(self, measure: Callable[[Command], float], command: Command) -> float:
+        """Measures a recorded run, which counts only if it lost nothing."""
+        with fresh_trace() as trace:
+            figure = measure(self.record(trace, command))
+            report = json.loads(run(self.ldchecker("check", trace, "--format", "json")).stdout)
+        if report["lost_events"] or not report["complete"] or not report["calls"]:
+            sys.exit(f"the trace of {' '.join(map(str, command))} is not whole: {report}")
+        return figure
+
+    def compare(self, name: str, unit: str, variants: Variants) -> Result:
+        figures: dict[str, list[float]] = {variant: [] for variant in variants}
+        for _ in range(self.rounds):
+            for variant in random.sample(list(variants), len(variants)):
+                figures[variant].append(variants[variant]())
+        return Result(name, unit, {variant: statistics.median(figures[variant])
+                                   for variant in variants})
+
+    def against_bare(self, name: str, unit: str, measure: Callable[[Command], float],
+                     command: Command) -> Result:
+        return self.compare(name, unit, {"bare": partial(measure, command),
+                                         "bare again": partial(measure, command),
+                                         "record": partial(self.recorded, measure, command)})
+
+    def storms(self) -> Iterator[Result]:
+        for mode, iterations in STORM_ITERATIONS.items():
+            yield self.against_bare(f"storm {mode}, one iteration", "ns", iteration_nanoseconds,
+                                    self.storm(mode, iterations))
+
+    def start_up(self) -> Iterator[Result]:
+        yield self.against_bare("a program of one call, start to end", "ms", milliseconds,
+                                self.workload("empty"))
+
+    def memory(self) -> Iterator[Result]:
+        for mode in ("launch", "churn"):
+            variants: Variants = {}
+            for label, factor in (("N", 1), ("10 N", 10)):
+                storm = self.storm(mode, STORM_ITERATIONS[mode] * factor // 2)
+                command = self.workload("peak", *storm)
+                variants[f"record, {label}"] = partial(self.recorded, peak_mebibytes, command)
+                variants[f"bare, {label}"] = partial(peak_mebibytes, command)
+            yield self.compare(f"storm {mode}, the program's peak memory", "MiB", variants)
+
+    def checking(self) -> Iterator[Result]:
+        for mode in ("launch", "churn"):
+            with fresh_trace() as short, fresh_trace() as long:
+                iterations = STORM_ITERATIONS[mode] // 2
+                run(self.record(short, self.storm(mode, iterations)))
+                short_events = count_events(short)
+                iterations = iterations * CHECKED_EVENTS // (short_events * self.shorten)
+                run(self.record(long, self.storm(mode, iterations)))
+                long_events = count_events(long)
+
+                dummy: Command = ["babeltrace2", long, "--component=sink.utils.dummy"]
+                yield self.compare(f"storm {mode}, reading {long_events} events", "ms", {
+                    "dummy sink": partial(milliseconds, dummy),
+                    "dummy sink again": partial(milliseconds, dummy),
+                    "check": partial(milliseconds, self.ldchecker("check", long))})
+                yield self.compare(f"storm {mode}, check's peak memory", "MiB", {
+                    f"{events} events": partial(
+                        peak_mebibytes, self.workload("peak", *self.ldchecker("check", trace)))
+                    for events, trace in ((short_events, short), (long_events, long))})
+
+
+PARTS: dict[str, Callable[[Benchmark], Iterator[Result]]] = {
+    "storms": Benchmark.storms,
+    "start-up": Benchmark.start_up,
+    "memory": Benchmark.memory,
+    "checking": Benchmark.checking,
+}
+
+
+def as_table(result: Result) -> str:
+    base = next(iter(result.medians.values()))
+    rows = [f"  {variant:18} {median:12.1f} {result.unit:3}  x{median / base:<6.2f}"
+            f" {median - base:+12.1f}" for variant, median in result.medians.items()]
+    return "\n".join([result.name, *rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--shorten", type=int, default=1, help="divide the workloads by this")
+    parser.add_argument("--only", action="append", choices=list(PARTS), help="may be repeated")
+    parser.add_argument("--json", action="store_true", help="one object a line")
+    options = parser.parse_args()
+    if options.rounds < 1 or options.shorten < 1:
+        parser.error("--rounds and --shorten take a number from 1 up")
+
+    benchmark = Benchmark(options.build.resolve(), options.rounds, options.shorten)
+    if not Path(benchmark.workload("storm")[0]).exists():
+        parser.error(f"{options.build} is not a build made with -DLDCHECKER_TESTS=ON")
+    for part in options.only or PARTS:
+        for result in PARTS[part](benchmark):
+            print(json.dumps(asdict(result)) if options.json else as_table(result), flush=True)
+
+
+if __name__ == "__main__":
+    main()
