@@ -1,0 +1,23 @@
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust)
+
+# The preprocessed OpenCL headers are the description of the API that all generated code comes from.
+set(generated ${PROJECT_BINARY_DIR}/generated/tracepoints)
+set(OPENCL_DECLARATIONS ${generated}/opencl.i PARENT_SCOPE)
+add_custom_command(
+  OUTPUT ${generated}/opencl.i ${generated}/opencl_functions.h
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+  COMMAND ${CMAKE_C_COMPILER} -E -P -x c ${CMAKE_CURRENT_SOURCE_DIR}/opencl.h
+          -o ${generated}/opencl.i
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/opencl_api.py ${generated}/opencl.i
+          ${generated}/opencl_functions.h
+  DEPENDS opencl.h opencl_api.py
+  VERBATIM)
+add_custom_target(opencl-functions DEPENDS ${generated}/opencl.i ${generated}/opencl_functions.h)
+
+add_library(ldchecker-provider MODULE provider.c)
+add_dependencies(ldchecker-provider opencl-functions)
+target_link_libraries(ldchecker-provider PRIVATE PkgConfig::LTTNG_UST)
+target_link_options(ldchecker-provider PRIVATE LINKER:-z,nodelete)
+set_target_properties(ldchecker-provider PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+install(TARGETS ldchecker-provider DESTINATION ${LDCHECKER_PRIVATE_DIR})

@@ -1,0 +1,124 @@
+// Keeps and writes the texts of builds.
+#include "preload/opencl/builds.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static _Atomic uint64_t numbers;
+
+struct build *build_new(const void *site, enum trace_origin_kind origin)
+{
+    struct build *build = malloc(sizeof *build);
+    if (build)
+        *build = (struct build){
+            .references = 1, .number = ++numbers, .site = site, .origin = origin};
+    return build;
+}
+
+struct build *build_ref(struct build *build)
+{
+    if (build)
+        build->references++;
+    return build;
+}
+
+static void free_text(struct text *text)
+{
+    free(text->name);
+    free(text->contents);
+    free(text);
+}
+
+void build_unref(struct build *build)
+{
+    if (!build || --build->references)
+        return;
+    EMIT(build_dropped, .build = build->number);
+    for (struct text *text = build->texts, *next; text; text = next) {
+        next = text->next;
+        free_text(text);
+    }
+    free(build);
+}
+
+static void add_text(struct build *build, const struct text *model)
+{
+    struct text *text = malloc(sizeof *text);
+    if (text) {
+        *text = (struct text){model->unit, model->role, strdup(model->name),
+                              strdup(model->contents), build->texts};
+        if (text->name && text->contents) {
+            build->texts = text;
+            return;
+        }
+        free_text(text);
+    }
+    build->origin = TRACE_origin_unknown;
+}
+
+void build_add_text(struct build *build, enum trace_text_kind role, const char *name,
+                    const char *contents)
+{
+    if (!build)
+        return;
+    build->units += role == TRACE_text_source;
+    add_text(build, &(struct text){build->units - 1, role, (char *)name, (char *)contents, NULL});
+}
+
+void build_add_units(struct build *build, const struct build *part)
+{
+    if (!build)
+        return;
+    if (!part || part->origin != TRACE_origin_source) {
+        build->origin = part ? part->origin : TRACE_origin_unknown;
+        return;
+    }
+    for (const struct text *text = part->texts; text; text = text->next) {
+        struct text renumbered = *text;
+        renumbered.unit += build->units;
+        add_text(build, &renumbered);
+    }
+    build->units += part->units;
+    build->device = part->device;
+}
+
+static void describe_text(const struct build *build, const struct text *text)
+{
+    size_t size = strlen(text->contents), offset = 0;
+    do {
+        size_t length = size - offset < TRACE_TEXT_CHUNK ? size - offset : TRACE_TEXT_CHUNK;
+        EMIT(text, .build = build->number, .unit = text->unit, .role = text->role,
+             .name = text->name, .offset = offset, .size = size,
+             .chunk = {text->contents + offset, (uint32_t)length});
+        offset += length;
+    } while (offset < size);
+}
+
+void build_describe(struct build *build)
+{
+    if (!build || !recorder_is_on())
+        return;
+    uint32_t count = 0;
+    for (const struct text *text = build->texts; text; text = text->next)
+        count++;
+    EMIT(build, .number = build->number, .site = WORD(build->site), .device = WORD(build->device),
+         .origin = build->origin, .texts = count);
+    for (const struct text *text = build->texts; text; text = text->next)
+        describe_text(build, text);
+}
+
+void build_restate(struct build *build)
+{
+    if (build && build->restatement != recorder.restatements) {
+        build->restatement = recorder.restatements;
+        build_describe(build);
+    }
+}
+
+void build_describe_failure(struct build *build, const char *log)
+{
+    if (!build || atomic_exchange(&build->failed, true))
+        return;
+    describe_text(build, &(struct text){.role = TRACE_text_log, .name = "", .contents = (char *)log});
+    EMIT(build_failed, .build = build->number);
+}

@@ -1,0 +1,44 @@
+// A build: all that the compiler was given for one program. It does not change once described,
+// and lives as long as its program or any kernel made from it.
+#pragma once
+
+#include "preload/opencl/call.h"
+
+struct text {
+    uint32_t unit; // a linked program has one for each of its parts
+    enum trace_text_kind role;
+    char *name, *contents;
+    struct text *next;
+};
+
+struct build {
+    atomic_uint references;
+    uint64_t number;
+    const void *site;
+    cl_device_id device;
+    enum trace_origin_kind origin;
+    uint32_t units;
+    struct text *texts;
+    unsigned restatement; // the last one that it was part of
+    atomic_bool failed;
+};
+
+// All of these take NULL for a build, as after a lack of memory.
+struct build *build_new(const void *site, enum trace_origin_kind origin);
+struct build *build_ref(struct build *build);
+void build_unref(struct build *build);
+
+// Adds copies of the strings to the build's last unit.
+void build_add_text(struct build *build, enum trace_text_kind role, const char *name,
+                    const char *contents);
+
+// Adds the units of a compiled program.
+void build_add_units(struct build *build, const struct build *part);
+
+void build_describe(struct build *build);
+
+// Describes the build, once in each restatement.
+void build_restate(struct build *build);
+
+// Writes the log, and that the build failed, once.
+void build_describe_failure(struct build *build, const char *log);

@@ -1,0 +1,72 @@
+// One traced OpenCL call, from the program's side of the wrapper and back.
+#pragma once
+
+#include "preload/recorder.h"
+#include "preload/sites.h"
+#include "tracepoints/opencl.h"
+
+struct call {
+    const cl_icd_dispatch *next;
+    const void *site;
+    enum trace_function function;
+    cl_int status;
+    uint32_t seq;    // of the call's event
+    bool recorded;   // that event was written
+    bool has_return; // the call blocks, or has something to tell
+    struct trace_returned returned;
+};
+
+// Set within a wrapper, so that a call which comes round again by another route is passed on.
+extern _Thread_local bool call_inside;
+
+// Set while the shim makes calls of its own, whose failures the program must not hear of.
+extern _Thread_local bool call_is_own;
+
+static inline void call_enter(struct call *call, enum trace_function function, const void *site,
+                              const cl_icd_dispatch *next)
+{
+    call_inside = true;
+    recorder_count_call();
+    if (recorder_is_on() && sites_find(site)->in_loader)
+        site = sites_behind_loader();
+    *call = (struct call){.next = next, .site = site, .function = function};
+}
+
+// EMIT for the event that stands for the call. It comes before the driver, which may crash.
+#define EMIT_CALL(call, name, ...)                                                                 \
+    do {                                                                                           \
+        if (recorder_is_on()) {                                                                    \
+            (call)->recorded = true;                                                               \
+            (call)->seq = recorder_thread()->writer.seq;                                           \
+            EMIT(name, .function = (call)->function, .site = WORD((call)->site), __VA_ARGS__);     \
+        }                                                                                          \
+    } while (0)
+
+// Records a call that has no event of its own, unless it is recorded already.
+void call_record(struct call *call, struct trace_list arguments);
+
+void call_fail(struct call *call, struct trace_list arguments);
+
+// For calls whose site alone may not lead to the program's own code. Too slow for every launch.
+void call_write_backtrace(const struct call *call);
+
+// Writes the call's `returned` event now, for a sample that does not outlive the wrapper.
+void call_return(struct call *call, struct trace_bytes sample);
+
+static inline void call_leave(struct call *call)
+{
+    if (call->has_return)
+        call_return(call, (struct trace_bytes){0});
+    call_inside = false;
+}
+
+// A list that the program passed. Where it is NULL, the driver will refuse a count above 0.
+static inline struct trace_list list_of(const void *items, cl_uint count)
+{
+    return (struct trace_list){items, items ? count : 0};
+}
+
+// The fields that every object's event begins with.
+#define OBJECT_FIELDS(object, is_restated)                                                         \
+    .handle = WORD((object)->handle), .site = WORD((object)->site),                                \
+    .references = (object)->references, .restated = (is_restated)

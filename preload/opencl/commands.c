@@ -1,0 +1,129 @@
+// The common steps of enqueueing, and the commands that need no more than those.
+#include "preload/opencl/commands.h"
+
+#include "preload/opencl/events.h"
+#include "preload/opencl/sampler.h"
+#include "preload/opencl/wrappers.h"
+
+void command_begin(struct command *command, uint64_t written)
+{
+    struct queue *queue = queues_lock(command->queue);
+    if (!queue)
+        return;
+    command->transfers_before = queue->transfers;
+    // A wait list may put another queue's writes before the commands that follow.
+    if (queue->sampler)
+        sampler_forget(queue->sampler, command->wait_count ? WRITES_ANYTHING : written);
+    registry_unlock(&queue->object);
+}
+
+cl_int command_end(struct command *command)
+{
+    struct call *call = command->call;
+    if (call->status != CL_SUCCESS)
+        return call->status;
+
+    cl_event event = command->event ? *command->event : NULL;
+    struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
+    if (queue) {
+        if (command->deferred)
+            host_samples_defer(queue, call, command->deferred);
+        if (event)
+            host_samples_expose(queue);
+        registry_unlock(&queue->object);
+    }
+    if (event)
+        events_add(call, event, command);
+    if (command->blocking)
+        queues_note_proof(
+            &(struct proof){.queue = command->queue, .transfers = command->transfers_before});
+    call->returned.event = WORD(event);
+    call->has_return |= event || command->blocking;
+    return CL_SUCCESS;
+}
+
+void command_begin_plain(struct command *command, enum trace_command_kind kind,
+                         struct trace_list objects)
+{
+    EMIT_CALL(command->call, command, COMMAND_FIELDS(command), .kind = kind, .objects = objects);
+    bool keeps_bytes = kind == TRACE_command_marker || kind == TRACE_command_barrier;
+    command_begin(command, keeps_bytes ? WRITES_NOTHING : WRITES_ANYTHING);
+}
+
+#define NO_OBJECTS ((struct trace_list){0})
+
+cl_int wrap_clEnqueueMarker(struct call *call, cl_command_queue command_queue, cl_event *event)
+{
+    struct command command = {.call = call, .queue = command_queue, .event = event};
+    command_begin_plain(&command, TRACE_command_marker, NO_OBJECTS);
+    forward_clEnqueueMarker(call, command_queue, event);
+    return command_end(&command);
+}
+
+cl_int wrap_clEnqueueBarrier(struct call *call, cl_command_queue command_queue)
+{
+    struct command command = {.call = call, .queue = command_queue};
+    command_begin_plain(&command, TRACE_command_barrier, NO_OBJECTS);
+    forward_clEnqueueBarrier(call, command_queue);
+    return command_end(&command);
+}
+
+cl_int wrap_clEnqueueWaitForEvents(struct call *call, cl_command_queue command_queue,
+                                   cl_uint num_events, const cl_event *event_list)
+{
+    struct command command = {
+        .call = call, .queue = command_queue, .wait_count = num_events, .waits = event_list};
+    command_begin_plain(&command, TRACE_command_barrier, NO_OBJECTS);
+    forward_clEnqueueWaitForEvents(call, command_queue, num_events, event_list);
+    return command_end(&command);
+}
+
+#define DEFINE_ORDERING(name, kind)                                                                \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, ENQUEUE_PARAMETERS)      \
+    {                                                                                              \
+        struct command command = COMMAND_OF(CL_FALSE);                                             \
+        command_begin_plain(&command, kind, NO_OBJECTS);                                           \
+        forward_##name(call, command_queue, ENQUEUE_ARGUMENTS);                                    \
+        return command_end(&command);                                                              \
+    }
+DEFINE_ORDERING(clEnqueueMarkerWithWaitList, TRACE_command_marker)
+DEFINE_ORDERING(clEnqueueBarrierWithWaitList, TRACE_command_barrier)
+
+#define DEFINE_SHARING(name)                                                                       \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, cl_uint num_objects,     \
+                       const cl_mem *mem_objects, ENQUEUE_PARAMETERS)                              \
+    {                                                                                              \
+        struct command command = COMMAND_OF(CL_FALSE);                                             \
+        command_begin_plain(&command, TRACE_command_opaque, list_of(mem_objects, num_objects));    \
+        forward_##name(call, command_queue, num_objects, mem_objects, ENQUEUE_ARGUMENTS);          \
+        return command_end(&command);                                                              \
+    }
+DEFINE_SHARING(clEnqueueAcquireGLObjects)
+DEFINE_SHARING(clEnqueueReleaseGLObjects)
+DEFINE_SHARING(clEnqueueAcquireEGLObjectsKHR)
+DEFINE_SHARING(clEnqueueReleaseEGLObjectsKHR)
+
+cl_int wrap_clEnqueueMigrateMemObjects(struct call *call, cl_command_queue command_queue,
+                                       cl_uint num_mem_objects, const cl_mem *mem_objects,
+                                       cl_mem_migration_flags flags, ENQUEUE_PARAMETERS)
+{
+    struct command command = COMMAND_OF(CL_FALSE);
+    bool discards = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    command_begin_plain(&command, discards ? TRACE_command_discard : TRACE_command_migrate,
+                        list_of(mem_objects, num_mem_objects));
+    forward_clEnqueueMigrateMemObjects(call, command_queue, num_mem_objects, mem_objects, flags,
+                                       ENQUEUE_ARGUMENTS);
+    return command_end(&command);
+}
+
+cl_int wrap_clEnqueueNativeKernel(struct call *call, cl_command_queue command_queue,
+                                  void (*user_func)(void *), void *args, size_t cb_args,
+                                  cl_uint num_mem_objects, const cl_mem *mem_list,
+                                  const void **args_mem_loc, ENQUEUE_PARAMETERS)
+{
+    struct command command = COMMAND_OF(CL_FALSE);
+    command_begin_plain(&command, TRACE_command_opaque, list_of(mem_list, num_mem_objects));
+    forward_clEnqueueNativeKernel(call, command_queue, user_func, args, cb_args, num_mem_objects,
+                                  mem_list, args_mem_loc, ENQUEUE_ARGUMENTS);
+    return command_end(&command);
+}

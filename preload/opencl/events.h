@@ -1,0 +1,14 @@
+// The program's events.
+#pragma once
+
+#include "preload/opencl/commands.h"
+
+void events_add(const struct call *call, cl_event handle, const struct command *command);
+
+// The program is about to learn that the event's command has ended with `status`.
+void events_note_proof(cl_event handle, cl_int status);
+
+// Keeps what is known of an event for a callback, which may come after the last release. Returns
+// the event of the program's own command.
+cl_event events_hold(cl_event handle);
+void events_drop_hold(cl_event handle);

@@ -1,0 +1,227 @@
+// Makes kernels and sets their arguments.
+#include "preload/opencl/kernels.h"
+
+#include "preload/opencl/programs.h"
+#include "preload/opencl/routes.h"
+#include "preload/opencl/wrappers.h"
+#include "preload/peek.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+static struct kernel_name *intern_name(const char *text)
+{
+    static lock_t lock;
+    static struct entry {
+        struct kernel_name name;
+        UT_hash_handle hh;
+        char text[];
+    } *names;
+
+    size_t length = strlen(text);
+    struct entry *entry;
+    lock_take(&lock);
+    HASH_FIND(hh, names, text, length, entry);
+    if (!entry && (entry = calloc(1, sizeof *entry + length + 1))) {
+        entry->name.text = memcpy(entry->text, text, length + 1);
+        HASH_ADD(hh, names, text[0], length, entry);
+    }
+    lock_drop(&lock);
+    return entry ? &entry->name : NULL;
+}
+
+static struct trace_list value_of(const struct argument *argument)
+{
+    bool has_bytes = argument->kind == TRACE_argument_bytes || argument->kind == TRACE_argument_svm;
+    return (struct trace_list){argument->words, has_bytes ? (uint32_t)WORDS_FOR(argument->size) : 0};
+}
+
+static void describe(struct object *object, bool restated)
+{
+    const struct kernel *kernel = (const struct kernel *)object;
+    if (restated)
+        build_restate(kernel->build);
+    EMIT(kernel, OBJECT_FIELDS(object, restated), .name = kernel->name->text,
+         .build = kernel->build ? kernel->build->number : 0,
+         .argument_count = kernel->argument_count,
+         .original = restated ? 0 : WORD(kernel->original));
+    for (uint32_t i = 0; restated && i < kernel->argument_count; i++) {
+        const struct argument *argument = &kernel->arguments[i];
+        if (argument->kind != TRACE_argument_unset)
+            EMIT(argument, .function = TRACE_FUNCTION_restated, .kernel = WORD(object->handle),
+                 .index = i, .kind = argument->kind, .size = argument->size,
+                 .value = value_of(argument));
+    }
+}
+
+static void clear(struct object *object)
+{
+    struct kernel *kernel = (struct kernel *)object;
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        free(kernel->arguments[i].words);
+    build_unref(kernel->build);
+}
+
+static const struct object_class kernel_class = {
+    .kind = TRACE_object_kernel, .pass = 2, .describe = describe, .clear = clear};
+
+static void store(struct argument *argument, const struct argument *value)
+{
+    struct trace_list words = value_of(value);
+    if (words.count > argument->capacity) {
+        free(argument->words);
+        argument->words = malloc(words.count * sizeof *argument->words);
+        argument->capacity = argument->words ? words.count : 0;
+    }
+    argument->kind = words.count > argument->capacity ? TRACE_argument_unknown : value->kind;
+    argument->size = value->size;
+    argument->serial = value->serial;
+    for (uint32_t i = 0; i < words.count && i < argument->capacity; i++)
+        argument->words[i] = value->words[i];
+}
+
+static bool is_same(const struct argument *argument, const struct argument *value)
+{
+    if (argument->kind != value->kind || argument->size != value->size ||
+        argument->serial != value->serial || value->kind == TRACE_argument_unknown)
+        return false;
+    for (uint32_t i = 0; i < value_of(value).count; i++) {
+        if (argument->words[i] != value->words[i])
+            return false;
+    }
+    return true;
+}
+
+static struct kernel *new_kernel(const struct call *call, cl_kernel handle)
+{
+    if (!handle)
+        return NULL;
+    cl_uint count = 0;
+    size_t size = 0;
+    DRIVER.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    DRIVER.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char *text = calloc(1, size + 1);
+    if (text)
+        DRIVER.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, text, NULL);
+    struct kernel_name *name = text ? intern_name(text) : NULL;
+    free(text);
+    if (!name || count > TRACE_MAX_ARGUMENTS)
+        return NULL;
+    struct kernel *kernel = registry_new(
+        &kernel_class, sizeof *kernel + count * sizeof *kernel->arguments, handle, call->site);
+    if (kernel) {
+        kernel->name = name;
+        kernel->argument_count = count;
+    }
+    return kernel;
+}
+
+static void add(const struct call *call, cl_kernel handle, cl_program program)
+{
+    struct kernel *kernel = new_kernel(call, handle);
+    if (kernel)
+        kernel->build = programs_build_of(program);
+    objects_add(call, kernel);
+}
+
+cl_kernel wrap_clCreateKernel(struct call *call, cl_program program, const char *kernel_name,
+                              cl_int *errcode_ret)
+{
+    cl_kernel kernel = record_clCreateKernel(call, program, kernel_name, errcode_ret);
+    add(call, kernel, program);
+    return kernel;
+}
+
+cl_int wrap_clCreateKernelsInProgram(struct call *call, cl_program program, cl_uint num_kernels,
+                                     cl_kernel *kernels, cl_uint *num_kernels_ret)
+{
+    cl_uint made = 0;
+    if (!num_kernels_ret && kernels)
+        num_kernels_ret = &made;
+    record_clCreateKernelsInProgram(call, program, num_kernels, kernels, num_kernels_ret);
+    for (cl_uint i = 0; call->status == CL_SUCCESS && kernels && i < *num_kernels_ret; i++)
+        add(call, kernels[i], program);
+    return call->status;
+}
+
+cl_kernel wrap_clCloneKernel(struct call *call, cl_kernel source_kernel, cl_int *errcode_ret)
+{
+    cl_kernel handle = record_clCloneKernel(call, source_kernel, errcode_ret);
+    struct kernel *clone = new_kernel(call, handle);
+    struct kernel *original = clone ? kernels_lock(source_kernel) : NULL;
+    if (original) {
+        clone->build = build_ref(original->build);
+        for (uint32_t i = 0; i < clone->argument_count && i < original->argument_count; i++)
+            store(&clone->arguments[i], &original->arguments[i]);
+        registry_unlock(&original->object);
+    }
+    if (clone)
+        clone->original = source_kernel;
+    objects_add(call, clone);
+    return handle;
+}
+
+// Records the argument, unless the kernel has that very value already.
+static void set_argument(struct call *call, cl_kernel handle, cl_uint index,
+                         const struct argument *value)
+{
+    struct kernel *kernel = kernels_lock(handle);
+    struct argument *argument =
+        kernel && index < kernel->argument_count ? &kernel->arguments[index] : NULL;
+    if (!argument || !is_same(argument, value)) {
+        EMIT_CALL(call, argument, .kernel = WORD(handle), .index = index, .kind = value->kind,
+                  .size = value->size, .value = value_of(value));
+        if (argument)
+            store(argument, value);
+    }
+    if (kernel)
+        registry_unlock(&kernel->object);
+}
+
+static void forget(const void *handle, uint32_t first, uint32_t last)
+{
+    struct kernel *kernel = kernels_lock((cl_kernel)handle);
+    if (!kernel)
+        return;
+    for (uint32_t i = first; i <= last && i < kernel->argument_count; i++)
+        kernel->arguments[i].kind = TRACE_argument_unknown;
+    registry_unlock(&kernel->object);
+}
+
+void kernels_forget_arguments(const void *handle)
+{
+    forget(handle, 0, TRACE_MAX_ARGUMENTS);
+}
+
+cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_index, size_t arg_size,
+                           const void *arg_value)
+{
+    uint64_t words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
+    struct argument value = {.kind = TRACE_argument_null, .size = arg_size, .words = words};
+    if (arg_value) {
+        bool is_read = arg_size <= sizeof words && peek(words, arg_value, arg_size).size;
+        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
+        if (is_read && arg_size == sizeof(cl_mem))
+            value.serial = registry_serial((const void *)words[0]);
+    }
+    set_argument(call, kernel, arg_index, &value);
+    if (forward_clSetKernelArg(call, kernel, arg_index, arg_size, arg_value) != CL_SUCCESS)
+        forget(kernel, arg_index, arg_index);
+    return call->status;
+}
+
+cl_int wrap_clSetKernelArgSVMPointer(struct call *call, cl_kernel kernel, cl_uint arg_index,
+                                     const void *arg_value)
+{
+    uint64_t word = WORD(arg_value);
+    // The address may lie in another allocation by now, so it is recorded each time.
+    forget(kernel, arg_index, arg_index);
+    set_argument(call, kernel, arg_index,
+                 &(struct argument){.kind = TRACE_argument_svm, .size = sizeof word, .words = &word});
+    if (forward_clSetKernelArgSVMPointer(call, kernel, arg_index, arg_value) != CL_SUCCESS)
+        forget(kernel, arg_index, arg_index);
+    return call->status;
+}

@@ -1,0 +1,37 @@
+// Kernels and their arguments.
+#pragma once
+
+#include "preload/opencl/builds.h"
+#include "preload/opencl/objects.h"
+
+// What all kernels of one name share. Lives for ever.
+struct kernel_name {
+    _Atomic uint64_t launches;
+    budget_t sample_budget;
+    const char *text;
+};
+
+struct argument {
+    enum trace_argument_kind kind;
+    uint32_t capacity; // of `words`
+    size_t size;
+    uint64_t *words;
+    uint64_t serial; // of the live object whose handle the bytes are, or 0
+};
+
+struct kernel {
+    struct object object;
+    struct kernel_name *name;
+    struct build *build;
+    cl_kernel original; // of a clone
+    uint32_t argument_count;
+    struct argument arguments[];
+};
+
+static inline struct kernel *kernels_lock(cl_kernel handle)
+{
+    return registry_lock(handle, TRACE_object_kernel);
+}
+
+// If the handle is a kernel's: a call that the shim does not follow may have set its arguments.
+void kernels_forget_arguments(const void *handle);

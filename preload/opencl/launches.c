@@ -1,0 +1,130 @@
+// Launches kernels, and decides which launches are sampled.
+#include "preload/opencl/kernels.h"
+#include "preload/opencl/probes.h"
+#include "preload/opencl/routes.h"
+#include "preload/opencl/wrappers.h"
+#include "preload/settings.h"
+
+enum {
+    ALWAYS_SAMPLED = 16, // each kernel's first launches
+    // What a small read costs the queue, beyond the time that the host takes to enqueue it.
+    COMMAND_NANOSECONDS = 10000,
+};
+
+struct launch {
+    struct command command;
+    cl_kernel kernel;
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+};
+
+static _Atomic uint64_t names_launched;
+
+static cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+{
+    const struct launch *launch = data;
+    const struct command *command = &launch->command;
+    if (command->call->function == TRACE_FUNCTION_clEnqueueTask)
+        return forward_clEnqueueTask(command->call, command->queue, launch->kernel,
+                                     ENQUEUE_ARGUMENTS);
+    return forward_clEnqueueNDRangeKernel(command->call, command->queue, launch->kernel,
+                                          launch->dimensions, launch->offset, launch->global,
+                                          launch->local, ENQUEUE_ARGUMENTS);
+}
+
+static struct kernel_name *name_of(cl_kernel handle)
+{
+    struct kernel *kernel = kernels_lock(handle);
+    if (!kernel)
+        return NULL;
+    struct kernel_name *name = kernel->name;
+    registry_unlock(&kernel->object);
+    return name;
+}
+
+static bool wants_sample(const struct launch *launch, const struct kernel_name *name,
+                         uint64_t number)
+{
+    if (!name || !launch->command.call->recorded || settings.sample == SAMPLE_NONE)
+        return false;
+    return settings.sample == SAMPLE_ALL || number <= ALWAYS_SAMPLED ||
+           budget_allows(&name->sample_budget);
+}
+
+static bool enqueue_with_samples(struct launch *launch, struct kernel_name *name)
+{
+    struct command *command = &launch->command;
+    command_begin(command, WRITES_NOTHING);
+    uint64_t began = budget_now();
+    size_t commands = probes_launch(command, launch->kernel, enqueue, launch);
+    // Each kernel gets an equal share of the budget. A first launch's time is the driver's compiler.
+    uint64_t cost = (commands + 1) * COMMAND_NANOSECONDS, spent = budget_now() - began;
+    budget_spend(&name->sample_budget, (cost + (spent < cost ? spent : cost)) * names_launched);
+    return commands > 0;
+}
+
+// What the analyzer needs to say why the driver refused the sizes.
+static void describe_limits(const struct launch *launch)
+{
+    struct queue *queue = queues_lock(launch->command.queue);
+    if (!queue)
+        return;
+    cl_device_id device = queue->device;
+    registry_unlock(&queue->object);
+    size_t max_group = 0, required[3] = {0};
+    cl_ulong local_memory = 0;
+    call_is_own = true;
+#define QUERY(name, value)                                                                         \
+    DRIVER.clGetKernelWorkGroupInfo(launch->kernel, device, name, sizeof(value), &(value), NULL)
+    QUERY(CL_KERNEL_WORK_GROUP_SIZE, max_group);
+    QUERY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required);
+    QUERY(CL_KERNEL_LOCAL_MEM_SIZE, local_memory);
+#undef QUERY
+    call_is_own = false;
+    EMIT(limits, .max_group = max_group, .local_memory = local_memory,
+         .required_group = {required, 3});
+}
+
+static cl_int run(struct launch *launch)
+{
+    struct command *command = &launch->command;
+    struct call *call = command->call;
+    struct kernel_name *name = name_of(launch->kernel);
+    uint64_t number = name ? ++name->launches : 0;
+    cl_uint dimensions = launch->dimensions <= 3 ? launch->dimensions : 0;
+    EMIT_CALL(call, launch, COMMAND_FIELDS(command), .kernel = WORD(launch->kernel),
+              .number = number, .global = list_of(launch->global, dimensions),
+              .local = list_of(launch->local, dimensions),
+              .offset = list_of(launch->offset, dimensions));
+    if (number == 1) {
+        names_launched++;
+        call_write_backtrace(call);
+    }
+
+    if (!wants_sample(launch, name, number) || !enqueue_with_samples(launch, name)) {
+        command_begin(command, WRITES_ANYTHING);
+        enqueue(launch, command->wait_count, command->waits, command->event);
+    }
+    if (call->status != CL_SUCCESS && name) {
+        // A refused launch gives its number back, unless another thread has taken the next.
+        atomic_compare_exchange_strong(&name->launches, &number, number - 1);
+        describe_limits(launch);
+    }
+    return command_end(command);
+}
+
+cl_int wrap_clEnqueueNDRangeKernel(struct call *call, cl_command_queue command_queue,
+                                   cl_kernel kernel, cl_uint work_dim,
+                                   const size_t *global_work_offset, const size_t *global_work_size,
+                                   const size_t *local_work_size, ENQUEUE_PARAMETERS)
+{
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, work_dim, global_work_offset,
+                                global_work_size, local_work_size});
+}
+
+cl_int wrap_clEnqueueTask(struct call *call, cl_command_queue command_queue, cl_kernel kernel,
+                          ENQUEUE_PARAMETERS)
+{
+    static const size_t one = 1;
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one});
+}

@@ -1,0 +1,42 @@
+// Command queues, and what the program has learned about the progress of each.
+#pragma once
+
+#include "preload/opencl/objects.h"
+
+struct queue {
+    struct object object;
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue_properties properties;
+    uint64_t proofs;    // how often the program learned that commands of this queue had completed
+    uint64_t transfers; // counts the transfers given to host_samples_defer()
+    struct host_samples *host_samples;
+    struct sampler *sampler;
+};
+
+// A call has told the program that commands of one queue are complete.
+struct proof {
+    cl_command_queue queue;
+    uint64_t transfers; // the queue's count when the waited-for command, or the wait, began
+    cl_event event;     // of the waited-for command, if it has one
+    bool whole_queue;
+};
+
+static inline struct queue *queues_lock(cl_command_queue handle)
+{
+    return registry_lock(handle, TRACE_object_queue);
+}
+
+static inline bool queue_is_in_order(const struct queue *queue)
+{
+    return !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+// Writes the samples that the proof makes ready, before the program hears of it.
+void queues_note_proof(const struct proof *proof);
+
+// For a call that may tell the program of any command's completion.
+void queues_note_unknown_proof(void);
+
+// Changes whenever the program learns of the progress of any other queue than this one.
+uint64_t queue_foreign_proofs(const struct queue *queue);

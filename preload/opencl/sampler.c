@@ -1,0 +1,237 @@
+// Each queue's samples in flight, and its memory of the latest sample of each buffer.
+#include "preload/opencl/sampler.h"
+
+#include "preload/opencl/commands.h"
+#include "preload/opencl/routes.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+enum { REMEMBERED = 16 };
+
+struct latest {
+    const void *handle;
+    uint64_t serial, number;
+    slot_t slot;
+};
+
+struct sampler {
+    lock_t lock;
+    cl_command_queue queue;
+    struct sample_pool *pool;
+    struct sampling *oldest, *newest;
+    uint64_t commands, foreign_proofs;
+    size_t latest_count;
+    struct latest latest[REMEMBERED];
+    struct sampler *prev, *next;
+};
+
+// Taken before any sampler's own lock.
+static lock_t list_lock;
+static struct sampler *samplers;
+static atomic_size_t in_flight;
+
+struct sampler *sampler_open(cl_context context, cl_command_queue queue)
+{
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler || !(sampler->pool = sample_pool_open(context, queue))) {
+        free(sampler);
+        return NULL;
+    }
+    sampler->queue = queue;
+    lock_take(&list_lock);
+    DL_APPEND(samplers, sampler);
+    lock_drop(&list_lock);
+    return sampler;
+}
+
+// With no lock held: releasing an event may run a destructor callback of the program's.
+static void free_samplings(struct sampling *list)
+{
+    for (struct sampling *sampling = list, *next; sampling; sampling = next) {
+        next = sampling->next;
+        DRIVER.clReleaseEvent(sampling->last);
+        free(sampling);
+        in_flight--;
+    }
+}
+
+// Samples still in flight are given up: holding their events would keep the context alive.
+void sampler_close(struct sampler *sampler)
+{
+    sampler_harvest();
+    lock_take(&list_lock);
+    DL_DELETE(samplers, sampler);
+    lock_drop(&list_lock);
+    call_is_own = true;
+    sample_pool_close(sampler->pool, sampler->queue);
+    call_is_own = false;
+    free_samplings(sampler->oldest);
+    free(sampler);
+}
+
+static void forget_locked(struct sampler *sampler, uint64_t written)
+{
+    for (size_t i = sampler->latest_count; i-- > 0;) {
+        if (written == WRITES_ANYTHING || sampler->latest[i].number == written) {
+            sample_pool_unref(sampler->pool, sampler->latest[i].slot);
+            sampler->latest[i] = sampler->latest[--sampler->latest_count];
+        }
+    }
+}
+
+void sampler_forget(struct sampler *sampler, uint64_t written)
+{
+    lock_take(&sampler->lock);
+    sampler->commands++;
+    forget_locked(sampler, written);
+    lock_drop(&sampler->lock);
+}
+
+static slot_t recall(struct sampler *sampler, const struct probe *probe)
+{
+    for (size_t i = 0; i < sampler->latest_count; i++) {
+        const struct latest *latest = &sampler->latest[i];
+        if (latest->handle == probe->handle && latest->serial == probe->serial)
+            return sample_pool_ref(sampler->pool, latest->slot);
+    }
+    return NO_SLOT;
+}
+
+static void remember(struct sampler *sampler, const struct probe *probe)
+{
+    slot_t slot = probe->slots[TRACE_moment_after];
+    if (!probe->is_stable || slot == NO_SLOT)
+        return;
+    if (sampler->latest_count == REMEMBERED)
+        forget_locked(sampler, sampler->latest[0].number);
+    sampler->latest[sampler->latest_count++] = (struct latest){
+        probe->handle, probe->serial, probe->number, sample_pool_ref(sampler->pool, slot)};
+}
+
+static void drop_slot(struct sampler *sampler, struct probe *probe, enum trace_moment_kind moment)
+{
+    sample_pool_unref(sampler->pool, probe->slots[moment]);
+    probe->slots[moment] = NO_SLOT;
+}
+
+static void drop_slots(struct sampler *sampler, struct sampling *sampling)
+{
+    for (size_t i = 0; i < sampling->count; i++) {
+        drop_slot(sampler, &sampling->probes[i], TRACE_moment_before);
+        drop_slot(sampler, &sampling->probes[i], TRACE_moment_after);
+    }
+}
+
+static void write_sample(struct sampler *sampler, const struct sampling *sampling,
+                         struct probe *probe, enum trace_moment_kind moment)
+{
+    slot_t slot = probe->slots[moment];
+    if (slot == NO_SLOT)
+        return;
+    uint64_t *words = sample_pool_words(sampler->pool, slot);
+    for (size_t padding = probe->bytes; padding % 8; padding++)
+        ((char *)words)[padding] = 0;
+    *sample_pool_is_ready(sampler->pool, slot) = true;
+    EMIT(sample, .call_tid = sampling->tid, .call = sampling->seq, .moment = moment,
+         .argument = probe->argument, .sample = {words, (uint32_t)probe->bytes});
+    drop_slot(sampler, probe, moment);
+}
+
+bool sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t foreign_proofs)
+{
+    bool has_room = true;
+    lock_take(&sampler->lock);
+    if (sampler->foreign_proofs != foreign_proofs)
+        forget_locked(sampler, WRITES_ANYTHING);
+    sampler->foreign_proofs = foreign_proofs;
+    sampling->commands = sampler->commands;
+    for (size_t i = 0; i < sampling->count; i++) {
+        struct probe *probe = &sampling->probes[i];
+        slot_t known = recall(sampler, probe);
+        probe->needs_read[TRACE_moment_before] = known == NO_SLOT;
+        probe->needs_read[TRACE_moment_after] = true;
+        probe->slots[TRACE_moment_before] = known ? known : sample_pool_take(sampler->pool);
+        probe->slots[TRACE_moment_after] = sample_pool_take(sampler->pool);
+        has_room = has_room && probe->slots[TRACE_moment_before] && probe->slots[TRACE_moment_after];
+        // What is known already is written now, so that it is in the trace if the launch crashes.
+        if (known && *sample_pool_is_ready(sampler->pool, known))
+            write_sample(sampler, sampling, probe, TRACE_moment_before);
+    }
+    if (!has_room)
+        drop_slots(sampler, sampling);
+    lock_drop(&sampler->lock);
+    return has_room;
+}
+
+uint64_t *sampler_words(const struct sampler *sampler, slot_t slot)
+{
+    return sample_pool_words(sampler->pool, slot);
+}
+
+void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_launched)
+{
+    lock_take(&sampler->lock);
+    // Another thread's command may have come between the launch and its reads.
+    bool is_true = is_launched && sampling->last && sampling->commands == sampler->commands;
+    for (size_t i = 0; i < sampling->count; i++) {
+        struct probe *probe = &sampling->probes[i];
+        forget_locked(sampler, is_true ? probe->number : WRITES_ANYTHING);
+        for (unsigned moment = TRACE_moment_before; moment <= TRACE_moment_after; moment++) {
+            if (probe->needs_read[moment])
+                drop_slot(sampler, probe, moment);
+        }
+    }
+    for (size_t i = 0; is_true && i < sampling->count; i++)
+        remember(sampler, &sampling->probes[i]);
+    sampling->is_true = is_true;
+
+    if (sampling->last) {
+        *(sampler->oldest ? &sampler->newest->next : &sampler->oldest) = sampling;
+        sampler->newest = sampling;
+        in_flight++;
+    } else {
+        free(sampling); // its slots stay taken, as nothing would tell when their reads end
+    }
+    lock_drop(&sampler->lock);
+}
+
+static cl_int status_of(cl_event event)
+{
+    cl_int status = CL_INVALID_EVENT;
+    DRIVER.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return status;
+}
+
+// Moves the samplings that have ended to the list `ended`.
+static void harvest_locked(struct sampler *sampler, struct sampling **ended)
+{
+    cl_int status;
+    for (struct sampling *sampling;
+         (sampling = sampler->oldest) && (status = status_of(sampling->last)) <= CL_COMPLETE;) {
+        for (size_t i = 0; status == CL_COMPLETE && sampling->is_true && i < sampling->count; i++) {
+            write_sample(sampler, sampling, &sampling->probes[i], TRACE_moment_before);
+            write_sample(sampler, sampling, &sampling->probes[i], TRACE_moment_after);
+        }
+        if (status != CL_COMPLETE)
+            forget_locked(sampler, WRITES_ANYTHING);
+        drop_slots(sampler, sampling);
+        sampler->oldest = sampling->next;
+        LL_PREPEND(*ended, sampling);
+    }
+}
+
+void sampler_harvest(void)
+{
+    if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
+        return;
+    struct sampling *ended = NULL;
+    lock_take(&list_lock);
+    for (struct sampler *sampler = samplers; sampler; sampler = sampler->next) {
+        lock_take(&sampler->lock);
+        harvest_locked(sampler, &ended);
+        lock_drop(&sampler->lock);
+    }
+    lock_drop(&list_lock);
+    free_samplings(ended);
+}

@@ -1,0 +1,48 @@
+// Keeps the samples of one queue's launches from when they are planned until they are written.
+#pragma once
+
+#include "preload/opencl/sample_pool.h"
+#include "tracepoints/events.h"
+
+// One buffer argument of a sampled launch.
+struct probe {
+    uint32_t argument;
+    const void *handle; // or an address in shared virtual memory
+    enum trace_memory_kind kind;
+    uint64_t serial, number;
+    size_t bytes, pixels;
+    bool is_stable; // only commands change it, so a sample stays good until one does
+
+    slot_t slots[2]; // by moment: before and after
+    bool needs_read[2];
+};
+
+struct sampling {
+    uint32_t tid, seq; // of the launch's event
+    cl_event last;     // of the last read, which ends after all others
+    uint64_t commands; // the sampler's count when the reads were planned
+    bool is_true;      // the reads lie directly around a launch that took place
+    struct sampling *next;
+    size_t count;
+    struct probe probes[];
+};
+
+// May give NULL.
+struct sampler *sampler_open(cl_context context, cl_command_queue queue);
+void sampler_close(struct sampler *sampler);
+
+// A command was enqueued that may write the buffer with this number; see command_begin().
+void sampler_forget(struct sampler *sampler, uint64_t written);
+
+// Gives the probes their slots, or returns false if the pool is full. A buffer that is untouched
+// since its last sample is not read again. `foreign_proofs` is the queue's: where it has moved,
+// another queue may have written.
+bool sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t foreign_proofs);
+
+uint64_t *sampler_words(const struct sampler *sampler, slot_t slot);
+
+// Takes over the sampling, and its event. A slot whose read is still needed was not read.
+void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_launched);
+
+// Writes the samples that are complete by now, of all queues. Never waits.
+void sampler_harvest(void);

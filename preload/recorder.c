@@ -1,0 +1,176 @@
+// The slow paths of writing events: the first call, a new thread, a new session, fork and exit.
+#include "preload/recorder.h"
+
+#include "preload/lock.h"
+#include "preload/registry.h"
+#include "preload/settings.h"
+#include "preload/sites.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// `sessions` never holds this, so the next call takes the slow path.
+#define LOOK_AGAIN ((void *)&recorder)
+
+static void *const no_sessions = NULL;
+
+struct recorder recorder = {.sessions = &no_sessions, .known_sessions = LOOK_AGAIN};
+_Thread_local struct thread *recorder_self;
+
+static lock_t lock;
+static _Atomic(struct thread *) threads;
+static pthread_key_t thread_key;
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static pid_t described_pid;
+static bool missed_calls; // the trace lacks calls that this process or its parent made
+static bool forked;
+
+static void retire_thread(void *thread)
+{
+    recorder_self = NULL;
+    atomic_store(&((struct thread *)thread)->in_use, false);
+}
+
+static struct thread *claim_thread(void)
+{
+    for (struct thread *thread = atomic_load(&threads); thread; thread = thread->next) {
+        if (!atomic_exchange(&thread->in_use, true))
+            return thread;
+    }
+    struct thread *thread = aligned_alloc(_Alignof(struct thread), sizeof *thread);
+    if (!thread) {
+        // Shared numbers read as lost events, which is near the truth with no memory left.
+        static struct thread spare;
+        return &spare;
+    }
+    *thread = (struct thread){.in_use = true, .next = atomic_load(&threads)};
+    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) {
+    }
+    return thread;
+}
+
+struct thread *recorder_adopt_thread(void)
+{
+    struct thread *thread = claim_thread();
+    thread->writer = (struct trace_writer){.pid = (uint32_t)getpid(), .tid = (uint32_t)gettid()};
+    pthread_setspecific(thread_key, thread);
+    return recorder_self = thread;
+}
+
+static void start_over_in_child(void)
+{
+    lock_generation++;
+    recorder_self = NULL;
+    atomic_store(&threads, NULL);
+    atomic_store(&recorder.on, false);
+    atomic_store(&recorder.known_sessions, LOOK_AGAIN);
+    forked = missed_calls = true;
+}
+
+static void prepare(void)
+{
+    settings_read();
+    pthread_key_create(&thread_key, retire_thread);
+    pthread_atfork(NULL, NULL, start_over_in_child);
+}
+
+const char *recorder_path(void)
+{
+    Dl_info self;
+    return dladdr(&recorder, &self) ? self.dli_fname : "";
+}
+
+static char own_directory[PATH_MAX];
+
+// A relative path means something only until the program changes its directory.
+__attribute__((constructor)) static void find_own_directory(void)
+{
+    if (realpath(recorder_path(), own_directory))
+        *strrchr(own_directory, '/') = '\0';
+}
+
+static void end_at_exit(void)
+{
+    recorder_end(TRACE_ending_exit);
+}
+
+// Takes no lock of ours: the caller may hold the dynamic linker's.
+static struct trace_provider *load_provider(void)
+{
+    char path[sizeof own_directory + sizeof "/" TRACE_PROVIDER_FILE];
+    snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, own_directory);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    struct trace_provider *provider = library ? dlsym(library, TRACE_PROVIDER_SYMBOL) : NULL;
+    if (!provider)
+        fprintf(stderr, "ldchecker: not recording: %s\n", dlerror());
+    return provider;
+}
+
+static void describe_process(bool restated)
+{
+    described_pid = getpid();
+    EMIT(process, .version = TRACE_FORMAT_VERSION, .restated = restated,
+         .parent = (uint32_t)getppid(), .program = program_invocation_name,
+         .sample = settings.sample_name);
+}
+
+void recorder_restate(void)
+{
+    recorder.restatements++;
+    describe_process(true);
+    sites_restate();
+    registry_restate();
+}
+
+static void join_sessions(void *sessions)
+{
+    bool on = sessions && recorder.provider->is_active();
+    atomic_store(&recorder.on, on);
+    if (on && missed_calls)
+        recorder_restate();
+    else if (on)
+        describe_process(false);
+    missed_calls = true;
+    atomic_store(&recorder.known_sessions, sessions && !on ? LOOK_AGAIN : sessions);
+}
+
+void recorder_follow_sessions(void)
+{
+    int saved_errno = errno;
+    pthread_once(&prepared, prepare);
+    struct trace_provider *provider = recorder.provider ? recorder.provider : load_provider();
+
+    lock_take(&lock);
+    if (provider) {
+        if (forked)
+            provider->rejoin();
+        forked = false;
+        provider->at_exit = end_at_exit;
+        recorder.provider = provider;
+        recorder.sessions = provider->sessions;
+    }
+    void *sessions = __atomic_load_n(recorder.sessions, __ATOMIC_ACQUIRE);
+    if (sessions != atomic_load(&recorder.known_sessions))
+        join_sessions(sessions);
+    lock_drop(&lock);
+    errno = saved_errno;
+}
+
+void recorder_end(enum trace_ending_kind how)
+{
+    // The child of a vfork shares this memory, and is another process.
+    if (!recorder_is_on() || described_pid != getpid())
+        return;
+    uint64_t calls = 0, events = 0;
+    for (const struct thread *thread = atomic_load(&threads); thread; thread = thread->next) {
+        calls += __atomic_load_n(&thread->calls, __ATOMIC_RELAXED);
+        events += __atomic_load_n(&thread->events, __ATOMIC_RELAXED);
+    }
+    EMIT(end, .how = how, .calls = calls, .events = events);
+}

@@ -1,0 +1,81 @@
+// Writes events: loads the provider, follows LTTng sessions, and numbers each thread's events.
+#pragma once
+
+#include "tracepoints/provider.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define WORD(value) ((uint64_t)(uintptr_t)(value))
+
+// One thread's counters. It outlives the thread, and then serves another.
+struct thread {
+    _Alignas(64) struct trace_writer writer;
+    uint64_t calls, events;
+    atomic_bool in_use;
+    struct thread *next;
+};
+
+struct recorder {
+    struct trace_provider *provider;
+    void *const *sessions;        // the provider's, once it is loaded
+    _Atomic(void *) known_sessions; // what `sessions` held when the process was last described
+    atomic_bool on;
+    unsigned restatements;
+};
+
+extern struct recorder recorder;
+extern _Thread_local struct thread *recorder_self;
+
+struct thread *recorder_adopt_thread(void);
+void recorder_follow_sessions(void);
+
+// Describes the process and its live objects again, for a reader that missed their making.
+void recorder_restate(void);
+
+// Writes the end marker, if this process has written anything.
+void recorder_end(enum trace_ending_kind how);
+
+// The shim's own file, as the dynamic linker knows it.
+const char *recorder_path(void);
+
+static inline struct thread *recorder_thread(void)
+{
+    return recorder_self ? recorder_self : recorder_adopt_thread();
+}
+
+static inline bool recorder_is_on(void)
+{
+    return atomic_load_explicit(&recorder.on, memory_order_relaxed);
+}
+
+// The first step of every traced call.
+static inline void recorder_count_call(void)
+{
+    if (__builtin_expect(__atomic_load_n(recorder.sessions, __ATOMIC_RELAXED) !=
+                             atomic_load_explicit(&recorder.known_sessions, memory_order_acquire),
+                         0))
+        recorder_follow_sessions();
+    recorder_thread()->calls++;
+}
+
+static inline struct trace_writer recorder_next_event(void)
+{
+    struct thread *thread = recorder_thread();
+    struct trace_writer writer = thread->writer;
+    thread->writer.seq++;
+    thread->events++;
+    return writer;
+}
+
+// EMIT(lent, .handle = 1) writes one event. The fields are evaluated only while tracing is on.
+#define EMIT(name, ...)                                                                            \
+    do {                                                                                           \
+        if (recorder_is_on()) {                                                                    \
+            const struct trace_##name emitted_fields = {__VA_ARGS__};                              \
+            const struct trace_writer emitted_by = recorder_next_event();                          \
+            recorder.provider->emit_##name(&emitted_by, &emitted_fields);                          \
+        }                                                                                          \
+    } while (0)

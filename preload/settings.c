@@ -1,0 +1,51 @@
+// Reads the shim's settings.
+#include "preload/settings.h"
+
+#include "tracepoints/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+struct settings settings = {.sample = SAMPLE_AUTO, .sample_name = "auto", .sample_bytes = 32};
+
+static void read_sample_mode(const char *text)
+{
+    static const char *const names[] = {
+        [SAMPLE_AUTO] = "auto", [SAMPLE_ALL] = "all", [SAMPLE_NONE] = "none"};
+    for (unsigned mode = 0; mode < sizeof names / sizeof *names; mode++) {
+        if (strcasecmp(text, names[mode]) == 0) {
+            settings.sample = mode;
+            settings.sample_name = names[mode];
+            return;
+        }
+    }
+    fputs("ldchecker: LDCHECKER_SAMPLE must be auto, all or none; using auto\n", stderr);
+}
+
+static void read_sample_bytes(const char *text)
+{
+    char *end;
+    unsigned long bytes = strtoul(text, &end, 10);
+    if (*end == '\0' && bytes >= 1 && bytes <= TRACE_MAX_SAMPLE_BYTES)
+        settings.sample_bytes = (uint32_t)bytes;
+    else
+        fprintf(stderr, "ldchecker: LDCHECKER_SAMPLE_BYTES must be from 1 to %d; using %u\n",
+                TRACE_MAX_SAMPLE_BYTES, settings.sample_bytes);
+}
+
+void settings_read(void)
+{
+    static const struct {
+        const char *name;
+        void (*read)(const char *text);
+    } variables[] = {
+        {"LDCHECKER_SAMPLE", read_sample_mode},
+        {"LDCHECKER_SAMPLE_BYTES", read_sample_bytes},
+    };
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i].name);
+        if (text && *text)
+            variables[i].read(text);
+    }
+}

@@ -1,0 +1,17 @@
+// The shim's settings, from its LDCHECKER_* variables.
+#pragma once
+
+#include <stdint.h>
+
+enum sample_mode { SAMPLE_AUTO, SAMPLE_ALL, SAMPLE_NONE };
+
+struct settings {
+    enum sample_mode sample;
+    const char *sample_name;
+    uint32_t sample_bytes;
+};
+
+extern struct settings settings;
+
+// A bad value is told on standard error, and the default stands.
+void settings_read(void);

@@ -1,0 +1,143 @@
+// The table of call sites, and the search for a site's module and build id.
+#include "preload/sites.h"
+
+#include "preload/recorder.h"
+
+#include <elf.h>
+#include <execinfo.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TABLE_BITS = 14,
+    MAX_PROBES = 64,
+    MAX_BUILD_ID = 64,
+    OWN_FRAMES = 8, // at most this many frames of the shim and the loader lie above a call site
+    FREE_BACKTRACES = 256,
+};
+
+static struct site table[1 << TABLE_BITS];
+
+struct module {
+    uintptr_t address; // the one looked for
+    uintptr_t bias;
+    const char *path;
+    char build_id[2 * MAX_BUILD_ID + 1];
+};
+
+static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
+{
+    size_t padding = segment->p_align == 8 ? 7 : 3;
+    const unsigned char *notes = (const unsigned char *)(module->bias + segment->p_vaddr);
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+        size_t description = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
+            note->n_descsz <= MAX_BUILD_ID) {
+            for (size_t i = 0; i < note->n_descsz; i++)
+                snprintf(module->build_id + 2 * i, 3, "%02x", notes[description + i]);
+        }
+        at = (description + note->n_descsz + padding) & ~padding;
+    }
+}
+
+static int match_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct module *module = data;
+    const ElfW(Phdr) *end = info->dlpi_phdr + info->dlpi_phnum;
+    bool inside = false;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < end; segment++) {
+        inside |= segment->p_type == PT_LOAD &&
+                  module->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz;
+    }
+    if (!inside)
+        return 0;
+    module->bias = info->dlpi_addr;
+    module->path = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < end; segment++) {
+        if (segment->p_type == PT_NOTE)
+            read_build_id(module, segment);
+    }
+    return 1;
+}
+
+static void announce(struct site *site)
+{
+    struct module module = {.address = atomic_load(&site->address)};
+    if (dl_iterate_phdr(match_module, &module)) {
+        const char *name = basename(module.path);
+        site->in_loader = strncmp(name, "libOpenCL", strlen("libOpenCL")) == 0 ||
+                          strcmp(module.path, recorder_path()) == 0;
+        char absolute[PATH_MAX];
+        EMIT(site, .address = module.address, .offset = module.address - module.bias,
+             .module = realpath(module.path, absolute) ? absolute : module.path,
+             .build_id = module.build_id);
+    }
+    atomic_store_explicit(&site->announced, true, memory_order_release);
+}
+
+struct site *sites_find(const void *address)
+{
+    uintptr_t key = (uintptr_t)address;
+    size_t start = key * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS);
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        struct site *site = &table[(start + probe) % LENGTH(table)];
+        uintptr_t held = atomic_load_explicit(&site->address, memory_order_relaxed);
+        if (held == 0 && atomic_compare_exchange_strong(&site->address, &held, key))
+            held = key;
+        if (held == key) {
+            // Two threads may both announce it; then neither uses it before the trace has it.
+            if (!atomic_load_explicit(&site->announced, memory_order_acquire))
+                announce(site);
+            return site;
+        }
+    }
+    static struct site unlisted;
+    return &unlisted;
+}
+
+const void *sites_behind_loader(void)
+{
+    void *frames[OWN_FRAMES];
+    int count = backtrace(frames, OWN_FRAMES);
+    for (int i = 0; i < count; i++) {
+        if (!sites_find(frames[i])->in_loader)
+            return frames[i];
+    }
+    return NULL;
+}
+
+void sites_write_backtrace(const void *address)
+{
+    struct site *site = sites_find(address);
+    if (atomic_load_explicit(&site->backtraces, memory_order_relaxed) < FREE_BACKTRACES)
+        atomic_fetch_add(&site->backtraces, 1);
+    else if (!budget_allows(&site->backtrace_budget))
+        return;
+
+    uint64_t began = budget_now();
+    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
+    int count = backtrace(frames, LENGTH(frames)), first = 0;
+    while (first < count && frames[first++] != address) {
+    }
+    if (count > first + TRACE_MAX_FRAMES)
+        count = first + TRACE_MAX_FRAMES;
+    for (int i = first; i < count; i++)
+        sites_find(frames[i]);
+    if (count > first)
+        EMIT(backtrace, .frames = {frames + first, (uint32_t)(count - first)});
+    budget_spend(&site->backtrace_budget, budget_now() - began);
+}
+
+void sites_restate(void)
+{
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        if (atomic_load_explicit(&table[i].address, memory_order_relaxed))
+            announce(&table[i]);
+    }
+}

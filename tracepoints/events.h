@@ -1,0 +1,123 @@
+// Every event of the trace with its fields. docs/trace-format.md explains them.
+#pragma once
+
+#include "tracepoints/format.h"
+
+#include <stdint.h>
+
+// clang-format off
+
+// Calls, written before the driver is entered.
+#define TRACE_CALL(F) F(FUNCTION, function) F(HEX, site)
+#define TRACE_ENQUEUE(F) TRACE_CALL(F) F(HEX, queue) F(HEX_LIST, waits)
+
+#define TRACE_FIELDS_call(F) TRACE_CALL(F) F(HEX_LIST, arguments)
+#define TRACE_FIELDS_extension(F) TRACE_CALL(F) F(STRING, name) F(HEX_LIST, arguments)
+#define TRACE_FIELDS_retain(F) TRACE_CALL(F) F(HEX, handle)
+#define TRACE_FIELDS_release(F) TRACE_CALL(F) F(HEX, handle)
+#define TRACE_FIELDS_argument(F) \
+    TRACE_CALL(F) F(HEX, kernel) F(U32, index) F(ENUM, kind, argument) F(U64, size) F(WORDS, value)
+#define TRACE_FIELDS_launch(F) \
+    TRACE_ENQUEUE(F) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) F(SIZES, offset)
+#define TRACE_FIELDS_transfer(F) \
+    TRACE_ENQUEUE(F) F(ENUM, kind, transfer) F(U8, blocking) F(HEX, source) F(HEX, source_offset) \
+    F(HEX, target) F(HEX, target_offset) F(U64, size) F(SIZES, shape) F(SAMPLE, sample)
+#define TRACE_FIELDS_map(F) \
+    TRACE_ENQUEUE(F) F(U8, blocking) F(HEX, memory) F(HEX, offset) F(U64, size) F(SIZES, shape) \
+    F(HEX, flags)
+#define TRACE_FIELDS_unmap(F) TRACE_ENQUEUE(F) F(HEX, memory) F(HEX, pointer) F(SAMPLE, sample)
+#define TRACE_FIELDS_command(F) TRACE_ENQUEUE(F) F(ENUM, kind, command) F(HEX_LIST, objects)
+#define TRACE_FIELDS_wait(F) TRACE_ENQUEUE(F)
+#define TRACE_FIELDS_signal(F) TRACE_CALL(F) F(HEX, event) F(I32, status)
+
+// How a call went. `call` is its `seq`.
+#define TRACE_FIELDS_returned(F) F(U32, call) F(HEX, event) F(HEX, result) F(SAMPLE, sample)
+#define TRACE_FIELDS_failed(F) F(U32, call) F(I32, status) F(HEX_LIST, arguments)
+#define TRACE_FIELDS_backtrace(F) F(HEX_LIST, frames)
+
+// Objects, written when they are made and whenever the shim restates them.
+#define TRACE_OBJECT(F) F(HEX, handle) F(HEX, site) F(U32, references) F(U8, restated)
+
+#define TRACE_FIELDS_object(F) TRACE_OBJECT(F) F(ENUM, kind, object)
+#define TRACE_FIELDS_queue(F) TRACE_OBJECT(F) F(HEX, context) F(HEX, device) F(HEX, properties)
+#define TRACE_FIELDS_memory(F) \
+    TRACE_OBJECT(F) F(ENUM, kind, memory) F(U8, foreign) F(U64, number) F(U64, origin) \
+    F(U64, size) F(HEX, flags) F(HEX, host) F(SIZES, image) F(SAMPLE, sample)
+#define TRACE_FIELDS_kernel(F) \
+    TRACE_OBJECT(F) F(STRING, name) F(U64, build) F(U32, argument_count) F(HEX, original)
+#define TRACE_FIELDS_device(F) \
+    F(HEX, handle) F(STRING, name) F(STRING, version) F(STRING, extensions) F(U32, address_bits) \
+    F(U8, images) F(U64, max_allocation) F(U64, local_memory) F(U64, base_alignment) \
+    F(U64, max_group) F(SIZES, max_items)
+#define TRACE_FIELDS_build(F) \
+    F(U64, number) F(HEX, site) F(HEX, device) F(ENUM, origin, origin) F(U32, texts)
+#define TRACE_FIELDS_text(F) \
+    F(U64, build) F(U32, unit) F(ENUM, role, text) F(STRING, name) F(U64, offset) F(U64, size) \
+    F(TEXT, chunk)
+#define TRACE_FIELDS_build_failed(F) F(U64, build)
+#define TRACE_FIELDS_build_dropped(F) F(U64, build)
+
+// Everything else.
+#define TRACE_FIELDS_process(F) \
+    F(U32, version) F(U8, restated) F(U32, parent) F(STRING, program) F(STRING, sample)
+#define TRACE_FIELDS_end(F) F(ENUM, how, ending) F(U64, calls) F(U64, events)
+#define TRACE_FIELDS_site(F) F(HEX, address) F(HEX, offset) F(STRING, module) F(STRING, build_id)
+#define TRACE_FIELDS_polled(F) F(HEX, event) F(I32, status)
+#define TRACE_FIELDS_lent(F) F(HEX, handle)
+#define TRACE_FIELDS_limits(F) F(U64, max_group) F(U64, local_memory) F(SIZES, required_group)
+#define TRACE_FIELDS_callback(F) F(ENUM, kind, callback) F(HEX, handle) F(I32, status)
+#define TRACE_FIELDS_callback_end(F) F(HEX, handle)
+#define TRACE_FIELDS_sample(F) \
+    F(U32, call_tid) F(U32, call) F(ENUM, moment, moment) F(U32, argument) F(SAMPLE, sample)
+
+#define TRACE_EVENTS(E) \
+    E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
+    E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \
+    E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
+    E(site) E(polled) E(lent) E(limits) E(callback) E(callback_end) E(sample)
+// clang-format on
+
+// The first three fields of every event.
+struct trace_writer {
+    uint32_t pid, tid;
+    uint32_t seq; // counts this thread's events, so that a reader sees a gap
+};
+
+struct trace_list {
+    const void *items; // 64-bit words
+    uint32_t count;
+};
+
+// Babeltrace's cost goes by the number of elements, so bytes travel in 64-bit words.
+struct trace_bytes {
+    const uint64_t *words; // the last one padded with zeros
+    uint32_t size;
+};
+
+struct trace_chunk {
+    const char *start;
+    uint32_t length;
+};
+
+_Static_assert(sizeof(void *) == sizeof(uint64_t), "lists of handles are written as they lie");
+
+// The fields of each event become a struct such as `struct trace_launch`.
+#define TRACE_MEMBER_U8(name) uint8_t name;
+#define TRACE_MEMBER_U32(name) uint32_t name;
+#define TRACE_MEMBER_I32(name) int32_t name;
+#define TRACE_MEMBER_U64(name) uint64_t name;
+#define TRACE_MEMBER_HEX(name) uint64_t name;
+#define TRACE_MEMBER_FUNCTION(name) enum trace_function name;
+#define TRACE_MEMBER_ENUM(name, enumeration) enum trace_##enumeration##_kind name;
+#define TRACE_MEMBER_STRING(name) const char *name;
+#define TRACE_MEMBER_TEXT(name) struct trace_chunk name;
+#define TRACE_MEMBER_SIZES(name) struct trace_list name;
+#define TRACE_MEMBER_HEX_LIST(name) struct trace_list name;
+#define TRACE_MEMBER_WORDS(name) struct trace_list name;
+#define TRACE_MEMBER_SAMPLE(name) struct trace_bytes name;
+#define TRACE_MEMBER(kind, ...) TRACE_MEMBER_##kind(__VA_ARGS__)
+#define TRACE_STRUCT(name)                                                                         \
+    struct trace_##name {                                                                          \
+        TRACE_FIELDS_##name(TRACE_MEMBER)                                                          \
+    };
+TRACE_EVENTS(TRACE_STRUCT)

@@ -1,0 +1,53 @@
+// The trace format's version and enumerations: what the writer and the reader of a trace share.
+#pragma once
+
+#include "tracepoints/opencl_functions.h"
+
+enum { TRACE_FORMAT_VERSION = 1 };
+
+enum {
+    TRACE_MAX_SAMPLE_BYTES = 4096,
+    TRACE_MAX_ARGUMENT_BYTES = 4096,
+    TRACE_MAX_ARGUMENTS = 1024,
+    TRACE_MAX_FRAMES = 16,
+    // LTTng drops an event that is larger than a sub-buffer, and its default one is not large.
+    TRACE_TEXT_CHUNK = 3072,
+};
+
+// Readers know a function by its label, so its number may change from one release to the next.
+enum trace_function {
+    TRACE_FUNCTION_restated,  // no call: the shim repeats an argument that was set earlier
+    TRACE_FUNCTION_extension, // a function that was found by address query
+#define TRACE_FUNCTION_NUMBER(name, ...) TRACE_FUNCTION_##name,
+    OPENCL_FUNCTIONS(TRACE_FUNCTION_NUMBER, )
+#undef TRACE_FUNCTION_NUMBER
+};
+
+// The numbers of these enumerations are part of the format: add values at the end.
+// clang-format off
+#define TRACE_VALUES_ending(V, e) V(e, exit) V(e, quick_exit) V(e, exec)
+#define TRACE_VALUES_object(V, e) \
+    V(e, context) V(e, queue) V(e, memory) V(e, program) V(e, kernel) V(e, event) V(e, sampler) \
+    V(e, user_event) V(e, device)
+#define TRACE_VALUES_memory(V, e) V(e, buffer) V(e, sub_buffer) V(e, image) V(e, pipe) V(e, svm)
+#define TRACE_VALUES_origin(V, e) V(e, source) V(e, binary) V(e, il) V(e, built_in) V(e, unknown)
+#define TRACE_VALUES_text(V, e) V(e, source) V(e, options) V(e, directory) V(e, header) V(e, log)
+#define TRACE_VALUES_argument(V, e) V(e, unset) V(e, bytes) V(e, null) V(e, svm) V(e, unknown)
+#define TRACE_VALUES_transfer(V, e) V(e, read) V(e, write) V(e, copy) V(e, fill)
+#define TRACE_VALUES_command(V, e) \
+    V(e, marker) V(e, barrier) V(e, migrate) V(e, discard) V(e, free) V(e, opaque)
+#define TRACE_VALUES_callback(V, e) \
+    V(e, event) V(e, build) V(e, error) V(e, destructor) V(e, free)
+#define TRACE_VALUES_moment(V, e) V(e, before) V(e, after) V(e, completion)
+
+#define TRACE_ENUMERATIONS(E) \
+    E(ending) E(object) E(memory) E(origin) E(text) E(argument) E(transfer) E(command) \
+    E(callback) E(moment)
+// clang-format on
+
+// Each value becomes a constant such as TRACE_memory_image.
+#define TRACE_CONSTANT(enumeration, value) TRACE_##enumeration##_##value,
+#define TRACE_ENUMERATION(name) enum trace_##name##_kind{TRACE_VALUES_##name(TRACE_CONSTANT, name)};
+TRACE_ENUMERATIONS(TRACE_ENUMERATION)
+#undef TRACE_ENUMERATION
+#undef TRACE_CONSTANT

@@ -1,0 +1,29 @@
+// What the provider library offers the shim. It alone links LTTng-UST, and is loaded on demand.
+#pragma once
+
+#include "tracepoints/events.h"
+
+#include <stdbool.h>
+
+#define TRACE_PROVIDER_FILE "libldchecker-provider.so"
+#define TRACE_PROVIDER_SYMBOL "ldchecker_provider"
+
+struct trace_provider {
+    // Points to a value that is NULL while no LTTng session wants the events, and that changes
+    // when a session starts or stops.
+    void *const *sessions;
+
+    // Whether those sessions take events yet: they are attached a moment before they do.
+    bool (*is_active)(void);
+
+    // Registers a forked child with the session daemon, as a process of its own.
+    void (*rejoin)(void);
+
+    // Set by the shim. Called at exit, as late as events can still be written.
+    void (*at_exit)(void);
+
+#define TRACE_EMITTER(name)                                                                        \
+    void (*emit_##name)(const struct trace_writer *, const struct trace_##name *);
+    TRACE_EVENTS(TRACE_EMITTER)
+#undef TRACE_EMITTER
+};
