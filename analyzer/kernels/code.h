@@ -1,0 +1,42 @@
+// An analyzed program and its kernels, as the library holds them.
+#pragma once
+
+#include "analyzer/kernels/json.h"
+#include "analyzer/kernels/kernels.h"
+
+typedef struct LdcSlice LdcSlice;
+typedef struct LdcQuestions LdcQuestions;
+
+typedef struct {
+    const char *path; // NULL for a unit's own source
+    const char *text;
+    GHashTable *lines; // those asked for so far, trimmed, by number
+} LdcSourceFile;
+
+struct LdcCode {
+    unsigned references;
+    GHashTable *kernels;  // by name
+    GArray *files;        // LdcSourceFile: each unit's source, followed by its headers
+    GPtrArray *allocated; // everything else that lives as long as the program
+};
+
+struct LdcKernelCode {
+    LdcCode *code;
+    LdcParameter *parameters;
+    size_t parameter_count;
+    const char *unanalyzed;
+    LdcSlice *slice;         // NULL where unanalyzed
+    LdcQuestions *questions; // made at the first launch
+};
+
+// Checks the helper's reply and builds the program from it.
+LdcCode *ldc_code_new(json_object *reply, const LdcUnit *units, size_t unit_count, GError **error);
+
+void *ldc_code_allocate(LdcCode *code, size_t count, size_t size);
+const char *ldc_code_keep_string(LdcCode *code, const char *text);
+
+// Fills in a witness's file, line and text.
+void ldc_code_locate(LdcCode *code, unsigned file, unsigned line, LdcWitness *witness);
+
+// Reads the "types" and "parameters" of one kernel of the reply. False if they are malformed.
+bool ldc_kernel_code_read_parameters(LdcKernelCode *kernel, json_object *description);

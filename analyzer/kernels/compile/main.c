@@ -1,0 +1,145 @@
+// ldchecker-compile: reads a program as JSON, and prints its kernels' parameters and slices.
+#include "analyzer/kernels/compile/macros.h"
+#include "analyzer/kernels/compile/module.h"
+#include "analyzer/kernels/compile/signature.h"
+#include "analyzer/kernels/limits.h"
+
+#include <gio/gio.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void lower_limit(int resource, rlim_t value)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur > value) {
+        limit.rlim_cur = value;
+        setrlimit(resource, &limit);
+    }
+}
+
+// Clang inherits the limits.
+static void limit_resources(void)
+{
+    lower_limit(RLIMIT_CORE, 0);
+    lower_limit(RLIMIT_CPU, LDC_LIMIT_PROCESSOR_SECONDS);
+    lower_limit(RLIMIT_FSIZE, LDC_LIMIT_BITCODE_BYTES);
+#ifndef __SANITIZE_ADDRESS__ // which reserves terabytes
+    lower_limit(RLIMIT_AS, (rlim_t)LDC_LIMIT_MEMORY_MEBIBYTES << 20);
+#endif
+    alarm(LDC_LIMIT_WALL_SECONDS);
+}
+
+static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json_object *kernels,
+                            GError **error)
+{
+    const char *name = LLVMGetValueName2(kernel, &(size_t){0});
+    if (LLVMCountParams(kernel) > LDC_LIMIT_PARAMETERS) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                    "kernel '%s' has more than %d parameters", name, LDC_LIMIT_PARAMETERS);
+        return false;
+    }
+    g_autoptr(json_object) description = json_object_new_object();
+    ldc_json_set_string(description, "name", name);
+    if (ldc_signature_describe(kernel, description)) {
+        (void)request;
+        json_object_array_add(kernels, g_steal_pointer(&description));
+    }
+    return true;
+}
+
+static json_object *describe_kernels(const LdcRequest *request, const char *prelude, GError **error)
+{
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef module = ldc_module_build(context, request, prelude, error);
+    json_object *kernels = module ? json_object_new_array() : NULL;
+    for (LLVMValueRef function = module ? LLVMGetFirstFunction(module) : NULL; function && kernels;
+         function = LLVMGetNextFunction(function))
+        if (ldc_function_is_kernel(function) && !describe_kernel(request, function, kernels, error))
+            g_clear_pointer(&kernels, json_object_put);
+    LLVMContextDispose(context);
+    return kernels;
+}
+
+static bool contains(json_object *kernels, json_object *kernel)
+{
+    for (size_t i = 0; kernels && i < json_object_array_length(kernels); i++)
+        if (json_object_equal(json_object_array_get_idx(kernels, i), kernel))
+            return true;
+    return false;
+}
+
+// Gives up on each kernel that is not the same in `variant`, which may be NULL.
+static void keep_unchanged(json_object *kernels, json_object *variant, const char *macro)
+{
+    g_autofree char *reason =
+        g_strdup_printf("its source tests %s, which only some drivers define", macro);
+    for (size_t i = 0; i < json_object_array_length(kernels); i++) {
+        json_object *kernel = json_object_array_get_idx(kernels, i);
+        if (!ldc_json_string(kernel, "unanalyzed") && !contains(variant, kernel)) {
+            json_object_object_del(kernel, "slice");
+            ldc_json_set_string(kernel, "unanalyzed", reason);
+        }
+    }
+}
+
+// Whether a driver's macro matters is seen by compiling with it: each alone, then all together.
+static void try_driver_macros(const LdcRequest *request, const LdcMacros *macros,
+                              const char *prelude, json_object *kernels)
+{
+    unsigned count = macros->driver->len;
+    char **names = (char **)macros->driver->pdata;
+    if (macros->compared || count > LDC_LIMIT_DRIVER_MACROS) {
+        keep_unchanged(kernels, NULL, macros->compared ? macros->compared : names[0]);
+        return;
+    }
+    for (unsigned round = 0; round < count + (count > 1); round++) {
+        g_autoptr(GString) directives = g_string_new(prelude);
+        for (unsigned i = 0; i < count; i++)
+            if (i == round || round == count)
+                ldc_macros_append_opposite(directives, names[i]);
+        g_autoptr(json_object) variant = describe_kernels(request, directives->str, NULL);
+        keep_unchanged(kernels, variant, names[round % count]);
+    }
+}
+
+static json_object *analyze(const char *clang, GError **error)
+{
+    g_autoptr(json_object) description = json_object_from_fd(STDIN_FILENO);
+    g_autoptr(LdcRequest) request = ldc_request_new(description, clang, error);
+    if (!request)
+        return NULL;
+    g_auto(LdcMacros) macros;
+    ldc_macros_find(&macros, request);
+
+    // Clang's own header claims extensions for every SPIR target, whatever the options say.
+    g_autoptr(GString) prelude = g_string_new(NULL);
+    for (unsigned i = 0; request->extensions && i < macros.extensions->len; i++) {
+        const char *name = macros.extensions->pdata[i];
+        if (g_str_has_prefix(name, "cl_") || request->version >= 300)
+            if (!g_strv_contains((const char *const *)request->extensions, name))
+                g_string_append_printf(prelude, "#undef %s\n", name);
+    }
+    json_object *kernels = describe_kernels(request, prelude->str, error);
+    if (kernels)
+        try_driver_macros(request, &macros, prelude->str, kernels);
+    return kernels;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2) {
+        (void)fputs("usage: ldchecker-compile CLANG < REQUEST\nldchecker runs this itself.\n",
+                    stderr);
+        return 2;
+    }
+    limit_resources();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_object) reply = json_object_new_object();
+    json_object *kernels = analyze(argv[1], &error);
+    if (kernels)
+        json_object_object_add(reply, "kernels", kernels);
+    else
+        ldc_json_set_string(reply, "error", error->message);
+    return puts(ldc_json_text(reply, NULL)) < 0 || fflush(stdout) != 0;
+}

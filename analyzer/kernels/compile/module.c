@@ -1,0 +1,161 @@
+// Compiles and links a request's units, then inlines every call and lifts variables out of memory.
+#include "analyzer/kernels/compile/module.h"
+
+#include "analyzer/kernels/compile/clang.h"
+
+#include <gio/gio.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+// None of these passes adds, moves or merges an access to a parameter's memory.
+#define FLATTEN "function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
+#define NORMALIZE "function(sroa<preserve-cfg>,lower-switch,fix-irreducible,loop-simplify,lcssa)"
+
+static unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+bool ldc_function_is_kernel(LLVMValueRef function)
+{
+    return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv &&
+           !LLVMIsDeclaration(function);
+}
+
+LLVMTypeRef ldc_function_struct_parameter(LLVMValueRef function, unsigned index)
+{
+    LLVMAttributeRef attribute =
+        LLVMGetEnumAttributeAtIndex(function, index + 1, attribute_kind("byval"));
+    return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
+}
+
+// Without a handler, LLVM ends the process at a link error.
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *data)
+{
+    (void)diagnostic, (void)data;
+}
+
+static LLVMModuleRef compile_unit(LLVMContextRef context, const LdcRequest *request, unsigned index,
+                                  const char *prelude, GError **error)
+{
+    g_autoptr(GBytes) bitcode =
+        ldc_clang_compile(request, request->units->pdata[index], prelude, error);
+    if (!bitcode)
+        return NULL;
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "unit", false);
+    LLVMModuleRef module = NULL;
+    if (LLVMParseBitcodeInContext2(context, buffer, &module))
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "clang-19 gave no valid bitcode");
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+// An inline function of a shared header is defined in every unit.
+static void keep_duplicates_private(LLVMModuleRef program, LLVMModuleRef unit)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(unit); function;
+         function = LLVMGetNextFunction(function)) {
+        LLVMValueRef twin =
+            LLVMGetNamedFunction(program, LLVMGetValueName2(function, &(size_t){0}));
+        if (twin && !LLVMIsDeclaration(twin) && !LLVMIsDeclaration(function))
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+}
+
+static void force_inlining(LLVMModuleRef module)
+{
+    LLVMAttributeRef always =
+        LLVMCreateEnumAttribute(LLVMGetModuleContext(module), attribute_kind("alwaysinline"), 0);
+    LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_kind("noinline"));
+        LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_kind("optnone"));
+        LLVMAddAttributeAtIndex(function, whole, always);
+        // Once inlined, a private function is deleted, and later passes need not visit it.
+        if (!ldc_function_is_kernel(function))
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+}
+
+static bool is_only_read(LLVMValueRef pointer)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        bool derives = LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user);
+        bool copies = LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer;
+        if (derives ? !is_only_read(user) : !copies && !LLVMIsALoadInst(user))
+            return false;
+    }
+    return true;
+}
+
+// A struct parameter that the kernel changes becomes a variable, so that every remaining load from
+// a parameter gives the bytes that the host passed.
+static void copy_changed_structs(LLVMModuleRef module, LLVMValueRef kernel)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+    for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
+        LLVMValueRef parameter = LLVMGetParam(kernel, i);
+        LLVMTypeRef type = ldc_function_struct_parameter(kernel, i);
+        if (!type || is_only_read(parameter))
+            continue;
+        LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
+        LLVMValueRef copy = LLVMBuildAlloca(builder, type, "");
+        LLVMReplaceAllUsesWith(parameter, copy);
+        LLVMValueRef size =
+            LLVMConstInt(LLVMInt64TypeInContext(LLVMGetModuleContext(module)),
+                         LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type), false);
+        LLVMBuildMemCpy(builder, copy, 1, parameter, 1, size);
+    }
+    LLVMDisposeBuilder(builder);
+}
+
+static bool run_passes(LLVMModuleRef module, const char *passes, GError **error)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef failure = LLVMRunPasses(module, passes, NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (failure) {
+        char *message = LLVMGetErrorMessage(failure);
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "LLVM failed: %s", message);
+        LLVMDisposeErrorMessage(message);
+    }
+    return !failure;
+}
+
+static bool flatten(LLVMModuleRef module, GError **error)
+{
+    force_inlining(module);
+    if (!run_passes(module, FLATTEN, error))
+        return false;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (ldc_function_is_kernel(function))
+            copy_changed_structs(module, function);
+    return run_passes(module, NORMALIZE, error);
+}
+
+// The context owns the module.
+LLVMModuleRef ldc_module_build(LLVMContextRef context, const LdcRequest *request,
+                               const char *prelude, GError **error)
+{
+    LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
+    LLVMModuleRef program = compile_unit(context, request, 0, prelude, error);
+    for (unsigned i = 1; program && i < request->units->len; i++) {
+        LLVMModuleRef unit = compile_unit(context, request, i, prelude, error);
+        if (!unit)
+            return NULL;
+        keep_duplicates_private(program, unit);
+        if (LLVMLinkModules2(program, unit)) {
+            g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "the program's units do not link");
+            return NULL;
+        }
+    }
+    return program && flatten(program, error) ? program : NULL;
+}

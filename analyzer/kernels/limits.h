@@ -1,0 +1,24 @@
+// The sizes past which kernel analysis refuses. docs/kernel-analysis.md lists them for users.
+#pragma once
+
+enum {
+    LDC_LIMIT_SOURCE_BYTES = 16 << 20, // of all sources, headers and options of a program
+    LDC_LIMIT_UNITS = 64,
+    LDC_LIMIT_HEADERS = 256, // of one unit
+    LDC_LIMIT_DRIVER_MACROS = 6,
+    LDC_LIMIT_REPLY_BYTES = 32 << 20,
+    LDC_LIMIT_BITCODE_BYTES = 256 << 20,
+    LDC_LIMIT_MEMORY_MEBIBYTES = 2048,
+    LDC_LIMIT_PROCESSOR_SECONDS = 20,
+    LDC_LIMIT_WALL_SECONDS = 60,
+
+    LDC_LIMIT_PARAMETERS = 1024,
+    LDC_LIMIT_TYPE_DEPTH = 16,
+    LDC_LIMIT_TYPE_FIELDS = 4096, // counting those of nested types
+
+    LDC_LIMIT_NODES = 50000, // of one kernel's slice; the same for accesses and phi inputs
+    LDC_LIMIT_BLOCKS = 10000,
+    LDC_LIMIT_EXPRESSION_DEPTH = 400,
+    LDC_LIMIT_LOOP_DEPTH = 32,
+    LDC_LIMIT_INSTRUCTIONS = 200000,
+};
