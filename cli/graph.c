@@ -1,48 +1,8 @@
 // Builds and runs the graph: one source for each trace, a muxer, and the caller's sink.
 #include "cli/graph.h"
 
-#include <dirent.h>
-#include <string.h>
-
 #include "cli/files.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
-
-// Symbolic links are not followed: they could loop, or show one trace twice.
-static bool collect_traces(const char *directory, GPtrArray *traces, GError **error)
-{
-    g_autoptr(DIR) entries = opendir(directory);
-    if (!entries)
-        return ldc_fail_errno(error, "cannot read '%s'", directory);
-    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
-        g_ptr_array_add(traces, g_strdup(directory));
-        return true;
-    }
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, ".."))
-            continue;
-        g_autofree char *path = g_build_filename(directory, entry->d_name, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-            !collect_traces(path, traces, error))
-            return false;
-    }
-    return true;
-}
-
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-GPtrArray *ldc_find_traces(const char *directory, GError **error)
-{
-    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
-    if (!collect_traces(directory, traces, error))
-        return NULL;
-    g_ptr_array_sort(traces, compare_paths);
-    return g_steal_pointer(&traces);
-}
+#include "cli/traces.h"
 
 bool ldc_graph_fail(GError **error)
 {
@@ -116,7 +76,8 @@ bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, 
         return NULL;
     }
     for (guint i = 0; i < traces->len; i++)
-        if (!add_source(graph, ctf, traces->pdata[i], muxer, error))
+        if (!ldc_trace_is_blank(traces->pdata[i]) &&
+            !add_source(graph, ctf, traces->pdata[i], muxer, error))
             return NULL;
     *events = bt_component_filter_borrow_output_port_by_index_const(muxer, 0);
     return g_steal_pointer(&graph);

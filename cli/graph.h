@@ -8,9 +8,6 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
-// The folders at or under `directory` that each hold one CTF trace, sorted.
-GPtrArray *ldc_find_traces(const char *directory, GError **error);
-
 // Sets `events` to the port that gives the messages of all `traces`, which may be none.
 bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, GError **error);
 

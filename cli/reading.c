@@ -5,6 +5,7 @@
 #include "cli/graph.h"
 #include "cli/layout.h"
 #include "cli/manifest.h"
+#include "cli/traces.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
 

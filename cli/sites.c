@@ -7,6 +7,7 @@
 #include "cli/files.h"
 #include "cli/graph.h"
 #include "cli/recorder/protocol.h"
+#include "cli/traces.h"
 
 // NULL unless the payload has such a field, of that type.
 static const bt_field *field_of(const bt_field *payload, const char *name, bt_field_class_type type)

@@ -11,6 +11,8 @@
 
 #include "cli/files.h"
 
+#define LOG_NAME "log"
+
 // The paths of the daemons' sockets must fit in a sockaddr_un.
 enum { LONGEST_HOME = 70 };
 
@@ -84,15 +86,31 @@ bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
     ldc_allow_many_open_files();
 
     g_autofree char *preload = ldc_link_into(daemon->home, library, error);
-    g_autofree char *log = g_build_filename(daemon->home, "log", NULL);
+    g_autofree char *log = g_build_filename(daemon->home, LOG_NAME, NULL);
     if (!preload || !spawn(daemon, preload, log, error))
         return false;
+    // What it has said so far, as about the port for Java agents, does not concern the trace.
     if (becomes_ready(daemon->group))
-        return true;
+        return truncate(log, 0) == 0 || ldc_fail_errno(error, "cannot empty '%s'", log);
     g_autofree char *text = NULL;
     g_autofree char *reason =
         g_file_get_contents(log, &text, NULL, NULL) ? ldc_last_line(text) : NULL;
     return ldc_fail(error, "lttng-sessiond did not start: %s", reason ? reason : "no reason given");
+}
+
+bool ldc_daemon_had_no_error(const LdcDaemon *daemon, GError **error)
+{
+    g_autofree char *log = g_build_filename(daemon->home, LOG_NAME, NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(log, &text, NULL, error))
+        return false;
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^(?:Error|PERROR - .*?\\]): (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, text, 0, &match))
+        return true;
+    g_autofree char *first = g_match_info_fetch(match, 1);
+    return ldc_fail(error, "LTTng says: %s", first);
 }
 
 static bool process_writes_under(const char *process, const char *prefix)

@@ -12,6 +12,9 @@ typedef struct {
 // Also points liblttng-ctl at the daemon. SIGUSR1 and SIGCHLD must be blocked.
 bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error);
 
+// A process whose buffers or files could not be made runs unrecorded, and only the log tells.
+bool ldc_daemon_had_no_error(const LdcDaemon *daemon, GError **error);
+
 // Whether one of the daemons has a file under the canonical path `directory` open.
 bool ldc_daemon_writes_under(const LdcDaemon *daemon, const char *directory);
 

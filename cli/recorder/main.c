@@ -47,7 +47,8 @@ static bool record(const char *directory, const char *library, GError **error)
         continue;
 
     alarm(PATIENCE_SECONDS);
-    return ldc_session_stop(&private_daemon, directory, error);
+    return ldc_session_stop(&private_daemon, directory, error) &&
+           ldc_daemon_had_no_error(&private_daemon, error);
 }
 
 int main(int argc, char **argv)

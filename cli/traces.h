@@ -1,0 +1,12 @@
+// The CTF traces in a folder. With per-process buffers, LTTng writes one for each process.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// The folders at or under `directory` that each hold one CTF trace, sorted.
+GPtrArray *ldc_find_traces(const char *directory, GError **error);
+
+// Whether it has streams and no event in them. A process that dies while LTTng sets it up leaves
+// such a trace, with half its metadata, which would make those of all others unreadable.
+bool ldc_trace_is_blank(const char *trace);
