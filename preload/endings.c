@@ -96,14 +96,14 @@ static int exec_list(int (*exec)(const char *, char *const[], char *const[]), co
     return exec(path, argv, has_environment ? va_arg(rest, char **) : environ);
 }
 
-#define DEFINE_LIST_FORM(name, path, exec, has_environment)                                        \
-    EXPORT int name(const char *(path), const char *arg, ...)                                      \
-    {                                                                                              \
-        va_list rest;                                                                              \
-        va_start(rest, arg);                                                                       \
-        int result = exec_list(exec, path, arg, rest, has_environment);                            \
-        va_end(rest);                                                                              \
-        return result;                                                                             \
+#define DEFINE_LIST_FORM(name, path, exec, has_environment)             \
+    EXPORT int name(const char *(path), const char *arg, ...)           \
+    {                                                                   \
+        va_list rest;                                                   \
+        va_start(rest, arg);                                            \
+        int result = exec_list(exec, path, arg, rest, has_environment); \
+        va_end(rest);                                                   \
+        return result;                                                  \
     }
 DEFINE_LIST_FORM(execl, path, execve, false)
 DEFINE_LIST_FORM(execle, path, execve, true)

@@ -20,7 +20,7 @@ struct thread {
 
 struct recorder {
     struct trace_provider *provider;
-    void *const *sessions;        // the provider's, once it is loaded
+    void *const *sessions;          // the provider's, once it is loaded
     _Atomic(void *) known_sessions; // what `sessions` held when the process was last described
     atomic_bool on;
     unsigned restatements;
@@ -71,11 +71,11 @@ static inline struct trace_writer recorder_next_event(void)
 }
 
 // EMIT(lent, .handle = 1) writes one event. The fields are evaluated only while tracing is on.
-#define EMIT(name, ...)                                                                            \
-    do {                                                                                           \
-        if (recorder_is_on()) {                                                                    \
-            const struct trace_##name emitted_fields = {__VA_ARGS__};                              \
-            const struct trace_writer emitted_by = recorder_next_event();                          \
-            recorder.provider->emit_##name(&emitted_by, &emitted_fields);                          \
-        }                                                                                          \
+#define EMIT(name, ...)                                                   \
+    do {                                                                  \
+        if (recorder_is_on()) {                                           \
+            const struct trace_##name emitted_fields = {__VA_ARGS__};     \
+            const struct trace_writer emitted_by = recorder_next_event(); \
+            recorder.provider->emit_##name(&emitted_by, &emitted_fields); \
+        }                                                                 \
     } while (0)

@@ -6,7 +6,7 @@ set(OPENCL_DECLARATIONS ${generated}/opencl.i PARENT_SCOPE)
 add_custom_command(
   OUTPUT ${generated}/opencl.i ${generated}/opencl_functions.h
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
-  COMMAND ${CMAKE_C_COMPILER} -E -P -x c ${CMAKE_CURRENT_SOURCE_DIR}/opencl.h
+  COMMAND ${CMAKE_C_COMPILER} -E -P -dD -x c ${CMAKE_CURRENT_SOURCE_DIR}/opencl.h
           -o ${generated}/opencl.i
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/opencl_api.py ${generated}/opencl.i
           ${generated}/opencl_functions.h

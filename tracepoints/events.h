@@ -116,8 +116,8 @@ _Static_assert(sizeof(void *) == sizeof(uint64_t), "lists of handles are written
 #define TRACE_MEMBER_WORDS(name) struct trace_list name;
 #define TRACE_MEMBER_SAMPLE(name) struct trace_bytes name;
 #define TRACE_MEMBER(kind, ...) TRACE_MEMBER_##kind(__VA_ARGS__)
-#define TRACE_STRUCT(name)                                                                         \
-    struct trace_##name {                                                                          \
-        TRACE_FIELDS_##name(TRACE_MEMBER)                                                          \
+#define TRACE_STRUCT(name)                \
+    struct trace_##name {                 \
+        TRACE_FIELDS_##name(TRACE_MEMBER) \
     };
 TRACE_EVENTS(TRACE_STRUCT)

@@ -9,10 +9,10 @@
 #include <lttng/ust-fork.h>
 #include <pthread.h>
 
-#define DEFINE_EMITTER(name)                                                                       \
-    static void emit_##name(const struct trace_writer *writer, const struct trace_##name *fields)  \
-    {                                                                                              \
-        lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                                  \
+#define DEFINE_EMITTER(name)                                                                      \
+    static void emit_##name(const struct trace_writer *writer, const struct trace_##name *fields) \
+    {                                                                                             \
+        lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                                 \
     }
 TRACE_EVENTS(DEFINE_EMITTER)
 

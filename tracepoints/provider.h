@@ -22,7 +22,7 @@ struct trace_provider {
     // Set by the shim. Called at exit, as late as events can still be written.
     void (*at_exit)(void);
 
-#define TRACE_EMITTER(name)                                                                        \
+#define TRACE_EMITTER(name) \
     void (*emit_##name)(const struct trace_writer *, const struct trace_##name *);
     TRACE_EVENTS(TRACE_EMITTER)
 #undef TRACE_EMITTER

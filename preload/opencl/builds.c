@@ -10,8 +10,8 @@ struct build *build_new(const void *site, enum trace_origin_kind origin)
 {
     struct build *build = malloc(sizeof *build);
     if (build)
-        *build = (struct build){
-            .references = 1, .number = ++numbers, .site = site, .origin = origin};
+        *build =
+            (struct build){.references = 1, .number = ++numbers, .site = site, .origin = origin};
     return build;
 }
 
@@ -119,6 +119,7 @@ void build_describe_failure(struct build *build, const char *log)
 {
     if (!build || atomic_exchange(&build->failed, true))
         return;
-    describe_text(build, &(struct text){.role = TRACE_text_log, .name = "", .contents = (char *)log});
+    describe_text(build,
+                  &(struct text){.role = TRACE_text_log, .name = "", .contents = (char *)log});
     EMIT(build_failed, .build = build->number);
 }

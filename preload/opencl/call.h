@@ -33,13 +33,13 @@ static inline void call_enter(struct call *call, enum trace_function function, c
 }
 
 // EMIT for the event that stands for the call. It comes before the driver, which may crash.
-#define EMIT_CALL(call, name, ...)                                                                 \
-    do {                                                                                           \
-        if (recorder_is_on()) {                                                                    \
-            (call)->recorded = true;                                                               \
-            (call)->seq = recorder_thread()->writer.seq;                                           \
-            EMIT(name, .function = (call)->function, .site = WORD((call)->site), __VA_ARGS__);     \
-        }                                                                                          \
+#define EMIT_CALL(call, name, ...)                                                             \
+    do {                                                                                       \
+        if (recorder_is_on()) {                                                                \
+            (call)->recorded = true;                                                           \
+            (call)->seq = recorder_thread()->writer.seq;                                       \
+            EMIT(name, .function = (call)->function, .site = WORD((call)->site), __VA_ARGS__); \
+        }                                                                                      \
     } while (0)
 
 // Records a call that has no event of its own, unless it is recorded already.
@@ -67,6 +67,6 @@ static inline struct trace_list list_of(const void *items, cl_uint count)
 }
 
 // The fields that every object's event begins with.
-#define OBJECT_FIELDS(object, is_restated)                                                         \
-    .handle = WORD((object)->handle), .site = WORD((object)->site),                                \
+#define OBJECT_FIELDS(object, is_restated)                          \
+    .handle = WORD((object)->handle), .site = WORD((object)->site), \
     .references = (object)->references, .restated = (is_restated)

@@ -64,7 +64,7 @@ static struct callback *lasting_callback(void *function, void *data)
     static struct lasting {
         struct callback callback;
         UT_hash_handle hh;
-    } *table;
+    } * table;
 
     if (!function)
         return NULL;
@@ -111,38 +111,38 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
     leave(queue, before);
 }
 
-#define DEFINE_WRAPPING(name, type, trampoline)                                                    \
-    void callbacks_wrap_##name(type **(function), void **data)                                     \
-    {                                                                                              \
-        struct callback *callback = lasting_callback(*(function), *data);                          \
-        if (callback) {                                                                            \
-            *(function) = trampoline;                                                              \
-            *data = callback;                                                                      \
-        }                                                                                          \
+#define DEFINE_WRAPPING(name, type, trampoline)                           \
+    void callbacks_wrap_##name(type **(function), void **data)            \
+    {                                                                     \
+        struct callback *callback = lasting_callback(*(function), *data); \
+        if (callback) {                                                   \
+            *(function) = trampoline;                                     \
+            *data = callback;                                             \
+        }                                                                 \
     }
 DEFINE_WRAPPING(error, error_callback, on_error)
 DEFINE_WRAPPING(build, program_callback, on_build)
 DEFINE_WRAPPING(free, free_callback, on_free)
 
-#define DEFINE_DESTRUCTOR(name, type, parameter)                                                   \
-    static void CL_CALLBACK on_##name(type parameter, void *data)                                  \
-    {                                                                                              \
-        struct callback callback = take(data);                                                     \
-        struct interruption before = interrupt();                                                  \
-        queues_note_unknown_proof();                                                               \
-        enter(TRACE_callback_destructor, parameter, 0);                                            \
-        ((void (*)(type, void *))callback.function)(parameter, callback.data);                     \
-        leave(parameter, before);                                                                  \
-    }                                                                                              \
-    cl_int wrap_##name(struct call *call, type parameter, void (*pfn_notify)(type, void *),        \
-                       void *user_data)                                                            \
-    {                                                                                              \
-        struct callback *callback = new_callback(pfn_notify, user_data);                           \
-        if (!callback)                                                                             \
-            return record_##name(call, parameter, pfn_notify, user_data);                          \
-        if (record_##name(call, parameter, on_##name, callback) != CL_SUCCESS)                     \
-            free(callback);                                                                        \
-        return call->status;                                                                       \
+#define DEFINE_DESTRUCTOR(name, type, parameter)                                            \
+    static void CL_CALLBACK on_##name(type parameter, void *data)                           \
+    {                                                                                       \
+        struct callback callback = take(data);                                              \
+        struct interruption before = interrupt();                                           \
+        queues_note_unknown_proof();                                                        \
+        enter(TRACE_callback_destructor, parameter, 0);                                     \
+        ((void (*)(type, void *))callback.function)(parameter, callback.data);              \
+        leave(parameter, before);                                                           \
+    }                                                                                       \
+    cl_int wrap_##name(struct call *call, type parameter, void (*pfn_notify)(type, void *), \
+                       void *user_data)                                                     \
+    {                                                                                       \
+        struct callback *callback = new_callback(pfn_notify, user_data);                    \
+        if (!callback)                                                                      \
+            return record_##name(call, parameter, pfn_notify, user_data);                   \
+        if (record_##name(call, parameter, on_##name, callback) != CL_SUCCESS)              \
+            free(callback);                                                                 \
+        return call->status;                                                                \
     }
 DEFINE_DESTRUCTOR(clSetMemObjectDestructorCallback, cl_mem, memobj)
 DEFINE_DESTRUCTOR(clSetContextDestructorCallback, cl_context, context)
@@ -164,9 +164,8 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
     leave(callback.event, before);
 }
 
-cl_int wrap_clSetEventCallback(struct call *call, cl_event event,
-                               cl_int command_exec_callback_type, event_callback *pfn_notify,
-                               void *user_data)
+cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command_exec_callback_type,
+                               event_callback *pfn_notify, void *user_data)
 {
     uint64_t arguments[] = {WORD(event), WORD(command_exec_callback_type), WORD(pfn_notify),
                             WORD(user_data)};

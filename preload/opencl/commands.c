@@ -78,25 +78,25 @@ cl_int wrap_clEnqueueWaitForEvents(struct call *call, cl_command_queue command_q
     return command_end(&command);
 }
 
-#define DEFINE_ORDERING(name, kind)                                                                \
-    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, ENQUEUE_PARAMETERS)      \
-    {                                                                                              \
-        struct command command = COMMAND_OF(CL_FALSE);                                             \
-        command_begin_plain(&command, kind, NO_OBJECTS);                                           \
-        forward_##name(call, command_queue, ENQUEUE_ARGUMENTS);                                    \
-        return command_end(&command);                                                              \
+#define DEFINE_ORDERING(name, kind)                                                           \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, ENQUEUE_PARAMETERS) \
+    {                                                                                         \
+        struct command command = COMMAND_OF(CL_FALSE);                                        \
+        command_begin_plain(&command, kind, NO_OBJECTS);                                      \
+        forward_##name(call, command_queue, ENQUEUE_ARGUMENTS);                               \
+        return command_end(&command);                                                         \
     }
 DEFINE_ORDERING(clEnqueueMarkerWithWaitList, TRACE_command_marker)
 DEFINE_ORDERING(clEnqueueBarrierWithWaitList, TRACE_command_barrier)
 
-#define DEFINE_SHARING(name)                                                                       \
-    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, cl_uint num_objects,     \
-                       const cl_mem *mem_objects, ENQUEUE_PARAMETERS)                              \
-    {                                                                                              \
-        struct command command = COMMAND_OF(CL_FALSE);                                             \
-        command_begin_plain(&command, TRACE_command_opaque, list_of(mem_objects, num_objects));    \
-        forward_##name(call, command_queue, num_objects, mem_objects, ENQUEUE_ARGUMENTS);          \
-        return command_end(&command);                                                              \
+#define DEFINE_SHARING(name)                                                                    \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, cl_uint num_objects,  \
+                       const cl_mem *mem_objects, ENQUEUE_PARAMETERS)                           \
+    {                                                                                           \
+        struct command command = COMMAND_OF(CL_FALSE);                                          \
+        command_begin_plain(&command, TRACE_command_opaque, list_of(mem_objects, num_objects)); \
+        forward_##name(call, command_queue, num_objects, mem_objects, ENQUEUE_ARGUMENTS);       \
+        return command_end(&command);                                                           \
     }
 DEFINE_SHARING(clEnqueueAcquireGLObjects)
 DEFINE_SHARING(clEnqueueReleaseGLObjects)

@@ -4,15 +4,15 @@
 #include "preload/opencl/host_samples.h"
 
 // The parameters that all enqueue calls share, by the names that the headers give them.
-#define ENQUEUE_PARAMETERS                                                                         \
+#define ENQUEUE_PARAMETERS \
     cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
 #define ENQUEUE_ARGUMENTS num_events_in_wait_list, event_wait_list, event
-#define COMMAND_OF(is_blocking)                                                                    \
-    {                                                                                              \
-        .call = call, .queue = command_queue, .wait_count = num_events_in_wait_list,               \
-        .waits = event_wait_list, .event = event, .blocking = (is_blocking) != CL_FALSE            \
+#define COMMAND_OF(is_blocking)                                                         \
+    {                                                                                   \
+        .call = call, .queue = command_queue, .wait_count = num_events_in_wait_list,    \
+        .waits = event_wait_list, .event = event, .blocking = (is_blocking) != CL_FALSE \
     }
-#define COMMAND_FIELDS(command)                                                                    \
+#define COMMAND_FIELDS(command) \
     .queue = WORD((command)->queue), .waits = list_of((command)->waits, (command)->wait_count)
 
 #define WRITES_NOTHING UINT64_MAX

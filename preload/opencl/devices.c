@@ -81,7 +81,7 @@ void devices_note(cl_device_id handle)
     device->name = query_text(handle, CL_DEVICE_NAME);
     device->version = query_text(handle, CL_DEVICE_VERSION);
     device->extensions = query_extensions_and_features(handle);
-#define QUERY(name, member)                                                                        \
+#define QUERY(name, member) \
     DRIVER.clGetDeviceInfo(handle, name, sizeof device->member, &device->member, NULL)
     QUERY(CL_DEVICE_ADDRESS_BITS, address_bits);
     QUERY(CL_DEVICE_MEM_BASE_ADDR_ALIGN, base_alignment_bits);

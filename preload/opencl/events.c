@@ -157,7 +157,8 @@ cl_int wrap_clWaitForEvents(struct call *call, cl_uint num_events, const cl_even
 static cl_int status_of_both(cl_event original, cl_int samples_status)
 {
     cl_int status = samples_status;
-    DRIVER.clGetEventInfo(original, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    DRIVER.clGetEventInfo(original, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                          NULL);
     if (samples_status > CL_COMPLETE)
         return status > CL_COMPLETE ? status : CL_RUNNING;
     return status < 0 ? status : samples_status;
@@ -220,7 +221,8 @@ cl_int wrap_clGetEventProfilingInfo(struct call *call, cl_event event, cl_profil
     uint64_t words[] = {WORD(event), param_name, param_value_size, WORD(param_value),
                         WORD(param_value_size_ret)};
     call_record(call, (struct trace_list){words, LENGTH(words)});
-    // Times that are there tell the program that the launch is complete, so the stand-in goes first.
+    // Times that are there tell the program that the launch is complete, so the stand-in goes
+    // first.
     cl_event original = original_of(event);
     if (original != event &&
         forward_clGetEventProfilingInfo(call, event, param_name, param_value_size, param_value,

@@ -51,11 +51,11 @@ __attribute__((noinline)) static uintptr_t call_extension(const struct extension
     return result;
 }
 
-#define DEFINE_THUNK(index)                                                                        \
-    static uintptr_t thunk_##index(WORDS(PARAMETER))                                               \
-    {                                                                                              \
-        return call_extension(&extensions[index], __builtin_return_address(0),                     \
-                              (uintptr_t[]){WORDS(ARGUMENT)});                                     \
+#define DEFINE_THUNK(index)                                                    \
+    static uintptr_t thunk_##index(WORDS(PARAMETER))                           \
+    {                                                                          \
+        return call_extension(&extensions[index], __builtin_return_address(0), \
+                              (uintptr_t[]){WORDS(ARGUMENT)});                 \
     }
 THUNKS(DEFINE_THUNK)
 

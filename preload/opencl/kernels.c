@@ -19,7 +19,7 @@ static struct kernel_name *intern_name(const char *text)
         struct kernel_name name;
         UT_hash_handle hh;
         char text[];
-    } *names;
+    } * names;
 
     size_t length = strlen(text);
     struct entry *entry;
@@ -36,7 +36,8 @@ static struct kernel_name *intern_name(const char *text)
 static struct trace_list value_of(const struct argument *argument)
 {
     bool has_bytes = argument->kind == TRACE_argument_bytes || argument->kind == TRACE_argument_svm;
-    return (struct trace_list){argument->words, has_bytes ? (uint32_t)WORDS_FOR(argument->size) : 0};
+    return (struct trace_list){argument->words,
+                               has_bytes ? (uint32_t)WORDS_FOR(argument->size) : 0};
 }
 
 static void describe(struct object *object, bool restated)
@@ -219,8 +220,9 @@ cl_int wrap_clSetKernelArgSVMPointer(struct call *call, cl_kernel kernel, cl_uin
     uint64_t word = WORD(arg_value);
     // The address may lie in another allocation by now, so it is recorded each time.
     forget(kernel, arg_index, arg_index);
-    set_argument(call, kernel, arg_index,
-                 &(struct argument){.kind = TRACE_argument_svm, .size = sizeof word, .words = &word});
+    set_argument(
+        call, kernel, arg_index,
+        &(struct argument){.kind = TRACE_argument_svm, .size = sizeof word, .words = &word});
     if (forward_clSetKernelArgSVMPointer(call, kernel, arg_index, arg_value) != CL_SUCCESS)
         forget(kernel, arg_index, arg_index);
     return call->status;

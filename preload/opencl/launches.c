@@ -57,7 +57,8 @@ static bool enqueue_with_samples(struct launch *launch, struct kernel_name *name
     command_begin(command, WRITES_NOTHING);
     uint64_t began = budget_now();
     size_t commands = probes_launch(command, launch->kernel, enqueue, launch);
-    // Each kernel gets an equal share of the budget. A first launch's time is the driver's compiler.
+    // Each kernel gets an equal share of the budget. A first launch's time is the driver's
+    // compiler.
     uint64_t cost = (commands + 1) * COMMAND_NANOSECONDS, spent = budget_now() - began;
     budget_spend(&name->sample_budget, (cost + (spent < cost ? spent : cost)) * names_launched);
     return commands > 0;
@@ -74,7 +75,7 @@ static void describe_limits(const struct launch *launch)
     size_t max_group = 0, required[3] = {0};
     cl_ulong local_memory = 0;
     call_is_own = true;
-#define QUERY(name, value)                                                                         \
+#define QUERY(name, value) \
     DRIVER.clGetKernelWorkGroupInfo(launch->kernel, device, name, sizeof(value), &(value), NULL)
     QUERY(CL_KERNEL_WORK_GROUP_SIZE, max_group);
     QUERY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required);

@@ -181,7 +181,8 @@ struct unmap {
 static void begin_unmap(struct unmap *unmap, cl_mem handle, const void *pointer)
 {
     struct command *command = &unmap->command;
-    bool is_known = handle ? memory_find(handle, &unmap->memory) : svm_find(pointer, &unmap->memory);
+    bool is_known =
+        handle ? memory_find(handle, &unmap->memory) : svm_find(pointer, &unmap->memory);
     unmap->was_mapped = is_known && pointer && take(&unmap->memory, pointer, &unmap->mapping);
     bool has_contents = unmap->was_mapped && unmap->mapping.writes && unmap->mapping.is_ready;
     size_t bytes = has_contents ? peek_sample_size(unmap->mapping.contiguous_bytes) : 0;

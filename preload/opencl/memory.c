@@ -124,8 +124,9 @@ cl_mem wrap_clCreateSubBuffer(struct call *call, cl_mem buffer, cl_mem_flags fla
     cl_buffer_region region = {0};
     if (buffer_create_info && buffer_create_type == CL_BUFFER_CREATE_TYPE_REGION)
         region = *(const cl_buffer_region *)buffer_create_info;
-    uint64_t words[] = {WORD(buffer),      flags,         buffer_create_type, WORD(buffer_create_info),
-                        WORD(errcode_ret), region.origin, region.size};
+    uint64_t words[] = {
+        WORD(buffer),      flags,         buffer_create_type, WORD(buffer_create_info),
+        WORD(errcode_ret), region.origin, region.size};
     call_record(call, (struct trace_list){words, LENGTH(words)});
     cl_mem handle = forward_clCreateSubBuffer(call, buffer, flags, buffer_create_type,
                                               buffer_create_info, errcode_ret);
@@ -163,7 +164,8 @@ static void measure(struct memory *memory)
                         type == CL_MEM_OBJECT_IMAGE3D;
         image[IMAGE_WIDTH] = query_image(handle, CL_IMAGE_WIDTH);
         image[IMAGE_HEIGHT] = has_rows ? query_image(handle, CL_IMAGE_HEIGHT) : 1;
-        image[IMAGE_DEPTH] = type == CL_MEM_OBJECT_IMAGE3D ? query_image(handle, CL_IMAGE_DEPTH) : 1;
+        image[IMAGE_DEPTH] =
+            type == CL_MEM_OBJECT_IMAGE3D ? query_image(handle, CL_IMAGE_DEPTH) : 1;
         if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
             image[has_rows ? IMAGE_DEPTH : IMAGE_HEIGHT] = query_image(handle, CL_IMAGE_ARRAY_SIZE);
         image[IMAGE_ELEMENT_SIZE] = query_image(handle, CL_IMAGE_ELEMENT_SIZE);
@@ -211,9 +213,8 @@ cl_mem wrap_clCreateImageWithProperties(struct call *call, cl_context context,
                                         const cl_image_desc *image_desc, void *host_ptr,
                                         cl_int *errcode_ret)
 {
-    cl_mem image = record_clCreateImageWithProperties(call, context, properties, flags,
-                                                      image_format, image_desc, host_ptr,
-                                                      errcode_ret);
+    cl_mem image = record_clCreateImageWithProperties(
+        call, context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
     return add_image(call, image, context, properties, flags, image_desc, host_ptr);
 }
 
@@ -260,24 +261,24 @@ cl_mem wrap_clCreatePipe(struct call *call, cl_context context, cl_mem_flags fla
     return add_foreign(call, TRACE_memory_pipe, pipe, context, flags);
 }
 
-#define DEFINE_FROM_GL_OBJECT(name, object)                                                        \
-    cl_mem wrap_##name(struct call *call, cl_context context, cl_mem_flags flags,                  \
-                       cl_GLuint object, cl_int *errcode_ret)                                      \
-    {                                                                                              \
-        cl_mem shared = record_##name(call, context, flags, object, errcode_ret);                  \
-        return add_foreign(call, TRACE_memory_buffer, shared, context, flags);                     \
+#define DEFINE_FROM_GL_OBJECT(name, object)                                       \
+    cl_mem wrap_##name(struct call *call, cl_context context, cl_mem_flags flags, \
+                       cl_GLuint object, cl_int *errcode_ret)                     \
+    {                                                                             \
+        cl_mem shared = record_##name(call, context, flags, object, errcode_ret); \
+        return add_foreign(call, TRACE_memory_buffer, shared, context, flags);    \
     }
 DEFINE_FROM_GL_OBJECT(clCreateFromGLBuffer, bufobj)
 DEFINE_FROM_GL_OBJECT(clCreateFromGLRenderbuffer, renderbuffer)
 
-#define DEFINE_FROM_GL_TEXTURE(name)                                                               \
-    cl_mem wrap_##name(struct call *call, cl_context context, cl_mem_flags flags,                  \
-                       cl_GLenum target, cl_GLint miplevel, cl_GLuint texture,                     \
-                       cl_int *errcode_ret)                                                        \
-    {                                                                                              \
-        cl_mem shared =                                                                            \
-            record_##name(call, context, flags, target, miplevel, texture, errcode_ret);           \
-        return add_foreign(call, TRACE_memory_image, shared, context, flags);                      \
+#define DEFINE_FROM_GL_TEXTURE(name)                                                     \
+    cl_mem wrap_##name(struct call *call, cl_context context, cl_mem_flags flags,        \
+                       cl_GLenum target, cl_GLint miplevel, cl_GLuint texture,           \
+                       cl_int *errcode_ret)                                              \
+    {                                                                                    \
+        cl_mem shared =                                                                  \
+            record_##name(call, context, flags, target, miplevel, texture, errcode_ret); \
+        return add_foreign(call, TRACE_memory_image, shared, context, flags);            \
     }
 DEFINE_FROM_GL_TEXTURE(clCreateFromGLTexture)
 DEFINE_FROM_GL_TEXTURE(clCreateFromGLTexture2D)

@@ -49,16 +49,16 @@ void objects_release(struct call *call, const void *handle, enum trace_object_ki
     }
 }
 
-#define DEFINE_COUNTING(name, type, parameter, kind)                                               \
-    cl_int wrap_clRetain##name(struct call *call, type parameter)                                  \
-    {                                                                                              \
-        retain(call, parameter, kind);                                                             \
-        return forward_clRetain##name(call, parameter);                                            \
-    }                                                                                              \
-    cl_int wrap_clRelease##name(struct call *call, type parameter)                                 \
-    {                                                                                              \
-        objects_release(call, parameter, kind);                                                    \
-        return forward_clRelease##name(call, parameter);                                           \
+#define DEFINE_COUNTING(name, type, parameter, kind)               \
+    cl_int wrap_clRetain##name(struct call *call, type parameter)  \
+    {                                                              \
+        retain(call, parameter, kind);                             \
+        return forward_clRetain##name(call, parameter);            \
+    }                                                              \
+    cl_int wrap_clRelease##name(struct call *call, type parameter) \
+    {                                                              \
+        objects_release(call, parameter, kind);                    \
+        return forward_clRelease##name(call, parameter);           \
     }
 DEFINE_COUNTING(Context, cl_context, context, TRACE_object_context)
 DEFINE_COUNTING(CommandQueue, cl_command_queue, command_queue, TRACE_object_queue)
@@ -77,15 +77,15 @@ void objects_note_lent(const struct call *call, size_t size, const void *value)
         EMIT(lent, .handle = WORD(handle));
 }
 
-#define DEFINE_LENDING(name, type, parameter, lends)                                               \
-    cl_int wrap_##name(struct call *call, type parameter, cl_uint param_name,                      \
-                       size_t param_value_size, void *param_value, size_t *param_value_size_ret)   \
-    {                                                                                              \
-        record_##name(call, parameter, param_name, param_value_size, param_value,                  \
-                      param_value_size_ret);                                                       \
-        if (lends)                                                                                 \
-            objects_note_lent(call, param_value_size, param_value);                                \
-        return call->status;                                                                       \
+#define DEFINE_LENDING(name, type, parameter, lends)                                             \
+    cl_int wrap_##name(struct call *call, type parameter, cl_uint param_name,                    \
+                       size_t param_value_size, void *param_value, size_t *param_value_size_ret) \
+    {                                                                                            \
+        record_##name(call, parameter, param_name, param_value_size, param_value,                \
+                      param_value_size_ret);                                                     \
+        if (lends)                                                                               \
+            objects_note_lent(call, param_value_size, param_value);                              \
+        return call->status;                                                                     \
     }
 DEFINE_LENDING(clGetCommandQueueInfo, cl_command_queue, command_queue,
                param_name == CL_QUEUE_CONTEXT || param_name == CL_QUEUE_DEVICE_DEFAULT)

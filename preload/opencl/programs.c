@@ -210,8 +210,8 @@ static void describe_failure(struct build *build, cl_program program)
     char *log = NULL;
     call_is_own = true;
     if (program && build && build->device &&
-        DRIVER.clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) ==
-            CL_SUCCESS &&
+        DRIVER.clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                                     &size) == CL_SUCCESS &&
         (log = calloc(1, size + 1)))
         DRIVER.clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     call_is_own = false;
@@ -272,7 +272,7 @@ static _Thread_local struct link {
     const struct call *call;
     struct build *build;
     bool is_added;
-} *link_in_progress;
+} * link_in_progress;
 
 static void add_linked(struct link *link, cl_program program)
 {

@@ -13,7 +13,8 @@ extern _Atomic(const cl_icd_dispatch *) routes_below_symbols;
 
 const cl_icd_dispatch *routes_resolve(const void *caller);
 
-// The shim's function that passes calls on to `function`, a loader's function of that name; or NULL.
+// The shim's function that passes calls on to `function`, a loader's function of that name; or
+// NULL.
 void *routes_wrapper_of(const char *name, void *function);
 
 // The functions that `caller` would have reached without the shim.

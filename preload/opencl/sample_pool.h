@@ -1,5 +1,5 @@
-// Pinned host memory that samples are read into. On a GPU, a read into pageable memory costs several
-// times as much, and can make the host wait.
+// Pinned host memory that samples are read into. On a GPU, a read into pageable memory costs
+// several times as much, and can make the host wait.
 #pragma once
 
 #include "tracepoints/opencl.h"

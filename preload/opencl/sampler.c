@@ -153,7 +153,8 @@ bool sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t f
         probe->needs_read[TRACE_moment_after] = true;
         probe->slots[TRACE_moment_before] = known ? known : sample_pool_take(sampler->pool);
         probe->slots[TRACE_moment_after] = sample_pool_take(sampler->pool);
-        has_room = has_room && probe->slots[TRACE_moment_before] && probe->slots[TRACE_moment_after];
+        has_room =
+            has_room && probe->slots[TRACE_moment_before] && probe->slots[TRACE_moment_after];
         // What is known already is written now, so that it is in the trace if the launch crashes.
         if (known && *sample_pool_is_ready(sampler->pool, known))
             write_sample(sampler, sampling, probe, TRACE_moment_before);

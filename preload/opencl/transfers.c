@@ -73,7 +73,8 @@ static void locate_host_bytes(struct transfer *transfer, const struct end *host,
 static void begin(struct transfer *transfer, uint64_t *words)
 {
     struct memory source, target;
-    bool knows_target = transfer->kind != TRACE_transfer_read && find_end(&transfer->target, &target);
+    bool knows_target =
+        transfer->kind != TRACE_transfer_read && find_end(&transfer->target, &target);
     struct trace_bytes sample = {0};
     if (!recorder_is_on()) {
         // Nothing to sample.
@@ -128,11 +129,11 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
 }
 
 // The body of a wrapper: `forward` is the call to the driver, the rest describes the transfer.
-#define TRANSFER(forward, is_blocking, ...)                                                        \
-    sample_words words;                                                                            \
-    struct transfer transfer = {.command = COMMAND_OF(is_blocking), __VA_ARGS__};                  \
-    begin(&transfer, words);                                                                       \
-    forward;                                                                                       \
+#define TRANSFER(forward, is_blocking, ...)                                       \
+    sample_words words;                                                           \
+    struct transfer transfer = {.command = COMMAND_OF(is_blocking), __VA_ARGS__}; \
+    begin(&transfer, words);                                                      \
+    forward;                                                                      \
     return end(&transfer, words)
 
 cl_int wrap_clEnqueueReadBuffer(struct call *call, cl_command_queue command_queue, cl_mem buffer,
@@ -218,10 +219,9 @@ cl_int wrap_clEnqueueCopyBufferRect(struct call *call, cl_command_queue command_
                                     size_t dst_row_pitch, size_t dst_slice_pitch,
                                     ENQUEUE_PARAMETERS)
 {
-    TRANSFER(forward_clEnqueueCopyBufferRect(call, command_queue, src_buffer, dst_buffer,
-                                             src_origin, dst_origin, region, src_row_pitch,
-                                             src_slice_pitch, dst_row_pitch, dst_slice_pitch,
-                                             ENQUEUE_ARGUMENTS),
+    TRANSFER(forward_clEnqueueCopyBufferRect(
+                 call, command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region,
+                 src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, ENQUEUE_ARGUMENTS),
              CL_FALSE, .kind = TRACE_transfer_copy, .region = region,
              .source = {src_buffer, 0, src_origin, src_row_pitch, src_slice_pitch},
              .target = {dst_buffer, 0, dst_origin, dst_row_pitch, dst_slice_pitch});

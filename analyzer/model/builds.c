@@ -1,0 +1,211 @@
+// Puts a build's texts together from their chunks, and has them analyzed.
+#include "analyzer/model/builds.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t unit, size;
+    LdcTextRole role;
+    char *name;
+    GString *contents;
+} Text;
+
+struct LdcBuild {
+    LdcCompiler *compiler;
+    const LdcLocation *location;
+    LdcDevice *device;
+    LdcOrigin origin;
+    GArray *texts;
+    uint64_t texts_expected, texts_whole, bytes;
+
+    LdcCode *code;
+    const char *failure;
+};
+
+LdcDevice *ldc_device_new(const LdcRecord *record)
+{
+    LdcDevice *device = g_rc_box_new(LdcDevice);
+    *device = (LdcDevice){
+        .name = g_strdup(record->as.device.name),
+        .version = g_strdup(record->as.device.version),
+        .extensions = g_strdup(record->as.device.extensions),
+        .address_bits = record->as.device.address_bits,
+        .max_allocation = record->as.device.max_allocation,
+        .local_memory = record->as.device.local_memory,
+        .base_alignment = record->as.device.base_alignment,
+        .max_group = record->as.device.max_group,
+        .images = record->as.device.images,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(device->max_items); i++)
+        device->max_items[i] = ldc_word(record->as.device.max_items, i);
+    return device;
+}
+
+LdcDevice *ldc_device_ref(LdcDevice *device)
+{
+    return device ? g_rc_box_acquire(device) : NULL;
+}
+
+static void device_clear(void *data)
+{
+    LdcDevice *device = data;
+    g_free(device->name);
+    g_free(device->version);
+    g_free(device->extensions);
+}
+
+void ldc_device_unref(void *device)
+{
+    if (device)
+        g_rc_box_release_full(device, device_clear);
+}
+
+static void text_clear(void *data)
+{
+    Text *text = data;
+    g_free(text->name);
+    g_string_free(text->contents, TRUE);
+}
+
+LdcBuild *ldc_build_new(const LdcRecord *record, const LdcLocation *location, LdcDevice *device,
+                        LdcCompiler *compiler)
+{
+    LdcBuild *build = g_rc_box_new(LdcBuild);
+    *build = (LdcBuild){.compiler = compiler,
+                        .location = location,
+                        .device = ldc_device_ref(device),
+                        .origin = record->as.build.origin,
+                        .texts = g_array_new(FALSE, FALSE, sizeof(Text)),
+                        .texts_expected = record->as.build.texts};
+    g_array_set_clear_func(build->texts, text_clear);
+    return build;
+}
+
+LdcBuild *ldc_build_ref(LdcBuild *build)
+{
+    return build ? g_rc_box_acquire(build) : NULL;
+}
+
+static void build_clear(void *data)
+{
+    LdcBuild *build = data;
+    ldc_device_unref(build->device);
+    g_array_unref(build->texts);
+    if (build->code)
+        ldc_code_unref(build->code);
+}
+
+void ldc_build_unref(void *build)
+{
+    if (build)
+        g_rc_box_release_full(build, build_clear);
+}
+
+void ldc_build_add_text(LdcBuild *build, const LdcRecord *record)
+{
+    size_t length = strlen(record->as.text.chunk);
+    build->bytes += length + sizeof(Text);
+    if (build->bytes > LDC_MAX_BUILD_BYTES || record->as.text.unit >= LDC_MAX_UNITS) {
+        build->failure = "the program is larger than the limit of 64 MiB in 1024 parts";
+        return;
+    }
+    if (record->as.text.offset == 0) {
+        Text text = {record->as.text.unit, record->as.text.size, record->as.text.role,
+                     g_strdup(record->as.text.name), g_string_new(NULL)};
+        g_array_append_val(build->texts, text);
+    }
+    Text *text =
+        build->texts->len ? &g_array_index(build->texts, Text, build->texts->len - 1) : NULL;
+    if (!text || text->contents->len != record->as.text.offset ||
+        text->size != record->as.text.size || text->role != record->as.text.role ||
+        strcmp(text->name, record->as.text.name) != 0)
+        return;
+    g_string_append_len(text->contents, record->as.text.chunk, (gssize)length);
+    build->texts_whole += text->contents->len == text->size && text->role != LDC_TEXT_LOG;
+}
+
+bool ldc_build_is_whole(const LdcBuild *build)
+{
+    return build->texts_whole == build->texts_expected;
+}
+
+const LdcLocation *ldc_build_location(const LdcBuild *build)
+{
+    return build->location;
+}
+
+const char *ldc_build_text(const LdcBuild *build, LdcTextRole role)
+{
+    for (guint i = 0; i < build->texts->len; i++) {
+        const Text *text = &g_array_index(build->texts, Text, i);
+        if (text->role == role)
+            return text->contents->str;
+    }
+    return "";
+}
+
+static int compare_units(const void *left, const void *right)
+{
+    uint64_t a = ((const Text *)left)->unit, b = ((const Text *)right)->unit;
+    return (a > b) - (a < b);
+}
+
+static void analyze(LdcBuild *build)
+{
+    g_array_sort(build->texts, compare_units);
+    const Text *texts = (const Text *)build->texts->data;
+    g_autofree LdcHeader *headers = g_new(LdcHeader, build->texts->len);
+    g_autofree LdcUnit *units = g_new(LdcUnit, build->texts->len);
+    size_t unit_count = 0, header_count = 0;
+    for (guint i = 0; i < build->texts->len; i++) {
+        if (i == 0 || texts[i].unit != texts[i - 1].unit)
+            units[unit_count++] = (LdcUnit){"", "", "/", headers + header_count, 0};
+        LdcUnit *unit = &units[unit_count - 1];
+        const char **members[] = {[LDC_TEXT_SOURCE] = &unit->source,
+                                  [LDC_TEXT_OPTIONS] = &unit->options,
+                                  [LDC_TEXT_DIRECTORY] = &unit->directory};
+        if (texts[i].role < G_N_ELEMENTS(members)) {
+            *members[texts[i].role] = texts[i].contents->str;
+        } else if (texts[i].role == LDC_TEXT_HEADER) {
+            headers[header_count++] = (LdcHeader){texts[i].name, texts[i].contents->str};
+            unit->header_count++;
+        }
+    }
+    const LdcDevice *device = build->device;
+    LdcTarget target = {device->version, device->extensions, (unsigned)device->address_bits,
+                        device->images};
+    g_autoptr(GError) error = NULL;
+    build->code = ldc_compiler_analyze(build->compiler, units, unit_count, &target, &error);
+    if (!build->code)
+        build->failure = g_intern_string(error->message);
+}
+
+static const char *why_not_compilable(const LdcBuild *build)
+{
+    static const char *const by_origin[] = {
+        [LDC_ORIGIN_BINARY] = "the program was loaded as a binary; turn off its cache of binaries "
+                              "(for PyOpenCL, set PYOPENCL_NO_CACHE=1)",
+        [LDC_ORIGIN_IL] = "the program was loaded as SPIR-V, with no source",
+        [LDC_ORIGIN_BUILT_IN] = "the kernel is built into the device",
+        [LDC_ORIGIN_UNKNOWN] = "the program's source is not known",
+    };
+    if (build && by_origin[build->origin])
+        return by_origin[build->origin];
+    if (!build || !build->device || !build->texts->len || !ldc_build_is_whole(build))
+        return "the trace does not hold the program's build";
+    return NULL;
+}
+
+LdcKernelCode *ldc_build_find_kernel(LdcBuild *build, const char *name, const char **reason)
+{
+    *reason = build && build->failure ? build->failure : why_not_compilable(build);
+    if (*reason)
+        return NULL;
+    if (!build->code)
+        analyze(build);
+    LdcKernelCode *code = build->code ? ldc_code_find_kernel(build->code, name) : NULL;
+    if (!code)
+        *reason =
+            build->failure ? build->failure : "Clang found no kernel of that name in the source";
+    return code;
+}

@@ -1,0 +1,40 @@
+// Devices, and builds: what the driver's compiler was given, and what Clang makes of it.
+#pragma once
+
+#include "analyzer/kernels/kernels.h"
+#include "analyzer/model/locations.h"
+
+enum { LDC_MAX_BUILD_BYTES = 64 << 20, LDC_MAX_UNITS = 1024 };
+
+typedef struct {
+    char *name, *version, *extensions;
+    uint64_t address_bits, max_allocation, local_memory, base_alignment, max_group, max_items[3];
+    bool images;
+} LdcDevice;
+
+LdcDevice *ldc_device_new(const LdcRecord *record);
+LdcDevice *ldc_device_ref(LdcDevice *device);
+void ldc_device_unref(void *device);
+
+typedef struct LdcBuild LdcBuild;
+
+// `device` may be NULL.
+LdcBuild *ldc_build_new(const LdcRecord *record, const LdcLocation *location, LdcDevice *device,
+                        LdcCompiler *compiler);
+
+// These two take NULL as well.
+LdcBuild *ldc_build_ref(LdcBuild *build);
+void ldc_build_unref(void *build);
+
+void ldc_build_add_text(LdcBuild *build, const LdcRecord *record);
+
+// Whether every text has arrived whole.
+bool ldc_build_is_whole(const LdcBuild *build);
+
+const LdcLocation *ldc_build_location(const LdcBuild *build);
+
+// The first text of that role, or "".
+const char *ldc_build_text(const LdcBuild *build, LdcTextRole role);
+
+// Compiles the build at the first call. Returns NULL with an interned reason; `build` may be NULL.
+LdcKernelCode *ldc_build_find_kernel(LdcBuild *build, const char *name, const char **reason);

@@ -1,0 +1,94 @@
+// The memory and the names of commands.
+#include "analyzer/model/commands.h"
+
+#include <inttypes.h>
+
+LdcCommand *ldc_command_new(LdcCommandKind kind, const LdcCall *call, size_t max_accesses,
+                            size_t extra)
+{
+    LdcCommand *command = g_malloc0(sizeof *command + max_accesses * sizeof(LdcAccess) + extra);
+    command->holds = 1;
+    command->kind = kind;
+    command->call = *call;
+    command->is_blocking = call->record->blocking;
+    command->accesses = (LdcAccess *)(command + 1);
+    return command;
+}
+
+LdcCommand *ldc_command_hold(LdcCommand *command)
+{
+    if (command)
+        command->holds++;
+    return command;
+}
+
+static void clear_launch(LdcLaunch *launch)
+{
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        LdcLaunchArgument *argument = &launch->arguments[i];
+        ldc_binding_drop(argument->binding);
+        g_clear_pointer(&argument->samples[LDC_BEFORE], g_bytes_unref);
+        g_clear_pointer(&argument->samples[LDC_AFTER], g_bytes_unref);
+    }
+    ldc_build_unref(launch->build);
+}
+
+void ldc_command_drop(void *data)
+{
+    LdcCommand *command = data;
+    if (!command || --command->holds)
+        return;
+    for (size_t i = 0; i < command->access_count; i++)
+        ldc_object_drop(command->accesses[i].memory);
+    if (command->kind == LDC_COMMAND_LAUNCH)
+        clear_launch(&command->launch);
+    else if (command->kind == LDC_COMMAND_UNMAP)
+        ldc_command_drop(command->mapping.map);
+    g_clear_pointer(&command->sample, g_bytes_unref);
+    ldc_stamp_clear(&command->stamp);
+    ldc_object_drop(command->queue);
+    g_free(command);
+}
+
+LdcAccess *ldc_command_add_access(LdcCommand *command, LdcMemory *memory, LdcDirection direction)
+{
+    LdcAccess *access = &command->accesses[command->access_count++];
+    access->command = command;
+    access->memory = ldc_object_hold(memory);
+    access->direction = direction;
+    return access;
+}
+
+bool ldc_command_is_finished(const LdcCommand *command)
+{
+    if (command->stamp.lane && ldc_stamp_is_complete(&command->stamp))
+        return true;
+    // A sample can show it before any wait of the program's does.
+    for (size_t i = 0; command->kind == LDC_COMMAND_LAUNCH && i < command->launch.argument_count;
+         i++) {
+        if (command->launch.arguments[i].samples[LDC_AFTER])
+            return true;
+    }
+    return false;
+}
+
+void ldc_command_append_name(GString *text, const LdcCommand *command)
+{
+    if (command->kind == LDC_COMMAND_LAUNCH)
+        g_string_append_printf(text, "%" PRIu64 "@%s", command->launch.number,
+                               command->launch.name ? command->launch.name : "?");
+    else
+        g_string_append(text, command->call.function->name);
+}
+
+uint64_t ldc_access_base(const LdcAccess *access)
+{
+    return access->memory->range.begin +
+           access->command->launch.arguments[access->parameter].binding->offset;
+}
+
+GBytes *ldc_record_copy_sample(const LdcRecord *record)
+{
+    size_t size = MIN(record->sample_size, 8 * record->sample.count);
+    return size ? g_bytes_new(record->sample.items, size) : NULL;
+}

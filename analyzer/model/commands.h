@@ -1,0 +1,106 @@
+// Calls, and the commands that they enqueue.
+#pragma once
+
+#include "analyzer/model/objects.h"
+
+typedef struct LdcProcess LdcProcess;
+
+typedef struct {
+    LdcProcess *process;
+    const LdcFunction *function;
+    const LdcLocation *location;
+    int64_t time;
+    uint32_t tid, seq;
+    int32_t status;          // 0 also where the call never returned
+    const LdcRecord *record; // only while the call's observers run
+} LdcCall;
+
+// Bytes that a command touches. A transfer touches all of them; a launch, at most these.
+struct LdcAccess {
+    LdcCommand *command;
+    LdcMemory *memory; // NULL for host memory
+    LdcRegion region;  // within the storage, or by address
+    LdcDirection direction;
+    uint32_t parameter;    // of a launch
+    bool is_valid;         // the region is known, well formed and inside the memory
+    bool is_out_of_bounds; // of a transfer or map; `region` may then have overflowed
+};
+
+typedef struct {
+    LdcBinding *binding; // NULL where unset
+    LdcMemory *memory;   // of a pointer or image; without types, where the bytes are such a handle
+    GBytes *samples[2];  // LDC_BEFORE and LDC_AFTER; each may be NULL
+    bool is_released;    // the bound object was
+    bool may_write;
+    bool has_no_value; // nothing had written its first bytes
+} LdcLaunchArgument;
+
+typedef struct {
+    const char *name; // interned; NULL where the kernel is unknown
+    uint64_t number;
+    LdcBuild *build;                // keeps the code alive
+    const LdcParameter *parameters; // NULL where unknown
+    const char *unanalyzed;         // why its accesses are unknown, or NULL
+    bool is_sure;                   // no lost event can have changed its arguments
+    LdcInvocation invocation;
+    size_t argument_count;
+    LdcLaunchArgument *arguments;
+    const LdcFootprint *footprints; // only while the observers of `enqueued` run; may be NULL
+} LdcLaunch;
+
+typedef enum {
+    LDC_COMMAND_READ = LDC_TRANSFER_READ,
+    LDC_COMMAND_WRITE = LDC_TRANSFER_WRITE,
+    LDC_COMMAND_COPY = LDC_TRANSFER_COPY,
+    LDC_COMMAND_FILL = LDC_TRANSFER_FILL,
+    LDC_COMMAND_MAP,
+    LDC_COMMAND_UNMAP,
+    LDC_COMMAND_LAUNCH,
+    LDC_COMMAND_OTHER,
+} LdcCommandKind;
+
+struct LdcCommand {
+    size_t holds;
+    LdcCommandKind kind;
+    LdcCall call;
+    LdcQueue *queue; // NULL where unknown
+    LdcStamp stamp;
+    uint64_t order;  // the process's `order` when it became ready
+    bool is_ordered; // its queue and its place in the order are known
+    bool is_blocking;
+    bool was_gated; // it had to wait for a user event
+
+    GBytes *sample; // a transfer's first bytes, a fill's pattern; may be NULL
+    union {
+        LdcLaunch launch;
+        struct {
+            uint64_t flags, pointer;
+            LdcCommand *map; // of an unmap; may be NULL
+            bool has_unmap;  // of a map
+            bool is_live;    // of a map: it is ready, and its unmap is not
+        } mapping;
+    };
+
+    size_t access_count;
+    LdcAccess *accesses; // of a transfer: the source, if any, then the target
+};
+
+// `extra` zeroed bytes follow the command's accesses.
+LdcCommand *ldc_command_new(LdcCommandKind kind, const LdcCall *call, size_t max_accesses,
+                            size_t extra);
+LdcCommand *ldc_command_hold(LdcCommand *command);
+void ldc_command_drop(void *command);
+
+LdcAccess *ldc_command_add_access(LdcCommand *command, LdcMemory *memory, LdcDirection direction);
+
+// Whether the trace has shown so far that the command completed.
+bool ldc_command_is_finished(const LdcCommand *command);
+
+// "3@blend" or "clEnqueueReadBuffer".
+void ldc_command_append_name(GString *text, const LdcCommand *command);
+
+// Where the access's parameter points, within the storage.
+uint64_t ldc_access_base(const LdcAccess *access);
+
+// The record's sample, or NULL.
+GBytes *ldc_record_copy_sample(const LdcRecord *record);

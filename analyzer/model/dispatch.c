@@ -1,0 +1,152 @@
+// The table of handlers, and the calls that need no file of their own.
+#include "analyzer/model/dispatch.h"
+
+#include "analyzer/model/descriptions.h"
+#include "analyzer/model/launches.h"
+#include "analyzer/model/schedule.h"
+#include "analyzer/model/transfers.h"
+
+enum { MAX_FRAMES = 32 };
+
+static void take_plain_call(const LdcCall *call)
+{
+    LdcWords arguments = call->record->as.call.arguments;
+    const LdcFunctionParameter *parameters = call->function->parameters;
+    for (size_t i = 0; i < arguments.count && parameters[i].name; i++) {
+        if (parameters[i].kind <= LDC_OBJECT_SAMPLER)
+            ldc_process_use(call, arguments.items[i], parameters[i].kind);
+    }
+    if (call->status != 0)
+        return;
+    if (call->function->role == LDC_ROLE_INDIRECT_ACCESS)
+        call->process->has_indirect_access = true;
+    else if (call->function->role == LDC_ROLE_PROFILING_QUERY && !call->record->is_open)
+        ldc_schedule_complete_event(
+            call->process,
+            ldc_process_find(call->process, ldc_word(arguments, 0), LDC_OBJECT_EVENT));
+}
+
+static void take_extension(const LdcCall *call)
+{
+    LdcProcess *process = call->process;
+    const char *name = call->record->as.call.name;
+    if (g_str_has_prefix(name, "clGet"))
+        return;
+    process->is_blind |= !*name;
+    process->extension_calls++;
+    ldc_process_forget(process);
+    ldc_thread_call(process->thread)->is_opaque = true;
+    LdcKernel *kernel =
+        ldc_process_find(process, ldc_word(call->record->as.call.arguments, 0), LDC_OBJECT_KERNEL);
+    if (kernel && !kernel->object.is_retired)
+        ldc_kernel_forget_arguments(kernel);
+}
+
+// clSVMFree names its memory by its second parameter, and the others by their first.
+static LdcObject *use_counted(const LdcCall *call)
+{
+    const LdcFunctionParameter *first = call->function->parameters;
+    LdcObjectKind kind = first->name && first[1].name ? LDC_OBJECT_MEMORY : first->kind;
+    return ldc_process_use(call, call->record->as.reference.handle, kind);
+}
+
+static void take_retain(const LdcCall *call)
+{
+    LdcObject *object = use_counted(call);
+    if (call->status != 0)
+        return;
+    if (object) {
+        object->references++;
+        return;
+    }
+    // The driver had kept it alive, and its release is to come.
+    object =
+        g_hash_table_lookup(call->process->objects, LDC_KEY(call->record->as.reference.handle));
+    if (object && object->is_retired)
+        object->is_lent = true;
+}
+
+static void take_release(const LdcCall *call)
+{
+    LdcObject *object = use_counted(call);
+    if (object && call->status == 0)
+        ldc_process_release(call, object);
+}
+
+static void (*const call_handlers[])(const LdcCall *call) = {
+    [LDC_RECORD_CALL] = take_plain_call,       [LDC_RECORD_EXTENSION] = take_extension,
+    [LDC_RECORD_RETAIN] = take_retain,         [LDC_RECORD_RELEASE] = take_release,
+    [LDC_RECORD_ARGUMENT] = ldc_take_argument, [LDC_RECORD_LAUNCH] = ldc_take_launch,
+    [LDC_RECORD_TRANSFER] = ldc_take_transfer, [LDC_RECORD_MAP] = ldc_take_map,
+    [LDC_RECORD_UNMAP] = ldc_take_unmap,       [LDC_RECORD_COMMAND] = ldc_take_command,
+    [LDC_RECORD_WAIT] = ldc_take_wait,         [LDC_RECORD_SIGNAL] = ldc_take_signal,
+};
+
+static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRecord *) = {
+    [LDC_RECORD_RETURNED] = ldc_take_returned,
+    [LDC_RECORD_OBJECT] = ldc_take_object,
+    [LDC_RECORD_QUEUE] = ldc_take_queue,
+    [LDC_RECORD_MEMORY] = ldc_take_memory,
+    [LDC_RECORD_KERNEL] = ldc_take_kernel,
+    [LDC_RECORD_DEVICE] = ldc_take_device,
+    [LDC_RECORD_BUILD] = ldc_take_build,
+    [LDC_RECORD_TEXT] = ldc_take_text,
+    [LDC_RECORD_BUILD_FAILED] = ldc_take_build_failed,
+    [LDC_RECORD_BUILD_DROPPED] = ldc_take_build_dropped,
+    [LDC_RECORD_POLLED] = ldc_take_polled,
+    [LDC_RECORD_LENT] = ldc_take_lent,
+    [LDC_RECORD_CALLBACK] = ldc_take_callback,
+    [LDC_RECORD_CALLBACK_END] = ldc_take_callback_end,
+    [LDC_RECORD_SAMPLE] = ldc_take_sample,
+};
+
+static const LdcLocation *locate(const LdcProcess *process, const LdcRecord *record)
+{
+    const LdcLocation *location = ldc_process_locate(process, record->site);
+    LdcWords frames = record->backtrace ? record->backtrace->as.backtrace.frames : (LdcWords){0};
+    for (size_t i = 0; i < MIN(frames.count, MAX_FRAMES); i++)
+        location = ldc_location_called_from(location, ldc_process_locate(process, frames.items[i]));
+    return location;
+}
+
+static void take_call(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCall call = {
+        .process = process,
+        .function = record->function,
+        .location = locate(process, record),
+        .time = record->time,
+        .tid = (uint32_t)record->tid,
+        .seq = (uint32_t)record->seq,
+        .status = record->failure ? (int32_t)record->failure->as.outcome.status : 0,
+        .record = record,
+    };
+    if (!call.function) {
+        if (record->kind == LDC_RECORD_ARGUMENT)
+            ldc_take_argument(&call);
+        return;
+    }
+    process->calls++;
+    LdcOpenCall *open = ldc_thread_call(process->thread);
+    ldc_open_call_clear(open);
+    *open = (LdcOpenCall){.seq = call.seq, .location = call.location, .site = record->site};
+    call_handlers[record->kind](&call);
+    LDC_NOTIFY(process, called, &call);
+}
+
+void ldc_dispatch(LdcProcess *process, const LdcRecord *record)
+{
+    process->thread = ldc_process_thread(process, record->tid);
+    process->last_time = record->time;
+    if (record->is_doubtful) {
+        process->has_gaps = true;
+        ldc_process_distrust(process);
+        LDC_NOTIFY(process, doubted, process, record->doubtful_since);
+    } else if (process->is_blind) {
+        ldc_process_forget(process);
+    }
+    if (ldc_record_is_call(record))
+        take_call(process, record);
+    else if (other_handlers[record->kind])
+        other_handlers[record->kind](process, record);
+}

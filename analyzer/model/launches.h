@@ -1,0 +1,10 @@
+// Turns the records of arguments and launches into bindings and commands.
+#pragma once
+
+#include "analyzer/model/process.h"
+
+void ldc_take_argument(const LdcCall *call);
+void ldc_take_launch(const LdcCall *call);
+
+// A call that the model does not follow may have set any of the kernel's arguments.
+void ldc_kernel_forget_arguments(LdcKernel *kernel);

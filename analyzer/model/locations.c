@@ -1,0 +1,158 @@
+// A tree of call sites and their callers, resolved to lines only when one is asked for.
+#include "analyzer/model/locations.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct LdcLocations {
+    LdcSymbols *symbols;
+    GHashTable *sites; // "offset build-id module" to LdcLocation
+    GStringChunk *strings;
+};
+
+struct LdcLocation {
+    LdcLocations *owner;
+    LdcAddress address; // of the outermost frame
+    const LdcLocation *inner, *site;
+    GHashTable *callers; // a caller's site to this location with that caller
+
+    GArray *frames;
+    const LdcFrame *line;
+    const char *label;
+};
+
+static void location_free(void *data)
+{
+    LdcLocation *location = data;
+    if (location->callers)
+        g_hash_table_unref(location->callers);
+    if (location->frames)
+        g_array_unref(location->frames);
+    g_free(location);
+}
+
+LdcLocations *ldc_locations_new(LdcSymbols *symbols)
+{
+    LdcLocations *locations = g_new(LdcLocations, 1);
+    *locations = (LdcLocations){
+        .symbols = symbols,
+        .sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, location_free),
+        .strings = g_string_chunk_new(4096),
+    };
+    return locations;
+}
+
+void ldc_locations_free(LdcLocations *locations)
+{
+    g_hash_table_unref(locations->sites);
+    g_string_chunk_free(locations->strings);
+    g_free(locations);
+}
+
+const LdcLocation *ldc_locations_site(LdcLocations *locations, const LdcAddress *address)
+{
+    g_autofree char *key =
+        g_strdup_printf("%" PRIx64 " %s %s", address->offset, address->build_id, address->module);
+    LdcLocation *site = g_hash_table_lookup(locations->sites, key);
+    if (!site) {
+        site = g_new(LdcLocation, 1);
+        *site = (LdcLocation){
+            .owner = locations,
+            .address = {g_string_chunk_insert_const(locations->strings, address->module),
+                        g_string_chunk_insert_const(locations->strings, address->build_id),
+                        address->offset},
+            .site = site,
+        };
+        g_hash_table_insert(locations->sites, g_steal_pointer(&key), site);
+    }
+    return site;
+}
+
+const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcLocation *site)
+{
+    if (!inner || !site)
+        return inner;
+    LdcLocation *parent = (LdcLocation *)inner;
+    if (!parent->callers)
+        parent->callers = g_hash_table_new_full(NULL, NULL, NULL, location_free);
+    LdcLocation *location = g_hash_table_lookup(parent->callers, site);
+    if (!location) {
+        location = g_new(LdcLocation, 1);
+        *location = (LdcLocation){
+            .owner = inner->owner, .address = site->address, .inner = inner, .site = inner->site};
+        g_hash_table_insert(parent->callers, (void *)site, location);
+    }
+    return location;
+}
+
+const LdcLocation *ldc_location_site(const LdcLocation *location)
+{
+    return location ? location->site : NULL;
+}
+
+static bool is_own(const LdcFrame *frame, const char *module)
+{
+    static const char *const system_modules[] = {"/usr/lib", "/lib"};
+    static const char *const bindings[] = {"/opencl.hpp", "/cl2.hpp", "/cl.hpp"};
+    if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(system_modules); i++) {
+        if (g_str_has_prefix(module, system_modules[i]))
+            return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(bindings); i++) {
+        if (g_str_has_suffix(frame->file, bindings[i]))
+            return false;
+    }
+    return true;
+}
+
+static void append_frames(GArray *frames, const LdcLocation *location)
+{
+    if (location->inner)
+        append_frames(frames, location->inner);
+    const LdcAddress *address = &location->address;
+    LdcFrames resolved = ldc_symbols_resolve(location->owner->symbols, address);
+    for (size_t i = 0; i < resolved.count; i++) {
+        LdcStackFrame frame = {resolved.frames[i], address->module, address->offset,
+                               is_own(&resolved.frames[i], address->module)};
+        g_array_append_val(frames, frame);
+    }
+}
+
+static const LdcLocation *resolve(const LdcLocation *constant)
+{
+    LdcLocation *location = (LdcLocation *)constant;
+    if (location->frames)
+        return location;
+    location->frames = g_array_new(FALSE, FALSE, sizeof(LdcStackFrame));
+    append_frames(location->frames, location);
+    const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
+    location->line = frames[0].frame.file ? &frames[0].frame : NULL;
+    for (guint i = location->frames->len; i-- > 0;) {
+        if (frames[i].is_own)
+            location->line = &frames[i].frame;
+    }
+    g_autofree char *label =
+        location->line
+            ? g_strdup_printf("%s:%u", location->line->file, location->line->line)
+            : g_strdup_printf("%s+0x%" PRIx64, basename(frames[0].module), frames[0].offset);
+    location->label = g_string_chunk_insert_const(location->owner->strings, label);
+    return location;
+}
+
+const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *count)
+{
+    *count = location ? resolve(location)->frames->len : 0;
+    return location ? (const LdcStackFrame *)location->frames->data : NULL;
+}
+
+const LdcFrame *ldc_location_line(const LdcLocation *location)
+{
+    return location ? resolve(location)->line : NULL;
+}
+
+const char *ldc_location_label(const LdcLocation *location)
+{
+    return location ? resolve(location)->label : "unknown location";
+}

@@ -1,0 +1,36 @@
+// Where in the host program a call was made. Equal places in different processes are one.
+#pragma once
+
+#include "analyzer/model/records.h"
+#include "analyzer/symbols/symbols.h"
+
+typedef struct LdcLocations LdcLocations;
+typedef struct LdcLocation LdcLocation; // a call site, and its callers where they were recorded
+
+// One step of a backtrace.
+typedef struct {
+    LdcFrame frame;
+    const char *module;
+    uint64_t offset;
+    bool is_own; // has a source line, in the program's code and not in a system library or header
+} LdcStackFrame;
+
+LdcLocations *ldc_locations_new(LdcSymbols *symbols);
+void ldc_locations_free(LdcLocations *locations);
+
+// All results live as long as `locations`. The functions below take NULL for an unknown location.
+const LdcLocation *ldc_locations_site(LdcLocations *locations, const LdcAddress *address);
+const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcLocation *site);
+
+// The location without its callers.
+const LdcLocation *ldc_location_site(const LdcLocation *location);
+
+// Innermost first.
+const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *count);
+
+// The line to show a user: the innermost one of the program's own, else the site's. May be NULL.
+const LdcFrame *ldc_location_line(const LdcLocation *location);
+
+// "file:line" of that line, or "module+0x1a2b", or "unknown location". Equal labels are one
+// pointer.
+const char *ldc_location_label(const LdcLocation *location);

@@ -1,0 +1,183 @@
+// Sorts records by process, and keeps the accounts of what is missing.
+#include "analyzer/model/model.h"
+
+#include "analyzer/model/dispatch.h"
+
+// Other threads may write a little more after the end marker, so a process is closed only once
+// this many others have ended after it.
+enum { LINGERING = 16 };
+
+typedef struct {
+    uint64_t key;
+    LdcProcess *process;
+    LdcSequencer *sequencer;
+    bool counts_from_zero;
+    uint64_t told_events, told_calls; // by the end marker
+} Source;
+
+struct LdcModel {
+    LdcWorld world;
+    GHashTable *sources;
+    Source *latest;
+    GQueue open, ended;   // of Source
+    GPtrArray *processes; // closed ones too
+    int64_t lossy_until;
+    uint64_t discarded, missing;
+    LdcTotals totals;
+};
+
+LdcModel *ldc_model_new(LdcSymbols *symbols, const char *helpers)
+{
+    LdcModel *model = g_new(LdcModel, 1);
+    *model = (LdcModel){
+        .world = {g_array_new(FALSE, FALSE, sizeof(LdcSubscription)), ldc_locations_new(symbols),
+                  ldc_compiler_new(helpers)},
+        .sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .processes = g_ptr_array_new_with_free_func(g_free),
+        .lossy_until = INT64_MIN,
+    };
+    return model;
+}
+
+void ldc_model_free(LdcModel *model)
+{
+    g_array_set_size(model->world.subscriptions, 0);
+    ldc_model_finish(model);
+    g_hash_table_unref(model->sources);
+    g_ptr_array_unref(model->processes);
+    g_array_unref(model->world.subscriptions);
+    ldc_locations_free(model->world.locations);
+    ldc_compiler_free(model->world.compiler);
+    g_free(model);
+}
+
+void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *data)
+{
+    LdcSubscription subscription = {observer, data};
+    g_array_append_val(model->world.subscriptions, subscription);
+}
+
+static void drain(Source *source, bool flush)
+{
+    for (LdcRecord *record; (record = ldc_sequencer_pop(source->sequencer, flush));) {
+        ldc_dispatch(source->process, record);
+        ldc_record_free(record);
+    }
+}
+
+static void close_source(LdcModel *model, Source *source)
+{
+    LdcProcess *process = source->process;
+    drain(source, true);
+    uint64_t missing = ldc_sequencer_missing(source->sequencer);
+    uint64_t accounted = ldc_sequencer_seen(source->sequencer) + missing;
+    // The last events of a thread leave no gap behind, so only the end marker's sum shows them
+    // lost.
+    if (source->counts_from_zero && source->told_events > accounted) {
+        missing += source->told_events - accounted;
+        process->has_gaps = true;
+        ldc_process_distrust(process);
+        LDC_NOTIFY(process, doubted, process, ldc_sequencer_first_silence(source->sequencer));
+    }
+    LdcTotals *totals = &model->totals;
+    model->missing += missing;
+    totals->processes++;
+    totals->calls += process->has_start ? MAX(process->calls, source->told_calls) : process->calls;
+    totals->extension_calls += process->extension_calls;
+    totals->unended += !process->has_end;
+    totals->joined += !process->has_start;
+    totals->has_losses |= missing > 0;
+    totals->is_coarse |= process->is_coarse;
+
+    ldc_process_close(process);
+    ldc_sequencer_free(source->sequencer);
+    g_queue_remove(process->has_end ? &model->ended : &model->open, source);
+    model->latest = NULL;
+    g_hash_table_remove(model->sources, &source->key);
+}
+
+static Source *source_of(LdcModel *model, const LdcRecord *record)
+{
+    uint64_t key = record->source << 32 | (uint32_t)record->pid;
+    Source *source = model->latest && model->latest->key == key
+                         ? model->latest
+                         : g_hash_table_lookup(model->sources, &key);
+    bool is_first = record->kind == LDC_RECORD_PROCESS && record->seq == 0;
+    // After an exec, or when a pid is used again.
+    if (source && is_first && (source->process->has_end || !record->as.process.restated)) {
+        close_source(model, source);
+        source = NULL;
+    }
+    if (!source) {
+        source = g_new(Source, 1);
+        *source = (Source){.key = key,
+                           .process = ldc_process_new(&model->world, record->pid),
+                           .sequencer = ldc_sequencer_new(is_first),
+                           .counts_from_zero = is_first};
+        source->process->has_start = is_first && !record->as.process.restated;
+        source->process->start_time = record->time;
+        g_hash_table_insert(model->sources, &source->key, source);
+        g_queue_push_tail(&model->open, source);
+        g_ptr_array_add(model->processes, source->process);
+    }
+    return model->latest = source;
+}
+
+static void set_ended(LdcModel *model, Source *source, bool has_end)
+{
+    g_queue_remove(source->process->has_end ? &model->ended : &model->open, source);
+    g_queue_push_tail(has_end ? &model->ended : &model->open, source);
+    source->process->has_end = has_end;
+}
+
+// What is wanted at once: a call that is held back needs the sites of its backtrace, which follow
+// it.
+static void take_at_once(LdcModel *model, Source *source, const LdcRecord *record)
+{
+    LdcProcess *process = source->process;
+    if (record->kind == LDC_RECORD_SITE) {
+        ldc_process_add_site(process, record);
+    } else if (record->kind == LDC_RECORD_PROCESS) {
+        process->program = g_intern_string(record->as.process.program);
+    } else if (record->kind == LDC_RECORD_END) {
+        process->ending = record->as.end.how;
+        source->told_events = record->as.end.events + 1;
+        source->told_calls = record->as.end.calls;
+        set_ended(model, source, true);
+    } else if (process->has_end && process->ending == LDC_END_EXEC && ldc_record_is_call(record)) {
+        set_ended(model, source, false); // the exec failed
+    }
+}
+
+void ldc_model_feed(LdcModel *model, LdcRecord *record)
+{
+    model->totals.events++;
+    Source *source = source_of(model, record);
+    bool is_end = record->kind == LDC_RECORD_END;
+    take_at_once(model, source, record);
+    if (record->time <= model->lossy_until) {
+        record->is_doubtful = true;
+        record->doubtful_since = record->time;
+    }
+    ldc_sequencer_push(source->sequencer, record);
+    drain(source, is_end);
+    if (model->ended.length > LINGERING)
+        close_source(model, g_queue_peek_head(&model->ended));
+}
+
+void ldc_model_note_discarded(LdcModel *model, uint64_t count, int64_t until)
+{
+    model->discarded += count;
+    model->totals.has_losses = true;
+    model->lossy_until = MAX(model->lossy_until, until);
+}
+
+const LdcTotals *ldc_model_finish(LdcModel *model)
+{
+    for (Source *source;
+         (source = g_queue_peek_head(model->ended.length ? &model->ended : &model->open));)
+        close_source(model, source);
+    // Both count the same events, and each can miss some.
+    model->totals.lost_events = MAX(model->discarded, model->missing);
+    return &model->totals;
+}

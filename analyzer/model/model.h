@@ -1,0 +1,36 @@
+// The streaming model of a trace: records go in, and observers hear what the program did.
+#pragma once
+
+#include "analyzer/model/process.h"
+
+typedef struct LdcModel LdcModel;
+
+// How whole the trace is.
+typedef struct {
+    uint64_t events, calls, lost_events, extension_calls;
+    uint64_t processes;
+    uint64_t unended; // processes that left no end marker
+    uint64_t joined;  // processes whose earlier calls are not in the trace
+    bool has_losses;  // also where their number is unknown
+    bool is_coarse;   // a limit made the order less exact
+} LdcTotals;
+
+// `helpers` is the folder of the kernel analysis's executable.
+LdcModel *ldc_model_new(LdcSymbols *symbols, const char *helpers);
+void ldc_model_free(LdcModel *model);
+
+void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *data);
+
+// Takes over the record. Records come in the order of their times.
+void ldc_model_feed(LdcModel *model, LdcRecord *record);
+
+// The tracer dropped events at some time between now and `until`. `count` is 0 where unknown.
+void ldc_model_note_discarded(LdcModel *model, uint64_t count, int64_t until);
+
+// Ends all processes.
+const LdcTotals *ldc_model_finish(LdcModel *model);
+
+static inline bool ldc_totals_is_complete(const LdcTotals *totals)
+{
+    return !totals->has_losses && !totals->unended;
+}

@@ -1,0 +1,180 @@
+// The memory and the names of objects.
+#include "analyzer/model/objects.h"
+
+#include "analyzer/model/commands.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void retire_queue(LdcObject *object)
+{
+    ldc_timeline_clear(&((LdcQueue *)object)->timeline);
+}
+
+static void clear_queue(LdcObject *object)
+{
+    ldc_device_unref(((LdcQueue *)object)->device);
+}
+
+static void retire_event(LdcObject *object)
+{
+    // A callback may yet tell that it is complete.
+    LdcEvent *event = (LdcEvent *)object;
+    if (ldc_stamp_is_complete(&event->stamp))
+        ldc_stamp_clear(&event->stamp);
+}
+
+static void clear_event(LdcObject *object)
+{
+    ldc_stamp_clear(&((LdcEvent *)object)->stamp);
+}
+
+// Commands hold their memory, so a storage lets go of them with its last view.
+static void retire_memory(LdcObject *object)
+{
+    LdcStorage *storage = ((LdcMemory *)object)->storage;
+    if (--storage->views)
+        return;
+    ldc_pending_clear(&storage->pending);
+    g_queue_clear_full(&storage->mappings, ldc_command_drop);
+    g_clear_pointer(&storage->last_command, ldc_command_drop);
+}
+
+static void clear_memory(LdcObject *object)
+{
+    LdcStorage *storage = ((LdcMemory *)object)->storage;
+    if (--storage->holds)
+        return;
+    ldc_range_set_clear(&storage->written);
+    ldc_build_unref(storage->element_owner);
+    g_free(storage);
+}
+
+static void retire_kernel(LdcObject *object)
+{
+    LdcKernel *kernel = (LdcKernel *)object;
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        ldc_binding_drop(kernel->bindings[i]);
+    g_clear_pointer(&kernel->bindings, g_free);
+    g_clear_pointer(&kernel->build, ldc_build_unref);
+}
+
+static const struct {
+    const char *name, *indefinite;
+    size_t size;
+    void (*retire)(LdcObject *object), (*clear)(LdcObject *object);
+} classes[] = {
+    [LDC_OBJECT_CONTEXT] = {"context", "a context", sizeof(LdcObject), NULL, NULL},
+    [LDC_OBJECT_QUEUE] = {"queue", "a queue", sizeof(LdcQueue), retire_queue, clear_queue},
+    [LDC_OBJECT_MEMORY] = {"buffer", NULL, sizeof(LdcMemory), retire_memory, clear_memory},
+    [LDC_OBJECT_PROGRAM] = {"program", "a program", sizeof(LdcObject), NULL, NULL},
+    [LDC_OBJECT_KERNEL] = {"kernel", NULL, sizeof(LdcKernel), retire_kernel, NULL},
+    [LDC_OBJECT_EVENT] = {"event", "an event", sizeof(LdcEvent), retire_event, clear_event},
+    [LDC_OBJECT_SAMPLER] = {"sampler", "a sampler", sizeof(LdcObject), NULL, NULL},
+};
+
+void *ldc_object_new(LdcObjectKind kind, uint64_t handle)
+{
+    LdcObject *object = g_malloc0(classes[kind].size);
+    *object = (LdcObject){.holds = 1, .kind = kind, .handle = handle, .references = 1};
+    return object;
+}
+
+void *ldc_object_hold(void *object)
+{
+    if (object)
+        ((LdcObject *)object)->holds++;
+    return object;
+}
+
+void ldc_object_retire(LdcObject *object)
+{
+    bool was_retired = object->is_retired;
+    object->is_retired = true;
+    if (!was_retired && classes[object->kind].retire)
+        classes[object->kind].retire(object);
+}
+
+void ldc_object_drop(void *data)
+{
+    LdcObject *object = data;
+    if (!object || --object->holds)
+        return;
+    ldc_object_retire(object);
+    if (classes[object->kind].clear)
+        classes[object->kind].clear(object);
+    g_free(object);
+}
+
+const char *ldc_object_kind_name(LdcObjectKind kind)
+{
+    return classes[kind].name;
+}
+
+void ldc_memory_append_name(GString *text, const LdcMemory *memory, uint64_t offset)
+{
+    const char *noun = memory->kind == LDC_MEMORY_IMAGE  ? "image"
+                       : memory->kind == LDC_MEMORY_PIPE ? "pipe"
+                                                         : "buffer";
+    g_string_append_printf(text, "%s #%" PRIu64, noun, memory->storage->number);
+    offset += memory->range.begin;
+    if (offset || memory->kind == LDC_MEMORY_SUB_BUFFER)
+        g_string_append_printf(text, "+%" PRIu64 "b", offset);
+}
+
+void ldc_object_append_name(GString *text, const LdcObject *object)
+{
+    if (object->kind == LDC_OBJECT_MEMORY)
+        ldc_memory_append_name(text, (const LdcMemory *)object, 0);
+    else if (object->kind == LDC_OBJECT_KERNEL)
+        g_string_append_printf(text, "kernel '%s'", ((const LdcKernel *)object)->name);
+    else
+        g_string_append(text, classes[object->kind].indefinite);
+}
+
+LdcBinding *ldc_binding_new(LdcArgumentKind kind, uint64_t size, LdcWords value)
+{
+    bool has_bytes = kind == LDC_ARGUMENT_BYTES || kind == LDC_ARGUMENT_SVM;
+    if (kind == LDC_ARGUMENT_UNSET || (has_bytes && (size == 0 || size > 8 * value.count))) {
+        kind = LDC_ARGUMENT_UNKNOWN;
+        has_bytes = false;
+    }
+    LdcBinding *binding = g_malloc(sizeof *binding + (has_bytes ? size : 0));
+    *binding = (LdcBinding){.holds = 1, .kind = kind, .size = size};
+    if (has_bytes)
+        memcpy(binding->bytes, value.items, size);
+    return binding;
+}
+
+LdcBinding *ldc_binding_hold(LdcBinding *binding)
+{
+    if (binding)
+        binding->holds++;
+    return binding;
+}
+
+void ldc_binding_drop(LdcBinding *binding)
+{
+    if (binding && --binding->holds == 0) {
+        ldc_object_drop(binding->object);
+        g_free(binding);
+    }
+}
+
+void ldc_kernel_analyze(LdcKernel *kernel)
+{
+    if (kernel->code || kernel->unanalyzed)
+        return;
+    LdcKernelCode *code = ldc_build_find_kernel(kernel->build, kernel->name, &kernel->unanalyzed);
+    if (!code)
+        return;
+    size_t count;
+    const LdcParameter *parameters = ldc_kernel_code_parameters(code, &count);
+    if (count != kernel->argument_count) {
+        kernel->unanalyzed = "Clang and the driver disagree on the kernel's parameters";
+        return;
+    }
+    kernel->code = code;
+    kernel->parameters = parameters;
+    kernel->unanalyzed = g_intern_string(ldc_kernel_code_unanalyzed(code));
+}

@@ -1,0 +1,51 @@
+// What rules and views are told as the model takes in a trace. Any member may be NULL.
+#pragma once
+
+#include "analyzer/model/commands.h"
+
+typedef struct {
+    // A call names an object whose last reference is gone.
+    void (*released_used)(void *data, const LdcCall *call, const LdcObject *object);
+
+    // The kernel's binding is still the old one. Also for a failed call.
+    void (*argument_set)(void *data, const LdcCall *call, LdcKernel *kernel, size_t index,
+                         const LdcBinding *binding);
+
+    // Also for a failed call, after which the command is dropped.
+    void (*enqueued)(void *data, LdcCommand *command);
+
+    // Nothing but earlier commands can hold the command back any more. This is the order in which
+    // to follow memory; what the command writes is not yet marked as written.
+    void (*ready)(void *data, LdcCommand *command);
+
+    // A write's source as it was when the write was known to be complete, where it had changed.
+    void (*source_changed)(void *data, LdcCommand *command, GBytes *bytes);
+
+    // The command is complete or given up on, and will get no more samples.
+    void (*retired)(void *data, LdcCommand *command);
+
+    // After all else that a call causes.
+    void (*called)(void *data, const LdcCall *call);
+
+    // The host has learned that some commands are complete.
+    void (*waited)(void *data);
+
+    // `contents` may be NULL.
+    void (*memory_made)(void *data, LdcProcess *process, LdcMemory *memory, GBytes *contents);
+
+    // Before the object gives up what only a live one needs.
+    void (*object_released)(void *data, const LdcCall *call, LdcObject *object);
+
+    void (*build_failed)(void *data, LdcProcess *process, int64_t time, const LdcBuild *build);
+
+    // Events are missing, so what was concluded about the process since then may be wrong.
+    void (*doubted)(void *data, LdcProcess *process, int64_t since);
+
+    // The process has no more events. Its objects are still there.
+    void (*process_ended)(void *data, LdcProcess *process);
+} LdcObserver;
+
+typedef struct {
+    const LdcObserver *observer;
+    void *data;
+} LdcSubscription;

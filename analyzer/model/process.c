@@ -1,0 +1,201 @@
+// The tables of one process.
+#include "analyzer/model/process.h"
+
+#include "analyzer/model/schedule.h"
+
+void ldc_open_call_clear(LdcOpenCall *call)
+{
+    ldc_command_drop(call->command);
+    if (call->waits)
+        g_array_unref(call->waits);
+    *call = (LdcOpenCall){0};
+}
+
+static void thread_free(void *data)
+{
+    LdcThread *thread = data;
+    for (size_t i = 0; i < LDC_MAX_CALL_DEPTH; i++)
+        ldc_open_call_clear(&thread->calls[i]);
+    g_ptr_array_unref(thread->in_flight);
+    g_free(thread);
+}
+
+LdcThread *ldc_process_thread(LdcProcess *process, uint64_t tid)
+{
+    if (process->thread && process->thread->tid == tid)
+        return process->thread;
+    LdcThread *thread = g_hash_table_lookup(process->threads, LDC_KEY(tid));
+    if (!thread) {
+        thread = g_new0(LdcThread, 1);
+        thread->tid = tid;
+        thread->in_flight = g_ptr_array_new();
+        g_hash_table_insert(process->threads, LDC_KEY(tid), thread);
+    }
+    return thread;
+}
+
+// Retiring breaks the circle from a storage through its commands back to it.
+static void discard_object(void *object)
+{
+    ldc_object_retire(object);
+    ldc_object_drop(object);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return (left > right) - (left < right);
+}
+
+LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
+{
+    LdcProcess *process = g_new(LdcProcess, 1);
+    *process = (LdcProcess){
+        .world = world,
+        .pid = pid,
+        .program = "",
+        .sites = g_hash_table_new(NULL, NULL),
+        .devices = g_hash_table_new_full(NULL, NULL, NULL, ldc_device_unref),
+        .builds = g_hash_table_new_full(NULL, NULL, NULL, ldc_build_unref),
+        .storages = g_hash_table_new(NULL, NULL),
+        .objects = g_hash_table_new_full(NULL, NULL, NULL, discard_object),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+        .shared_memory = g_tree_new(compare_addresses),
+        .gated = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+    };
+    return process;
+}
+
+void ldc_process_close(LdcProcess *process)
+{
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, process->threads);
+    for (void *thread; g_hash_table_iter_next(&threads, NULL, &thread);)
+        ldc_schedule_retire(process, thread, true);
+    process->is_closed = true;
+    LDC_NOTIFY(process, process_ended, process);
+
+    ldc_pending_clear(&process->host_accesses);
+    g_queue_clear_full(&process->released, ldc_object_drop);
+    g_clear_pointer(&process->shared_memory, g_tree_unref);
+    GHashTable **tables[] = {&process->gated,    &process->threads, &process->objects,
+                             &process->storages, &process->builds,  &process->devices,
+                             &process->sites};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(g_steal_pointer(tables[i]));
+    process->thread = NULL;
+}
+
+void ldc_process_add_site(LdcProcess *process, const LdcRecord *record)
+{
+    LdcAddress address = {record->as.module_site.module, record->as.module_site.build_id,
+                          record->as.module_site.offset};
+    g_hash_table_insert(process->sites, LDC_KEY(record->as.module_site.address),
+                        (void *)ldc_locations_site(process->world->locations, &address));
+}
+
+const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site)
+{
+    return g_hash_table_lookup(process->sites, LDC_KEY(site));
+}
+
+void ldc_process_forget(LdcProcess *process)
+{
+    process->order++;
+    process->contents++;
+    process->burial++;
+}
+
+void ldc_process_distrust(LdcProcess *process)
+{
+    process->trust++;
+    ldc_process_forget(process);
+}
+
+// Takes the object out of the tables that hold live objects only.
+static void withdraw(LdcProcess *process, LdcObject *object)
+{
+    if (object->kind == LDC_OBJECT_MEMORY && !object->is_retired) {
+        const LdcMemory *memory = (const LdcMemory *)object;
+        void *number = LDC_KEY(memory->storage->number);
+        process->host_backed -= memory->host != 0;
+        if (memory->kind == LDC_MEMORY_SVM)
+            g_tree_remove(process->shared_memory, LDC_KEY(object->handle));
+        if (memory->storage->views == 1 &&
+            g_hash_table_lookup(process->storages, number) == memory->storage)
+            g_hash_table_remove(process->storages, number);
+    }
+    ldc_object_retire(object);
+}
+
+void ldc_process_add(LdcProcess *process, LdcObject *object)
+{
+    LdcObject *old = g_hash_table_lookup(process->objects, LDC_KEY(object->handle));
+    if (old)
+        withdraw(process, old);
+    object->trust = process->trust;
+    g_hash_table_insert(process->objects, LDC_KEY(object->handle), object);
+    if (object->kind == LDC_OBJECT_MEMORY) {
+        const LdcMemory *memory = (const LdcMemory *)object;
+        process->host_backed += memory->host != 0;
+        if (memory->kind == LDC_MEMORY_SVM)
+            g_tree_insert(process->shared_memory, LDC_KEY(object->handle), object);
+    }
+}
+
+void *ldc_process_find(const LdcProcess *process, uint64_t handle, LdcObjectKind kind)
+{
+    LdcObject *object = g_hash_table_lookup(process->objects, LDC_KEY(handle));
+    return object && object->kind == kind ? object : NULL;
+}
+
+bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
+{
+    return object->references == 0 && !object->is_lent && !object->callbacks &&
+           object->trust == process->trust && object->burial == process->burial;
+}
+
+void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
+{
+    LdcObject *object = ldc_process_find(call->process, handle, kind);
+    if (!object || !object->is_retired)
+        return object;
+    if (ldc_process_is_released(call->process, object))
+        LDC_NOTIFY(call->process, released_used, call, object);
+    return NULL;
+}
+
+void ldc_process_release(const LdcCall *call, LdcObject *object)
+{
+    LdcProcess *process = call->process;
+    if (--object->references)
+        return;
+    object->released = call->location;
+    object->burial = process->burial;
+    LDC_NOTIFY(process, object_released, call, object);
+    withdraw(process, object);
+
+    g_queue_push_tail(&process->released, ldc_object_hold(object));
+    if (process->released.length > LDC_MAX_RELEASED) {
+        LdcObject *oldest = g_queue_pop_head(&process->released);
+        if (g_hash_table_lookup(process->objects, LDC_KEY(oldest->handle)) == oldest)
+            g_hash_table_remove(process->objects, LDC_KEY(oldest->handle));
+        ldc_object_drop(oldest);
+    }
+}
+
+LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address)
+{
+    GTreeNode *above = g_tree_upper_bound(process->shared_memory, LDC_KEY(address));
+    GTreeNode *node =
+        above ? g_tree_node_previous(above) : g_tree_node_last(process->shared_memory);
+    LdcMemory *memory = node ? g_tree_node_value(node) : NULL;
+    return memory && address - memory->object.handle < ldc_memory_size(memory) ? memory : NULL;
+}
+
+LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory)
+{
+    LdcStorage *storage = memory->storage;
+    bool is_followed = !storage->is_untracked && storage->contents == process->contents &&
+                       !(memory->kind == LDC_MEMORY_SVM && process->has_indirect_access);
+    return is_followed ? &storage->written : NULL;
+}

@@ -1,0 +1,129 @@
+// One traced process: its objects by handle, its threads, and how far its history can be trusted.
+#pragma once
+
+#include "analyzer/model/observer.h"
+#include "analyzer/model/sequencer.h"
+
+enum {
+    LDC_MAX_RELEASED = 16384,  // objects that are remembered after their last release
+    LDC_MAX_IN_FLIGHT = 65536, // commands of one thread that may yet get a sample
+};
+
+// What all processes of a trace share.
+typedef struct {
+    GArray *subscriptions; // of LdcSubscription
+    LdcLocations *locations;
+    LdcCompiler *compiler;
+} LdcWorld;
+
+// A call that has yet to return.
+typedef struct {
+    uint32_t seq;
+    const LdcLocation *location;
+    uint64_t site;
+    LdcCommand *command; // may be NULL
+    GArray *waits;       // of LdcStamp: what it waits for; may be NULL
+    bool is_opaque;      // it may wait for anything
+} LdcOpenCall;
+
+typedef struct {
+    uint64_t tid;
+    size_t depth;
+    LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
+    GPtrArray *in_flight; // of LdcCommand, by seq, from `first_in_flight` on
+    guint first_in_flight;
+} LdcThread;
+
+struct LdcProcess {
+    const LdcWorld *world;
+    uint64_t pid;
+    const char *program; // interned; "" where unknown
+    int64_t start_time, last_time;
+
+    bool has_start; // the trace begins with its first call
+    bool has_end;   // it wrote an end marker
+    LdcEnding ending;
+    bool is_closed; // no more of its records will come
+    bool has_gaps;
+    bool is_blind; // it can make calls that are not recorded
+    bool has_indirect_access;
+    bool is_coarse; // a limit made the order less exact
+    uint64_t calls, extension_calls;
+
+    // Counters whose step forgets one kind of knowledge at once, however many objects there are.
+    uint64_t trust;    // objects and arguments described earlier may have changed unseen
+    uint64_t order;    // earlier commands may be ordered before all later ones
+    uint64_t contents; // older memory may have been written
+    uint64_t burial;   // the handles released earlier may stand for new objects
+
+    GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
+    GTree *shared_memory;                                                // live, by address
+    GQueue released;
+    GHashTable *gated; // a shut gate to the GPtrArray of the commands that it holds back
+    LdcThread *thread; // of the current record
+    uint64_t queues;
+    size_t host_backed; // live memory objects and mappings that have a host address
+
+    LdcPending host_accesses; // for the rules
+};
+
+#define LDC_KEY(number) GSIZE_TO_POINTER(number)
+
+#define LDC_NOTIFY(process, member, ...)                                                       \
+    do {                                                                                       \
+        const GArray *list = (process)->world->subscriptions;                                  \
+        for (guint each = 0; each < list->len; each++) {                                       \
+            const LdcSubscription *subscription = &g_array_index(list, LdcSubscription, each); \
+            if (subscription->observer->member)                                                \
+                subscription->observer->member(subscription->data __VA_OPT__(, ) __VA_ARGS__); \
+        }                                                                                      \
+    } while (0)
+
+LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid);
+
+// Tells the observers, and frees all but the struct itself, which commands may still name.
+void ldc_process_close(LdcProcess *process);
+
+void ldc_process_add_site(LdcProcess *process, const LdcRecord *record);
+const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site);
+
+// Events may be missing just here.
+void ldc_process_distrust(LdcProcess *process);
+
+// Something that the model does not follow may have waited, written memory, or made objects.
+void ldc_process_forget(LdcProcess *process);
+
+static inline bool ldc_process_trusts(const LdcProcess *process, const void *object)
+{
+    return object && ((const LdcObject *)object)->trust == process->trust;
+}
+
+// Takes over the object, and enters it in place of any other with its handle.
+void ldc_process_add(LdcProcess *process, LdcObject *object);
+
+// The object of that kind, live or released; or NULL.
+void *ldc_process_find(const LdcProcess *process, uint64_t handle, LdcObjectKind kind);
+
+// Whether the trace proves that the object's last reference is gone.
+bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object);
+
+// The live object that a call names, or NULL. Tells the observers if it was released.
+void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind);
+
+// Takes one reference from the object.
+void ldc_process_release(const LdcCall *call, LdcObject *object);
+
+// The live shared memory that holds `address`, or NULL.
+LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address);
+
+// The bytes of the memory's storage that may have been written; NULL where that is all of them.
+LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory);
+
+LdcThread *ldc_process_thread(LdcProcess *process, uint64_t tid);
+
+static inline LdcOpenCall *ldc_thread_call(LdcThread *thread)
+{
+    return &thread->calls[MIN(thread->depth, LDC_MAX_CALL_DEPTH - 1)];
+}
+
+void ldc_open_call_clear(LdcOpenCall *call);

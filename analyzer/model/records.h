@@ -1,0 +1,285 @@
+// The model's input: one plain struct for each event of a trace.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const uint64_t *items;
+    size_t count;
+} LdcWords;
+
+typedef enum {
+    LDC_OBJECT_CONTEXT,
+    LDC_OBJECT_QUEUE,
+    LDC_OBJECT_MEMORY,
+    LDC_OBJECT_PROGRAM,
+    LDC_OBJECT_KERNEL,
+    LDC_OBJECT_EVENT,
+    LDC_OBJECT_SAMPLER,
+    LDC_OBJECT_USER_EVENT, // in records only: the model has it as an event
+    LDC_OBJECT_DEVICE,
+    LDC_OBJECT_NUMBER, // these two are kinds of a function's parameter only
+    LDC_OBJECT_POINTER,
+} LdcObjectKind;
+
+typedef enum {
+    LDC_ROLE_PLAIN,
+    LDC_ROLE_QUERY,           // its failure is an answer
+    LDC_ROLE_PROFILING_QUERY, // succeeds only once its event is complete
+    LDC_ROLE_BUILD,
+    LDC_ROLE_SUB_BUFFER,      // the origin and size follow its arguments
+    LDC_ROLE_INDIRECT_ACCESS, // lets kernels reach shared memory that is no argument
+} LdcRole;
+
+typedef struct {
+    const char *name;
+    LdcObjectKind kind;
+} LdcFunctionParameter;
+
+// A function of the traced interface.
+typedef struct {
+    const char *name;
+    const LdcFunctionParameter *parameters; // ends with one that has no name
+    LdcRole role;
+    const char *(*status_name)(int32_t status); // gives NULL for one that has no name
+} LdcFunction;
+
+// Flags of memory objects, maps and queues have OpenCL's values, whatever the interface.
+enum {
+    LDC_MEMORY_READ_WRITE = 1 << 0,
+    LDC_MEMORY_WRITE_ONLY = 1 << 1,
+    LDC_MEMORY_READ_ONLY = 1 << 2,
+    LDC_MEMORY_USE_HOST = 1 << 3,
+    LDC_MEMORY_ALLOCATE_HOST = 1 << 4,
+    LDC_MEMORY_COPY_HOST = 1 << 5,
+    LDC_MEMORY_HOST_WRITE_ONLY = 1 << 7,
+    LDC_MEMORY_HOST_READ_ONLY = 1 << 8,
+    LDC_MEMORY_HOST_NO_ACCESS = 1 << 9,
+    LDC_MEMORY_FINE_GRAIN = 1 << 10,
+};
+enum { LDC_MAP_READ = 1 << 0, LDC_MAP_WRITE = 1 << 1, LDC_MAP_OVERWRITE = 1 << 2 };
+enum { LDC_QUEUE_OUT_OF_ORDER = 1 << 0 };
+
+typedef enum { LDC_END_EXIT, LDC_END_QUICK_EXIT, LDC_END_EXEC } LdcEnding;
+
+typedef enum {
+    LDC_MEMORY_BUFFER,
+    LDC_MEMORY_SUB_BUFFER,
+    LDC_MEMORY_IMAGE,
+    LDC_MEMORY_PIPE,
+    LDC_MEMORY_SVM,
+} LdcMemoryKind;
+
+typedef enum {
+    LDC_ORIGIN_SOURCE,
+    LDC_ORIGIN_BINARY,
+    LDC_ORIGIN_IL,
+    LDC_ORIGIN_BUILT_IN,
+    LDC_ORIGIN_UNKNOWN,
+} LdcOrigin;
+
+typedef enum {
+    LDC_TEXT_SOURCE,
+    LDC_TEXT_OPTIONS,
+    LDC_TEXT_DIRECTORY,
+    LDC_TEXT_HEADER,
+    LDC_TEXT_LOG,
+} LdcTextRole;
+
+typedef enum {
+    LDC_ARGUMENT_UNSET,
+    LDC_ARGUMENT_BYTES,
+    LDC_ARGUMENT_NULL, // no value: local memory, or a NULL buffer
+    LDC_ARGUMENT_SVM,
+    LDC_ARGUMENT_UNKNOWN,
+} LdcArgumentKind;
+
+typedef enum {
+    LDC_TRANSFER_READ,
+    LDC_TRANSFER_WRITE,
+    LDC_TRANSFER_COPY,
+    LDC_TRANSFER_FILL,
+} LdcTransferKind;
+
+typedef enum {
+    LDC_PLAIN_MARKER,
+    LDC_PLAIN_BARRIER,
+    LDC_PLAIN_MIGRATE,
+    LDC_PLAIN_DISCARD,
+    LDC_PLAIN_FREE,
+    LDC_PLAIN_OPAQUE,
+} LdcPlainKind;
+
+typedef enum {
+    LDC_CALLBACK_EVENT,
+    LDC_CALLBACK_BUILD,
+    LDC_CALLBACK_ERROR,
+    LDC_CALLBACK_DESTRUCTOR,
+    LDC_CALLBACK_FREE,
+} LdcCallbackKind;
+
+typedef enum { LDC_BEFORE, LDC_AFTER, LDC_COMPLETION } LdcMoment;
+
+typedef enum {
+    // Calls.
+    LDC_RECORD_CALL,
+    LDC_RECORD_EXTENSION,
+    LDC_RECORD_RETAIN,
+    LDC_RECORD_RELEASE,
+    LDC_RECORD_ARGUMENT,
+    LDC_RECORD_LAUNCH,
+    LDC_RECORD_TRANSFER,
+    LDC_RECORD_MAP,
+    LDC_RECORD_UNMAP,
+    LDC_RECORD_COMMAND,
+    LDC_RECORD_WAIT,
+    LDC_RECORD_SIGNAL,
+    // The rest.
+    LDC_RECORD_RETURNED,
+    LDC_RECORD_FAILED,
+    LDC_RECORD_BACKTRACE,
+    LDC_RECORD_LIMITS,
+    LDC_RECORD_OBJECT,
+    LDC_RECORD_QUEUE,
+    LDC_RECORD_MEMORY,
+    LDC_RECORD_KERNEL,
+    LDC_RECORD_DEVICE,
+    LDC_RECORD_BUILD,
+    LDC_RECORD_TEXT,
+    LDC_RECORD_BUILD_FAILED,
+    LDC_RECORD_BUILD_DROPPED,
+    LDC_RECORD_PROCESS,
+    LDC_RECORD_END,
+    LDC_RECORD_SITE,
+    LDC_RECORD_POLLED,
+    LDC_RECORD_LENT,
+    LDC_RECORD_CALLBACK,
+    LDC_RECORD_CALLBACK_END,
+    LDC_RECORD_SAMPLE,
+    LDC_RECORD_UNKNOWN, // counts for its sequence number only
+    LDC_RECORD_KINDS,
+} LdcRecordKind;
+
+// The members are named as the fields in docs/trace-format.md. Nothing in them is trusted, except
+// that an enumeration is within its range, and that no string is NULL.
+typedef union {
+    struct {
+        const char *name;
+        LdcWords arguments;
+    } call; // also an extension's
+    struct {
+        uint64_t handle;
+    } reference; // retain, release, lent, callback_end
+    struct {
+        uint64_t kernel, index, kind, size;
+        LdcWords value;
+    } argument;
+    struct {
+        uint64_t kernel, number;
+        LdcWords global, local, offset;
+    } launch;
+    struct {
+        uint64_t kind, source, source_offset, target, target_offset, size;
+        LdcWords shape;
+    } transfer;
+    struct {
+        uint64_t memory, offset, size, flags, pointer;
+        LdcWords shape;
+    } map; // also an unmap's
+    struct {
+        uint64_t kind;
+        LdcWords objects;
+    } command;
+    struct {
+        uint64_t kind, handle;
+        int64_t status;
+    } notice; // signal, polled, callback
+    struct {
+        uint64_t call, event, result;
+        int64_t status;
+        LdcWords arguments;
+    } outcome; // returned, failed
+    struct {
+        LdcWords frames;
+    } backtrace;
+    struct {
+        uint64_t max_group, local_memory;
+        LdcWords required_group;
+    } limits;
+    struct {
+        uint64_t handle, references, restated, kind;
+        uint64_t context, device, properties;                // of a queue
+        uint64_t foreign, number, origin, size, flags, host; // of memory
+        LdcWords image;                                      //
+        uint64_t build, argument_count, original;            // of a kernel
+        const char *name;                                    //
+    } object;
+    struct {
+        uint64_t handle, address_bits, images, max_allocation, local_memory, base_alignment;
+        uint64_t max_group;
+        const char *name, *version, *extensions;
+        LdcWords max_items;
+    } device;
+    struct {
+        uint64_t number, device, origin, texts;
+    } build; // also build_failed, build_dropped
+    struct {
+        uint64_t build, unit, role, offset, size;
+        const char *name, *chunk;
+    } text;
+    struct {
+        uint64_t version, restated, parent;
+        const char *program, *sample;
+    } process;
+    struct {
+        uint64_t how, calls, events;
+    } end;
+    struct {
+        uint64_t address, offset;
+        const char *module, *build_id;
+    } module_site;
+    struct {
+        uint64_t call_tid, call, moment, argument;
+    } sample;
+} LdcRecordFields;
+
+typedef struct LdcRecord LdcRecord;
+
+struct LdcRecord {
+    LdcRecordKind kind;
+    int64_t time;    // nanoseconds
+    uint64_t source; // tells apart equal pids of different traces
+    uint64_t pid, tid, seq;
+
+    // Of several kinds. A call with no function is an argument that the shim restated.
+    const LdcFunction *function;
+    uint64_t site, queue, blocking, sample_size;
+    LdcWords waits, sample;
+
+    LdcRecordFields as;
+
+    // Filled in by the sequencer.
+    const LdcRecord *failure, *backtrace, *limits; // of a call
+    bool is_open;                                  // a call whose outcome is yet to come
+    bool is_doubtful; // events were lost since `doubtful_since`, or this call's outcome was
+    int64_t doubtful_since;
+    LdcRecord *next;
+};
+
+static inline bool ldc_record_is_call(const LdcRecord *record)
+{
+    return record->kind <= LDC_RECORD_SIGNAL;
+}
+
+// A zeroed record, which owns what ldc_record_allocate() gives it.
+LdcRecord *ldc_record_new(LdcRecordKind kind);
+void *ldc_record_allocate(LdcRecord *record, size_t size);
+void ldc_record_free(LdcRecord *record);
+
+// Item `index` of a list, or 0 past its end.
+static inline uint64_t ldc_word(LdcWords words, size_t index)
+{
+    return index < words.count ? words.items[index] : 0;
+}

@@ -1,0 +1,337 @@
+// Queues, wait lists, user events, waits and callbacks.
+#include "analyzer/model/schedule.h"
+
+#include <stdlib.h>
+
+static void mark_written(LdcProcess *process, LdcCommand *command)
+{
+    const LdcAccess *source = &command->accesses[0];
+    const LdcRangeSet *copied =
+        command->kind == LDC_COMMAND_COPY && source->is_valid && source->memory
+            ? ldc_process_written(process, source->memory)
+            : NULL;
+    // A copy of bytes that hold nothing gives nothing.
+    if (copied && !ldc_range_set_touches(copied, source->region.bounds))
+        return;
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        LdcRangeSet *written = access->memory && access->direction == LDC_WRITE
+                                   ? ldc_process_written(process, access->memory)
+                                   : NULL;
+        if (written && access->is_valid)
+            ldc_range_set_add_region(written, &access->region);
+        else if (written)
+            ldc_range_set_add(written, access->memory->range);
+    }
+}
+
+static void note_missing_values(const LdcProcess *process, LdcLaunch *launch)
+{
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        LdcLaunchArgument *argument = &launch->arguments[i];
+        const LdcRangeSet *written =
+            argument->memory ? ldc_process_written(process, argument->memory) : NULL;
+        argument->has_no_value =
+            written && !ldc_range_set_touches(written, argument->memory->range);
+    }
+}
+
+static void make_ready(LdcProcess *process, LdcCommand *command)
+{
+    command->order = process->order;
+    if (command->kind == LDC_COMMAND_LAUNCH)
+        note_missing_values(process, &command->launch);
+    if (command->kind == LDC_COMMAND_UNMAP && command->mapping.map)
+        command->mapping.map->mapping.is_live = false;
+    if (command->is_ordered)
+        LDC_NOTIFY(process, ready, command);
+    mark_written(process, command);
+    if (command->kind == LDC_COMMAND_MAP)
+        command->mapping.is_live = true;
+
+    LdcCommand *map = command->kind == LDC_COMMAND_UNMAP ? command->mapping.map : NULL;
+    if (map && g_queue_remove(&map->accesses[0].memory->storage->mappings, map)) {
+        process->host_backed--;
+        ldc_command_drop(map);
+    }
+}
+
+// A command behind a user event follows all that the host waits for before it sets that event. So
+// it is taken as if it were enqueued only then. Takes over the command.
+static void hold_back_or_make_ready(LdcProcess *process, LdcCommand *command)
+{
+    const LdcLane *gate = ldc_stamp_shut_gate(&command->stamp);
+    if (!gate) {
+        make_ready(process, command);
+        ldc_command_drop(command);
+        return;
+    }
+    GPtrArray *held = g_hash_table_lookup(process->gated, gate);
+    if (!held) {
+        held = g_ptr_array_new_with_free_func(ldc_command_drop);
+        g_hash_table_insert(process->gated, (void *)gate, held);
+    }
+    command->was_gated = true;
+    g_ptr_array_add(held, command);
+}
+
+// The events of a wait list. Where one is unknown, it may stand for any command so far.
+static const LdcStamp *stamp_of(const LdcCall *call, uint64_t handle)
+{
+    static const LdcStamp complete;
+    ldc_process_use(call, handle, LDC_OBJECT_EVENT);
+    const LdcEvent *event = ldc_process_find(call->process, handle, LDC_OBJECT_EVENT);
+    bool is_known = event && event->is_placed && ldc_process_trusts(call->process, event) &&
+                    (!event->object.is_retired || event->object.burial == call->process->burial);
+    if (!is_known && call->status == 0)
+        call->process->order++;
+    return is_known ? &event->stamp : &complete;
+}
+
+static void remember_in_flight(LdcProcess *process, LdcCommand *command)
+{
+    LdcThread *thread = process->thread;
+    g_ptr_array_add(thread->in_flight, ldc_command_hold(command));
+    ldc_schedule_retire(process, thread, false);
+}
+
+void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
+{
+    const LdcCall *call = &command->call;
+    LdcProcess *process = call->process;
+    LdcWords handles = call->record->waits;
+    LdcQueue *queue = ldc_process_use(call, call->record->queue, LDC_OBJECT_QUEUE);
+    command->queue = ldc_object_hold(queue);
+    command->is_ordered = ldc_process_trusts(process, queue);
+    g_autofree LdcStamp *waits = handles.count ? g_new(LdcStamp, handles.count) : NULL;
+    for (size_t i = 0; i < handles.count; i++)
+        waits[i] = *stamp_of(call, handles.items[i]);
+
+    if (call->status == 0 && queue)
+        command->stamp =
+            ldc_timeline_enqueue(&queue->timeline, step, waits, handles.count, &process->is_coarse);
+    LDC_NOTIFY(process, enqueued, command);
+    command->call.record = NULL;
+    if (call->status != 0) {
+        ldc_command_drop(command);
+        return;
+    }
+    if (!command->is_ordered)
+        process->order++;
+    for (size_t i = 0; i < command->access_count; i++) {
+        if (command->accesses[i].memory)
+            command->accesses[i].memory->storage->is_used = true;
+    }
+    ldc_thread_call(process->thread)->command = ldc_command_hold(command);
+    remember_in_flight(process, command);
+    hold_back_or_make_ready(process, command);
+}
+
+void ldc_schedule_retire(LdcProcess *process, LdcThread *thread, bool all)
+{
+    GPtrArray *in_flight = thread->in_flight;
+    for (; thread->first_in_flight < in_flight->len; thread->first_in_flight++) {
+        LdcCommand *command = in_flight->pdata[thread->first_in_flight];
+        bool is_complete = command->stamp.lane && ldc_stamp_is_complete(&command->stamp);
+        if (!all && !is_complete && in_flight->len - thread->first_in_flight <= LDC_MAX_IN_FLIGHT)
+            break;
+        LDC_NOTIFY(process, retired, command);
+        ldc_command_drop(command);
+    }
+    if (thread->first_in_flight > in_flight->len / 2) {
+        g_ptr_array_remove_range(in_flight, 0, thread->first_in_flight);
+        thread->first_in_flight = 0;
+    }
+}
+
+static void note_waited(LdcProcess *process)
+{
+    ldc_schedule_retire(process, process->thread, false);
+    LDC_NOTIFY(process, waited);
+}
+
+void ldc_take_command(const LdcCall *call)
+{
+    LdcPlainKind kind = call->record->as.command.kind;
+    LdcWords objects = call->record->as.command.objects;
+    LdcCommand *command = ldc_command_new(LDC_COMMAND_OTHER, call, 0, 0);
+    ldc_schedule_enqueue(command, kind == LDC_PLAIN_MARKER    ? LDC_STEP_MARKER
+                                  : kind == LDC_PLAIN_BARRIER ? LDC_STEP_BARRIER
+                                                              : LDC_STEP_PLAIN);
+    for (size_t i = 0; i < objects.count; i++) {
+        LdcMemory *memory = ldc_process_use(call, objects.items[i], LDC_OBJECT_MEMORY);
+        if (!memory || call->status != 0)
+            continue;
+        if (kind == LDC_PLAIN_OPAQUE)
+            memory->storage->is_untracked = memory->storage->is_used = true;
+        else if (kind == LDC_PLAIN_FREE)
+            ldc_process_release(call, &memory->object);
+    }
+}
+
+static void clear_stamp(void *stamp)
+{
+    ldc_stamp_clear(stamp);
+}
+
+void ldc_take_wait(const LdcCall *call)
+{
+    LdcOpenCall *open = ldc_thread_call(call->process->thread);
+    const LdcRecord *record = call->record;
+    open->waits = g_array_new(FALSE, FALSE, sizeof(LdcStamp));
+    g_array_set_clear_func(open->waits, clear_stamp);
+    uint64_t order = call->process->order;
+    for (size_t i = 0; i < record->waits.count; i++) {
+        LdcStamp stamp = ldc_stamp_copy(stamp_of(call, record->waits.items[i]));
+        g_array_append_val(open->waits, stamp);
+    }
+    const LdcQueue *queue = ldc_process_use(call, record->queue, LDC_OBJECT_QUEUE);
+    if (queue) {
+        LdcStamp stamp = ldc_timeline_now(&queue->timeline);
+        g_array_append_val(open->waits, stamp);
+    }
+    open->is_opaque = order != call->process->order ||
+                      (record->queue && !ldc_process_trusts(call->process, queue));
+    // A wait also fails where a command has ended in an error, and it has waited then.
+    if (call->status != 0)
+        call->process->order++;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    int64_t a = (*(LdcCommand *const *)left)->call.time,
+            b = (*(LdcCommand *const *)right)->call.time;
+    return (a > b) - (a < b);
+}
+
+void ldc_take_signal(const LdcCall *call)
+{
+    LdcProcess *process = call->process;
+    const LdcEvent *event = ldc_process_use(call, call->record->as.notice.handle, LDC_OBJECT_EVENT);
+    if (call->status != 0)
+        return;
+    if (!event || !event->is_placed) {
+        // It may have held back commands that were taken for ready.
+        LDC_NOTIFY(process, doubted, process, process->start_time);
+        ldc_process_forget(process);
+        return;
+    }
+    ldc_stamp_complete(&event->stamp);
+    g_autoptr(GPtrArray) held = NULL;
+    if (!g_hash_table_steal_extended(process->gated, event->stamp.lane, NULL, (void **)&held))
+        return;
+    g_ptr_array_sort(held, compare_times);
+    for (guint i = 0; i < held->len; i++)
+        hold_back_or_make_ready(process, ldc_command_hold(held->pdata[i]));
+}
+
+static void add_event(LdcProcess *process, uint64_t handle, const LdcOpenCall *call)
+{
+    LdcEvent *event = ldc_object_new(LDC_OBJECT_EVENT, handle);
+    event->object.created = call->location;
+    event->is_placed = call->command && call->command->is_ordered;
+    if (call->command)
+        event->stamp = ldc_stamp_copy(&call->command->stamp);
+    ldc_process_add(process, &event->object);
+}
+
+void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
+{
+    LdcOpenCall *call = ldc_thread_call(process->thread);
+    if (call->seq != record->as.outcome.call)
+        ldc_open_call_clear(call);
+    LdcCommand *command = call->command;
+    if (record->as.outcome.event)
+        add_event(process, record->as.outcome.event, call);
+    if (command && !command->sample)
+        command->sample = ldc_record_copy_sample(record);
+    if (command && command->kind == LDC_COMMAND_MAP)
+        command->mapping.pointer = record->as.outcome.result;
+
+    bool has_waited = call->waits || (command && command->is_blocking);
+    if (command && command->is_blocking)
+        ldc_stamp_complete(&command->stamp);
+    for (guint i = 0; call->waits && i < call->waits->len; i++)
+        ldc_stamp_complete(&g_array_index(call->waits, LdcStamp, i));
+    if (call->is_opaque)
+        ldc_process_forget(process);
+    else if (has_waited && command && !command->is_ordered)
+        process->order++;
+    ldc_open_call_clear(call);
+    if (has_waited)
+        note_waited(process);
+}
+
+void ldc_schedule_complete_event(LdcProcess *process, const LdcEvent *event)
+{
+    if (!event || !event->is_placed || !ldc_process_trusts(process, event))
+        process->order++;
+    if (event && !event->is_user)
+        ldc_stamp_complete(&event->stamp);
+    note_waited(process);
+}
+
+// By the specification a poll is no synchronization point, but on common drivers it acts as one.
+void ldc_take_polled(LdcProcess *process, const LdcRecord *record)
+{
+    if (record->as.notice.status <= 0)
+        ldc_schedule_complete_event(
+            process, ldc_process_find(process, record->as.notice.handle, LDC_OBJECT_EVENT));
+}
+
+void ldc_take_callback(LdcProcess *process, const LdcRecord *record)
+{
+    process->thread->depth++;
+    LdcObject *object = g_hash_table_lookup(process->objects, LDC_KEY(record->as.notice.handle));
+    // The handle is good for as long as the callback runs, even where the last release comes first.
+    if (object)
+        object->callbacks++;
+    LdcCallbackKind kind = record->as.notice.kind;
+    if (kind == LDC_CALLBACK_EVENT)
+        ldc_take_polled(process, record);
+    else if (kind == LDC_CALLBACK_DESTRUCTOR || kind == LDC_CALLBACK_FREE)
+        process->order++; // all commands that used the object are complete
+}
+
+void ldc_take_callback_end(LdcProcess *process, const LdcRecord *record)
+{
+    LdcObject *object = g_hash_table_lookup(process->objects, LDC_KEY(record->as.reference.handle));
+    if (object && object->callbacks)
+        object->callbacks--;
+    LdcThread *thread = process->thread;
+    ldc_open_call_clear(ldc_thread_call(thread));
+    thread->depth -= thread->depth > 0;
+}
+
+static int compare_seq(const void *key, const void *element)
+{
+    // By the difference, as the numbers wrap around.
+    int32_t difference =
+        (int32_t)(*(const uint32_t *)key - (*(LdcCommand *const *)element)->call.seq);
+    return (difference > 0) - (difference < 0);
+}
+
+void ldc_take_sample(LdcProcess *process, const LdcRecord *record)
+{
+    const LdcThread *thread = ldc_process_thread(process, record->as.sample.call_tid);
+    size_t count = thread->in_flight->len - thread->first_in_flight;
+    uint32_t seq = (uint32_t)record->as.sample.call;
+    LdcCommand **found = count ? bsearch(&seq, thread->in_flight->pdata + thread->first_in_flight,
+                                         count, sizeof *found, compare_seq)
+                               : NULL;
+    g_autoptr(GBytes) bytes = found ? ldc_record_copy_sample(record) : NULL;
+    if (!bytes)
+        return;
+    LdcCommand *command = *found;
+    GBytes **place = NULL;
+    if (command->kind == LDC_COMMAND_WRITE)
+        LDC_NOTIFY(process, source_changed, command, bytes);
+    else if (command->kind == LDC_COMMAND_READ)
+        place = &command->sample;
+    else if (command->kind == LDC_COMMAND_LAUNCH && record->as.sample.moment <= LDC_AFTER &&
+             record->as.sample.argument < command->launch.argument_count)
+        place = &command->launch.arguments[record->as.sample.argument]
+                     .samples[record->as.sample.moment];
+    if (place && !*place)
+        *place = g_steal_pointer(&bytes);
+}

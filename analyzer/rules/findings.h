@@ -1,0 +1,46 @@
+// One finding, and the ways in which a rule words it.
+#pragma once
+
+#include "analyzer/model/process.h"
+#include "analyzer/rules/rules.h"
+
+// Another place in the host program that bears on a finding.
+typedef struct {
+    const LdcLocation *location;
+    char *text;
+} LdcRemark;
+
+typedef struct {
+    const LdcRule *rule;
+    LdcSeverity severity;
+    char *message;
+    uint64_t count;
+    const LdcLocation *location;
+
+    const char *kernel;   // or NULL
+    char *first;          // the first such launch, "1@scale"; or NULL
+    char *kernel_file;    // a header's path; NULL for the program's own source
+    unsigned kernel_line; // 0 where unknown
+    char *kernel_text;
+
+    GArray *remarks; // of LdcRemark
+    char *log;       // lines of a compiler's; or NULL
+    char *fix;       // or NULL
+
+    const LdcProcess *process; // where it was first seen, and when
+    int64_t time;
+} LdcFinding;
+
+LdcFinding *ldc_finding_new(const LdcRule *rule, const LdcProcess *process,
+                            const LdcLocation *location);
+void ldc_finding_free(void *finding);
+
+void ldc_finding_say(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void ldc_finding_fix(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void ldc_finding_remark(LdcFinding *finding, const LdcLocation *location, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+// "buffer #0 (4 KiB) was created here".
+void ldc_finding_remark_creation(LdcFinding *finding, const LdcMemory *memory);
+
+void ldc_finding_set_witness(LdcFinding *finding, const LdcWitness *witness);

@@ -1,0 +1,146 @@
+// One cause is one finding, with a count.
+#include "analyzer/rules/report.h"
+
+#include "analyzer/text.h"
+
+#include <string.h>
+
+typedef struct {
+    const void *rule, *label, *kernel, *other;
+    uint64_t detail;
+} Key;
+
+static guint hash_key(const void *data)
+{
+    const Key *key = data;
+    uint64_t sum = (uintptr_t)key->rule + 31 * (uintptr_t)key->label +
+                   961 * (uintptr_t)key->kernel + 29791 * (uintptr_t)key->other + key->detail;
+    return (guint)(sum ^ sum >> 32);
+}
+
+static gboolean is_same_key(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(Key)) == 0;
+}
+
+LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
+{
+    const LdcCommand *command = cause->command;
+    const LdcCall *call = command ? &command->call : cause->call;
+    bool is_launch = command && command->kind == LDC_COMMAND_LAUNCH;
+    // Only a kernel's first launch has a backtrace, so launches are told apart by their sites.
+    const char *label =
+        ldc_location_label(is_launch ? ldc_location_site(call->location) : call->location);
+    Key key = {cause->rule, label, is_launch ? command->launch.name : NULL, cause->other,
+               cause->detail};
+    report->is_call_explained |= cause->rule->severity == LDC_ERROR;
+    LdcFinding *finding = g_hash_table_lookup(report->causes, &key);
+    if (finding) {
+        finding->count++;
+        return NULL;
+    }
+    finding = ldc_finding_new(cause->rule, call->process, call->location);
+    finding->kernel = key.kernel;
+    if (is_launch && call->status == 0)
+        finding->first = g_strdup(ldc_command_text(command));
+    report->latest = MAX(report->latest, finding->time);
+    g_hash_table_insert(report->causes, g_memdup2(&key, sizeof key), finding);
+    g_ptr_array_add(report->findings, finding);
+    return finding;
+}
+
+uint64_t ldc_report_failures(const LdcReport *report)
+{
+    uint64_t failures = 0;
+    for (guint i = 0; i < report->findings->len; i++)
+        failures += ((const LdcFinding *)report->findings->pdata[i])->severity != LDC_NOTE;
+    return failures;
+}
+
+static void count_unanalyzed(LdcReport *report, const LdcLaunch *launch)
+{
+    enum { MAX_REASONS = 64 };
+    report->unanalyzed_launches++;
+    for (guint i = 0; i < report->unanalyzed->len; i++) {
+        LdcUnanalyzed *entry = &g_array_index(report->unanalyzed, LdcUnanalyzed, i);
+        if (entry->reason == launch->unanalyzed) {
+            entry->launches++;
+            return;
+        }
+    }
+    LdcUnanalyzed entry = {launch->unanalyzed, launch->name, 1};
+    if (report->unanalyzed->len < MAX_REASONS)
+        g_array_append_val(report->unanalyzed, entry);
+}
+
+static void on_enqueued(void *data, LdcCommand *command)
+{
+    LdcReport *report = data;
+    if (command->kind == LDC_COMMAND_LAUNCH && command->call.status == 0) {
+        report->launches++;
+        if (command->launch.unanalyzed)
+            count_unanalyzed(report, &command->launch);
+    }
+}
+
+static void on_called(void *data, const LdcCall *call)
+{
+    (void)call;
+    LdcReport *report = data;
+    report->undecided_launches += report->is_undecided;
+    report->is_undecided = report->is_call_explained = false;
+}
+
+typedef struct {
+    const LdcProcess *process;
+    int64_t since;
+} Doubt;
+
+static gboolean is_in_doubt(void *key, void *value, void *data)
+{
+    (void)key;
+    const LdcFinding *finding = value;
+    const Doubt *doubt = data;
+    return finding->process == doubt->process && finding->time > doubt->since;
+}
+
+// What was found while another thread's events were going missing may not be true.
+static void on_doubted(void *data, LdcProcess *process, int64_t since)
+{
+    LdcReport *report = data;
+    Doubt doubt = {process, since};
+    if (report->latest <= since ||
+        !g_hash_table_foreach_remove(report->causes, is_in_doubt, &doubt))
+        return;
+    for (guint i = report->findings->len; i-- > 0;) {
+        if (is_in_doubt(NULL, report->findings->pdata[i], &doubt))
+            g_ptr_array_remove_index(report->findings, i);
+    }
+}
+
+LdcReport *ldc_report_new(LdcModel *model)
+{
+    static const LdcObserver accounts = {
+        .enqueued = on_enqueued, .called = on_called, .doubted = on_doubted};
+    LdcReport *report = g_new(LdcReport, 1);
+    *report = (LdcReport){
+        .findings = g_ptr_array_new_with_free_func(ldc_finding_free),
+        .unanalyzed = g_array_new(FALSE, FALSE, sizeof(LdcUnanalyzed)),
+        .causes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL),
+        .latest = INT64_MIN,
+    };
+    for (const LdcRule *const *rule = ldc_rules; *rule; rule++) {
+        if ((*rule)->observer)
+            ldc_model_subscribe(model, (*rule)->observer, report);
+    }
+    ldc_model_subscribe(model, &accounts, report);
+    return report;
+}
+
+void ldc_report_free(LdcReport *report)
+{
+    g_hash_table_unref(report->causes);
+    g_ptr_array_unref(report->findings);
+    g_array_unref(report->unanalyzed);
+    g_free(report);
+}

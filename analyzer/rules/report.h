@@ -1,0 +1,49 @@
+// Runs the rules on a model, and collects what they find and what they could not check.
+#pragma once
+
+#include "analyzer/model/model.h"
+#include "analyzer/rules/findings.h"
+
+// The launches that were not analyzed for one reason.
+typedef struct {
+    const char *reason, *first_kernel; // the kernel may be NULL
+    uint64_t launches;
+} LdcUnanalyzed;
+
+typedef struct {
+    GPtrArray *findings; // of LdcFinding, in the order of their discovery
+    uint64_t launches, unanalyzed_launches;
+    uint64_t undecided_launches; // analyzed, but with a question that stayed open
+    uint64_t uncompared;         // commands that were not compared with all unordered ones
+    GArray *unanalyzed;          // of LdcUnanalyzed
+
+    GHashTable *causes;
+    int64_t latest;
+    bool is_undecided;      // of the current launch
+    bool is_call_explained; // an error has been found in the current call
+} LdcReport;
+
+// What makes two occurrences one finding.
+typedef struct {
+    const LdcRule *rule;
+    const LdcCall *call;
+    const LdcCommand *command; // in place of `call`
+    uint64_t detail;           // a parameter's index, say
+    const void *other;         // a second label or name, by its address
+} LdcCause;
+
+LdcReport *ldc_report_new(LdcModel *model);
+void ldc_report_free(LdcReport *report);
+
+// Returns a new finding for the rule to word, or NULL where it only counted a known one.
+LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause);
+
+// The number of errors and warnings.
+uint64_t ldc_report_failures(const LdcReport *report);
+
+// Whether a search of the current launch found a witness. Notes a search that could not tell.
+static inline bool ldc_report_search(LdcReport *report, LdcSearch search)
+{
+    report->is_undecided |= search == LDC_SEARCH_UNKNOWN;
+    return search == LDC_SEARCH_FOUND;
+}

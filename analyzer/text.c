@@ -1,0 +1,147 @@
+// Sizes, flags and names as text.
+#include "analyzer/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void ldc_append_escaped(GString *out, const char *text)
+{
+    while (*text) {
+        if (*text >= ' ' && *text <= '~') {
+            g_string_append_c(out, *text++);
+            continue;
+        }
+        gunichar character = g_utf8_get_char_validated(text, -1);
+        if (g_unichar_validate(character) && g_unichar_isprint(character)) {
+            g_string_append_unichar(out, character);
+            text = g_utf8_next_char(text);
+        } else {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+void ldc_append_size(GString *out, uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; bytes && bytes % 1024 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    g_string_append_printf(out, "%" PRIu64 " %s", bytes,
+                           bytes == 1 && !unit ? "byte" : units[unit]);
+}
+
+void ldc_append_memory_flags(GString *out, uint64_t flags)
+{
+    static const struct {
+        uint64_t bit;
+        const char *name;
+    } names[] = {
+        {LDC_MEMORY_READ_WRITE, "READ_WRITE"},
+        {LDC_MEMORY_WRITE_ONLY, "WRITE_ONLY"},
+        {LDC_MEMORY_READ_ONLY, "READ_ONLY"},
+        {LDC_MEMORY_USE_HOST, "USE_HOST_PTR"},
+        {LDC_MEMORY_ALLOCATE_HOST, "ALLOC_HOST_PTR"},
+        {LDC_MEMORY_COPY_HOST, "COPY_HOST_PTR"},
+        {LDC_MEMORY_HOST_WRITE_ONLY, "HOST_WRITE_ONLY"},
+        {LDC_MEMORY_HOST_READ_ONLY, "HOST_READ_ONLY"},
+        {LDC_MEMORY_HOST_NO_ACCESS, "HOST_NO_ACCESS"},
+        {LDC_MEMORY_FINE_GRAIN, "SVM_FINE_GRAIN_BUFFER"},
+    };
+    if (!(flags & (LDC_MEMORY_READ_ONLY | LDC_MEMORY_WRITE_ONLY)))
+        flags |= LDC_MEMORY_READ_WRITE;
+    const char *separator = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (flags & names[i].bit) {
+            g_string_append_printf(out, "%sCL_MEM_%s", separator, names[i].name);
+            separator = "|";
+            flags &= ~names[i].bit;
+        }
+    }
+    if (flags)
+        g_string_append_printf(out, "|0x%" PRIx64, flags);
+}
+
+void ldc_append_parameter_type(GString *out, const LdcParameter *parameter)
+{
+    static const char *const qualifiers[] = {"local ", "constant ", "const ", "volatile "};
+    const LdcType *type = parameter->type;
+    const char *rest = parameter->spelling;
+    bool is_number = type->kind != LDC_TYPE_OPAQUE && type->kind <= LDC_TYPE_VECTOR;
+    if (!is_number || parameter->kind > LDC_PARAMETER_LOCAL) {
+        g_string_append(out, rest);
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++) {
+        if (g_str_has_prefix(rest, qualifiers[i])) {
+            g_string_append(out, qualifiers[i]);
+            rest += strlen(qualifiers[i]);
+        }
+    }
+    g_string_append(out, type->name);
+    if (parameter->kind != LDC_PARAMETER_VALUE)
+        g_string_append_c(out, '*');
+}
+
+void ldc_append_status(GString *out, const LdcCall *call)
+{
+    const char *name =
+        call->function->status_name ? call->function->status_name(call->status) : NULL;
+    if (name)
+        g_string_append(out, name);
+    else
+        g_string_append_printf(out, "error %" PRId32, call->status);
+}
+
+static GString *scratch(void)
+{
+    static _Thread_local GString *strings[8];
+    static _Thread_local size_t next;
+    GString **string = &strings[next++ % G_N_ELEMENTS(strings)];
+    if (!*string)
+        *string = g_string_new(NULL);
+    return g_string_truncate(*string, 0);
+}
+
+const char *ldc_size_text(uint64_t bytes)
+{
+    GString *text = scratch();
+    ldc_append_size(text, bytes);
+    return text->str;
+}
+
+const char *ldc_object_text(const void *object)
+{
+    GString *text = scratch();
+    ldc_object_append_name(text, object);
+    return text->str;
+}
+
+const char *ldc_command_text(const LdcCommand *command)
+{
+    GString *text = scratch();
+    ldc_command_append_name(text, command);
+    return text->str;
+}
+
+const char *ldc_type_text(const LdcParameter *parameter)
+{
+    GString *text = scratch();
+    ldc_append_parameter_type(text, parameter);
+    return text->str;
+}
+
+const char *ldc_status_text(const LdcCall *call)
+{
+    GString *text = scratch();
+    ldc_append_status(text, call);
+    return text->str;
+}
+
+const char *ldc_item_text(const uint64_t item[3], unsigned dimensions)
+{
+    GString *text = scratch();
+    for (unsigned i = 0; i < CLAMP(dimensions, 1, 3); i++)
+        g_string_append_printf(text, "%s%" PRIu64, i ? "," : dimensions > 1 ? "(" : "", item[i]);
+    return g_string_append(text, dimensions > 1 ? ")" : "")->str;
+}

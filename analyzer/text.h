@@ -1,0 +1,34 @@
+// Small pieces of prose that rules and views share.
+#pragma once
+
+#include "analyzer/model/commands.h"
+
+// Appends text from a traced program so that it stays text on a terminal: control characters and
+// bytes that are not UTF-8 become \xNN.
+void ldc_append_escaped(GString *out, const char *text);
+
+// "100 bytes", "4 KiB": a larger unit only where it is exact.
+void ldc_append_size(GString *out, uint64_t bytes);
+
+// "CL_MEM_READ_ONLY|CL_MEM_COPY_HOST_PTR".
+void ldc_append_memory_flags(GString *out, uint64_t flags);
+
+// "const float*", where the source says `global const real *`. Not escaped.
+void ldc_append_parameter_type(GString *out, const LdcParameter *parameter);
+
+// "CL_INVALID_VALUE", or "error -9999".
+void ldc_append_status(GString *out, const LdcCall *call);
+
+// For use within one expression: each gives a string that lasts until 8 more have been made.
+const char *ldc_size_text(uint64_t bytes);
+const char *ldc_object_text(const void *object);
+const char *ldc_command_text(const LdcCommand *command);
+const char *ldc_type_text(const LdcParameter *parameter);
+const char *ldc_status_text(const LdcCall *call);
+const char *ldc_item_text(const uint64_t item[3], unsigned dimensions); // "7", "(3,4)"
+
+// The "s" of a plural.
+static inline const char *ldc_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

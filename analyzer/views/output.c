@@ -1,0 +1,104 @@
+// Lines of text and of JSON.
+#include "analyzer/views/output.h"
+
+#include "analyzer/text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+void ldc_output_init(LdcOutput *output, FILE *stream)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+    *output = (LdcOutput){.stream = stream,
+                          .has_color = isatty(fileno(stream)) && !(no_color && *no_color) &&
+                                       g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+                          .line = g_string_new(NULL)};
+}
+
+void ldc_output_clear(LdcOutput *output)
+{
+    if (output->line)
+        g_string_free(g_steal_pointer(&output->line), TRUE);
+}
+
+bool ldc_output_flush(LdcOutput *output, GError **error)
+{
+    if (fflush(output->stream) == 0 && !ferror(output->stream))
+        return true;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write the output: %s",
+                g_strerror(errno));
+    return false;
+}
+
+void ldc_output_text(LdcOutput *output, const char *text)
+{
+    ldc_append_escaped(output->line, text);
+}
+
+void ldc_output_format(LdcOutput *output, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ldc_output_text(output, text);
+}
+
+static void append_code(LdcOutput *output, const char *code)
+{
+    if (output->has_color) {
+        g_string_append(output->line, code);
+        output->invisible += strlen(code);
+    }
+}
+
+void ldc_output_styled(LdcOutput *output, LdcStyle style, const char *text)
+{
+    static const char *const codes[] = {[LDC_STYLE_BOLD] = "\033[1m",
+                                        [LDC_STYLE_FAINT] = "\033[2m",
+                                        [LDC_STYLE_RED] = "\033[1;31m",
+                                        [LDC_STYLE_MAGENTA] = "\033[1;35m",
+                                        [LDC_STYLE_CYAN] = "\033[1;36m"};
+    append_code(output, codes[style]);
+    ldc_output_text(output, text);
+    append_code(output, "\033[0m");
+}
+
+void ldc_output_tab(LdcOutput *output, size_t column)
+{
+    g_string_append(output->line, "  ");
+    while (output->line->len - output->invisible < column)
+        g_string_append_c(output->line, ' ');
+}
+
+void ldc_output_end_line(LdcOutput *output)
+{
+    g_string_append_c(output->line, '\n');
+    fwrite(output->line->str, 1, output->line->len, output->stream);
+    g_string_truncate(output->line, 0);
+    output->invisible = 0;
+}
+
+void ldc_output_json(LdcOutput *output, json_object *value, bool is_pretty)
+{
+    int flags = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    g_string_append(output->line, json_object_to_json_string_ext(
+                                      value, is_pretty ? flags | JSON_C_TO_STRING_PRETTY : flags));
+    ldc_output_end_line(output);
+    json_object_put(value);
+}
+
+json_object *ldc_json_string(const char *text)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_object_new_string(valid);
+}
+
+void ldc_json_add(json_object *object, const char *name, json_object *value)
+{
+    json_object_object_add_ex(object, name, value,
+                              JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_ADD_CONSTANT_KEY);
+}

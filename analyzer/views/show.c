@@ -1,0 +1,178 @@
+// The human trace. An entry waits until its samples, its completion and its type are known.
+#include "analyzer/views/show.h"
+
+#include "analyzer/views/filter.h"
+
+// Entries that may wait behind an unfinished command, and behind bytes that no kernel has typed
+// yet.
+enum { MAX_WAITING = LDC_MAX_IN_FLIGHT, MAX_WAITING_FOR_TYPE = 4096 };
+
+typedef struct {
+    const LdcShowFormat *format;
+    LdcOutput *output;
+    LdcFilter *filter; // or NULL
+    bool names_only;
+    GQueue entries;
+    const LdcProcess *process; // of the last printed entry
+} Show;
+
+static void entry_free(void *data)
+{
+    LdcEntry *entry = data;
+    ldc_command_drop(entry->command);
+    ldc_object_drop(entry->memory);
+    g_clear_pointer(&entry->contents, g_bytes_unref);
+    g_free(entry);
+}
+
+static bool is_process_over(const LdcEntry *entry)
+{
+    return entry->call.process->is_closed;
+}
+
+static bool awaits_completion(const LdcEntry *entry)
+{
+    const LdcCommand *command = entry->command;
+    return command && command->stamp.lane && !ldc_stamp_is_complete(&command->stamp) &&
+           !is_process_over(entry) &&
+           (command->kind == LDC_COMMAND_LAUNCH || command->kind == LDC_COMMAND_READ ||
+            command->kind == LDC_COMMAND_MAP);
+}
+
+static bool awaits_type(const LdcEntry *entry)
+{
+    LdcValues values;
+    return entry->memory && entry->memory->storage->views && !is_process_over(entry) &&
+           ldc_entry_values(entry, &values) && !values.type;
+}
+
+static void print_ready(void *data)
+{
+    Show *show = data;
+    for (LdcEntry *entry; (entry = g_queue_peek_head(&show->entries));) {
+        entry->is_early = awaits_completion(entry);
+        if (entry->is_early ? show->entries.length <= MAX_WAITING
+                            : show->entries.length <= MAX_WAITING_FOR_TYPE && awaits_type(entry))
+            return;
+        if (show->process && show->process != entry->call.process && show->format->announce)
+            show->format->announce(show->output, entry->call.process);
+        show->process = entry->call.process;
+        show->format->print(show->output, entry, show->names_only);
+        entry_free(g_queue_pop_head(&show->entries));
+    }
+}
+
+static bool is_wanted(const Show *show, const LdcEntry *entry)
+{
+    const LdcCommand *command = entry->command;
+    if (!command || command->kind != LDC_COMMAND_LAUNCH)
+        return !show->filter && !show->names_only;
+    return !show->filter ||
+           ldc_filter_matches(show->filter, command->launch.name ? command->launch.name : "",
+                              command->launch.number);
+}
+
+static void add(Show *show, LdcEntry entry)
+{
+    if (!is_wanted(show, &entry))
+        return;
+    entry.call.record = NULL;
+    ldc_command_hold(entry.command);
+    ldc_object_hold(entry.memory);
+    if (entry.contents)
+        g_bytes_ref(entry.contents);
+    g_queue_push_tail(&show->entries, g_memdup2(&entry, sizeof entry));
+    print_ready(show);
+}
+
+static void on_memory_made(void *show, LdcProcess *process, LdcMemory *memory, GBytes *contents)
+{
+    add(show, (LdcEntry){.kind = LDC_ENTRY_CREATED,
+                         .call = {.process = process, .location = memory->object.created},
+                         .memory = memory,
+                         .contents = contents});
+}
+
+static void on_object_released(void *show, const LdcCall *call, LdcObject *object)
+{
+    if (object->kind == LDC_OBJECT_MEMORY)
+        add(show,
+            (LdcEntry){.kind = LDC_ENTRY_RELEASED, .call = *call, .memory = (LdcMemory *)object});
+}
+
+static void on_enqueued(void *show, LdcCommand *command)
+{
+    if (command->call.status != 0 || command->kind == LDC_COMMAND_OTHER)
+        return;
+    LdcEntry entry = {.kind = LDC_ENTRY_COMMAND, .call = command->call, .command = command};
+    if (command->kind != LDC_COMMAND_LAUNCH)
+        entry.memory = ldc_entry_access(&entry)->memory;
+    add(show, entry);
+}
+
+static void on_called(void *show, const LdcCall *call)
+{
+    if (call->status != 0 && call->function->role != LDC_ROLE_QUERY &&
+        call->function->role != LDC_ROLE_PROFILING_QUERY)
+        add(show, (LdcEntry){.kind = LDC_ENTRY_FAILURE, .call = *call});
+}
+
+static void on_process_ended(void *show, LdcProcess *process)
+{
+    (void)process;
+    print_ready(show);
+}
+
+static void show_free(void *data)
+{
+    Show *show = data;
+    g_queue_clear_full(&show->entries, entry_free);
+    g_clear_pointer(&show->filter, ldc_filter_free);
+    g_free(show);
+}
+
+static bool choose_filter(Show *show, const char *text, GError **error)
+{
+    const char *variable = text ? NULL : g_getenv("LD_KERNEL_FILTER");
+    if (!text && !(variable && *variable))
+        return true;
+    show->filter = ldc_filter_parse(text ? text : variable, error);
+    if (!show->filter && variable)
+        g_prefix_error(error, "LD_KERNEL_FILTER: ");
+    return show->filter != NULL;
+}
+
+static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
+                       GError **error)
+{
+    static const char *const names[] = {"text", "json", NULL};
+    static const LdcShowFormat *const formats[] = {&ldc_show_text, &ldc_show_json};
+    static const LdcObserver observer = {.memory_made = on_memory_made,
+                                         .object_released = on_object_released,
+                                         .enqueued = on_enqueued,
+                                         .called = on_called,
+                                         .waited = print_ready,
+                                         .process_ended = on_process_ended};
+    int format = ldc_view_choose_format(options->format, names, error);
+    if (format < 0)
+        return NULL;
+    Show *show = g_new(Show, 1);
+    *show = (Show){.format = formats[format], .output = output, .names_only = options->names_only};
+    if (!choose_filter(show, options->kernel, error)) {
+        show_free(show);
+        return NULL;
+    }
+    ldc_model_subscribe(model, &observer, show);
+    return show;
+}
+
+static uint64_t show_finish(void *data, const LdcTotals *totals)
+{
+    Show *show = data;
+    g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);
+    for (guint i = 0; i < gaps->len; i++)
+        show->format->remark(show->output, gaps->pdata[i]);
+    return 0;
+}
+
+const LdcViewClass ldc_show_view = {show_open, show_finish, show_free};

@@ -1,0 +1,52 @@
+// What the formats of `show` print: the entries of the human trace.
+#pragma once
+
+#include "analyzer/views/values.h"
+#include "analyzer/views/view.h"
+
+typedef enum {
+    LDC_ENTRY_CREATED,
+    LDC_ENTRY_RELEASED,
+    LDC_ENTRY_COMMAND,
+    LDC_ENTRY_FAILURE
+} LdcEntryKind;
+
+typedef struct {
+    LdcEntryKind kind;
+    LdcCall call;        // of a creation, only the process and location
+    LdcMemory *memory;   // what is created, released, or moved by a transfer; else NULL
+    LdcCommand *command; // or NULL
+    GBytes *contents;    // of a creation; or NULL
+    bool is_early;       // printed before the trace could show whether the command finished
+} LdcEntry;
+
+typedef struct {
+    void (*print)(LdcOutput *output, const LdcEntry *entry, bool names_only);
+    // Comes before the first entry of another process. May be NULL.
+    void (*announce)(LdcOutput *output, const LdcProcess *process);
+    void (*remark)(LdcOutput *output, const char *text);
+} LdcShowFormat;
+
+extern const LdcShowFormat ldc_show_text, ldc_show_json;
+
+// The access of a transfer, map or unmap that is on the entry's memory.
+const LdcAccess *ldc_entry_access(const LdcEntry *entry);
+
+// Each returns false where there is no sample.
+bool ldc_entry_values(const LdcEntry *entry, LdcValues *values);
+bool ldc_argument_values(const LdcLaunch *launch, size_t index, LdcMoment moment,
+                         LdcValues *values);
+
+// What stands in a launch's argument.
+typedef enum {
+    LDC_SHOWN_UNSET,
+    LDC_SHOWN_UNKNOWN,
+    LDC_SHOWN_NULL,
+    LDC_SHOWN_LOCAL,
+    LDC_SHOWN_MEMORY,
+    LDC_SHOWN_HANDLE, // of a sampler, or of an object that the trace does not describe
+    LDC_SHOWN_VALUE,
+} LdcShown;
+
+// Fills in `value` for LDC_SHOWN_VALUE.
+LdcShown ldc_argument_shown(const LdcLaunch *launch, size_t index, LdcValues *value);

@@ -1,0 +1,72 @@
+// What an entry of the human trace holds, whatever the format.
+#include "analyzer/model/values.h"
+#include "analyzer/views/show.h"
+
+const LdcAccess *ldc_entry_access(const LdcEntry *entry)
+{
+    const LdcCommand *command = entry->command;
+    return &command->accesses[command->kind == LDC_COMMAND_READ ? 0 : command->access_count - 1];
+}
+
+static bool read_sample(LdcValues *values, GBytes *sample, const LdcType *type, uint64_t whole)
+{
+    if (!sample)
+        return false;
+    values->type = type;
+    values->bytes = g_bytes_get_data(sample, &values->size);
+    values->is_cut = values->size < whole;
+    return true;
+}
+
+bool ldc_entry_values(const LdcEntry *entry, LdcValues *values)
+{
+    const LdcMemory *memory = entry->memory;
+    if (!memory)
+        return false;
+    const LdcType *type = memory->kind == LDC_MEMORY_IMAGE ? ldc_image_channel_type(&memory->image)
+                                                           : memory->storage->element;
+    if (!entry->command)
+        return read_sample(values, entry->contents, type, ldc_memory_size(memory));
+    const LdcRegion *region = &ldc_entry_access(entry)->region;
+    // Bytes that begin within an element would read as nonsense.
+    if (type && type->size && (region->bounds.begin - memory->range.begin) % type->size)
+        type = NULL;
+    bool is_pattern = entry->command->kind == LDC_COMMAND_FILL;
+    return read_sample(values, entry->command->sample, type,
+                       is_pattern ? 0 : ldc_region_size(region));
+}
+
+bool ldc_argument_values(const LdcLaunch *launch, size_t index, LdcMoment moment, LdcValues *values)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcMemory *memory = argument->memory;
+    if (moment == LDC_BEFORE ? argument->has_no_value : !argument->may_write)
+        return false;
+    const LdcType *type = memory->kind == LDC_MEMORY_IMAGE ? ldc_image_channel_type(&memory->image)
+                          : launch->parameters             ? launch->parameters[index].type
+                                                           : NULL;
+    return read_sample(values, argument->samples[moment], type,
+                       ldc_memory_size(memory) - argument->binding->offset);
+}
+
+LdcShown ldc_argument_shown(const LdcLaunch *launch, size_t index, LdcValues *value)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcParameter *parameter = launch->parameters ? &launch->parameters[index] : NULL;
+    const LdcBinding *binding = argument->binding;
+    if (!binding)
+        return launch->is_sure ? LDC_SHOWN_UNSET : LDC_SHOWN_UNKNOWN;
+    if (binding->kind == LDC_ARGUMENT_UNKNOWN)
+        return LDC_SHOWN_UNKNOWN;
+    if (argument->memory)
+        return LDC_SHOWN_MEMORY;
+    if (launch->invocation.arguments[index].is_null)
+        return LDC_SHOWN_NULL;
+    if (binding->kind == LDC_ARGUMENT_NULL)
+        return LDC_SHOWN_LOCAL;
+    if (parameter && parameter->kind != LDC_PARAMETER_VALUE)
+        return LDC_SHOWN_HANDLE;
+    bool fits = parameter && parameter->type->size == binding->size;
+    *value = (LdcValues){fits ? parameter->type : NULL, binding->bytes, binding->size, false};
+    return LDC_SHOWN_VALUE;
+}

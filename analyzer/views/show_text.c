@@ -1,0 +1,232 @@
+// The human trace as text, in the shape that gpuTrace prints.
+#include "analyzer/text.h"
+#include "analyzer/views/show.h"
+
+#include <inttypes.h>
+
+#define INDENT "     "
+
+enum { SITE_COLUMN = 65 };
+
+static void end_with_site(LdcOutput *output, const LdcEntry *entry)
+{
+    if (entry->call.location) {
+        ldc_output_tab(output, SITE_COLUMN);
+        ldc_output_styled(output, LDC_STYLE_FAINT, ldc_location_label(entry->call.location));
+    }
+    ldc_output_end_line(output);
+}
+
+static void append_sizes(GString *line, const uint64_t *sizes, unsigned dimensions)
+{
+    g_string_append_c(line, '<');
+    for (unsigned i = 0; i < dimensions; i++)
+        g_string_append_printf(line, "%s%" PRIu64, i ? "," : "", sizes[i]);
+    g_string_append_c(line, '>');
+}
+
+static void append_head(LdcOutput *output, const LdcCommand *command)
+{
+    const LdcGrid *grid = &command->launch.invocation.grid;
+    ldc_output_styled(output, LDC_STYLE_BOLD, ldc_command_text(command));
+    if (grid->local[0])
+        append_sizes(output->line, grid->local, grid->dimensions);
+    else
+        g_string_append(output->line, "<auto>");
+    append_sizes(output->line, grid->global, grid->dimensions);
+    if (grid->offset[0] || grid->offset[1] || grid->offset[2]) {
+        g_string_append_c(output->line, '+');
+        append_sizes(output->line, grid->offset, grid->dimensions);
+    }
+}
+
+// "const float *in", "float weight", "param #2".
+static void append_declaration(LdcOutput *output, const LdcLaunch *launch, size_t index)
+{
+    if (!launch->parameters) {
+        g_string_append_printf(output->line, "param #%zu", index);
+        return;
+    }
+    const LdcParameter *parameter = &launch->parameters[index];
+    const char *type = ldc_type_text(parameter);
+    bool is_pointer = g_str_has_suffix(type, "*");
+    ldc_output_text(output, type);
+    g_string_insert_c(output->line, (gssize)output->line->len - is_pointer, ' ');
+    ldc_output_text(output, parameter->name);
+}
+
+static void append_memory(GString *line, const LdcLaunch *launch, size_t index, LdcMoment moment)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    LdcValues values;
+    ldc_memory_append_name(line, argument->memory, argument->binding->offset);
+    g_string_append_c(line, ' ');
+    if (argument->is_released)
+        g_string_append(line, "released");
+    else if (ldc_argument_values(launch, index, moment, &values))
+        ldc_append_values(line, &values);
+    else
+        g_string_append(line, moment == LDC_BEFORE && argument->has_no_value ? "no value"
+                                                                             : "not sampled");
+}
+
+static void print_argument(LdcOutput *output, const LdcLaunch *launch, size_t index,
+                           LdcMoment moment)
+{
+    GString *line = output->line;
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    LdcValues value;
+    g_string_append(line, moment == LDC_AFTER ? INDENT "<out> " : INDENT);
+    append_declaration(output, launch, index);
+    g_string_append(line, "=<");
+    switch (ldc_argument_shown(launch, index, &value)) {
+    case LDC_SHOWN_UNSET:
+        g_string_append_printf(line, "param #%zu unset", index);
+        break;
+    case LDC_SHOWN_UNKNOWN:
+        g_string_append(line, "unknown");
+        break;
+    case LDC_SHOWN_NULL:
+        g_string_append(line, "NULL");
+        break;
+    case LDC_SHOWN_LOCAL:
+        g_string_append_printf(line, "%slocal, %s", launch->parameters ? "" : "NULL or ",
+                               ldc_size_text(argument->binding->size));
+        break;
+    case LDC_SHOWN_MEMORY:
+        append_memory(line, launch, index, moment);
+        break;
+    case LDC_SHOWN_HANDLE:
+        g_string_append(line, argument->is_released ? "released"
+                              : argument->binding->object
+                                  ? ldc_object_kind_name(argument->binding->object->kind)
+                                  : "unknown object");
+        break;
+    case LDC_SHOWN_VALUE:
+        ldc_append_values(line, &value);
+        break;
+    }
+    g_string_append_c(line, '>');
+    ldc_output_end_line(output);
+}
+
+static void append_caveats(LdcOutput *output, const LdcEntry *entry)
+{
+    if (!entry->command->launch.is_sure)
+        ldc_output_styled(output, LDC_STYLE_MAGENTA, " [events were lost: may be stale]");
+    if (!ldc_command_is_finished(entry->command))
+        ldc_output_styled(output, LDC_STYLE_MAGENTA,
+                          entry->is_early ? " [not finished yet]" : " [never seen to finish]");
+}
+
+static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_only)
+{
+    const LdcLaunch *launch = &entry->command->launch;
+    append_head(output, entry->command);
+    if (names_only)
+        append_caveats(output, entry);
+    else
+        g_string_append_c(output->line, '(');
+    end_with_site(output, entry);
+    if (names_only)
+        return;
+
+    for (size_t i = 0; i < launch->argument_count; i++)
+        print_argument(output, launch, i, LDC_BEFORE);
+    bool has_rule = false;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        if (!launch->arguments[i].may_write)
+            continue;
+        if (!has_rule) {
+            g_string_append(output->line, INDENT "----");
+            ldc_output_end_line(output);
+        }
+        has_rule = true;
+        print_argument(output, launch, i, LDC_AFTER);
+    }
+    g_string_append(output->line, ");");
+    append_caveats(output, entry);
+    ldc_output_end_line(output);
+}
+
+static void append_creation(GString *line, const LdcMemory *memory)
+{
+    const uint64_t *size = memory->image.size;
+    g_string_append_printf(line, "%s created, ", ldc_object_text(memory));
+    if (memory->kind == LDC_MEMORY_IMAGE) {
+        g_string_append_printf(line, "%" PRIu64 "x%" PRIu64, size[0], size[1]);
+        if (size[2] > 1)
+            g_string_append_printf(line, "x%" PRIu64, size[2]);
+        g_string_append(line, ", ");
+    }
+    g_string_append_printf(line, "%s, %s", ldc_size_text(ldc_memory_size(memory)),
+                           memory->kind == LDC_MEMORY_SVM ? "shared, " : "");
+    ldc_append_memory_flags(line, memory->flags);
+}
+
+static const char *name_of_end(const LdcAccess *access)
+{
+    return access->memory     ? ldc_object_text(access->memory)
+           : access->is_valid ? "host memory"
+                              : "unknown memory";
+}
+
+static void append_transfer(GString *line, const LdcEntry *entry)
+{
+    static const char *const verbs[] = {
+        [LDC_COMMAND_READ] = "read",   [LDC_COMMAND_WRITE] = "written",
+        [LDC_COMMAND_COPY] = "copied", [LDC_COMMAND_FILL] = "filled",
+        [LDC_COMMAND_MAP] = "mapped",  [LDC_COMMAND_UNMAP] = "unmapped"};
+    const LdcCommand *command = entry->command;
+    const LdcAccess *access = ldc_entry_access(entry);
+    g_string_append_printf(line, "%s %s", name_of_end(access), verbs[command->kind]);
+    if (command->kind == LDC_COMMAND_COPY)
+        g_string_append_printf(line, " from %s", name_of_end(&command->accesses[0]));
+    else if (command->kind == LDC_COMMAND_MAP)
+        g_string_append(line, access->direction == LDC_WRITE ? " for writing" : " for reading");
+    if (access->memory && !ldc_range_is_empty(access->region.bounds))
+        g_string_append_printf(line, ", %s%s at +%" PRIu64,
+                               ldc_size_text(ldc_region_size(&access->region)),
+                               access->region.row_size ? " in rows" : "",
+                               access->region.bounds.begin - access->memory->range.begin);
+}
+
+static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
+{
+    if (entry->command && entry->command->kind == LDC_COMMAND_LAUNCH) {
+        print_launch(output, entry, names_only);
+        return;
+    }
+    if (entry->kind == LDC_ENTRY_CREATED) {
+        append_creation(output->line, entry->memory);
+    } else if (entry->kind == LDC_ENTRY_RELEASED) {
+        g_string_append_printf(output->line, "%s released", ldc_object_text(entry->memory));
+    } else if (entry->kind == LDC_ENTRY_COMMAND) {
+        append_transfer(output->line, entry);
+    } else {
+        ldc_output_format(output, "%s failed: ", entry->call.function->name);
+        ldc_output_styled(output, LDC_STYLE_RED, ldc_status_text(&entry->call));
+    }
+    LdcValues values;
+    if (ldc_entry_values(entry, &values)) {
+        g_string_append(output->line, ": ");
+        ldc_append_values(output->line, &values);
+    }
+    end_with_site(output, entry);
+}
+
+static void announce(LdcOutput *output, const LdcProcess *process)
+{
+    g_autofree char *text =
+        g_strdup_printf("process %" PRIu64 " %s", process->pid, process->program);
+    ldc_output_styled(output, LDC_STYLE_CYAN, text);
+    ldc_output_end_line(output);
+}
+
+static void remark(LdcOutput *output, const char *text)
+{
+    ldc_output_format(output, "ldchecker: %s", text);
+    ldc_output_end_line(output);
+}
+
+const LdcShowFormat ldc_show_text = {print, announce, remark};

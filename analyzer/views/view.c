@@ -1,0 +1,60 @@
+// What views have in common.
+#include "analyzer/views/view.h"
+
+#include "analyzer/text.h"
+
+#include <inttypes.h>
+
+int ldc_view_choose_format(const char *format, const char *const *names, GError **error)
+{
+    for (int i = 0; names[i]; i++) {
+        if (!format || g_ascii_strcasecmp(format, names[i]) == 0)
+            return i;
+    }
+    g_autofree char *choices = g_strjoinv(", ", (char **)names);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "unknown format '%s'; use one of %s", format, choices);
+    return -1;
+}
+
+static char *count_processes(uint64_t count, const LdcTotals *totals)
+{
+    return totals->processes == 1
+               ? g_strdup("the process")
+               : g_strdup_printf("%" PRIu64 " of %" PRIu64 " processes", count, totals->processes);
+}
+
+GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    if (totals->calls == 0 && !totals->has_losses)
+        g_ptr_array_add(lines, g_strdup("the program made no OpenCL call"));
+    if (totals->lost_events)
+        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %" PRIu64 " event%s lost",
+                                               totals->lost_events,
+                                               totals->lost_events == 1 ? " was" : "s were"));
+    else if (totals->has_losses)
+        g_ptr_array_add(lines, g_strdup("the trace is incomplete: events were lost"));
+    if (totals->unended) {
+        g_autofree char *who = count_processes(totals->unended, totals);
+        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s left no end marker, as "
+                                               "after a crash or a kill",
+                                               who));
+    }
+    if (totals->joined) {
+        g_autofree char *who = count_processes(totals->joined, totals);
+        g_ptr_array_add(lines, g_strdup_printf("the trace lacks the earlier calls of %s", who));
+    }
+    return lines;
+}
+
+json_object *ldc_location_to_json(const LdcLocation *location)
+{
+    const LdcFrame *line = ldc_location_line(location);
+    if (!line)
+        return NULL;
+    json_object *object = json_object_new_object();
+    ldc_json_add(object, "file", ldc_json_string(line->file));
+    ldc_json_add(object, "line", json_object_new_int64(line->line));
+    return object;
+}

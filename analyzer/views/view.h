@@ -1,0 +1,33 @@
+// A view: something that observes a model and writes what it sees.
+#pragma once
+
+#include "analyzer/model/model.h"
+#include "analyzer/views/output.h"
+
+// Each view takes the options that it has a use for. NULL is the default.
+typedef struct {
+    const char *format;
+    const char *kernel; // a filter
+    bool names_only, notes;
+} LdcViewOptions;
+
+typedef struct {
+    // Subscribes the new view to the model.
+    void *(*open)(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
+                  GError **error);
+    // The model has finished. Returns the number of errors and warnings.
+    uint64_t (*finish)(void *view, const LdcTotals *totals);
+    // Before the model is freed.
+    void (*free)(void *view);
+} LdcViewClass;
+
+extern const LdcViewClass ldc_show_view, ldc_check_view;
+
+// The index of `format` among `names`, which end with NULL; 0 for no format; -1 with an error.
+int ldc_view_choose_format(const char *format, const char *const *names, GError **error);
+
+// Sentences on what the trace lacks, one a string.
+GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals);
+
+// {"file": ..., "line": ...}, or null without debug information.
+json_object *ldc_location_to_json(const LdcLocation *location);

@@ -1,0 +1,17 @@
+// Turns Babeltrace2's messages into the model's records.
+#pragma once
+
+#include "analyzer/model/model.h"
+
+#include <babeltrace2/babeltrace.h>
+
+typedef struct LdcDecoder LdcDecoder;
+
+LdcDecoder *ldc_decoder_new(LdcModel *model);
+void ldc_decoder_free(LdcDecoder *decoder);
+
+// Events of other providers are passed over.
+bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error);
+
+// How many of those there were.
+uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder);

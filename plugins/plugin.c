@@ -1,0 +1,35 @@
+// Registers the plugin and its sinks with Babeltrace2.
+#include "plugins/sink.h"
+
+BT_PLUGIN_MODULE();
+BT_PLUGIN(ldchecker);
+BT_PLUGIN_DESCRIPTION("Prints and checks the traces of GPU programs");
+BT_PLUGIN_LICENSE("MIT");
+
+#define COMMON_HELP                                                                      \
+    "  trace=FOLDER          read the call sites that `ldchecker record` stored there\n" \
+    "  output=stdout|stderr\n"
+
+#define SINK(name, description, help)                                                      \
+    static bt_component_class_initialize_method_status initialize_##name(                  \
+        bt_self_component_sink *self, bt_self_component_sink_configuration *configuration, \
+        const bt_value *parameters, void *data)                                            \
+    {                                                                                      \
+        (void)configuration;                                                               \
+        return ldc_sink_initialize(&ldc_##name##_view, self, parameters, data);            \
+    }                                                                                      \
+    BT_PLUGIN_SINK_COMPONENT_CLASS(name, ldc_sink_consume);                                \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(name, initialize_##name);             \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(name, ldc_sink_connect);     \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(name, ldc_sink_finalize);               \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(name, description);                         \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(name, "Parameters:\n" help COMMON_HELP)
+
+SINK(show, "Prints each launch with its arguments and values",
+     "  format=text|json\n"
+     "  kernel=FILTER         only these launches: name, name:N or name:N-M, with commas\n"
+     "  names-only=yes        one line for each launch\n");
+
+SINK(check, "Finds misuse",
+     "  format=text|json\n"
+     "  notes=yes             print notes too\n");

@@ -1,0 +1,112 @@
+// The table of events that the decoder works from.
+#include "plugins/schema.h"
+
+#include "tracepoints/format.h"
+
+#include <glib.h>
+
+// The model's enumerations are numbered as the format's.
+#define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
+SAME(LDC_END_EXEC, TRACE_ending_exec);
+SAME(LDC_OBJECT_DEVICE, TRACE_object_device);
+SAME(LDC_MEMORY_SVM, TRACE_memory_svm);
+SAME(LDC_ORIGIN_UNKNOWN, TRACE_origin_unknown);
+SAME(LDC_TEXT_LOG, TRACE_text_log);
+SAME(LDC_ARGUMENT_UNKNOWN, TRACE_argument_unknown);
+SAME(LDC_TRANSFER_FILL, TRACE_transfer_fill);
+SAME(LDC_PLAIN_OPAQUE, TRACE_command_opaque);
+SAME(LDC_CALLBACK_FREE, TRACE_callback_free);
+SAME(LDC_COMPLETION, TRACE_moment_completion);
+
+// clang-format off
+#define FIELD(type, name, member, limit) {#name, LDC_FIELD_##type, offsetof(LdcRecord, member), limit}
+#define TOP(type, name) FIELD(type, name, name, UINT64_MAX)
+#define NUMBER(part, name) FIELD(UNSIGNED, name, as.part.name, UINT64_MAX)
+#define CHOICE(part, name, last) FIELD(UNSIGNED, name, as.part.name, last)
+#define STATUS(part) FIELD(SIGNED, status, as.part.status, 0)
+#define STRING(part, name) FIELD(STRING, name, as.part.name, 0)
+#define WORDS(part, name) FIELD(WORDS, name, as.part.name, 0)
+
+#define WRITER TOP(UNSIGNED, pid), TOP(UNSIGNED, tid), TOP(UNSIGNED, seq)
+#define CALL TOP(FUNCTION, function), TOP(UNSIGNED, site)
+#define ENQUEUE CALL, TOP(UNSIGNED, queue), TOP(WORDS, waits)
+#define SAMPLE TOP(UNSIGNED, sample_size), TOP(WORDS, sample)
+#define OBJECT \
+    TOP(UNSIGNED, site), NUMBER(object, handle), NUMBER(object, references), NUMBER(object, restated)
+#define NOTICED_EVENT FIELD(UNSIGNED, event, as.notice.handle, UINT64_MAX), STATUS(notice)
+#define BUILD_NUMBER FIELD(UNSIGNED, build, as.build.number, UINT64_MAX)
+
+#define EVENT(name, kind, ...) \
+    {#name, LDC_RECORD_##kind, (const LdcFieldSchema[]){WRITER, __VA_ARGS__, {0}}}
+
+static const LdcEventSchema events[] = {
+    EVENT(call, CALL, CALL, WORDS(call, arguments)),
+    EVENT(extension, EXTENSION, CALL, STRING(call, name), WORDS(call, arguments)),
+    EVENT(retain, RETAIN, CALL, NUMBER(reference, handle)),
+    EVENT(release, RELEASE, CALL, NUMBER(reference, handle)),
+    EVENT(argument, ARGUMENT, CALL, NUMBER(argument, kernel), NUMBER(argument, index),
+          CHOICE(argument, kind, LDC_ARGUMENT_UNKNOWN), NUMBER(argument, size),
+          WORDS(argument, value)),
+    EVENT(launch, LAUNCH, ENQUEUE, NUMBER(launch, kernel), NUMBER(launch, number),
+          WORDS(launch, global), WORDS(launch, local), WORDS(launch, offset)),
+    EVENT(transfer, TRANSFER, ENQUEUE, TOP(UNSIGNED, blocking), SAMPLE,
+          CHOICE(transfer, kind, LDC_TRANSFER_FILL), NUMBER(transfer, source),
+          NUMBER(transfer, source_offset), NUMBER(transfer, target),
+          NUMBER(transfer, target_offset), NUMBER(transfer, size), WORDS(transfer, shape)),
+    EVENT(map, MAP, ENQUEUE, TOP(UNSIGNED, blocking), NUMBER(map, memory), NUMBER(map, offset),
+          NUMBER(map, size), NUMBER(map, flags), WORDS(map, shape)),
+    EVENT(unmap, UNMAP, ENQUEUE, SAMPLE, NUMBER(map, memory), NUMBER(map, pointer)),
+    EVENT(command, COMMAND, ENQUEUE, CHOICE(command, kind, LDC_PLAIN_OPAQUE),
+          WORDS(command, objects)),
+    EVENT(wait, WAIT, ENQUEUE),
+    EVENT(signal, SIGNAL, CALL, NOTICED_EVENT),
+    EVENT(returned, RETURNED, SAMPLE, NUMBER(outcome, call), NUMBER(outcome, event),
+          NUMBER(outcome, result)),
+    EVENT(failed, FAILED, NUMBER(outcome, call), STATUS(outcome), WORDS(outcome, arguments)),
+    EVENT(backtrace, BACKTRACE, WORDS(backtrace, frames)),
+    EVENT(limits, LIMITS, NUMBER(limits, max_group), NUMBER(limits, local_memory),
+          WORDS(limits, required_group)),
+    EVENT(object, OBJECT, OBJECT, CHOICE(object, kind, LDC_OBJECT_DEVICE)),
+    EVENT(queue, QUEUE, OBJECT, NUMBER(object, context), NUMBER(object, device),
+          NUMBER(object, properties)),
+    EVENT(memory, MEMORY, OBJECT, SAMPLE, CHOICE(object, kind, LDC_MEMORY_SVM),
+          NUMBER(object, foreign), NUMBER(object, number), NUMBER(object, origin),
+          NUMBER(object, size), NUMBER(object, flags), NUMBER(object, host), WORDS(object, image)),
+    EVENT(kernel, KERNEL, OBJECT, STRING(object, name), NUMBER(object, build),
+          NUMBER(object, argument_count), NUMBER(object, original)),
+    EVENT(device, DEVICE, NUMBER(device, handle), STRING(device, name), STRING(device, version),
+          STRING(device, extensions), NUMBER(device, address_bits), NUMBER(device, images),
+          NUMBER(device, max_allocation), NUMBER(device, local_memory),
+          NUMBER(device, base_alignment), NUMBER(device, max_group), WORDS(device, max_items)),
+    EVENT(build, BUILD, TOP(UNSIGNED, site), NUMBER(build, number), NUMBER(build, device),
+          CHOICE(build, origin, LDC_ORIGIN_UNKNOWN), NUMBER(build, texts)),
+    EVENT(text, TEXT, NUMBER(text, build), NUMBER(text, unit), CHOICE(text, role, LDC_TEXT_LOG),
+          STRING(text, name), NUMBER(text, offset), NUMBER(text, size), STRING(text, chunk)),
+    EVENT(build_failed, BUILD_FAILED, BUILD_NUMBER),
+    EVENT(build_dropped, BUILD_DROPPED, BUILD_NUMBER),
+    EVENT(process, PROCESS, NUMBER(process, version), NUMBER(process, restated),
+          NUMBER(process, parent), STRING(process, program), STRING(process, sample)),
+    EVENT(end, END, CHOICE(end, how, LDC_END_EXEC), NUMBER(end, calls), NUMBER(end, events)),
+    EVENT(site, SITE, NUMBER(module_site, address), NUMBER(module_site, offset),
+          STRING(module_site, module), STRING(module_site, build_id)),
+    EVENT(polled, POLLED, NOTICED_EVENT),
+    EVENT(lent, LENT, NUMBER(reference, handle)),
+    EVENT(callback, CALLBACK, CHOICE(notice, kind, LDC_CALLBACK_FREE), NUMBER(notice, handle),
+          STATUS(notice)),
+    EVENT(callback_end, CALLBACK_END, NUMBER(reference, handle)),
+    EVENT(sample, SAMPLE, SAMPLE, NUMBER(sample, call_tid), NUMBER(sample, call),
+          CHOICE(sample, moment, LDC_COMPLETION), NUMBER(sample, argument)),
+};
+
+static const LdcEventSchema unknown_event = {
+    "", LDC_RECORD_UNKNOWN, (const LdcFieldSchema[]){WRITER, {0}}};
+// clang-format on
+
+const LdcEventSchema *ldc_schema_find(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        if (g_str_equal(events[i].name, name))
+            return &events[i];
+    }
+    return &unknown_event;
+}

@@ -1,0 +1,28 @@
+// Which field of which event goes to which member of a record.
+#pragma once
+
+#include "analyzer/model/records.h"
+
+typedef enum {
+    LDC_FIELD_UNSIGNED,
+    LDC_FIELD_SIGNED,
+    LDC_FIELD_FUNCTION,
+    LDC_FIELD_STRING,
+    LDC_FIELD_WORDS,
+} LdcFieldType;
+
+typedef struct {
+    const char *name;
+    LdcFieldType type;
+    size_t offset;  // in LdcRecord
+    uint64_t limit; // the largest value of an unsigned one
+} LdcFieldSchema;
+
+typedef struct {
+    const char *name; // without the provider's
+    LdcRecordKind kind;
+    const LdcFieldSchema *fields; // ends with one that has no name
+} LdcEventSchema;
+
+// An event that this release does not know gets a schema of its `pid`, `tid` and `seq` alone.
+const LdcEventSchema *ldc_schema_find(const char *name);

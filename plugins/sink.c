@@ -1,0 +1,180 @@
+// Feeds a model from the input port, and lets a view watch it.
+#include "plugins/sink.h"
+
+#include "plugins/decoder.h"
+#include "plugins/outcome.h"
+
+#include <dlfcn.h>
+
+typedef struct {
+    const LdcViewClass *class;
+    void *view;
+    LdcOutput output;
+    LdcSymbols *symbols;
+    LdcModel *model;
+    LdcDecoder *decoder;
+    bt_message_iterator *messages;
+    LdcOutcome *outcome;
+} Sink;
+
+typedef struct {
+    LdcViewOptions view;
+    const char *trace, *output;
+} Parameters;
+
+static const struct {
+    const char *name;
+    bt_value_type type;
+    size_t offset;
+} known_parameters[] = {
+    {"format", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.format)},
+    {"kernel", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.kernel)},
+    {"names-only", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.names_only)},
+    {"notes", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.notes)},
+    {"trace", BT_VALUE_TYPE_STRING, offsetof(Parameters, trace)},
+    {"output", BT_VALUE_TYPE_STRING, offsetof(Parameters, output)},
+};
+
+typedef struct {
+    Parameters parameters;
+    GError **error;
+} Reading;
+
+static bt_value_map_foreach_entry_const_func_status
+read_parameter(const char *name, const bt_value *value, void *data)
+{
+    Reading *reading = data;
+    for (size_t i = 0; i < G_N_ELEMENTS(known_parameters); i++) {
+        void *member = (char *)&reading->parameters + known_parameters[i].offset;
+        if (!g_str_equal(name, known_parameters[i].name) ||
+            bt_value_get_type(value) != known_parameters[i].type)
+            continue;
+        if (bt_value_is_string(value))
+            *(const char **)member = bt_value_string_get(value);
+        else
+            *(bool *)member = bt_value_bool_get(value);
+        return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
+    }
+    g_set_error(reading->error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "the parameter '%s' is unknown, or has the wrong type", name);
+    return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
+}
+
+// The helper executables lie beside the plugin's folder.
+static char *find_helpers(void)
+{
+    Dl_info self;
+    dladdr(known_parameters, &self);
+    g_autofree char *plugins = g_path_get_dirname(self.dli_fname);
+    return g_build_filename(plugins, "..", NULL);
+}
+
+static bool open_sink(Sink *sink, const bt_value *values, GError **error)
+{
+    Reading reading = {.error = error};
+    const Parameters *parameters = &reading.parameters;
+    if (bt_value_map_foreach_entry_const(values, read_parameter, &reading))
+        return false;
+    ldc_output_init(&sink->output, g_strcmp0(parameters->output, "stderr") == 0 ? stderr : stdout);
+    sink->symbols = ldc_symbols_new();
+    if (parameters->trace && !ldc_symbols_load(sink->symbols, parameters->trace, error))
+        return false;
+    g_autofree char *helpers = find_helpers();
+    sink->model = ldc_model_new(sink->symbols, helpers);
+    sink->decoder = ldc_decoder_new(sink->model);
+    sink->view = sink->class->open(sink->model, &parameters->view, &sink->output, error);
+    return sink->view != NULL;
+}
+
+static void free_sink(Sink *sink)
+{
+    g_clear_pointer(&sink->messages, bt_message_iterator_put_ref);
+    g_clear_pointer(&sink->view, sink->class->free);
+    g_clear_pointer(&sink->decoder, ldc_decoder_free);
+    g_clear_pointer(&sink->model, ldc_model_free);
+    g_clear_pointer(&sink->symbols, ldc_symbols_free);
+    ldc_output_clear(&sink->output);
+    g_free(sink);
+}
+
+static void report(bt_self_component_sink *self, const GError *error)
+{
+    BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(
+        bt_self_component_sink_as_self_component(self), "%s", error->message);
+}
+
+static Sink *sink_of(bt_self_component_sink *self)
+{
+    return bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+}
+
+bt_component_class_initialize_method_status ldc_sink_initialize(const LdcViewClass *class,
+                                                                bt_self_component_sink *self,
+                                                                const bt_value *parameters,
+                                                                void *data)
+{
+    if (bt_self_component_sink_add_input_port(self, "in", NULL, NULL))
+        return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+    Sink *sink = g_new(Sink, 1);
+    *sink = (Sink){.class = class, .outcome = data};
+    g_autoptr(GError) error = NULL;
+    if (!open_sink(sink, parameters, &error)) {
+        free_sink(sink);
+        report(self, error);
+        return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+    }
+    bt_self_component_set_data(bt_self_component_sink_as_self_component(self), sink);
+    return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+bt_component_class_sink_graph_is_configured_method_status
+ldc_sink_connect(bt_self_component_sink *self)
+{
+    return bt_message_iterator_create_from_sink_component(
+               self, bt_self_component_sink_borrow_input_port_by_index(self, 0),
+               &sink_of(self)->messages)
+               ? BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR
+               : BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
+}
+
+static bool finish(Sink *sink, GError **error)
+{
+    const LdcTotals *totals = ldc_model_finish(sink->model);
+    if (!totals->events && ldc_decoder_foreign_events(sink->decoder)) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                    "the trace holds no event of ldchecker's");
+        return false;
+    }
+    uint64_t failures = sink->class->finish(sink->view, totals);
+    if (sink->outcome)
+        *sink->outcome = (LdcOutcome){.events = totals->events, .failures = failures};
+    return ldc_output_flush(&sink->output, error);
+}
+
+bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component_sink *self)
+{
+    Sink *sink = sink_of(self);
+    g_autoptr(GError) error = NULL;
+    bt_message_array_const messages;
+    uint64_t count = 0;
+    bt_message_iterator_next_status status =
+        bt_message_iterator_next(sink->messages, &messages, &count);
+    for (uint64_t i = 0; status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK && i < count; i++) {
+        if (!error)
+            ldc_decoder_take(sink->decoder, messages[i], &error);
+        bt_message_put_ref(messages[i]);
+    }
+    if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
+        finish(sink, &error);
+    if (error) {
+        report(self, error);
+        return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+    }
+    // Babeltrace2 numbers the statuses of all its functions alike.
+    return (bt_component_class_sink_consume_method_status)status;
+}
+
+void ldc_sink_finalize(bt_self_component_sink *self)
+{
+    free_sink(sink_of(self));
+}
