@@ -1,6 +1,8 @@
 // Builds an analyzed program from the helper's reply, and owns its memory.
 #include "analyzer/kernels/code.h"
 
+#include "analyzer/kernels/questions.h"
+
 #include <gio/gio.h>
 
 enum { SHOWN_LINE_BYTES = 400 };
@@ -22,6 +24,7 @@ const char *ldc_code_keep_string(LdcCode *code, const char *text)
 static void kernel_free(void *data)
 {
     LdcKernelCode *kernel = data;
+    ldc_questions_free(kernel->questions);
     g_free(kernel);
 }
 
@@ -59,7 +62,10 @@ static bool add_kernel(LdcCode *code, json_object *description)
     if (!ldc_kernel_code_read_parameters(kernel, description))
         return false;
     kernel->unanalyzed = ldc_code_keep_string(code, ldc_json_string(description, "unanalyzed"));
-    return true;
+    if (!kernel->unanalyzed)
+        kernel->slice =
+            ldc_slice_read(kernel, ldc_json_member(description, "slice", json_type_object));
+    return kernel->unanalyzed || kernel->slice;
 }
 
 LdcCode *ldc_code_new(json_object *reply, const LdcUnit *units, size_t unit_count, GError **error)
@@ -138,4 +144,9 @@ const LdcParameter *ldc_kernel_code_parameters(const LdcKernelCode *kernel, size
 const char *ldc_kernel_code_unanalyzed(const LdcKernelCode *kernel)
 {
     return kernel->unanalyzed;
+}
+
+bool ldc_kernel_code_follows_stored_pointers(const LdcKernelCode *kernel)
+{
+    return kernel->slice && kernel->slice->follows_stored_pointers;
 }

@@ -46,6 +46,10 @@ const LdcParameter *ldc_kernel_code_parameters(const LdcKernelCode *kernel, size
 // Why the kernel's accesses are unknown although its parameters are known, or NULL.
 const char *ldc_kernel_code_unanalyzed(const LdcKernelCode *kernel);
 
+// Whether the kernel uses a pointer that it loads from memory or makes from an integer. What it
+// touches that way, in shared virtual memory for one, is in no parameter's footprint.
+bool ldc_kernel_code_follows_stored_pointers(const LdcKernelCode *kernel);
+
 typedef struct {
     const uint8_t *bytes; // of a value parameter; NULL where unknown
     size_t size;

@@ -1,31 +1,148 @@
-// Answers questions about a launch with what holds for every kernel: anything may be touched.
-#include "analyzer/kernels/code.h"
+// The searches' entry points: their cache, and their budget.
+#include "analyzer/kernels/explorer.h"
 #include "analyzer/kernels/limits.h"
 
-const LdcFootprint *ldc_invocation_footprints(const LdcInvocation *invocation)
+// Scalars that change at each launch defeat the cache. So fruitless searches of one parameter share
+// an allowance, which grows a little with each further search.
+enum { ALLOWANCE = 4 * LDC_LIMIT_SEARCH_STEPS, FORGIVEN_STEPS = 128, LEAST_STEPS = 256 };
+
+enum { STEPS_OF_A_VISIT = 32 };
+
+static int64_t grant(LdcSubject *subject, LdcQuestionKind kind)
 {
-    static LdcFootprint footprints[LDC_LIMIT_PARAMETERS];
-    for (size_t i = 0; i < invocation->kernel->parameter_count; i++)
-        footprints[i] = (LdcFootprint){{LDC_EXTENT_ANY, LDC_EXTENT_ANY}, true};
-    return footprints;
+    int64_t *spent = &subject->spent[kind];
+    *spent = MAX(*spent - FORGIVEN_STEPS, 0);
+    int64_t left = ALLOWANCE - *spent;
+    // What trickles in is saved up, for one search that can get somewhere.
+    return left < LDC_LIMIT_SEARCH_STEPS / 16 ? LEAST_STEPS : MIN(left, LDC_LIMIT_SEARCH_STEPS);
+}
+
+static void charge(LdcSubject *subject, LdcQuestionKind kind, const LdcQuestion *question)
+{
+    if (question->budget > LEAST_STEPS)
+        subject->spent[kind] += question->budget - question->machine->steps;
+}
+
+// Returns false if the launch has no work-items.
+static bool begin(LdcQuestion *question, LdcSubject *subject, LdcQuestionKind kind)
+{
+    question->machine->steps = question->budget = grant(subject, kind);
+    return ldc_machine_load(question->machine, subject->key, &question->all);
+}
+
+static LdcSearch work_out(LdcQuestion *question, LdcSubject *subject, LdcQuestionKind kind,
+                          LdcWitness *witness)
+{
+    question->machine = subject->machine;
+    if (!begin(question, subject, kind))
+        return LDC_SEARCH_NONE;
+    LdcSearch outcome = kind == LDC_FIND_ACCESS ? ldc_question_find_access(question, witness)
+                                                : ldc_question_find_first_read(question, witness);
+    if (outcome != LDC_SEARCH_FOUND || !witness->certain)
+        charge(subject, kind, question);
+    bool lost = question->kernel->slice->lost[question->parameter];
+    return outcome == LDC_SEARCH_NONE && lost ? LDC_SEARCH_UNKNOWN : outcome;
+}
+
+static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, size_t parameter,
+                     LdcDirection direction, LdcExtent within, LdcWitness *witness)
+{
+    LdcKernelCode *kernel = invocation->kernel;
+    if (parameter >= kernel->parameter_count || within.begin >= within.end)
+        return LDC_SEARCH_NONE;
+    LdcExtent widest = ldc_kernel_code_widest_footprints(kernel)[parameter].extents[direction];
+    if (widest.begin >= widest.end)
+        return LDC_SEARCH_NONE;
+    LdcSubject *subject = ldc_kernel_code_subject(kernel, parameter);
+    if (!subject->program)
+        return LDC_SEARCH_UNKNOWN;
+
+    ldc_program_read_launch(subject->program, invocation, subject->key);
+    uint64_t *words = subject->key + subject->memo.key_words - LDC_QUESTION_WORDS;
+    words[0] = (uint64_t)kind << 1 | direction;
+    words[1] = (uint64_t)within.begin;
+    words[2] = (uint64_t)within.end;
+    bool known;
+    LdcAnswer *answer = ldc_memo_place(&subject->memo, subject->key, &known);
+    if (!known) {
+        LdcQuestion question = {
+            .kernel = kernel, .parameter = parameter, .direction = direction, .within = within};
+        answer->outcome = work_out(&question, subject, kind, &answer->witness);
+    }
+    if (answer->outcome == LDC_SEARCH_FOUND && witness)
+        *witness = answer->witness;
+    return answer->outcome;
 }
 
 LdcSearch ldc_invocation_find_access(const LdcInvocation *invocation, size_t parameter,
                                      LdcDirection direction, LdcExtent within, LdcWitness *witness)
 {
-    (void)invocation, (void)parameter, (void)direction, (void)within, (void)witness;
-    return LDC_SEARCH_UNKNOWN;
+    return ask(invocation, LDC_FIND_ACCESS, parameter, direction, within, witness);
 }
 
 LdcSearch ldc_invocation_find_first_read(const LdcInvocation *invocation, size_t parameter,
                                          LdcExtent within, LdcWitness *witness)
 {
-    return ldc_invocation_find_access(invocation, parameter, LDC_READ, within, witness);
+    return ask(invocation, LDC_FIND_FIRST_READ, parameter, LDC_READ, within, witness);
+}
+
+typedef struct {
+    const LdcQuestion *question;
+    LdcExplorer explorer;
+    const LdcBox *item;
+    bool (*visit)(const LdcWitness *witness, void *data);
+    void *data;
+    bool ended; // by the visitor
+} Tour;
+
+static bool can_be_certain(const LdcEvent *event, void *data)
+{
+    (void)data;
+    return !((event->taint | event->doubt) & LDC_TAINT_ALWAYS);
+}
+
+static bool show_access(const LdcEvent *event, void *data)
+{
+    Tour *tour = data;
+    if (event->exact && event->doubt == 0) {
+        LdcWitness witness = ldc_question_witness(tour->question, tour->item, event);
+        tour->question->machine->steps -= STEPS_OF_A_VISIT;
+        tour->ended = !tour->visit(&witness, tour->data);
+    }
+    return !tour->ended;
+}
+
+static bool show_item(const LdcBox *item, void *data)
+{
+    Tour *tour = data;
+    tour->item = item;
+    return ldc_explorer_run_item(&tour->explorer, item, show_access);
 }
 
 void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t parameter,
                                    LdcDirection direction, LdcExtent within,
                                    bool (*visit)(const LdcWitness *witness, void *data), void *data)
 {
-    (void)invocation, (void)parameter, (void)direction, (void)within, (void)visit, (void)data;
+    if (parameter >= invocation->kernel->parameter_count || within.begin >= within.end)
+        return;
+    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter);
+    if (!subject->program)
+        return;
+    // The visitor may start a search that uses the subject's own machine.
+    g_autoptr(LdcMachine) machine = ldc_machine_new(subject->program);
+    LdcQuestion question = {
+        .kernel = invocation->kernel, .parameter = parameter, .machine = machine};
+    ldc_program_read_launch(subject->program, invocation, subject->key);
+    if (!begin(&question, subject, LDC_VISIT))
+        return;
+
+    Tour tour = {.question = &question, .visit = visit, .data = data};
+    tour.explorer = (LdcExplorer){.machine = machine,
+                                  .watch = {.directions = 1U << direction, .within = within},
+                                  .is_promising = can_be_certain,
+                                  .examine = show_item,
+                                  .data = &tour};
+    ldc_explorer_run(&tour.explorer, &question.all);
+    if (!tour.ended)
+        charge(subject, LDC_VISIT, &question);
 }

@@ -7,7 +7,8 @@ if(NOT LDCHECKER_LLVM_INCLUDE OR NOT LDCHECKER_LLVM_LIBRARY)
 endif()
 
 add_executable(ldchecker-compile
-  clang.c macros.c main.c module.c options.c request.c signature.c
+  accesses.c builtins.c clang.c ir.c loads.c macros.c main.c memory-builtins.c module.c nodes.c
+  options.c pointers.c request.c signature.c slice.c values.c
   ../process.c)
 target_include_directories(ldchecker-compile SYSTEM PRIVATE ${LDCHECKER_LLVM_INCLUDE})
 target_link_libraries(ldchecker-compile

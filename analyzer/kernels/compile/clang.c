@@ -29,6 +29,8 @@ static const char *const fixed_arguments[] = {
     "-fno-caret-diagnostics",
     "-ferror-limit=1",
     "-emit-llvm",
+    "-Xclang",
+    "-no-emit-llvm-uselists",
     "-c",
     "-o",
     "-",

@@ -2,6 +2,7 @@
 #include "analyzer/kernels/compile/macros.h"
 #include "analyzer/kernels/compile/module.h"
 #include "analyzer/kernels/compile/signature.h"
+#include "analyzer/kernels/compile/slicer.h"
 #include "analyzer/kernels/limits.h"
 
 #include <gio/gio.h>
@@ -42,7 +43,7 @@ static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json
     g_autoptr(json_object) description = json_object_new_object();
     ldc_json_set_string(description, "name", name);
     if (ldc_signature_describe(kernel, description)) {
-        (void)request;
+        ldc_slice_describe(request, kernel, description);
         json_object_array_add(kernels, g_steal_pointer(&description));
     }
     return true;

@@ -1,6 +1,7 @@
 // Describes a kernel's parameters from its argument metadata, and their types from debug info.
 #include "analyzer/kernels/compile/signature.h"
 
+#include "analyzer/kernels/compile/ir.h"
 #include "analyzer/kernels/compile/module.h"
 #include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/types.h"
@@ -31,8 +32,6 @@ enum {
     OPERAND_SUBPROGRAM_TYPE = 4,
     OPERAND_TYPES = 3
 };
-
-enum { SPACE_CONSTANT = 2, SPACE_LOCAL = 3 };
 
 static const char *const scalar_names[][9] = {
     [LDC_TYPE_SIGNED] = {[1] = "char", [2] = "short", [4] = "int", [8] = "long"},
@@ -227,8 +226,8 @@ static LdcParameterKind kind_of(LLVMValueRef kernel, unsigned index)
     if (LLVMGetTypeKind(type) != LLVMPointerTypeKind ||
         ldc_function_struct_parameter(kernel, index))
         return LDC_PARAMETER_VALUE;
-    return LLVMGetPointerAddressSpace(type) == SPACE_LOCAL ? LDC_PARAMETER_LOCAL
-                                                           : LDC_PARAMETER_GLOBAL;
+    return LLVMGetPointerAddressSpace(type) == LDC_SPACE_LOCAL ? LDC_PARAMETER_LOCAL
+                                                               : LDC_PARAMETER_GLOBAL;
 }
 
 static size_t add_parameter_type(Types *types, LLVMValueRef kernel, unsigned index,
@@ -255,7 +254,7 @@ static char *spell(LLVMValueRef parameter, LdcParameterKind kind, const char *qu
                    const char *type)
 {
     bool constant = kind == LDC_PARAMETER_GLOBAL &&
-                    LLVMGetPointerAddressSpace(LLVMTypeOf(parameter)) == SPACE_CONSTANT;
+                    LLVMGetPointerAddressSpace(LLVMTypeOf(parameter)) == LDC_SPACE_CONSTANT;
     const char *constness = strstr(qualifiers, "const") ? "const " : "";
     return g_strconcat(kind == LDC_PARAMETER_LOCAL ? "local " : "",
                        kind == LDC_PARAMETER_PIPE ? "pipe " : "",

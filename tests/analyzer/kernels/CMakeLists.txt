@@ -1,0 +1,17 @@
+ldchecker_unit_test(kernels-operators SOURCES operators.c LIBRARIES ldchecker-kernels m)
+
+# The others go through the real helper and clang-19.
+if(NOT TARGET ldchecker-compile)
+  return()
+endif()
+
+add_library(kernels-fixture STATIC fixture.c)
+target_compile_definitions(kernels-fixture PUBLIC HELPER_DIRECTORY="${LDCHECKER_PRIVATE_OUTPUT}")
+target_link_libraries(kernels-fixture PUBLIC ldchecker-kernels PkgConfig::CMOCKA sanitizers)
+add_dependencies(kernels-fixture ldchecker-compile)
+
+foreach(name compiler parameters footprints search first-read)
+  ldchecker_unit_test(kernels-${name} SOURCES ${name}.c LIBRARIES kernels-fixture)
+endforeach()
+ldchecker_unit_test(kernels-slice SOURCES slice.c LIBRARIES kernels-fixture PkgConfig::JSON)
+ldchecker_unit_test(kernels-random SOURCES random.c generator.c LIBRARIES kernels-fixture)

@@ -1,0 +1,39 @@
+// Small questions about LLVM values and types.
+#pragma once
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+
+enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL };
+
+// Of an instruction or a constant expression; 0 for any other value.
+LLVMOpcode ldc_ir_opcode(LLVMValueRef value);
+
+bool ldc_ir_is_vector(LLVMValueRef value);
+unsigned ldc_ir_lane_count(LLVMValueRef value);
+LLVMTypeRef ldc_ir_lane_type(LLVMValueRef value);
+
+// Whether it is a pointer or a handle, such as an image.
+bool ldc_ir_is_reference(LLVMValueRef value);
+bool ldc_ir_is_null(LLVMValueRef value);
+
+// 16, 32 or 64 for a floating-point type, else 0.
+unsigned ldc_ir_precision(LLVMTypeRef type);
+
+// The width of the node that stands for a scalar of this type.
+unsigned ldc_ir_node_width(LLVMTypeRef type);
+
+// Follows a lane back through shuffles and insertions. Returns NULL for an undefined lane.
+LLVMValueRef ldc_ir_lane_source(LLVMValueRef vector, unsigned *lane);
+
+typedef struct {
+    char name[64];         // without mangling; empty unless it is a function with no body here
+    const char *signature; // the mangled parameters; empty where the name is not mangled
+} LdcCallee;
+
+LdcCallee ldc_ir_callee(LLVMValueRef call);
+bool ldc_callee_takes_signed(const LdcCallee *callee);
+
+// The size of what the first pointer parameter points to, or 0.
+unsigned ldc_callee_pointee_size(const LdcCallee *callee);

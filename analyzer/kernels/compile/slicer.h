@@ -1,0 +1,87 @@
+// What the parts of the slicer share while they work on one kernel.
+#pragma once
+
+#include "analyzer/kernels/compile/nodes.h"
+#include "analyzer/kernels/compile/request.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+// A pointer is translated as three lanes.
+enum {
+    LDC_LANE_OFFSET,    // in bytes, from the start of what it points into
+    LDC_LANE_PARAMETER, // which parameter that is, or -1
+    LDC_LANE_NULL,      // whether that is NULL
+};
+
+typedef struct {
+    LLVMValueRef phi;
+    unsigned lane;
+    LdcNodeId node;
+} LdcOpenPhi;
+
+typedef struct {
+    const LdcRequest *request;
+    LLVMValueRef kernel;
+    LLVMTargetDataRef layout;
+    bool uniform_groups;
+
+    GPtrArray *blocks;         // those that can be reached
+    GHashTable *block_numbers; // plus one
+    LdcNodes nodes;
+    GHashTable *translations; // arrays of nodes by lane, by value
+    unsigned depth;           // of the translation in progress
+    GArray *phis;             // LdcOpenPhi
+    GHashTable *origins;      // by pointer
+    GHashTable *data;         // values and local objects that hold buffer contents; made on demand
+    GHashTable *used_lanes;   // by vector value
+
+    GArray *accesses; // int64_t, LDC_ACCESS_COLUMNS for each
+    bool *lost;       // by parameter
+    bool follows_stored_pointers;
+} LdcSlicer;
+
+// slice.c: adds "slice" or "unanalyzed" to the kernel's description.
+void ldc_slice_describe(const LdcRequest *request, LLVMValueRef kernel, json_object *description);
+int ldc_slicer_block_number(const LdcSlicer *slicer, LLVMBasicBlockRef block);
+
+// values.c
+LdcNodeId ldc_slicer_value(LdcSlicer *slicer, LLVMValueRef value, unsigned lane);
+LdcNodeId ldc_slicer_operand(LdcSlicer *slicer, LLVMValueRef user, unsigned index, unsigned lane);
+LdcNodeId ldc_slicer_unmodelled(LdcSlicer *slicer, LLVMValueRef user, unsigned lane);
+
+// pointers.c
+LdcNodeId ldc_slicer_pointer(LdcSlicer *slicer, LLVMValueRef pointer, unsigned lane);
+LdcNodeId ldc_slicer_compare_pointers(LdcSlicer *slicer, LLVMValueRef comparison,
+                                      LdcRelation relation);
+LdcNodeId ldc_slicer_pointer_difference(LdcSlicer *slicer, LLVMValueRef subtraction);
+// The parameters, variables and untraceable values that a pointer or image may come from.
+const GPtrArray *ldc_slicer_origins(LdcSlicer *slicer, LLVMValueRef pointer);
+// The index of a buffer, local or image parameter, or -1.
+int ldc_slicer_memory_parameter(const LdcSlicer *slicer, LLVMValueRef origin);
+int ldc_slicer_parameter_index(const LdcSlicer *slicer, LLVMValueRef value);
+
+// loads.c
+LdcNodeId ldc_slicer_load(LdcSlicer *slicer, LLVMValueRef load, unsigned lane);
+LdcNodeId ldc_slicer_memory_contents(LdcSlicer *slicer, LLVMValueRef pointer, unsigned width);
+LdcNodeId ldc_slicer_argument(LdcSlicer *slicer, int parameter, LLVMTypeRef type, uint64_t offset);
+
+// builtins.c
+LdcNodeId ldc_slicer_call(LdcSlicer *slicer, LLVMValueRef call, unsigned lane);
+
+// accesses.c
+typedef struct {
+    LLVMValueRef instruction, pointer;
+    bool writes;
+    unsigned flags;
+    LdcNodeId offset, size; // the offset counts from `pointer`
+    LdcNodeId guard;
+} LdcTouch;
+
+LdcTouch ldc_slicer_plain_touch(LdcSlicer *slicer, LLVMValueRef instruction, LLVMValueRef pointer,
+                                bool writes, uint64_t size);
+void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch);
+void ldc_slicer_find_accesses(LdcSlicer *slicer);
+
+// memory-builtins.c: false for a function that is not known.
+bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef call);

@@ -1,0 +1,45 @@
+// Finds the work-items that may make a watched access, by halving the box of ids.
+#pragma once
+
+#include "analyzer/kernels/questions.h"
+
+typedef struct LdcExplorer LdcExplorer;
+
+struct LdcExplorer {
+    LdcMachine *machine;
+    LdcWatch watch; // the explorer sets its own observer
+    // Whether a box with this event is worth halving; NULL for always.
+    bool (*is_promising)(const LdcEvent *event, void *data);
+    // Runs one work-item. False ends the exploration.
+    bool (*examine)(const LdcBox *item, void *data);
+    void *data;
+    bool unsure; // some access was left unexamined
+};
+
+// Goes through the box in order. Returns false if it was ended early, or ran out of steps.
+bool ldc_explorer_run(LdcExplorer *explorer, const LdcBox *box);
+
+// Whether any work-item may make the watched access. Takes none of the machine's steps.
+bool ldc_explorer_survey(LdcExplorer *explorer, const LdcBox *all);
+
+// Runs one work-item under the explorer's watch. Returns whether it got to the end.
+bool ldc_explorer_run_item(LdcExplorer *explorer, const LdcBox *item,
+                           bool (*observe)(const LdcEvent *event, void *data));
+
+// One search of one launch.
+typedef struct {
+    LdcKernelCode *kernel;
+    size_t parameter;
+    LdcDirection direction;
+    LdcExtent within;
+    LdcMachine *machine; // loaded with the launch
+    LdcBox all;
+    int64_t budget;
+} LdcQuestion;
+
+LdcWitness ldc_question_witness(const LdcQuestion *question, const LdcBox *item,
+                                const LdcEvent *event);
+
+// These spend the machine's steps.
+LdcSearch ldc_question_find_access(const LdcQuestion *question, LdcWitness *witness);
+LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *witness);
