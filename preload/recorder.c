@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 // `sessions` never holds this, so the next call takes the slow path.
@@ -100,12 +101,25 @@ static void end_at_exit(void)
     recorder_end(TRACE_ending_exit);
 }
 
+// LTTng names a process's trace by its thread name, its pid and the second. A program that execs
+// itself would overwrite its own trace, so it registers under a name with the time in it.
+static void *open_under_unique_name(const char *path)
+{
+    char name[16] = "", unique[sizeof name];
+    prctl(PR_GET_NAME, name);
+    snprintf(unique, sizeof unique, "%.11s.%03x", name, (unsigned)(budget_now() / 1000000) & 0xfff);
+    prctl(PR_SET_NAME, unique);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    prctl(PR_SET_NAME, name);
+    return library;
+}
+
 // Takes no lock of ours: the caller may hold the dynamic linker's.
 static struct trace_provider *load_provider(void)
 {
     char path[sizeof own_directory + sizeof "/" TRACE_PROVIDER_FILE];
     snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, own_directory);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = open_under_unique_name(path);
     struct trace_provider *provider = library ? dlsym(library, TRACE_PROVIDER_SYMBOL) : NULL;
     if (!provider)
         fprintf(stderr, "ldchecker: not recording: %s\n", dlerror());

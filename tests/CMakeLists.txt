@@ -9,7 +9,9 @@ function(ldchecker_unit_test name)
 endfunction()
 
 add_subdirectory(analyzer/kernels)
+add_subdirectory(analyzer/model)
 add_subdirectory(analyzer/symbols)
+add_subdirectory(analyzer/views)
 add_subdirectory(cli)
 add_subdirectory(benchmarks)
 

@@ -131,8 +131,10 @@ __attribute__((noinline)) static void *look_up(void *handle, const struct slot *
     void *exported = *entry(&routes_exported, slot);
     void *function = next_dlsym()(handle, slot->name);
     // The shim's symbols must not make OpenCL seem present where it is not.
-    if (function == exported && !is_within_reach(slot, caller))
-        return next_dlsym()(RTLD_NEXT, slot->name); // fails, and says why in dlerror()
+    if (function == exported && !is_within_reach(slot, caller)) {
+        next_dlsym()(RTLD_NEXT, slot->name); // fails, for dlerror() to tell
+        return NULL;
+    }
     void *wrapper = function ? routes_wrapper_of(slot->name, function) : NULL;
     return wrapper ? wrapper : function;
 }

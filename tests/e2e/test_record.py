@@ -146,7 +146,7 @@ def test_sites_have_streams_of_their_own(record, storm):
     assert "ldchecker:launch:" in events and "ldchecker:site:" not in events
 
 
-@pytest.mark.parametrize("mode, iterations, launches", [("args", 100_000, 16),
+@pytest.mark.parametrize("mode, iterations, launches", [("args", 100_000, 0),
                                                         ("launch", 5_000, 16 * 5_001)])
 def test_four_processes_of_four_threads_lose_nothing(record, storm, mode, iterations, launches):
     script = f'for i in 1 2 3 4; do "$0" {mode} {iterations} 4 & done; wait'

@@ -1,0 +1,118 @@
+"""LTTng's and Babeltrace2's own commands give what `record` and `show` give."""
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from conftest import HANG_SECONDS, execute
+
+NOBODY = 65534
+
+
+class Lttng:
+    """A session daemon of the test's own. Root would share the system's, so it runs as another user."""
+
+    def __init__(self, build):
+        self.home = Path(tempfile.mkdtemp(prefix="lttng-", dir="/tmp"))
+        self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+        shutil.copytree(build / "lib/ldchecker", self.home / "lib")
+        self.environment = {"LTTNG_HOME": str(self.home), "HOME": str(self.home),
+                            "XDG_CACHE_HOME": str(self.home)}
+        self.preload = {**self.environment,
+                        "LD_PRELOAD": str(self.home / "lib/libldchecker-preload.so")}
+        if self.user:
+            os.chown(self.home, NOBODY, NOBODY)
+        self.daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], cwd=self.home,
+                                       env={**os.environ, **self.environment},
+                                       start_new_session=True, **self.user)
+        deadline = time.monotonic() + HANG_SECONDS
+        while self("list", check=False).returncode and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def __call__(self, *arguments, check=True):
+        result = execute("lttng", "--no-sessiond", *arguments, env=self.environment, cwd=self.home,
+                         **self.user)
+        assert not check or result.returncode == 0, result.stderr
+        return result
+
+    def start(self, name, *channel):
+        self("create", name, "--output", self.home / name)
+        if channel:
+            self("enable-channel", "--userspace", "small", *channel)
+        self("enable-event", "--userspace", "ldchecker*", *(["--channel", "small"] if channel else []))
+        self("start")
+        return self.home / name
+
+    def run(self, program, *arguments):
+        result = execute(shutil.copy(program, self.home), *arguments, env=self.preload,
+                         cwd=self.home, **self.user)
+        assert result.returncode == 0, result.stderr
+
+    def close(self):
+        os.killpg(self.daemon.pid, signal.SIGTERM)
+        self.daemon.wait()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def lttng(build):
+    daemon = Lttng(build)
+    yield daemon
+    daemon.close()
+
+
+@pytest.fixture(scope="module")
+def sink(ldchecker):
+    plugins = ldchecker("path", "plugins").stdout.strip()
+    # A sanitized plugin needs its runtime in the process from the start.
+    runtime = re.findall(r"/\S*libasan\S*", execute("ldd", f"{plugins}/ldchecker.so").stdout)
+    variables = {"LD_PRELOAD": runtime[0], "ASAN_OPTIONS": "detect_leaks=0"} if runtime else {}
+
+    def run(trace, name, *options):
+        result = execute("babeltrace2", "--plugin-path", plugins, trace, "--component",
+                         f"sink.ldchecker.{name}", *options, env=variables)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
+
+
+def test_the_plain_flow_shows_what_record_does(lttng, sink, compile_program, record):
+    wave = compile_program("wave.c")
+    trace = lttng.start("plain")
+    lttng.run(wave, 16)
+    lttng("destroy")
+    text = sink(trace, "show")
+    assert text.count("@damp<64><4096>(") == 16
+    assert text == record(wave, 16).text()
+    assert sink(trace, "check").startswith("ldchecker: 0 errors, 0 warnings")
+    events = execute("babeltrace2", trace).stdout
+    assert 'function = ( "clEnqueueNDRangeKernel"' in events and "kernel void damp(" in events
+
+
+def test_processes_that_share_buffers_stay_apart(lttng, sink, compile_program):
+    trace = lttng.start("two")
+    lttng.run(compile_program("wave.c"), 1)
+    lttng.run(compile_program("linked.c"))
+    lttng("destroy")
+    items = map(json.loads, sink(trace, "show", "--params", 'format="json"').splitlines())
+    launches = [item for item in items if item["type"] == "launch"]
+    assert [(item["kernel"], item["args"][0]["buffer"]) for item in launches] == [
+        ("advance", 0), ("damp", 1), ("bump", 0)]
+    assert len({item["pid"] for item in launches}) == 2
+
+
+def test_lost_events_are_told_and_cause_no_finding(lttng, sink, compile_program):
+    # The consumer looks at the buffers only once a second, so they overflow.
+    trace = lttng.start("lossy", "--subbuf-size=4096", "--num-subbuf=4", "--read-timer=1000000")
+    lttng.run(compile_program("../cases/none--handle-address-reused.c"))
+    lttng("destroy")
+    report = json.loads(sink(trace, "check", "--params", 'format="json"'))
+    assert not report["complete"] and report["lost_events"] > 0
+    assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []
