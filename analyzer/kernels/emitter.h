@@ -33,7 +33,7 @@ void ldc_emitter_clear(LdcEmitter *emitter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcEmitter, ldc_emitter_clear)
 
 // Returns the register that holds a node.
-int ldc_emitter_value(LdcEmitter *emitter, int node);
+int ldc_emitter_value(LdcEmitter *emitter, int id);
 
 // Narrows values by what is known on a way out of a block, or on the only way into one.
 void ldc_emitter_assume_edge(LdcEmitter *emitter, int from, int to);

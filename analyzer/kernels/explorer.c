@@ -3,6 +3,8 @@
 
 #include "analyzer/kernels/limits.h"
 
+enum { CLOSER_LOOK_SHARE = 64 };
+
 static bool stop_if_promising(const LdcEvent *event, void *data)
 {
     LdcExplorer *explorer = data;
@@ -17,20 +19,20 @@ static bool stop(const LdcEvent *event, void *data)
     return false;
 }
 
-static bool run_box(LdcExplorer *explorer, const LdcBox *box,
+static bool run_box(LdcExplorer *explorer, const LdcBox *box, bool stepwise,
                     bool (*observe)(const LdcEvent *event, void *data))
 {
     LdcWatch watch = explorer->watch;
     watch.observe = observe;
     watch.data = explorer;
-    return ldc_machine_run(explorer->machine, box, false, &watch);
+    return ldc_machine_run(explorer->machine, box, stepwise, &watch);
 }
 
 bool ldc_explorer_survey(LdcExplorer *explorer, const LdcBox *all)
 {
     int64_t steps = explorer->machine->steps;
     explorer->machine->steps = LDC_LIMIT_SURVEY_STEPS;
-    bool quiet = run_box(explorer, all, stop);
+    bool quiet = run_box(explorer, all, false, stop);
     explorer->machine->steps = steps;
     return !quiet;
 }
@@ -46,6 +48,23 @@ bool ldc_explorer_run_item(LdcExplorer *explorer, const LdcBox *item,
     return finished;
 }
 
+// Taken all at once, the iterations of `for (j = id; j < n; j += size)` seem to reach n - 1 from
+// any box. One after another they do so from few.
+static bool can_skip(LdcExplorer *explorer, const LdcBox *box)
+{
+    LdcMachine *machine = explorer->machine;
+    if (run_box(explorer, box, false, stop_if_promising))
+        return true;
+    if (explorer->hasty || machine->program->phis->len == 0 || machine->steps < 0)
+        return false;
+    int64_t withheld = machine->steps - machine->steps / CLOSER_LOOK_SHARE;
+    machine->steps -= withheld;
+    bool quiet = run_box(explorer, box, true, stop);
+    explorer->hasty = machine->steps < 0;
+    machine->steps += withheld;
+    return quiet;
+}
+
 bool ldc_explorer_run(LdcExplorer *explorer, const LdcBox *box)
 {
     if (explorer->machine->steps < 0) {
@@ -58,7 +77,7 @@ bool ldc_explorer_run(LdcExplorer *explorer, const LdcBox *box)
         dimension--;
     if (dimension < 0)
         return explorer->examine(box, explorer->data);
-    if (run_box(explorer, box, stop_if_promising))
+    if (can_skip(explorer, box))
         return true;
 
     LdcBox lower = *box, upper = *box;

@@ -14,6 +14,7 @@ struct LdcExplorer {
     bool (*examine)(const LdcBox *item, void *data);
     void *data;
     bool unsure; // some access was left unexamined
+    bool hasty;  // a closer look at a box has proved too dear
 };
 
 // Goes through the box in order. Returns false if it was ended early, or ran out of steps.

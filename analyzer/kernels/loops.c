@@ -74,7 +74,7 @@ static bool leap(LdcMachine *machine, int header)
 {
     LdcRange phis = machine->program->blocks[header].phis;
     for (int phi = phis.begin; phi < phis.end; phi++) {
-        if (!is_counter(machine, phi) || machine->registers[phi].span || step_of(machine, phi).span)
+        if (!is_counter(machine, phi) || step_of(machine, phi).span)
             return false;
         machine->entering[phi] = machine->registers[phi];
     }

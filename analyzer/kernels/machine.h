@@ -74,9 +74,9 @@ bool ldc_machine_run(LdcMachine *machine, const LdcBox *box, bool stepwise, cons
 
 // For loops.c, which runs a loop whose header has arrivals.
 void ldc_machine_run_loop(LdcMachine *machine, int header);
-bool ldc_machine_evaluate(LdcMachine *machine, LdcRange instructions);
-void ldc_machine_enter(LdcMachine *machine, int block);
-void ldc_machine_run_iteration(LdcMachine *machine, int header);
+bool ldc_machine_evaluate(LdcMachine *machine, LdcRange range);
+void ldc_machine_enter(LdcMachine *machine, int index);
+void ldc_machine_run_iteration(LdcMachine *machine, int first); // runs that block's subtree once
 void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned doubt);
 
 static inline bool ldc_extent_is_any(LdcExtent extent)

@@ -121,5 +121,6 @@ static inline double ldc_float_of_key(int64_t key)
 
 static inline int64_t ldc_sign_extend(uint64_t bits, unsigned width)
 {
-    return (int64_t)(bits << (64 - width)) >> (64 - width);
+    uint64_t sign = UINT64_C(1) << (width - 1);
+    return (int64_t)((bits & (sign - 1)) - (bits & sign));
 }

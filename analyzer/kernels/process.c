@@ -16,8 +16,8 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, close, -1)
 
 static bool fail(GError **error, int code, const char *action, const char *object)
 {
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "cannot %s %s: %s", action, object,
-                g_strerror(code));
+    g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(code), "cannot %s %s: %s", action,
+                object, g_strerror(code));
     return false;
 }
 

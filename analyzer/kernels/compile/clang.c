@@ -142,8 +142,11 @@ static void explain_failure(const LdcProcessResult *result, const LdcFile *sourc
 {
     const char *messages = g_bytes_get_data(result->messages, NULL);
     const char *line = messages ? strstr(messages, "error: ") : NULL;
-    if (!line) {
-        const char *failure = ldc_process_failure(result);
+    // Clang catches its own crash, and reports it like an error in the source.
+    bool crashed = line && strstr(messages, "frontend command failed");
+    if (!line || crashed) {
+        const char *failure =
+            crashed ? "crashed, or ran out of time or memory" : ldc_process_failure(result);
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "clang-19 %s",
                     failure ? failure : "gave no output");
         return;

@@ -65,7 +65,29 @@ static void keep_duplicates_private(LLVMModuleRef program, LLVMModuleRef unit)
     }
 }
 
-static void force_inlining(LLVMModuleRef module)
+static bool is_private_variable(LLVMValueRef pointer)
+{
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    return LLVMIsAAllocaInst(pointer);
+}
+
+// Kernels mark a variable volatile to steer the optimizer, as CLBlast does with an index. Nobody
+// else can change it, and left so it would stay in memory, where its value is not followed.
+static void drop_private_volatility(LLVMValueRef function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+             instruction = LLVMGetNextInstruction(instruction)) {
+            bool stores = LLVMIsAStoreInst(instruction);
+            if ((stores || LLVMIsALoadInst(instruction)) &&
+                is_private_variable(LLVMGetOperand(instruction, stores)))
+                LLVMSetVolatile(instruction, false);
+        }
+}
+
+static void prepare_functions(LLVMModuleRef module)
 {
     LLVMAttributeRef always =
         LLVMCreateEnumAttribute(LLVMGetModuleContext(module), attribute_kind("alwaysinline"), 0);
@@ -74,6 +96,7 @@ static void force_inlining(LLVMModuleRef module)
          function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function))
             continue;
+        drop_private_volatility(function);
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_kind("noinline"));
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_kind("optnone"));
         LLVMAddAttributeAtIndex(function, whole, always);
@@ -131,7 +154,7 @@ static bool run_passes(LLVMModuleRef module, const char *passes, GError **error)
 
 static bool flatten(LLVMModuleRef module, GError **error)
 {
-    force_inlining(module);
+    prepare_functions(module);
     if (!run_passes(module, FLATTEN, error))
         return false;
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;

@@ -48,7 +48,7 @@ static GPtrArray *split_words(const char *text)
             }
             bool toggles = quote ? *text == quote : *text == '"' || *text == '\'';
             if (toggles)
-                quote = quote ? '\0' : *text;
+                quote = (char)(quote ? '\0' : *text);
             if (!toggles || *text == '\'')
                 g_string_append_c(word, *text);
         }

@@ -50,7 +50,8 @@ static void add_file(LdcRequestUnit *unit, const char *directory, const char *na
 {
     LdcFile *file = g_new(LdcFile, 1);
     file->path = g_canonicalize_filename(name ? name : "unnamed", directory);
-    file->text = g_strdup(text ? text : "");
+    // Clang takes quadratic time over a last line that has no end, as generated source may be.
+    file->text = g_strconcat(text ? text : "", "\n\n", NULL);
     blank_line_directives(file->text);
     g_ptr_array_add(unit->files, file);
 }

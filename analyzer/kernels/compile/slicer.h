@@ -67,7 +67,7 @@ LdcNodeId ldc_slicer_memory_contents(LdcSlicer *slicer, LLVMValueRef pointer, un
 LdcNodeId ldc_slicer_argument(LdcSlicer *slicer, int parameter, LLVMTypeRef type, uint64_t offset);
 
 // builtins.c
-LdcNodeId ldc_slicer_call(LdcSlicer *slicer, LLVMValueRef call, unsigned lane);
+LdcNodeId ldc_slicer_call(LdcSlicer *slicer, LLVMValueRef instruction, unsigned lane);
 
 // accesses.c
 typedef struct {
@@ -84,4 +84,4 @@ void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch);
 void ldc_slicer_find_accesses(LdcSlicer *slicer);
 
 // memory-builtins.c: false for a function that is not known.
-bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef call);
+bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction);

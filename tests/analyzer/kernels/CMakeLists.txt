@@ -15,3 +15,7 @@ foreach(name compiler parameters footprints search first-read)
 endforeach()
 ldchecker_unit_test(kernels-slice SOURCES slice.c LIBRARIES kernels-fixture PkgConfig::JSON)
 ldchecker_unit_test(kernels-random SOURCES random.c generator.c LIBRARIES kernels-fixture)
+
+# Prints the figures of docs/kernel-analysis.md. Not a test.
+add_executable(kernel-costs costs.c)
+target_link_libraries(kernel-costs PRIVATE kernels-fixture)

@@ -144,6 +144,7 @@ static void limits_are_named(void **state)
 {
     (void)state;
     assert_refused((LdcUnit){.source = "\n" STORE_AT("AT")}, "source:2:");
+    assert_refused((LdcUnit){.source = "#pragma clang __debug llvm_fatal_error"}, "crashed");
     g_autofree char *huge = g_strnfill((16 << 20) + 1, ' ');
     assert_refused((LdcUnit){.source = huge}, "larger than 16 MiB");
 

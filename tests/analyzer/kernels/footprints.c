@@ -63,6 +63,7 @@ static void arithmetic_is_followed(void **state)
         {"p[min(i + 1, n - 1)] = 1;", "writes 1..100"},
         {"p[clamp(i - 5, 0, n - 1)] = 1;", "writes 0..100"},
         {"p[mad24(i, n, 3)] = 1;", "writes 3..12704"},
+        {"volatile int kept = i; p[kept] = 1;", "writes 0..128"},
         {"p[abs(i - n)] = 1;", "writes 0..101"},
         {"p[select(1, 7, n > 3)] = 1;", "writes 7..8"},
         {"p[(i + 1) % get_global_size(0)] = 1;", "writes 0..128"},
@@ -205,6 +206,18 @@ static void null_pointers_are_tested(void **state)
     assert_string_equal(footprint(launch, 1), "writes 0..1");
 }
 
+static void stored_pointers_are_admitted(void **state)
+{
+    (void)state;
+    LdcCode *code = analyze("typedef struct { global int *to; } Link;"
+                            "kernel void chase(global Link *links) { *links->to = 1; }"
+                            "kernel void plain(global int *p) { *p = 1; }",
+                            "-cl-std=CL2.0");
+    assert_true(ldc_kernel_code_follows_stored_pointers(ldc_code_find_kernel(code, "chase")));
+    assert_false(ldc_kernel_code_follows_stored_pointers(ldc_code_find_kernel(code, "plain")));
+    assert_string_equal(footprint(launch_kernel(code, "chase", 1, 1), 0), "reads 0..8");
+}
+
 static void images_have_no_extent(void **state)
 {
     (void)state;
@@ -261,6 +274,7 @@ int main(void)
         cmocka_unit_test(float_scalars_decide),
         cmocka_unit_test(structs_and_vectors_are_scalars),
         cmocka_unit_test(null_pointers_are_tested),
+        cmocka_unit_test(stored_pointers_are_admitted),
         cmocka_unit_test(images_have_no_extent),
         cmocka_unit_test(the_grid_counts),
         cmocka_unit_test(the_cache_tells_launches_apart),

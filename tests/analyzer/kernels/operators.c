@@ -182,6 +182,8 @@ static void floats(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(integers), cmocka_unit_test(floats)};
-    g_autoptr(GRand) seeded = dice = g_rand_new_with_seed(1);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    dice = g_rand_new_with_seed(1);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    g_rand_free(dice);
+    return failures;
 }

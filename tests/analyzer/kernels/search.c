@@ -52,6 +52,21 @@ static void the_last_of_many_iterations(void **state)
     assert_string_equal(find(launch, 1, LDC_WRITE, past(200)), "item 50,0,0 at 200..204");
 }
 
+static void a_loop_that_strides_over_the_grid(void **state)
+{
+    (void)state;
+    Launch *launch = launch_source(
+        "kernel void k(global char *p, int n) {"
+        "  for (int j = get_global_id(0); j <= n; j += get_global_size(0)) p[j] = 1; }",
+        1 << 20, 0);
+    set_int(launch, 1, 1000000);
+    assert_string_equal(find(launch, 0, LDC_WRITE, past(1000000)),
+                        "item 1000000,0,0 at 1000000..1000001");
+    set_int(launch, 1, 1000000000);
+    assert_string_equal(find(launch, 0, LDC_WRITE, past(1000000000)),
+                        "item 707072,0,0 at 1000000000..1000000001");
+}
+
 // Is p written? The launch has 2^20 work-items in groups left to the driver, n = 0 and x = 0.
 static void what_decides_a_store(void **state)
 {
@@ -208,6 +223,7 @@ int main(void)
         cmocka_unit_test(one_bad_item_among_a_billion),
         cmocka_unit_test(two_dimensions_with_an_offset),
         cmocka_unit_test(the_last_of_many_iterations),
+        cmocka_unit_test(a_loop_that_strides_over_the_grid),
         cmocka_unit_test(what_decides_a_store),
         cmocka_unit_test(an_unknown_offset_is_no_overrun),
         cmocka_unit_test(a_chosen_pointer_is_resolved),
