@@ -117,6 +117,13 @@ const char *ldc_object_text(const void *object)
     return text->str;
 }
 
+const char *ldc_storage_text(const LdcMemory *memory)
+{
+    GString *text = scratch();
+    ldc_memory_append_storage_name(text, memory);
+    return text->str;
+}
+
 const char *ldc_command_text(const LdcCommand *command)
 {
     GString *text = scratch();
@@ -144,4 +151,24 @@ const char *ldc_item_text(const uint64_t item[3], unsigned dimensions)
     for (unsigned i = 0; i < CLAMP(dimensions, 1, 3); i++)
         g_string_append_printf(text, "%s%" PRIu64, i ? "," : dimensions > 1 ? "(" : "", item[i]);
     return g_string_append(text, dimensions > 1 ? ")" : "")->str;
+}
+
+const char *ldc_range_text(LdcRange range)
+{
+    GString *text = scratch();
+    if (range.end - range.begin == 1)
+        g_string_printf(text, "byte %" PRIu64, range.begin);
+    else
+        g_string_printf(text, "bytes %" PRIu64 " to %" PRIu64, range.begin, range.end - 1);
+    return text->str;
+}
+
+const char *ldc_parameter_text(const LdcParameter *parameters, size_t index)
+{
+    GString *text = scratch();
+    if (parameters)
+        g_string_printf(text, "'%s'", parameters[index].name);
+    else
+        g_string_printf(text, "#%zu", index);
+    return text->str;
 }

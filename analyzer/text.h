@@ -22,10 +22,21 @@ void ldc_append_status(GString *out, const LdcCall *call);
 // For use within one expression: each gives a string that lasts until 8 more have been made.
 const char *ldc_size_text(uint64_t bytes);
 const char *ldc_object_text(const void *object);
+const char *ldc_storage_text(const LdcMemory *memory);
 const char *ldc_command_text(const LdcCommand *command);
 const char *ldc_type_text(const LdcParameter *parameter);
 const char *ldc_status_text(const LdcCall *call);
 const char *ldc_item_text(const uint64_t item[3], unsigned dimensions); // "7", "(3,4)"
+
+const char *ldc_range_text(LdcRange range); // "byte 4", "bytes 0 to 63"
+
+// The name of a launch's parameter in quotes, or "#2".
+const char *ldc_parameter_text(const LdcParameter *parameters, size_t index);
+
+static inline const char *ldc_verb(LdcDirection direction)
+{
+    return direction == LDC_WRITE ? "writes" : "reads";
+}
 
 // The "s" of a plural.
 static inline const char *ldc_plural(uint64_t count)

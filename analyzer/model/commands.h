@@ -73,6 +73,7 @@ struct LdcCommand {
     GBytes *sample; // a transfer's first bytes, a fill's pattern; may be NULL
     union {
         LdcLaunch launch;
+        uint64_t downloads_before; // of a write: the process's count of them
         struct {
             uint64_t flags, pointer;
             LdcCommand *map; // of an unmap; may be NULL

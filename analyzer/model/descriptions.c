@@ -128,8 +128,10 @@ void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
         ldc_process_find(process, record->as.object.original, LDC_OBJECT_KERNEL);
     if (ldc_process_trusts(process, original) && original->bindings &&
         original->argument_count == count) {
-        for (size_t i = 0; i < count; i++)
-            kernel->bindings[i] = ldc_binding_hold(original->bindings[i]);
+        for (size_t i = 0; i < count; i++) {
+            if ((kernel->bindings[i] = ldc_binding_hold(original->bindings[i])))
+                kernel->bindings[i]->is_launched = true; // it has served, as the clone's start
+        }
     } else if (record->as.object.original) {
         ldc_kernel_forget_arguments(kernel);
     }

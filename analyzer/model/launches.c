@@ -28,6 +28,7 @@ static void resolve(const LdcProcess *process, LdcBinding *binding)
         return;
     binding->object = ldc_object_hold(object);
     binding->offset = word - object->handle;
+    binding->is_dangling = object->is_retired;
 }
 
 static void bind(LdcKernel *kernel, size_t index, LdcBinding *binding)
@@ -132,8 +133,15 @@ static void add_access(LdcCommand *command, uint32_t index, LdcDirection directi
     int64_t offset = (int64_t)argument->binding->offset, size = (int64_t)ldc_memory_size(memory);
     uint64_t base = memory->range.begin + (uint64_t)offset;
     access->parameter = index;
-    access->region.bounds = (LdcRange){base + (uint64_t)CLAMP(extent.begin, -offset, size - offset),
-                                       base + (uint64_t)CLAMP(extent.end, -offset, size - offset)};
+    int64_t begin = CLAMP(extent.begin, -offset, size - offset),
+            end = CLAMP(extent.end, -offset, size - offset);
+    // Whole elements, so that the padding of the first and the last does not pass for unwritten.
+    int64_t element = launch->parameters ? (int64_t)launch->parameters[index].type->size : 0;
+    if (element > 1 && begin >= 0 && begin < end) {
+        begin -= begin % element;
+        end = MIN(end + (element - end % element) % element, size - offset);
+    }
+    access->region.bounds = (LdcRange){base + (uint64_t)begin, base + (uint64_t)end};
     access->is_valid = launch->footprints && !memory->object.is_retired;
     argument->may_write |= direction == LDC_WRITE;
 }
@@ -171,6 +179,8 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
     if (command->call.status != 0 || !has_work(&launch->invocation.grid))
         return;
 
+    if (kernel->code && ldc_kernel_code_follows_stored_pointers(kernel->code))
+        process->has_indirect_access = true;
     if (!launch->unanalyzed)
         launch->footprints = ldc_invocation_footprints(&launch->invocation);
     for (uint32_t i = 0; i < launch->argument_count; i++) {

@@ -38,6 +38,7 @@ static void retire_memory(LdcObject *object)
     ldc_pending_clear(&storage->pending);
     g_queue_clear_full(&storage->mappings, ldc_command_drop);
     g_clear_pointer(&storage->last_command, ldc_command_drop);
+    g_clear_pointer(&storage->last_writer, ldc_command_drop);
 }
 
 static void clear_memory(LdcObject *object)
@@ -111,12 +112,17 @@ const char *ldc_object_kind_name(LdcObjectKind kind)
     return classes[kind].name;
 }
 
-void ldc_memory_append_name(GString *text, const LdcMemory *memory, uint64_t offset)
+void ldc_memory_append_storage_name(GString *text, const LdcMemory *memory)
 {
     const char *noun = memory->kind == LDC_MEMORY_IMAGE  ? "image"
                        : memory->kind == LDC_MEMORY_PIPE ? "pipe"
                                                          : "buffer";
     g_string_append_printf(text, "%s #%" PRIu64, noun, memory->storage->number);
+}
+
+void ldc_memory_append_name(GString *text, const LdcMemory *memory, uint64_t offset)
+{
+    ldc_memory_append_storage_name(text, memory);
     offset += memory->range.begin;
     if (offset || memory->kind == LDC_MEMORY_SUB_BUFFER)
         g_string_append_printf(text, "+%" PRIu64 "b", offset);

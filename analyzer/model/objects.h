@@ -11,6 +11,7 @@ typedef struct {
     size_t holds; // the analyzer's own references
     LdcObjectKind kind;
     uint64_t handle;
+    uint64_t serial;     // counts the process's objects
     uint64_t references; // the program's
     uint64_t trust;      // the process's `trust` when it was described
     uint64_t burial;     // the process's `burial` when it was released
@@ -51,7 +52,7 @@ typedef struct {
 
     // For the rules.
     LdcPending pending;
-    LdcCommand *last_command;
+    LdcCommand *last_command, *last_writer;
 } LdcStorage;
 
 typedef struct {
@@ -74,6 +75,7 @@ typedef struct {
     const LdcLocation *location;
     uint64_t trust;
     bool is_launched;
+    bool is_dangling;  // the object was released before it was set
     LdcObject *object; // what the bytes named when they were set, if they are a handle or address
     uint64_t offset;   // of that address in its allocation
     uint64_t size;
@@ -105,6 +107,9 @@ const char *ldc_object_kind_name(LdcObjectKind kind);
 
 // "buffer #2", "image #3", "buffer #0+256b", "kernel 'scale'", "an event".
 void ldc_object_append_name(GString *text, const LdcObject *object);
+
+// "buffer #0", for a sub-buffer too.
+void ldc_memory_append_storage_name(GString *text, const LdcMemory *memory);
 
 // The name of a place `offset` bytes into the memory.
 void ldc_memory_append_name(GString *text, const LdcMemory *memory, uint64_t offset);

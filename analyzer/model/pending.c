@@ -52,8 +52,7 @@ bool ldc_pending_add(LdcPending *pending, const LdcAccess *access, LdcConflictHa
         const LdcAccess *earlier = accesses[i];
         bool is_gone = is_settled(earlier->command, command);
         if (!is_gone && earlier->command != command &&
-            !ldc_range_is_empty(
-                ldc_range_intersect(earlier->region.bounds, access->region.bounds))) {
+            ldc_ranges_overlap(earlier->region.bounds, access->region.bounds)) {
             if (ldc_stamp_precedes(&earlier->command->stamp, &command->stamp))
                 is_gone = replaces(access, earlier);
             else if (earlier->direction == LDC_WRITE || access->direction == LDC_WRITE)

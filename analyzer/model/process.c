@@ -57,6 +57,7 @@ LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
         .devices = g_hash_table_new_full(NULL, NULL, NULL, ldc_device_unref),
         .builds = g_hash_table_new_full(NULL, NULL, NULL, ldc_build_unref),
         .storages = g_hash_table_new(NULL, NULL),
+        .host_backed = g_hash_table_new(NULL, NULL),
         .objects = g_hash_table_new_full(NULL, NULL, NULL, discard_object),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
         .shared_memory = g_tree_new(compare_addresses),
@@ -75,11 +76,12 @@ void ldc_process_close(LdcProcess *process)
     LDC_NOTIFY(process, process_ended, process);
 
     ldc_pending_clear(&process->host_accesses);
+    ldc_downloads_clear(&process->downloads);
     g_queue_clear_full(&process->released, ldc_object_drop);
     g_clear_pointer(&process->shared_memory, g_tree_unref);
-    GHashTable **tables[] = {&process->gated,    &process->threads, &process->objects,
-                             &process->storages, &process->builds,  &process->devices,
-                             &process->sites};
+    GHashTable **tables[] = {&process->gated,    &process->threads,    &process->objects,
+                             &process->storages, &process->builds,     &process->devices,
+                             &process->sites,    &process->host_backed};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(g_steal_pointer(tables[i]));
     process->thread = NULL;
@@ -117,7 +119,8 @@ static void withdraw(LdcProcess *process, LdcObject *object)
     if (object->kind == LDC_OBJECT_MEMORY && !object->is_retired) {
         const LdcMemory *memory = (const LdcMemory *)object;
         void *number = LDC_KEY(memory->storage->number);
-        process->host_backed -= memory->host != 0;
+        if (memory->flags & LDC_MEMORY_USE_HOST)
+            g_hash_table_remove(process->host_backed, memory);
         if (memory->kind == LDC_MEMORY_SVM)
             g_tree_remove(process->shared_memory, LDC_KEY(object->handle));
         if (memory->storage->views == 1 &&
@@ -133,10 +136,12 @@ void ldc_process_add(LdcProcess *process, LdcObject *object)
     if (old)
         withdraw(process, old);
     object->trust = process->trust;
+    object->serial = process->objects_made++;
     g_hash_table_insert(process->objects, LDC_KEY(object->handle), object);
     if (object->kind == LDC_OBJECT_MEMORY) {
         const LdcMemory *memory = (const LdcMemory *)object;
-        process->host_backed += memory->host != 0;
+        if (memory->flags & LDC_MEMORY_USE_HOST)
+            g_hash_table_add(process->host_backed, object);
         if (memory->kind == LDC_MEMORY_SVM)
             g_tree_insert(process->shared_memory, LDC_KEY(object->handle), object);
     }
@@ -146,6 +151,25 @@ void *ldc_process_find(const LdcProcess *process, uint64_t handle, LdcObjectKind
 {
     LdcObject *object = g_hash_table_lookup(process->objects, LDC_KEY(handle));
     return object && object->kind == kind ? object : NULL;
+}
+
+static int compare_serials(const void *left, const void *right)
+{
+    uint64_t a = (*(LdcObject *const *)left)->serial, b = (*(LdcObject *const *)right)->serial;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *ldc_process_list_live(const LdcProcess *process)
+{
+    GPtrArray *live = g_ptr_array_new();
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, process->objects);
+    for (void *object; g_hash_table_iter_next(&objects, NULL, &object);) {
+        if (!((const LdcObject *)object)->is_retired)
+            g_ptr_array_add(live, object);
+    }
+    g_ptr_array_sort(live, compare_serials);
+    return live;
 }
 
 bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)

@@ -1,6 +1,7 @@
 // One traced process: its objects by handle, its threads, and how far its history can be trusted.
 #pragma once
 
+#include "analyzer/model/downloads.h"
 #include "analyzer/model/observer.h"
 #include "analyzer/model/sequencer.h"
 
@@ -61,8 +62,9 @@ struct LdcProcess {
     GQueue released;
     GHashTable *gated; // a shut gate to the GPtrArray of the commands that it holds back
     LdcThread *thread; // of the current record
-    uint64_t queues;
-    size_t host_backed; // live memory objects and mappings that have a host address
+    uint64_t queues, objects_made;
+    GHashTable *host_backed; // the set of live LdcMemory with CL_MEM_USE_HOST_PTR
+    LdcDownloads downloads;
 
     LdcPending host_accesses; // for the rules
 };
@@ -109,6 +111,15 @@ bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
 
 // The live object that a call names, or NULL. Tells the observers if it was released.
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind);
+
+// The live objects, oldest first.
+GPtrArray *ldc_process_list_live(const LdcProcess *process);
+
+// Whether the process came to a normal exit, and the trace has all of its releases.
+static inline bool ldc_process_exited_in_full(const LdcProcess *process)
+{
+    return process->has_end && process->ending == LDC_END_EXIT && process->trust == 0;
+}
 
 // Takes one reference from the object.
 void ldc_process_release(const LdcCall *call, LdcObject *object);

@@ -172,5 +172,5 @@ LdcRange ldc_range_set_first_gap_in(const LdcRangeSet *set, const LdcRegion *reg
 
 bool ldc_range_set_touches(const LdcRangeSet *set, LdcRange range)
 {
-    return !ldc_range_is_empty(ldc_range_intersect(range, range_after(set, range.begin)));
+    return ldc_ranges_overlap(range, range_after(set, range.begin));
 }

@@ -20,6 +20,11 @@ static inline bool ldc_range_is_empty(LdcRange range)
     return range.begin >= range.end;
 }
 
+static inline bool ldc_ranges_overlap(LdcRange a, LdcRange b)
+{
+    return !ldc_range_is_empty(ldc_range_intersect(a, b));
+}
+
 static inline bool ldc_range_contains(LdcRange outer, LdcRange inner)
 {
     return outer.begin <= inner.begin && inner.end <= outer.end;

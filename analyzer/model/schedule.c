@@ -50,10 +50,8 @@ static void make_ready(LdcProcess *process, LdcCommand *command)
         command->mapping.is_live = true;
 
     LdcCommand *map = command->kind == LDC_COMMAND_UNMAP ? command->mapping.map : NULL;
-    if (map && g_queue_remove(&map->accesses[0].memory->storage->mappings, map)) {
-        process->host_backed--;
+    if (map && g_queue_remove(&map->accesses[0].memory->storage->mappings, map))
         ldc_command_drop(map);
-    }
 }
 
 // A command behind a user event follows all that the host waits for before it sets that event. So
@@ -119,8 +117,11 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     if (!command->is_ordered)
         process->order++;
     for (size_t i = 0; i < command->access_count; i++) {
-        if (command->accesses[i].memory)
-            command->accesses[i].memory->storage->is_used = true;
+        const LdcAccess *access = &command->accesses[i];
+        if (access->memory)
+            access->memory->storage->is_used = true;
+        else if (access->direction == LDC_WRITE && command->kind <= LDC_COMMAND_COPY)
+            ldc_downloads_add(&process->downloads, access->region.bounds, &command->stamp);
     }
     ldc_thread_call(process->thread)->command = ldc_command_hold(command);
     remember_in_flight(process, command);
@@ -245,8 +246,13 @@ void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
         add_event(process, record->as.outcome.event, call);
     if (command && !command->sample)
         command->sample = ldc_record_copy_sample(record);
-    if (command && command->kind == LDC_COMMAND_MAP)
-        command->mapping.pointer = record->as.outcome.result;
+    if (command && command->kind == LDC_COMMAND_MAP) {
+        LdcRange mapped = command->accesses[0].region.bounds;
+        uint64_t pointer = command->mapping.pointer = record->as.outcome.result;
+        ldc_downloads_add(&process->downloads,
+                          (LdcRange){pointer, pointer + mapped.end - mapped.begin},
+                          &command->stamp);
+    }
 
     bool has_waited = call->waits || (command && command->is_blocking);
     if (command && command->is_blocking)

@@ -114,6 +114,12 @@ void ldc_take_transfer(const LdcCall *call)
     if (has_source)
         place(ldc_command_add_access(command, source.memory, LDC_READ), source, size, image);
     place(ldc_command_add_access(command, target.memory, LDC_WRITE), target, size, image);
+    if (command->kind == LDC_COMMAND_WRITE) {
+        const LdcDownloads *downloads = &call->process->downloads;
+        command->downloads_before = downloads->count;
+        if (ldc_downloads_are_writing(downloads, command->accesses[0].region.bounds))
+            g_clear_pointer(&command->sample, g_bytes_unref);
+    }
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
 }
 
@@ -129,10 +135,8 @@ void ldc_take_map(const LdcCall *call)
     read_size(size, record->as.map.size, shape);
     LdcDirection direction = record->as.map.flags == LDC_MAP_READ ? LDC_READ : LDC_WRITE;
     place(ldc_command_add_access(command, end.memory, direction), end, size, image_of(&end));
-    if (end.memory && call->status == 0) {
+    if (end.memory && call->status == 0)
         g_queue_push_tail(&end.memory->storage->mappings, ldc_command_hold(command));
-        call->process->host_backed++;
-    }
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
 }
 

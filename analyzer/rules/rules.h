@@ -16,6 +16,23 @@ typedef struct {
 #define LDC_RULES(RULE) \
     RULE(kernel_writes_read_only) \
     RULE(kernel_reads_write_only) \
+    RULE(host_access_violation) \
+    RULE(transfer_out_of_bounds) \
+    RULE(kernel_out_of_bounds) \
+    RULE(use_after_release) \
+    RULE(double_release) \
+    RULE(arg_unset) \
+    RULE(arg_size_mismatch) \
+    RULE(uninitialized_read) \
+    RULE(race) \
+    RULE(use_while_mapped) \
+    RULE(host_memory_in_flight) \
+    RULE(aliased_arguments) \
+    RULE(nan_produced) \
+    RULE(leak) \
+    RULE(arg_set_twice) \
+    RULE(redundant_transfer) \
+    RULE(unused_buffer) \
     RULE(host_writes_write_only) \
     RULE(host_reads_read_only)
 // clang-format on

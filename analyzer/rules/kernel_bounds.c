@@ -1,0 +1,101 @@
+// The rule on work-items that index outside a buffer or a local argument.
+#include "analyzer/rules/report.h"
+#include "analyzer/text.h"
+
+#include <inttypes.h>
+
+// The bytes that a pointer argument may reach, counted from it. False where they are unknown.
+static bool find_room(const LdcLaunch *launch, size_t index, LdcExtent *room)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcBinding *binding = argument->binding;
+    LdcParameterKind kind = launch->parameters[index].kind;
+    *room = (LdcExtent){0, 0};
+    if (kind == LDC_PARAMETER_LOCAL && binding && binding->kind == LDC_ARGUMENT_NULL) {
+        room->end = (int64_t)MIN(binding->size, INT64_MAX);
+        return true;
+    }
+    if (kind != LDC_PARAMETER_GLOBAL)
+        return false;
+    if (!argument->memory)
+        return launch->invocation.arguments[index].is_null;
+    room->begin = -(int64_t)binding->offset;
+    room->end = room->begin + (int64_t)ldc_memory_size(argument->memory);
+    return !argument->is_released && argument->memory->kind != LDC_MEMORY_IMAGE;
+}
+
+static char *describe_room(const LdcLaunch *launch, size_t index, uint64_t bytes)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcType *type = launch->parameters[index].type;
+    if (launch->invocation.arguments[index].is_null)
+        return g_strdup("the argument is NULL");
+    const char *holder =
+        argument->memory ? ldc_object_text(argument->memory) : "the local argument";
+    if (!type->size || bytes % type->size || !*type->name)
+        return g_strdup_printf("%s holds %" PRIu64 " byte%s", holder, bytes, ldc_plural(bytes));
+    return g_strdup_printf("%s holds %" PRIu64 " %s%s", holder, bytes / type->size, type->name,
+                           ldc_plural(bytes / type->size));
+}
+
+static void word(LdcFinding *finding, const LdcLaunch *launch, size_t index, LdcDirection direction,
+                 LdcExtent room, const LdcWitness *witness)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcParameter *parameter = &launch->parameters[index];
+    int64_t byte = witness->extent.begin < room.begin ? witness->extent.begin
+                                                      : MAX(witness->extent.begin, room.end);
+    int64_t size = (int64_t)MAX(parameter->type->size, 1);
+    g_autofree char *holding = describe_room(launch, index, (uint64_t)(room.end - room.begin));
+    ldc_finding_say(finding, "in kernel '%s', work-item %s %s %s[%" PRId64 "]; %s", launch->name,
+                    ldc_item_text(witness->item, launch->invocation.grid.dimensions),
+                    ldc_verb(direction), parameter->name, byte / size - (byte % size < 0), holding);
+    ldc_finding_set_witness(finding, witness);
+    if (argument->memory)
+        ldc_finding_remark_creation(finding, argument->memory);
+    if (!argument->memory || room.begin)
+        ldc_finding_remark(finding, argument->binding->location, "'%s' was set here%s",
+                           parameter->name, room.begin ? ", to an address within the buffer" : "");
+}
+
+static bool check(LdcReport *report, const LdcCommand *command, size_t index,
+                  LdcDirection direction, LdcExtent room)
+{
+    const LdcLaunch *launch = &command->launch;
+    LdcExtent reach = launch->footprints[index].extents[direction];
+    LdcExtent outside[] = {{room.end, INT64_MAX}, {INT64_MIN, room.begin}};
+    for (size_t side = 0; side < G_N_ELEMENTS(outside); side++) {
+        LdcWitness witness;
+        if (MAX(reach.begin, outside[side].begin) >= MIN(reach.end, outside[side].end) ||
+            !ldc_report_search(report,
+                               ldc_invocation_find_access(&launch->invocation, index, direction,
+                                                          outside[side], &witness)))
+            continue;
+        report->is_undecided |= !witness.certain;
+        if (!witness.certain)
+            continue;
+        LdcFinding *finding =
+            ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_kernel_out_of_bounds,
+                                               .command = command,
+                                               .detail = index});
+        if (finding)
+            word(finding, launch, index, direction, room, &witness);
+        return true;
+    }
+    return false;
+}
+
+static void on_enqueued(void *report, LdcCommand *command)
+{
+    if (command->kind != LDC_COMMAND_LAUNCH || !command->launch.footprints)
+        return;
+    for (size_t i = 0; i < command->launch.argument_count; i++) {
+        LdcExtent room;
+        if (find_room(&command->launch, i, &room) && !check(report, command, i, LDC_WRITE, room))
+            check(report, command, i, LDC_READ, room);
+    }
+}
+
+static const LdcObserver observer = {.enqueued = on_enqueued};
+
+const LdcRule ldc_rule_kernel_out_of_bounds = {"kernel-out-of-bounds", LDC_ERROR, &observer};

@@ -1,0 +1,151 @@
+// Rules on commands that touch the same bytes with nothing to order them, or while those are
+// mapped.
+#include "analyzer/rules/races.h"
+
+#include "analyzer/rules/conflicts.h"
+#include "analyzer/text.h"
+
+enum { MAX_PARTNERS = 8 };
+
+// The findings of one command: each other place in the program counts once.
+typedef struct {
+    LdcReport *report;
+    size_t count;
+    const LdcLocation *sites[MAX_PARTNERS];
+} Partners;
+
+static bool prove_anew(Partners *partners, const LdcAccess *earlier, const LdcAccess *later,
+                       LdcConflict *conflict)
+{
+    const LdcLocation *site = ldc_location_site(earlier->command->call.location);
+    for (size_t i = 0; i < partners->count; i++) {
+        if (partners->sites[i] == site)
+            return false;
+    }
+    if (partners->count == MAX_PARTNERS ||
+        !ldc_conflict_prove(partners->report, later, earlier, conflict))
+        return false;
+    partners->sites[partners->count++] = site;
+    return true;
+}
+
+static LdcFinding *add(LdcReport *report, const LdcRule *rule, const LdcAccess *earlier,
+                       const LdcAccess *later, const LdcConflict *conflict)
+{
+    LdcFinding *finding =
+        ldc_report_add(report, &(LdcCause){.rule = rule,
+                                           .command = later->command,
+                                           .other = ldc_location_label(ldc_location_site(
+                                               earlier->command->call.location))});
+    if (!finding)
+        return NULL;
+    if (later->command->kind == LDC_COMMAND_LAUNCH)
+        ldc_conflict_cite(finding, later, &conflict->witnesses[0]);
+    else
+        ldc_conflict_cite(finding, earlier, &conflict->witnesses[1]);
+    return finding;
+}
+
+void ldc_race_advise(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
+{
+    bool is_one_queue = earlier->queue == later->queue;
+    const char *name = ldc_command_text(earlier);
+    ldc_finding_remark(finding, earlier->call.location, "%s was enqueued here, on %s", name,
+                       is_one_queue ? "the same out-of-order queue" : "another queue");
+    ldc_finding_fix(finding, "put the event of that %s in this command's wait list, or %s",
+                    earlier->kind == LDC_COMMAND_LAUNCH ? "launch" : name,
+                    is_one_queue ? "enqueue a barrier between the two"
+                                 : "call clFinish on its queue first");
+}
+
+static const char *action_of(const LdcAccess *access)
+{
+    if (access->command->kind == LDC_COMMAND_MAP)
+        return access->direction == LDC_WRITE ? "maps for writing" : "maps for reading";
+    return ldc_verb(access->direction);
+}
+
+// `earlier` is a live map, or an unmap that nothing orders before `later`.
+static void report_mapped(Partners *partners, const LdcAccess *earlier, const LdcAccess *later)
+{
+    LdcConflict conflict;
+    LdcFinding *finding =
+        prove_anew(partners, earlier, later, &conflict)
+            ? add(partners->report, &ldc_rule_use_while_mapped, earlier, later, &conflict)
+            : NULL;
+    if (!finding)
+        return;
+    const LdcCommand *other = earlier->command;
+    bool is_unmap = other->kind == LDC_COMMAND_UNMAP;
+    g_autofree char *bytes = ldc_conflict_describe(&conflict, later);
+    ldc_finding_say(finding, "%s %s %s, which %s mapped for %s", ldc_command_text(later->command),
+                    action_of(later), bytes, is_unmap ? "may still be" : "is",
+                    earlier->direction == LDC_WRITE ? "writing" : "reading");
+    ldc_finding_remark(finding, (is_unmap ? other->mapping.map : other)->call.location,
+                       "it was mapped here");
+    if (is_unmap)
+        ldc_race_advise(finding, other, later->command);
+    else
+        ldc_finding_fix(finding, "unmap it before this command");
+}
+
+static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void *data)
+{
+    Partners *partners = data;
+    // A map is judged for as long as it is live, and all that an unmap can meet has met its map.
+    if (earlier->command->kind == LDC_COMMAND_MAP || later->command->kind == LDC_COMMAND_UNMAP)
+        return;
+    if (earlier->command->kind == LDC_COMMAND_UNMAP) {
+        report_mapped(partners, earlier, later);
+        return;
+    }
+    LdcConflict conflict;
+    LdcFinding *finding = prove_anew(partners, earlier, later, &conflict)
+                              ? add(partners->report, &ldc_rule_race, earlier, later, &conflict)
+                              : NULL;
+    if (!finding)
+        return;
+    g_autofree char *bytes = ldc_conflict_describe(&conflict, later);
+    ldc_finding_say(finding, "%s %s %s, which %s %s, and nothing orders the two",
+                    ldc_command_text(later->command), action_of(later), bytes,
+                    ldc_command_text(earlier->command), action_of(earlier));
+    ldc_race_advise(finding, earlier->command, later->command);
+}
+
+static void check_mappings(Partners *partners, const LdcAccess *access)
+{
+    const LdcCommand *command = access->command;
+    const LdcStorage *storage = access->memory->storage;
+    if (command->kind == LDC_COMMAND_UNMAP ||
+        !ldc_process_trusts(command->call.process, access->memory))
+        return;
+    size_t seen = 0;
+    for (const GList *link = storage->mappings.tail; link && seen++ < LDC_MAX_PENDING;
+         link = link->prev) {
+        const LdcCommand *map = link->data;
+        int writers = (map->accesses[0].direction == LDC_WRITE) + (access->direction == LDC_WRITE);
+        // The specification forbids overlapping maps only where both write.
+        if (map->mapping.is_live && writers >= (command->kind == LDC_COMMAND_MAP ? 2 : 1))
+            report_mapped(partners, &map->accesses[0], access);
+    }
+    partners->report->uncompared += seen > LDC_MAX_PENDING;
+}
+
+static void on_ready(void *report, LdcCommand *command)
+{
+    Partners partners = {.report = report};
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        LdcStorage *storage = access->memory ? access->memory->storage : NULL;
+        if (!storage || !access->is_valid || storage->is_untracked || !storage->views)
+            continue;
+        check_mappings(&partners, access);
+        partners.report->uncompared +=
+            !ldc_pending_add(&storage->pending, access, on_unordered, &partners);
+    }
+}
+
+static const LdcObserver observer = {.ready = on_ready};
+
+const LdcRule ldc_rule_race = {"race", LDC_ERROR, &observer};
+const LdcRule ldc_rule_use_while_mapped = {"use-while-mapped", LDC_ERROR, NULL};

@@ -1,0 +1,121 @@
+// The rule on reads of bytes that nothing has written.
+#include "analyzer/rules/conflicts.h"
+#include "analyzer/text.h"
+
+// Of the unwritten runs within a launch's bounds, this many are searched.
+enum { MAX_GAPS = 8 };
+
+static LdcFinding *add(LdcReport *report, const LdcAccess *access, LdcRange bytes)
+{
+    const LdcCommand *command = access->command;
+    LdcFinding *finding = ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_uninitialized_read,
+                                                             .command = command,
+                                                             .detail = access->parameter});
+    if (!finding)
+        return NULL;
+    g_autofree char *place = ldc_conflict_describe(&(LdcConflict){.bytes = bytes}, access);
+    if (command->kind == LDC_COMMAND_LAUNCH)
+        ldc_finding_say(finding, "kernel '%s' reads '%s', %s, which nothing has written",
+                        command->launch.name, command->launch.parameters[access->parameter].name,
+                        place);
+    else
+        ldc_finding_say(finding, "%s reads %s, where nothing has written%s",
+                        ldc_command_text(command), place,
+                        access->memory->kind == LDC_MEMORY_IMAGE ? " some of the pixels" : "");
+    ldc_finding_remark_creation(finding, access->memory);
+    ldc_finding_fix(finding, "write or fill it first: new memory does not hold zeros");
+    return finding;
+}
+
+static bool is_written_through_another(const LdcAccess *read, LdcRange range)
+{
+    const LdcCommand *command = read->command;
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *other = &command->accesses[i];
+        if (other->direction == LDC_WRITE && other->parameter != read->parameter &&
+            other->memory->storage == read->memory->storage &&
+            ldc_ranges_overlap(other->region.bounds, range))
+            return true;
+    }
+    return false;
+}
+
+static void report_witness(LdcReport *report, const LdcAccess *access, LdcRange bytes,
+                           const LdcWitness *witness)
+{
+    LdcFinding *finding = add(report, access, bytes);
+    if (finding)
+        ldc_finding_set_witness(finding, witness);
+}
+
+// Where the read may go anywhere, as in an image, it is of unwritten bytes only if all of them are.
+static bool check_whole(LdcReport *report, const LdcAccess *access, const LdcRangeSet *written)
+{
+    LdcWitness witness;
+    if (ldc_range_set_touches(written, access->memory->range) ||
+        is_written_through_another(access, access->memory->range) ||
+        ldc_invocation_find_first_read(&access->command->launch.invocation, access->parameter,
+                                       LDC_EXTENT_ANY, &witness) != LDC_SEARCH_FOUND ||
+        witness.extent.begin != INT64_MIN)
+        return false;
+    report_witness(report, access, (LdcRange){0}, &witness);
+    return true;
+}
+
+static void check_launch(LdcReport *report, const LdcAccess *access, const LdcRangeSet *written)
+{
+    LdcRange rest = access->region.bounds;
+    bool is_open = false;
+    for (size_t gaps = 0;; gaps++) {
+        LdcRange gap = ldc_range_set_first_gap(written, rest);
+        if (ldc_range_is_empty(gap))
+            break;
+        rest.begin = gap.end;
+        LdcWitness witness;
+        LdcSearch search = gaps == MAX_GAPS || is_written_through_another(access, gap)
+                               ? LDC_SEARCH_UNKNOWN
+                               : ldc_invocation_find_first_read(
+                                     &access->command->launch.invocation, access->parameter,
+                                     ldc_access_to_extent(access, gap), &witness);
+        if (search == LDC_SEARCH_FOUND) {
+            report_witness(report, access, ldc_access_to_range(access, witness.extent), &witness);
+            return;
+        }
+        is_open |= search == LDC_SEARCH_UNKNOWN;
+        if (gaps == MAX_GAPS)
+            break;
+    }
+    report->is_undecided |= is_open && !check_whole(report, access, written);
+}
+
+static bool is_host_read(const LdcAccess *access)
+{
+    const LdcCommand *command = access->command;
+    // Pinned memory is often mapped only to get its address.
+    return command->kind == LDC_COMMAND_READ ||
+           (command->kind == LDC_COMMAND_MAP &&
+            (!(access->memory->flags & LDC_MEMORY_ALLOCATE_HOST) ||
+             !ldc_range_is_empty(access->memory->storage->written.bounds)));
+}
+
+static void on_ready(void *report, LdcCommand *command)
+{
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        const LdcRangeSet *written =
+            access->memory && access->is_valid && access->direction == LDC_READ
+                ? ldc_process_written(command->call.process, access->memory)
+                : NULL;
+        if (written && command->kind == LDC_COMMAND_LAUNCH) {
+            check_launch(report, access, written);
+        } else if (written && is_host_read(access)) {
+            LdcRange gap = ldc_range_set_first_gap_in(written, &access->region);
+            if (!ldc_range_is_empty(gap))
+                add(report, access, gap);
+        }
+    }
+}
+
+static const LdcObserver observer = {.ready = on_ready};
+
+const LdcRule ldc_rule_uninitialized_read = {"uninitialized-read", LDC_WARNING, &observer};
