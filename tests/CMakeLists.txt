@@ -10,6 +10,7 @@ endfunction()
 
 add_subdirectory(analyzer/kernels)
 add_subdirectory(analyzer/model)
+add_subdirectory(analyzer/rules)
 add_subdirectory(analyzer/symbols)
 add_subdirectory(analyzer/views)
 add_subdirectory(cli)

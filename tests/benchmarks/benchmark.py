@@ -23,7 +23,10 @@ Command = list[str | Path]
 Variants = dict[str, Callable[[], float]]
 
 STORM_ITERATIONS = {"launch": 100_000, "churn": 50_000, "step": 1_000, "args": 500_000}
-CHECKED_EVENTS = 1_000_000
+# Each gives a little over a million events.
+CHECKED_ITERATIONS = {("storm", "launch"): 500_000, ("storm", "churn"): 340_000,
+                      ("strain", "queues"): 340_000, ("strain", "buffers"): 240_000,
+                      ("strain", "scalars"): 340_000, ("strain", "tiles"): 340_000}
 
 
 @dataclass
@@ -130,24 +133,21 @@ class Benchmark:
             yield self.compare(f"storm {mode}, the program's peak memory", "MiB", variants)
 
     def checking(self) -> Iterator[Result]:
-        for mode in ("launch", "churn"):
+        for (program, mode), iterations in CHECKED_ITERATIONS.items():
             with fresh_trace() as short, fresh_trace() as long:
-                iterations = STORM_ITERATIONS[mode] // 2
-                run(self.record(short, self.storm(mode, iterations)))
-                short_events = count_events(short)
-                iterations = iterations * CHECKED_EVENTS // (short_events * self.shorten)
-                run(self.record(long, self.storm(mode, iterations)))
-                long_events = count_events(long)
-
+                for trace, divisor in ((short, 10 * self.shorten), (long, self.shorten)):
+                    count = str(max(1, iterations // divisor))
+                    run(self.record(trace, self.workload(program, mode, count)))
                 dummy: Command = ["babeltrace2", long, "--component=sink.utils.dummy"]
-                yield self.compare(f"storm {mode}, reading {long_events} events", "ms", {
+                yield self.compare(f"{program} {mode}, reading {count_events(long)} events", "ms", {
                     "dummy sink": partial(milliseconds, dummy),
                     "dummy sink again": partial(milliseconds, dummy),
-                    "check": partial(milliseconds, self.ldchecker("check", long))})
-                yield self.compare(f"storm {mode}, check's peak memory", "MiB", {
-                    f"{events} events": partial(
-                        peak_mebibytes, self.workload("peak", *self.ldchecker("check", trace)))
-                    for events, trace in ((short_events, short), (long_events, long))})
+                    "check": partial(milliseconds, self.ldchecker("check", long)),
+                    "check, a tenth": partial(milliseconds, self.ldchecker("check", short))})
+                yield self.compare(f"{program} {mode}, check's peak memory", "MiB", {
+                    label: partial(peak_mebibytes,
+                                   self.workload("peak", *self.ldchecker("check", trace)))
+                    for label, trace in (("a tenth", short), ("all", long))})
 
 
 PARTS: dict[str, Callable[[Benchmark], Iterator[Result]]] = {

@@ -1,0 +1,166 @@
+// Scenes on the order of commands, on mappings, and on host memory.
+#include "scenes.h"
+#include <stdatomic.h>
+
+static const char *store = "kernel void k(global int *v) { v[I] = 1; }";
+
+static void halves_overlap(void)
+{
+    cl_kernel kernel = kernel_on(store, zeros(), NULL);
+    launch(queue, kernel, 0, faulty ? 33 : 32);
+    launch(other, kernel, 32, 32);
+}
+
+static void interleaved(void)
+{
+    cl_mem v = zeros();
+    launch(queue, kernel_on("kernel void k(global int *v) { v[2 * I] = 1; }", v, NULL), 0, 32);
+    launch(other,
+           kernel_on(faulty ? "kernel void k(global int *v) { v[3 * I + 1] = 1; }"
+                            : "kernel void k(global int *v) { v[2 * I + 1] = 1; }",
+                     v, NULL),
+           0, 20);
+}
+
+static void scatter_and_read(void)
+{
+    cl_mem v = zeros();
+    launch(queue,
+           kernel_on("kernel void k(global int *v, global int *at) { v[at[I]] = 1; }", v, zeros()),
+           0, 4);
+    download(other, v, faulty ? 0 : 4, faulty ? BYTES : 4);
+}
+
+static void sub_buffer_and_parent(void)
+{
+    cl_mem whole = zeros();
+    launch(queue, kernel_on(store, part_of(whole, 128, 128), NULL), 0, 32);
+    download(other, whole, 0, faulty ? 132 : 128);
+}
+
+static void columns(void)
+{
+    cl_mem v = zeros();
+    launch(queue, kernel_on("kernel void k(global int *v) { v[8 * I + 2] = 1; }", v, NULL), 0, 8);
+    MUST(clEnqueueReadBufferRect(other, v, CL_TRUE, (size_t[]){0, 0, 0}, (size_t[]){0, 0, 0},
+                                 (size_t[]){faulty ? 12 : 8, 8, 1}, 32, 0, 0, 0, host, 0, NULL,
+                                 NULL));
+}
+
+static void image_upload(void)
+{
+    cl_mem image = picture(0);
+    MUST(clEnqueueWriteImage(other, image, !faulty, (size_t[]){0, 0, 0}, (size_t[]){8, 8, 1}, 0, 0,
+                             host, 0, NULL, NULL));
+    launch(queue,
+           kernel_on("kernel void k(read_only image2d_t m, global float *v) { v[I] = "
+                     "read_imagef(m, (int2)(I, 0)).x; }",
+                     image, blank()),
+           0, 8);
+}
+
+static atomic_bool is_called;
+
+static void CL_CALLBACK note_call(cl_event event, cl_int status, void *data)
+{
+    (void)event, (void)status, (void)data;
+    is_called = true;
+}
+
+static void callback_orders(void)
+{
+    cl_mem v = zeros();
+    cl_event filled;
+    MUST(clEnqueueFillBuffer(queue, v, host, 4, 0, BYTES, 0, NULL, &filled));
+    MUST(clSetEventCallback(filled, faulty ? CL_SUBMITTED : CL_COMPLETE, note_call, NULL));
+    MUST(clReleaseEvent(filled));
+    MUST(clFlush(queue));
+    while (!is_called) {
+    }
+    download(other, v, 0, BYTES);
+}
+
+static void gate_opened_early(void)
+{
+    cl_mem v = zeros();
+    cl_event gate = clCreateUserEvent(context, NULL);
+    MUST(clEnqueueReadBuffer(queue, v, CL_FALSE, 0, BYTES, host, 1, &gate, NULL));
+    MUST(clEnqueueFillBuffer(other, v, "abcd", 4, 0, BYTES, 0, NULL, NULL));
+    if (!faulty)
+        MUST(clFinish(other));
+    MUST(clSetUserEventStatus(gate, CL_COMPLETE));
+    MUST(clReleaseEvent(gate));
+}
+
+static void mapped_through_parent(void)
+{
+    cl_mem whole = zeros(), upper = part_of(whole, 128, 128);
+    void *view = clEnqueueMapBuffer(queue, whole, CL_TRUE, CL_MAP_WRITE, 0, faulty ? 132 : 128, 0,
+                                    NULL, NULL, NULL);
+    MUST(clEnqueueCopyBuffer(queue, upper, blank(), 0, 0, 128, 0, NULL, NULL));
+    MUST(clEnqueueUnmapMemObject(queue, whole, view, 0, NULL, NULL));
+}
+
+static void unmap_not_awaited(void)
+{
+    cl_mem v = zeros();
+    void *view = clEnqueueMapBuffer(other, v, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+    MUST(clEnqueueUnmapMemObject(other, v, view, 0, NULL, NULL));
+    if (!faulty)
+        MUST(clFinish(other));
+    launch(queue, kernel_on(store, v, NULL), 0, ITEMS);
+}
+
+static void read_then_send(void)
+{
+    cl_mem from = keep(new_buffer(0, BYTES, (int[ITEMS]){7})), to = blank();
+    MUST(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+    MUST(clEnqueueWriteBuffer(faulty ? other : queue, to, CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+}
+
+static void source_changed(void)
+{
+    MUST(clEnqueueWriteBuffer(queue, blank(), CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+    if (!faulty)
+        MUST(clFinish(queue));
+    host[2] = 5;
+}
+
+static void send_then_read(void)
+{
+    cl_mem from = keep(new_buffer(0, BYTES, (int[ITEMS]){7})), to = blank();
+    cl_event sent;
+    MUST(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, BYTES, host, 0, NULL, &sent));
+    MUST(clEnqueueReadBuffer(other, from, CL_FALSE, 0, BYTES, host, !faulty, faulty ? NULL : &sent,
+                             NULL));
+    MUST(clReleaseEvent(sent));
+}
+
+static void freed_while_in_use(void)
+{
+    void *shared = clSVMAlloc(context, 0, BYTES, 0);
+    MUST(clEnqueueSVMMemFill(queue, shared, "abcd", 4, BYTES, 0, NULL, NULL));
+    if (!faulty)
+        MUST(clFinish(queue));
+    clSVMFree(context, shared);
+}
+
+int main(int argc, char **argv)
+{
+    static const Scene scenes[] = {SCENE(halves_overlap),
+                                   SCENE(interleaved),
+                                   SCENE(scatter_and_read),
+                                   SCENE(sub_buffer_and_parent),
+                                   SCENE(columns),
+                                   SCENE(image_upload),
+                                   SCENE(callback_orders),
+                                   SCENE(gate_opened_early),
+                                   SCENE(mapped_through_parent),
+                                   SCENE(unmap_not_awaited),
+                                   SCENE(read_then_send),
+                                   SCENE(source_changed),
+                                   SCENE(send_then_read),
+                                   SCENE(freed_while_in_use),
+                                   {0}};
+    return play(scenes, argc, argv);
+}

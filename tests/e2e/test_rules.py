@@ -1,0 +1,92 @@
+"""Each scene has one finding, with the right numbers, and none once it is mended."""
+import re
+
+import pytest
+from conftest import PROGRAMS
+
+ORDER = [
+    ("halves_overlap", "race", "2@k writes bytes 128 to 131 of buffer #0, which 1@k writes"),
+    ("interleaved", "race", r"2@k writes bytes (16|40|64|88|112|136|160|184|208|232) to "),
+    ("scatter_and_read", "race", "clEnqueueReadBuffer reads buffer #0, which 1@k writes"),
+    ("sub_buffer_and_parent", "race", "reads bytes 128 to 131 of buffer #0, which 1@k writes"),
+    ("columns", "race", r"clEnqueueReadBufferRect reads bytes (8|40|72|104|136|168|200|232) to "),
+    ("image_upload", "race", "1@k reads image #0, which clEnqueueWriteImage writes"),
+    ("callback_orders", "race", "reads bytes 0 to 255 of buffer #0, which clEnqueueFillBuffer"),
+    ("gate_opened_early", "race", "clEnqueueReadBuffer reads bytes 0 to 255"),
+    ("mapped_through_parent", "use-while-mapped",
+     "reads bytes 128 to 131 of buffer #0, which is mapped for writing"),
+    ("unmap_not_awaited", "use-while-mapped", "which may still be mapped for writing"),
+    ("read_then_send", "host-memory-in-flight",
+     "clEnqueueWriteBuffer reads the host memory at 0x.*, which clEnqueueReadBuffer writes"),
+    ("send_then_read", "host-memory-in-flight", "clEnqueueReadBuffer writes the host memory"),
+    ("source_changed", "host-memory-in-flight", "changed at byte 8 before"),
+    ("freed_while_in_use", "use-after-release", "which clEnqueueSVMMemFill may still use"),
+]
+MEMORY = [
+    ("before_the_start", "kernel-out-of-bounds",
+     r"work-item 0 reads v\[-1\]; buffer #\d\+128b holds 32 ints"),
+    ("local_too_small", "kernel-out-of-bounds", r"writes s\[[2-7]\]; the local argument holds 2 ints"),
+    ("vector_load", "kernel-out-of-bounds", r"work-item 3 reads v\[14\]; buffer #\d\+0b holds 14 ints"),
+    ("offset_overflows", "transfer-out-of-bounds", r"from byte 18446744073709551612 to beyond 2\^64"),
+    ("rectangle_leaves", "transfer-out-of-bounds",
+     "writes bytes 32 to 287 of buffer #0, which holds 256 bytes"),
+    ("image_region_leaves", "transfer-out-of-bounds",
+     r"region \(8,2,1\) at \(1,0,0\) of image #0, whose size is \(8,8,1\)"),
+    ("sub_buffer_leaves", "transfer-out-of-bounds", "asks for bytes 128 to 256 of buffer #0"),
+    ("map_of_read_only", "host-access-violation", "which is CL_MEM_HOST_READ_ONLY"),
+    ("tail_unwritten", "uninitialized-read", "reads bytes 240 to 255 of buffer #0"),
+    ("histogram", "uninitialized-read", "reads 'bins', buffer #"),
+    ("written_through_alias", "uninitialized-read", "reads 'b', bytes"),
+    ("copy_of_nothing", "uninitialized-read", "reads bytes 0 to 255 of buffer #0"),
+    ("native_kernel_writes", "uninitialized-read", "of buffer #0"),
+    ("command_buffer_writes", "uninitialized-read", "of buffer #1"),
+    ("restrict_overlaps", "aliased-arguments", "through 'to', which is restrict, and reads it through"),
+    ("image_in_place", "aliased-arguments", "writes image #0 through 'b', and reads it through 'a'"),
+    ("root_of_negative", "nan-produced", r"leaves a NaN in v\[2\]"),
+    ("buffer_size_as_argument_size", "arg-size-mismatch", r"256 bytes, but its type, int\*, takes 8"),
+    ("event_waited_after_release", "use-after-release", "clWaitForEvents uses an event"),
+    ("program_of_a_kernel", "leak", "a sampler that is created here"),
+    ("set_twice", "arg-set-twice", "argument 'v' of kernel 'k' is set again"),
+    ("uploaded_twice", "redundant-transfer", "overwrites an upload that nothing has read"),
+    ("never_used", "unused-buffer", r"buffer #0 \(256 bytes\)"),
+]
+SCENES = [("order_scenes.c", *row) for row in ORDER] + [("memory_scenes.c", *row) for row in MEMORY]
+
+
+def relevant(trace, rule):
+    return [(finding["rule"], finding["message"]) for finding in trace.check()["findings"]
+            if finding["severity"] != "note" or finding["rule"] == rule]
+
+
+@pytest.mark.parametrize("program, scene, rule, pattern", SCENES, ids=[row[1] for row in SCENES])
+def test_scene(compile_program, record, program, scene, rule, pattern):
+    built = compile_program(program)
+    findings = relevant(record(built, scene, "faulty", status=None), rule)
+    assert [name for name, _ in findings] == [rule], findings
+    assert re.search(pattern, findings[0][1])
+    assert relevant(record(built, scene, "mended"), rule) == []
+
+
+def test_a_race_names_both_commands_and_the_wait(compile_program, record):
+    case = "../cases/race--upload-and-launch-on-two-queues.c"
+    finding, = record(compile_program(case)).findings()
+    other, = finding["related"]
+    assert other["message"] == "clEnqueueWriteBuffer was enqueued here, on another queue"
+    assert other["host"]["line"] < finding["host"]["line"]
+    assert "wait list" in finding["fix"] and finding["kernel"]["line"] == 3
+
+
+def test_a_nan_beyond_what_samples_prove_is_a_note(compile_program, record):
+    case = "../cases/nan-produced--softmax-overflows.c"
+    trace = record(compile_program(case), options=["--sample-bytes", "16"])
+    finding, = trace.findings("nan-produced")
+    assert finding["severity"] == "note" and "first seen in shares[1]" in finding["message"]
+
+
+def test_a_finding_in_a_library_reaches_the_users_line(compile_program, record, ldchecker):
+    library = compile_program("wrapping.c", "-g0", "-shared", "-fPIC", "-DLIBRARY")
+    trace = record(compile_program("wrapping.c", libraries=(str(library), "-lOpenCL")))
+    source = (PROGRAMS / "wrapping.c").read_text().splitlines()
+    assert [(finding["rule"], source[finding["host"]["line"] - 1].split("// ")[1])
+            for finding in trace.findings()] == [("api-error", "refused"), ("leak", "leaked")]
+    assert f"  through {library}\n" in ldchecker("check", trace.path).stdout
