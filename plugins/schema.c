@@ -66,6 +66,8 @@ static const LdcEventSchema events[] = {
     EVENT(backtrace, BACKTRACE, WORDS(backtrace, frames)),
     EVENT(limits, LIMITS, NUMBER(limits, max_group), NUMBER(limits, local_memory),
           WORDS(limits, required_group)),
+    EVENT(details, DETAILS, STRING(details, text), STRING(details, choices),
+          WORDS(details, numbers)),
     EVENT(object, OBJECT, OBJECT, CHOICE(object, kind, LDC_OBJECT_DEVICE)),
     EVENT(queue, QUEUE, OBJECT, NUMBER(object, context), NUMBER(object, device),
           NUMBER(object, properties)),

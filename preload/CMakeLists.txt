@@ -12,10 +12,10 @@ add_custom_command(
 add_library(ldchecker-preload MODULE
   budget.c endings.c lock.c peek.c recorder.c registry.c settings.c sites.c
   opencl/builds.c opencl/call.c opencl/callbacks.c opencl/commands.c opencl/contexts.c
-  opencl/devices.c opencl/events.c opencl/extensions.c opencl/headers.c opencl/host_samples.c
-  opencl/kernels.c opencl/launches.c opencl/maps.c opencl/memory.c opencl/objects.c
-  opencl/probes.c opencl/programs.c opencl/queues.c opencl/routes.c opencl/sample_pool.c
-  opencl/sampler.c opencl/svm.c opencl/transfers.c
+  opencl/details.c opencl/devices.c opencl/events.c opencl/extensions.c opencl/headers.c
+  opencl/host_samples.c opencl/kernels.c opencl/launches.c opencl/maps.c opencl/memory.c
+  opencl/objects.c opencl/probes.c opencl/programs.c opencl/queues.c opencl/routes.c
+  opencl/sample_pool.c opencl/sampler.c opencl/svm.c opencl/transfers.c
   ${generated}/wrappers.h ${generated}/wrappers.c)
 add_dependencies(ldchecker-preload ldchecker-provider)
 # The shim is optimized in every build type: dlsym() must leave by a tail call.

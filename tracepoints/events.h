@@ -65,6 +65,7 @@
 #define TRACE_FIELDS_polled(F) F(HEX, event) F(I32, status)
 #define TRACE_FIELDS_lent(F) F(HEX, handle)
 #define TRACE_FIELDS_limits(F) F(U64, max_group) F(U64, local_memory) F(SIZES, required_group)
+#define TRACE_FIELDS_details(F) F(STRING, text) F(STRING, choices) F(SIZES, numbers)
 #define TRACE_FIELDS_callback(F) F(ENUM, kind, callback) F(HEX, handle) F(I32, status)
 #define TRACE_FIELDS_callback_end(F) F(HEX, handle)
 #define TRACE_FIELDS_sample(F) \
@@ -74,7 +75,7 @@
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
     E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
-    E(site) E(polled) E(lent) E(limits) E(callback) E(callback_end) E(sample)
+    E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample)
 // clang-format on
 
 // The first three fields of every event.

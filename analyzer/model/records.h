@@ -141,6 +141,7 @@ typedef enum {
     LDC_RECORD_FAILED,
     LDC_RECORD_BACKTRACE,
     LDC_RECORD_LIMITS,
+    LDC_RECORD_DETAILS,
     LDC_RECORD_OBJECT,
     LDC_RECORD_QUEUE,
     LDC_RECORD_MEMORY,
@@ -209,6 +210,10 @@ typedef union {
         LdcWords required_group;
     } limits;
     struct {
+        const char *text, *choices;
+        LdcWords numbers;
+    } details;
+    struct {
         uint64_t handle, references, restated, kind;
         uint64_t context, device, properties;                // of a queue
         uint64_t foreign, number, origin, size, flags, host; // of memory
@@ -261,8 +266,8 @@ struct LdcRecord {
     LdcRecordFields as;
 
     // Filled in by the sequencer.
-    const LdcRecord *failure, *backtrace, *limits; // of a call
-    bool is_open;                                  // a call whose outcome is yet to come
+    const LdcRecord *failure, *backtrace, *limits, *details; // of a call
+    bool is_open;                                            // a call whose outcome is yet to come
     bool is_doubtful; // events were lost since `doubtful_since`, or this call's outcome was
     int64_t doubtful_since;
     LdcRecord *next;

@@ -122,6 +122,10 @@ static void link_to_call(Thread *thread, LdcRecord *record)
         if (*call)
             (*call)->limits = record;
         break;
+    case LDC_RECORD_DETAILS:
+        if (*call)
+            (*call)->details = record;
+        break;
     case LDC_RECORD_CALLBACK:
         thread->depth++;
         break;

@@ -34,7 +34,9 @@ typedef struct {
     RULE(redundant_transfer) \
     RULE(unused_buffer) \
     RULE(host_writes_write_only) \
-    RULE(host_reads_read_only)
+    RULE(host_reads_read_only) \
+    RULE(build_failure) \
+    RULE(api_error)
 // clang-format on
 
 #define LDC_DECLARE_RULE(name) extern const LdcRule ldc_rule_##name;

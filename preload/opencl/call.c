@@ -1,6 +1,8 @@
 // The events that any call may have.
 #include "preload/opencl/call.h"
 
+#include "preload/opencl/details.h"
+
 _Thread_local bool call_inside, call_is_own;
 
 void call_record(struct call *call, struct trace_list arguments)
@@ -15,13 +17,15 @@ void call_write_backtrace(const struct call *call)
         sites_write_backtrace(call->site);
 }
 
-void call_fail(struct call *call, struct trace_list arguments)
+void call_fail(struct call *call, struct trace_list arguments, struct trace_list waits)
 {
     call_record(call, arguments);
     call_write_backtrace(call);
     call->has_return = false;
-    if (call->recorded)
-        EMIT(failed, .call = call->seq, .status = call->status, .arguments = arguments);
+    if (!call->recorded)
+        return;
+    details_describe(call, arguments, waits);
+    EMIT(failed, .call = call->seq, .status = call->status, .arguments = arguments);
 }
 
 void call_return(struct call *call, struct trace_bytes sample)

@@ -45,7 +45,7 @@ static inline void call_enter(struct call *call, enum trace_function function, c
 // Records a call that has no event of its own, unless it is recorded already.
 void call_record(struct call *call, struct trace_list arguments);
 
-void call_fail(struct call *call, struct trace_list arguments);
+void call_fail(struct call *call, struct trace_list arguments, struct trace_list waits);
 
 // For calls whose site alone may not lead to the program's own code. Too slow for every launch.
 void call_write_backtrace(const struct call *call);

@@ -36,6 +36,14 @@ def words(function: Function) -> str:
     return f"(struct trace_list){{(const uint64_t[]){{{values or 0}}}, {len(names(function))}}}"
 
 
+def waits(function: Function) -> str:
+    lists = {"event_wait_list": "num_events_in_wait_list", "event_list": "num_events"}
+    for items, count in lists.items():
+        if items in names(function):
+            return f"list_of({items}, {count})"
+    return "list_of(NULL, 0)"
+
+
 def keep(function: Function, expression: str) -> str:
     return f"{expression};" if function.result == "void" else f"{function.result} result = " \
         f"{expression};"
@@ -93,7 +101,7 @@ def entry(function: Function, head: str, route: str) -> str:
     call_enter(&call, TRACE_FUNCTION_{function.name}, __builtin_return_address(0), next);
     {keep(function, invoke("wrap", function, "&call"))}
     if (__builtin_expect(call.status != CL_SUCCESS, 0))
-        call_fail(&call, {words(function)});
+        call_fail(&call, {words(function)}, {waits(function)});
     call_leave(&call);
     {give(function)}
 }}
