@@ -1,33 +1,36 @@
 // `ldchecker check`: prints a trace's findings.
+#include "cli/checking.h"
 #include "cli/messages.h"
 #include "cli/options.h"
-#include "cli/reading.h"
 
 int ldc_check_main(const LdcVerb *verb, char **arguments)
 {
-    static const char *const formats[] = {"text", "json", NULL};
+    static const char *const formats[] = {"text", "json", "sarif", NULL};
     g_autofree char *format = NULL;
-    gboolean notes = false;
+    gboolean generates = false;
     const GOptionEntry entries[] = {
-        {"format", 0, 0, LDC_OPTION_VALUE, &format, "Text (the default), or one JSON object",
-         "text|json"},
-        {"notes", 0, 0, G_OPTION_ARG_NONE, &notes, "Also report what is legal but often a slip",
-         NULL},
+        {"format", 0, 0, LDC_OPTION_VALUE, &format,
+         "Text (the default), one JSON object, or SARIF 2.1.0", "text|json|sarif"},
+        {"gen-suppressions", 0, 0, G_OPTION_ARG_NONE, &generates,
+         "Print the findings as lines for --suppress", NULL},
         G_OPTION_ENTRY_NULL,
     };
+    g_auto(LdcChecking) checking = {0};
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
+    ldc_checking_add_options(&checking, context);
     g_autofree char *directory = ldc_options_parse_operand(context, verb, arguments, &error);
     if (!directory || !ldc_option_choice("--format", format, formats, &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
+    if (generates && format) {
+        ldc_say("--gen-suppressions has a format of its own; leave out --format");
+        return LDC_EXIT_TROUBLE;
+    }
 
-    const LdcParameterValue parameters[] = {
-        {"format", .text = format},
-        {"notes", .flag = notes},
-        {0},
-    };
     LdcOutcome outcome;
-    if (!ldc_read_trace(directory, "check", parameters, &outcome, &error))
+    if (!ldc_checking_prepare(&checking, &error) ||
+        !ldc_checking_run(&checking, directory, generates ? "suppressions" : format, NULL, &outcome,
+                          &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
     return outcome.failures > 0 ? LDC_EXIT_FINDINGS : 0;
 }

@@ -1,21 +1,16 @@
 // `ldchecker run`: records a program, then checks the trace on standard error.
 #include <signal.h>
 
+#include "cli/checking.h"
 #include "cli/messages.h"
 #include "cli/options.h"
-#include "cli/reading.h"
 #include "cli/recording.h"
 
-static bool passes_check(const char *directory, bool notes)
+static bool passes_check(const char *directory, const LdcChecking *checking)
 {
-    const LdcParameterValue parameters[] = {
-        {"output", .text = "stderr"},
-        {"notes", .flag = notes},
-        {0},
-    };
     g_autoptr(GError) error = NULL;
     LdcOutcome outcome;
-    if (ldc_read_trace(directory, "check", parameters, &outcome, &error))
+    if (ldc_checking_run(checking, directory, NULL, "stderr", &outcome, &error))
         return outcome.failures == 0;
     ldc_say("%s", error->message);
     return false;
@@ -24,20 +19,20 @@ static bool passes_check(const char *directory, bool notes)
 int ldc_run_main(const LdcVerb *verb, char **arguments)
 {
     g_autofree char *error_exitcode = NULL;
-    gboolean notes = false;
     const GOptionEntry entries[] = {
         {"error-exitcode", 0, 0, LDC_OPTION_VALUE, &error_exitcode,
          "Exit with N if there is an error or a warning", "N"},
-        {"notes", 0, 0, G_OPTION_ARG_NONE, &notes, "Also report what is legal but often a slip",
-         NULL},
         G_OPTION_ENTRY_NULL,
     };
+    g_auto(LdcChecking) checking = {0};
     g_auto(LdcRecording) recording = {0};
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
+    ldc_checking_add_options(&checking, context);
     unsigned failure_status = 0;
     if (!ldc_recording_parse(&recording, context, verb, arguments, &error) ||
-        !ldc_option_number("--error-exitcode", error_exitcode, 0, 255, &failure_status, &error))
+        !ldc_option_number("--error-exitcode", error_exitcode, 0, 255, &failure_status, &error) ||
+        !ldc_checking_prepare(&checking, &error))
         return ldc_report(error, LDC_EXIT_NOT_RECORDED);
 
     int status;
@@ -45,7 +40,7 @@ int ldc_run_main(const LdcVerb *verb, char **arguments)
         return ldc_report(error, status);
     // The status is the program's even if whoever read standard error has gone.
     signal(SIGPIPE, SIG_IGN);
-    bool passed = passes_check(recording.directory, notes);
+    bool passed = passes_check(recording.directory, &checking);
     ldc_say("the trace is in %s", recording.directory);
     return passed || failure_status == 0 ? status : (int)failure_status;
 }

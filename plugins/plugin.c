@@ -31,5 +31,7 @@ SINK(show, "Prints each launch with its arguments and values",
      "  names-only=yes        one line for each launch\n");
 
 SINK(check, "Finds misuse",
-     "  format=text|json\n"
-     "  notes=yes             print notes too\n");
+     "  format=text|json|sarif|suppressions\n"
+     "  notes=yes             print notes too\n"
+     "  suppress=FILE         leave out the findings that a line of FILE matches\n"
+     "  suppress-text=LINES   the same, without a file\n");

@@ -12,6 +12,7 @@ typedef struct {
     LdcOutput output;
     LdcSymbols *symbols;
     LdcModel *model;
+    LdcFeeder *feeder;
     LdcDecoder *decoder;
     bt_message_iterator *messages;
     LdcOutcome *outcome;
@@ -31,6 +32,8 @@ static const struct {
     {"kernel", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.kernel)},
     {"names-only", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.names_only)},
     {"notes", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.notes)},
+    {"suppress", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress)},
+    {"suppress-text", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress_text)},
     {"trace", BT_VALUE_TYPE_STRING, offsetof(Parameters, trace)},
     {"output", BT_VALUE_TYPE_STRING, offsetof(Parameters, output)},
 };
@@ -81,7 +84,8 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
         return false;
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
-    sink->decoder = ldc_decoder_new(sink->model);
+    sink->feeder = ldc_feeder_new(sink->model);
+    sink->decoder = ldc_decoder_new(sink->feeder);
     sink->view = sink->class->open(sink->model, &parameters->view, &sink->output, error);
     return sink->view != NULL;
 }
@@ -89,6 +93,7 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
 static void free_sink(Sink *sink)
 {
     g_clear_pointer(&sink->messages, bt_message_iterator_put_ref);
+    g_clear_pointer(&sink->feeder, ldc_feeder_free);
     g_clear_pointer(&sink->view, sink->class->free);
     g_clear_pointer(&sink->decoder, ldc_decoder_free);
     g_clear_pointer(&sink->model, ldc_model_free);
@@ -139,6 +144,7 @@ ldc_sink_connect(bt_self_component_sink *self)
 
 static bool finish(Sink *sink, GError **error)
 {
+    g_clear_pointer(&sink->feeder, ldc_feeder_free);
     const LdcTotals *totals = ldc_model_finish(sink->model);
     if (!totals->events && ldc_decoder_foreign_events(sink->decoder)) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,

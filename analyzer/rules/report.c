@@ -49,14 +49,6 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     return finding;
 }
 
-uint64_t ldc_report_failures(const LdcReport *report)
-{
-    uint64_t failures = 0;
-    for (guint i = 0; i < report->findings->len; i++)
-        failures += ((const LdcFinding *)report->findings->pdata[i])->severity != LDC_NOTE;
-    return failures;
-}
-
 static void count_unanalyzed(LdcReport *report, const LdcLaunch *launch)
 {
     enum { MAX_REASONS = 64 };

@@ -38,9 +38,6 @@ void ldc_report_free(LdcReport *report);
 // Returns a new finding for the rule to word, or NULL where it only counted a known one.
 LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause);
 
-// The number of errors and warnings.
-uint64_t ldc_report_failures(const LdcReport *report);
-
 // Whether a search of the current launch found a witness. Notes a search that could not tell.
 static inline bool ldc_report_search(LdcReport *report, LdcSearch search)
 {

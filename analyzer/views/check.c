@@ -2,6 +2,7 @@
 #include "analyzer/views/check.h"
 
 #include "analyzer/text.h"
+#include "analyzer/views/suppressions.h"
 
 #include <inttypes.h>
 
@@ -12,18 +13,32 @@ typedef struct {
     LdcOutput *output;
     Printer *print;
     bool notes;
+    LdcSuppressions *suppressions;
 } Check;
+
+static LdcSuppressions *load_suppressions(const LdcViewOptions *options, GError **error)
+{
+    g_autofree char *file =
+        options->suppress ? ldc_suppressions_read(options->suppress, error) : g_strdup("");
+    if (!file)
+        return NULL;
+    g_autofree char *text =
+        g_strconcat(options->suppress_text ? options->suppress_text : "", "\n", file, NULL);
+    return ldc_suppressions_parse(text, "suppress-text", error);
+}
 
 static void *check_open(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
                         GError **error)
 {
-    static const char *const names[] = {"text", "json", NULL};
-    static Printer *const printers[] = {ldc_check_print_text, ldc_check_print_json};
+    static const char *const names[] = {"text", "json", "sarif", "suppressions", NULL};
+    static Printer *const printers[] = {ldc_check_print_text, ldc_check_print_json,
+                                        ldc_check_print_sarif, ldc_check_print_suppressions};
     int format = ldc_view_choose_format(options->format, names, error);
-    if (format < 0)
+    LdcSuppressions *suppressions = format < 0 ? NULL : load_suppressions(options, error);
+    if (!suppressions)
         return NULL;
     Check *check = g_new(Check, 1);
-    *check = (Check){ldc_report_new(model), output, printers[format], options->notes};
+    *check = (Check){ldc_report_new(model), output, printers[format], options->notes, suppressions};
     return check;
 }
 
@@ -71,13 +86,26 @@ static uint64_t check_finish(void *data, const LdcTotals *totals)
 {
     Check *check = data;
     g_autoptr(GPtrArray) caveats = describe_caveats(check->report, totals);
-    check->print(check->output, &(LdcVerdict){check->report, totals, caveats, check->notes});
-    return ldc_report_failures(check->report);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    const GPtrArray *all = check->report->findings;
+    uint64_t failures = 0;
+    for (guint i = 0; i < all->len; i++) {
+        LdcFinding *finding = all->pdata[i];
+        LdcSubject subject = ldc_subject_of(finding);
+        if (ldc_suppressions_match(check->suppressions, &subject))
+            continue;
+        g_ptr_array_add(kept, finding);
+        failures += finding->severity != LDC_NOTE;
+    }
+    check->print(check->output, &(LdcVerdict){check->report, totals, kept, all->len - kept->len,
+                                              caveats, check->notes});
+    return failures;
 }
 
 static void check_free(void *data)
 {
     Check *check = data;
+    ldc_suppressions_free(check->suppressions);
     ldc_report_free(check->report);
     g_free(check);
 }

@@ -7,9 +7,13 @@
 typedef struct {
     const LdcReport *report;
     const LdcTotals *totals;
+    GPtrArray *findings; // of the report, less the suppressed ones
+    uint64_t suppressed;
     GPtrArray *caveats; // sentences on what was not checked
-    bool notes;         // text prints notes only if asked
+    bool notes;         // only JSON has the notes unasked
 } LdcVerdict;
 
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict);
+void ldc_check_print_sarif(LdcOutput *output, const LdcVerdict *verdict);
+void ldc_check_print_suppressions(LdcOutput *output, const LdcVerdict *verdict);

@@ -66,8 +66,8 @@ void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict)
 {
     const LdcReport *report = verdict->report;
     json_object *findings = json_object_new_array(), *caveats = json_object_new_array();
-    for (guint i = 0; i < report->findings->len; i++)
-        json_object_array_add(findings, finding_to_json(report->findings->pdata[i]));
+    for (guint i = 0; i < verdict->findings->len; i++)
+        json_object_array_add(findings, finding_to_json(verdict->findings->pdata[i]));
     for (guint i = 0; i < verdict->caveats->len; i++)
         json_object_array_add(caveats, ldc_json_string(verdict->caveats->pdata[i]));
 
@@ -80,6 +80,7 @@ void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict)
     ldc_json_add(object, "unanalyzed_launches",
                  json_object_new_uint64(report->unanalyzed_launches));
     ldc_json_add(object, "undecided_launches", json_object_new_uint64(report->undecided_launches));
+    ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));
     ldc_json_add(object, "caveats", caveats);
     ldc_json_add(object, "findings", findings);
     ldc_output_json(output, object, true);

@@ -101,6 +101,8 @@ static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const ui
     if (counts[LDC_NOTE])
         ldc_output_format(output, ", %" PRIu64 " note%s%s", counts[LDC_NOTE],
                           ldc_plural(counts[LDC_NOTE]), verdict->notes ? "" : " (see --notes)");
+    if (verdict->suppressed)
+        ldc_output_format(output, ", %" PRIu64 " suppressed", verdict->suppressed);
     ldc_output_format(output, " in %" PRIu64 " call%s and %" PRIu64 " launch%s",
                       verdict->totals->calls, ldc_plural(verdict->totals->calls), report->launches,
                       report->launches == 1 ? "" : "es");
@@ -110,7 +112,7 @@ static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const ui
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict)
 {
     uint64_t counts[LDC_NOTE + 1] = {0};
-    const GPtrArray *findings = verdict->report->findings;
+    const GPtrArray *findings = verdict->findings;
     for (guint i = 0; i < findings->len; i++) {
         const LdcFinding *finding = findings->pdata[i];
         counts[finding->severity]++;

@@ -7,7 +7,8 @@
 // Each view takes the options that it has a use for. NULL is the default.
 typedef struct {
     const char *format;
-    const char *kernel; // a filter
+    const char *kernel;                   // a filter
+    const char *suppress, *suppress_text; // a file of suppressions, or what one holds
     bool names_only, notes;
 } LdcViewOptions;
 

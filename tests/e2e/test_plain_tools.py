@@ -108,6 +108,14 @@ def test_processes_that_share_buffers_stay_apart(lttng, sink, compile_program):
     assert len({item["pid"] for item in launches}) == 2
 
 
+def test_the_sink_takes_a_file_of_suppressions(sink, compile_program, record, tmp_path):
+    trace = record(compile_program("unbuildable.c"), "")
+    (tmp_path / "known").write_text("build-failure")
+    report = json.loads(sink(trace.path, "check", "--params",
+                             f'format="json",suppress="{tmp_path}/known"'))
+    assert (report["suppressed"], report["findings"][0]["rule"]) == (1, "api-error")
+
+
 def test_lost_events_are_told_and_cause_no_finding(lttng, sink, compile_program):
     # The consumer looks at the buffers only once a second, so they overflow.
     trace = lttng.start("lossy", "--subbuf-size=4096", "--num-subbuf=4", "--read-timer=1000000")

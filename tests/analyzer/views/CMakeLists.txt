@@ -1,3 +1,3 @@
-foreach(name filter values)
+foreach(name filter suppressions values)
   ldchecker_unit_test(${name} SOURCES ${name}.c LIBRARIES ldchecker-analyzer)
 endforeach()

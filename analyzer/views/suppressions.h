@@ -1,0 +1,32 @@
+// Lines of patterns that name the findings which a user does not want to hear of.
+#pragma once
+
+#include "analyzer/rules/findings.h"
+
+enum { LDC_MAX_SUPPRESSION_BYTES = 1 << 20 };
+
+// What the patterns are matched against. A member is NULL where the finding has none.
+typedef struct {
+    const char *rule, *kernel;
+    const char *file, *kernel_file; // of the finding's host line, and of a kernel's header
+    const char *function;           // of the host line
+    const LdcStackFrame *frames;
+    size_t frame_count;
+} LdcSubject;
+
+LdcSubject ldc_subject_of(const LdcFinding *finding);
+
+// A line that matches the subject, in printable text.
+char *ldc_subject_to_suppression(const LdcSubject *subject);
+
+typedef struct LdcSuppressions LdcSuppressions;
+
+// Returns the file's text, if all of it can be parsed. The file may be a pipe.
+char *ldc_suppressions_read(const char *path, GError **error);
+
+// An error begins with `name` and the line's number.
+LdcSuppressions *ldc_suppressions_parse(const char *text, const char *name, GError **error);
+void ldc_suppressions_free(LdcSuppressions *suppressions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcSuppressions, ldc_suppressions_free)
+
+bool ldc_suppressions_match(const LdcSuppressions *suppressions, const LdcSubject *subject);

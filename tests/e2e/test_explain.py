@@ -1,0 +1,51 @@
+"""The page of rules: `explain` prints it, and its examples do what it says."""
+import re
+
+import pytest
+from conftest import ROOT
+
+PAGE = (ROOT / "docs/rules.md").read_text()
+SECTIONS = dict(re.findall(r"(?ms)^## (\S+)\n\n(.*?)(?=^## |\Z)", PAGE))
+
+
+def example(rule, title):
+    code, = re.findall(rf"(?ms)^{title}:\n\n```c\n(.*?)^```", SECTIONS[rule])
+    return code
+
+
+def test_the_list_has_the_rules_of_the_page(ldchecker):
+    rows = [line.split(maxsplit=2) for line in ldchecker("explain").stdout.splitlines()]
+    assert sorted(row[0] for row in rows) == sorted(SECTIONS)
+    assert ["leak", "warning", "An object is still referenced at a normal exit."] in rows
+
+
+@pytest.mark.parametrize("rule", SECTIONS)
+def test_a_rule_is_explained_with_its_limits_and_examples(ldchecker, rule):
+    result = ldchecker("explain", rule)
+    assert result.returncode == 0
+    assert re.match(rf"{rule} \((error|warning|note)\)\n", result.stdout)
+    assert "\nIt cannot see:\n" in result.stdout and "`" not in result.stdout
+    faulty, mended = (re.sub(r"(?m)^(?=.)", "    ", example(rule, title))
+                      for title in ("Faulty", "Mended"))
+    assert result.stdout.endswith(f"Faulty:\n\n{faulty}\nMended:\n\n{mended}")
+
+
+def test_an_unknown_rule_is_an_error(ldchecker):
+    result = ldchecker("explain", "rase")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "'rase' is not a rule" in result.stderr
+
+
+@pytest.mark.parametrize("rule", SECTIONS)
+def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_program, record,
+                                                               tmp_path):
+    def findings(title, status):
+        path = tmp_path / f"{title}.h"
+        path.write_text(example(rule, title))
+        program = compile_program("example.c", f'-DEXAMPLE="{path}"')
+        return record(program, status=status).check()["findings"]
+
+    assert rule in {finding["rule"] for finding in findings("Faulty", None)}
+    # The examples leave out their releases.
+    assert [finding["message"] for finding in findings("Mended", 0) if finding["rule"] == rule
+            or (finding["severity"] != "note" and finding["rule"] != "leak")] == []
