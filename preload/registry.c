@@ -2,6 +2,7 @@
 #include "preload/registry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SHARD_BITS = 8, SHARDS = 1 << SHARD_BITS };
 
@@ -67,9 +68,12 @@ static void destroy(struct object *object)
 void *registry_new(const struct object_class *class, size_t size, const void *handle,
                    const void *site)
 {
-    struct object *object = handle ? calloc(1, size) : NULL;
-    if (object)
-        *object = (struct object){.handle = handle, .class = class, .site = site, .references = 1};
+    // Not calloc, which takes the heap's lock each time, and meets the driver's threads there.
+    struct object *object = handle ? malloc(size) : NULL;
+    if (!object)
+        return NULL;
+    *object = (struct object){.handle = handle, .class = class, .site = site, .references = 1};
+    memset(object + 1, 0, size - sizeof *object);
     return object;
 }
 

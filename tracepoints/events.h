@@ -41,8 +41,8 @@
 #define TRACE_FIELDS_object(F) TRACE_OBJECT(F) F(ENUM, kind, object)
 #define TRACE_FIELDS_queue(F) TRACE_OBJECT(F) F(HEX, context) F(HEX, device) F(HEX, properties)
 #define TRACE_FIELDS_memory(F) \
-    TRACE_OBJECT(F) F(ENUM, kind, memory) F(U8, foreign) F(U64, number) F(U64, origin) \
-    F(U64, size) F(HEX, flags) F(HEX, host) F(SIZES, image) F(SAMPLE, sample)
+    F(FUNCTION, function) TRACE_OBJECT(F) F(ENUM, kind, memory) F(U8, foreign) F(U64, number) \
+    F(U64, origin) F(U64, size) F(HEX, flags) F(HEX, host) F(SIZES, image) F(SAMPLE, sample)
 #define TRACE_FIELDS_kernel(F) \
     TRACE_OBJECT(F) F(STRING, name) F(U64, build) F(U32, argument_count) F(HEX, original)
 #define TRACE_FIELDS_device(F) \

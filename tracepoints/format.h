@@ -16,7 +16,7 @@ enum {
 
 // Readers know a function by its label, so its number may change from one release to the next.
 enum trace_function {
-    TRACE_FUNCTION_restated,  // no call: the shim repeats an argument that was set earlier
+    TRACE_FUNCTION_none,      // the event stands for no call
     TRACE_FUNCTION_extension, // a function that was found by address query
 #define TRACE_FUNCTION_NUMBER(name, ...) TRACE_FUNCTION_##name,
     OPENCL_FUNCTIONS(TRACE_FUNCTION_NUMBER, )

@@ -3,6 +3,7 @@
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints/lttng_events.h"
 
+#include "tracepoints/packing.h"
 #include "tracepoints/provider.h"
 
 #include <lttng/urcu/urcu-ust.h>
@@ -12,7 +13,12 @@
 #define DEFINE_EMITTER(name)                                                                      \
     static void emit_##name(const struct trace_writer *writer, const struct trace_##name *fields) \
     {                                                                                             \
-        lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                                 \
+        struct packing packing;                                                                   \
+        packing.end = mempcpy(packing.bytes, writer, sizeof *writer);                             \
+        packing.is_too_large = false;                                                             \
+        TRACE_FIELDS_##name(PACK);                                                                \
+        if (!packing_write(&lttng_ust_tracepoint_ldchecker___##name, &packing))                   \
+            lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                             \
     }
 TRACE_EVENTS(DEFINE_EMITTER)
 

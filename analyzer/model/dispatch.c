@@ -73,16 +73,28 @@ static void take_release(const LdcCall *call)
         ldc_process_release(call, object);
 }
 
+static void take_creation(const LdcCall *call)
+{
+    ldc_take_memory(call->process, call->record);
+}
+
+static void take_restated_argument(LdcProcess *process, const LdcRecord *record)
+{
+    ldc_take_argument(&(LdcCall){.process = process, .record = record});
+}
+
 static void (*const call_handlers[])(const LdcCall *call) = {
-    [LDC_RECORD_CALL] = take_plain_call,       [LDC_RECORD_EXTENSION] = take_extension,
-    [LDC_RECORD_RETAIN] = take_retain,         [LDC_RECORD_RELEASE] = take_release,
-    [LDC_RECORD_ARGUMENT] = ldc_take_argument, [LDC_RECORD_LAUNCH] = ldc_take_launch,
-    [LDC_RECORD_TRANSFER] = ldc_take_transfer, [LDC_RECORD_MAP] = ldc_take_map,
-    [LDC_RECORD_UNMAP] = ldc_take_unmap,       [LDC_RECORD_COMMAND] = ldc_take_command,
-    [LDC_RECORD_WAIT] = ldc_take_wait,         [LDC_RECORD_SIGNAL] = ldc_take_signal,
+    [LDC_RECORD_MEMORY] = take_creation,     [LDC_RECORD_CALL] = take_plain_call,
+    [LDC_RECORD_EXTENSION] = take_extension, [LDC_RECORD_RETAIN] = take_retain,
+    [LDC_RECORD_RELEASE] = take_release,     [LDC_RECORD_ARGUMENT] = ldc_take_argument,
+    [LDC_RECORD_LAUNCH] = ldc_take_launch,   [LDC_RECORD_TRANSFER] = ldc_take_transfer,
+    [LDC_RECORD_MAP] = ldc_take_map,         [LDC_RECORD_UNMAP] = ldc_take_unmap,
+    [LDC_RECORD_COMMAND] = ldc_take_command, [LDC_RECORD_WAIT] = ldc_take_wait,
+    [LDC_RECORD_SIGNAL] = ldc_take_signal,
 };
 
 static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRecord *) = {
+    [LDC_RECORD_ARGUMENT] = take_restated_argument,
     [LDC_RECORD_RETURNED] = ldc_take_returned,
     [LDC_RECORD_OBJECT] = ldc_take_object,
     [LDC_RECORD_QUEUE] = ldc_take_queue,
@@ -121,11 +133,6 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
         .status = record->failure ? (int32_t)record->failure->as.outcome.status : 0,
         .record = record,
     };
-    if (!call.function) {
-        if (record->kind == LDC_RECORD_ARGUMENT)
-            ldc_take_argument(&call);
-        return;
-    }
     process->calls++;
     LdcOpenCall *open = ldc_thread_call(process->thread);
     ldc_open_call_clear(open);

@@ -95,7 +95,7 @@ static void check_number(LdcSequencer *sequencer, Thread *thread, LdcRecord *rec
 static void link_to_call(Thread *thread, LdcRecord *record)
 {
     LdcRecord **call = open_call(thread);
-    if (ldc_record_is_call(record) && record->function) {
+    if (ldc_record_is_call(record)) {
         close_call(call);
         *call = record;
         record->is_open = true;

@@ -52,7 +52,7 @@ static void describe(struct object *object, bool restated)
     for (uint32_t i = 0; restated && i < kernel->argument_count; i++) {
         const struct argument *argument = &kernel->arguments[i];
         if (argument->kind != TRACE_argument_unset)
-            EMIT(argument, .function = TRACE_FUNCTION_restated, .kernel = WORD(object->handle),
+            EMIT(argument, .function = TRACE_FUNCTION_none, .kernel = WORD(object->handle),
                  .index = i, .kind = argument->kind, .size = argument->size,
                  .value = value_of(argument));
     }

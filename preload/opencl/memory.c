@@ -15,12 +15,14 @@ static _Atomic uint64_t numbers;
 static void describe(struct object *object, bool restated)
 {
     struct memory *memory = (struct memory *)object;
-    EMIT(memory, OBJECT_FIELDS(object, restated), .kind = memory->kind, .foreign = memory->foreign,
-         .number = memory->number, .origin = memory->origin, .size = memory->size,
-         .flags = memory->flags, .host = WORD(memory->host),
+    EMIT(memory, .function = memory->function, OBJECT_FIELDS(object, restated),
+         .kind = memory->kind, .foreign = memory->foreign, .number = memory->number,
+         .origin = memory->origin, .size = memory->size, .flags = memory->flags,
+         .host = WORD(memory->host),
          .image = {memory->image, memory->kind == TRACE_memory_image ? IMAGE_WORDS : 0},
          .sample = memory->first_bytes);
     memory->first_bytes = (struct trace_bytes){0};
+    memory->function = TRACE_FUNCTION_none;
 }
 
 static void clear(struct object *object)
@@ -87,7 +89,7 @@ static void add_with_contents(const struct call *call, struct memory *memory, co
     objects_add(call, memory);
 }
 
-static cl_mem add_buffer(const struct call *call, cl_mem handle, cl_context context,
+static cl_mem add_buffer(struct call *call, cl_mem handle, cl_context context,
                          const cl_mem_properties *properties, cl_mem_flags flags, size_t size,
                          const void *host)
 {
@@ -96,6 +98,8 @@ static cl_mem add_buffer(const struct call *call, cl_mem handle, cl_context cont
         memory->foreign = properties && properties[0]; // all properties are extensions
         memory->flags = flags;
         memory->size = size;
+        memory->function = call->recorded ? TRACE_FUNCTION_none : call->function;
+        call->recorded = recorder_is_on();
         add_with_contents(call, memory, host, size);
     }
     return handle;
@@ -104,7 +108,12 @@ static cl_mem add_buffer(const struct call *call, cl_mem handle, cl_context cont
 cl_mem wrap_clCreateBuffer(struct call *call, cl_context context, cl_mem_flags flags, size_t size,
                            void *host_ptr, cl_int *errcode_ret)
 {
-    cl_mem buffer = record_clCreateBuffer(call, context, flags, size, host_ptr, errcode_ret);
+    // Without host memory, and in a live context, the driver has nothing to crash on. So the
+    // buffer's event can stand for the call as well.
+    bool is_safe = !host_ptr && registry_serial(context);
+    cl_mem buffer = is_safe
+                        ? forward_clCreateBuffer(call, context, flags, size, NULL, errcode_ret)
+                        : record_clCreateBuffer(call, context, flags, size, host_ptr, errcode_ret);
     return add_buffer(call, buffer, context, NULL, flags, size, host_ptr);
 }
 

@@ -24,7 +24,9 @@ struct memory {
     cl_mem_flags flags; // with those inherited
     const void *host;
     size_t image[IMAGE_WORDS];
-    struct trace_bytes first_bytes; // only while the creation is being described
+    // Only while the creation is being described.
+    struct trace_bytes first_bytes;
+    enum trace_function function; // where the event also stands for the call
 };
 
 // Copies what is known of a live memory object.

@@ -14,8 +14,8 @@ void objects_add(const struct call *call, void *object)
 {
     if (!object)
         return;
-    call_write_backtrace(call);
     registry_add(object);
+    call_write_backtrace(call);
 }
 
 void objects_add_plain(const struct call *call, const struct object_class *class,
