@@ -95,8 +95,8 @@ void ldc_append_status(GString *out, const LdcCall *call)
 
 static GString *scratch(void)
 {
-    static _Thread_local GString *strings[8];
-    static _Thread_local size_t next;
+    static GString *strings[8];
+    static size_t next;
     GString **string = &strings[next++ % G_N_ELEMENTS(strings)];
     if (!*string)
         *string = g_string_new(NULL);

@@ -19,7 +19,8 @@ void ldc_append_parameter_type(GString *out, const LdcParameter *parameter);
 // "CL_INVALID_VALUE", or "error -9999".
 void ldc_append_status(GString *out, const LdcCall *call);
 
-// For use within one expression: each gives a string that lasts until 8 more have been made.
+// For use within one expression, by one thread at a time: each gives a string that lasts until 8
+// more have been made.
 const char *ldc_size_text(uint64_t bytes);
 const char *ldc_object_text(const void *object);
 const char *ldc_storage_text(const LdcMemory *memory);

@@ -21,7 +21,7 @@ typedef struct {
 } Plan;
 
 struct LdcDecoder {
-    LdcModel *model;
+    LdcFeeder *feeder;
     GHashTable *plans;   // by event class
     GHashTable *sources; // a trace class to its number
     uint64_t foreign_events;
@@ -35,10 +35,10 @@ static void plan_free(void *data)
     g_free(plan);
 }
 
-LdcDecoder *ldc_decoder_new(LdcModel *model)
+LdcDecoder *ldc_decoder_new(LdcFeeder *feeder)
 {
     LdcDecoder *decoder = g_new(LdcDecoder, 1);
-    *decoder = (LdcDecoder){.model = model,
+    *decoder = (LdcDecoder){.feeder = feeder,
                             .plans = g_hash_table_new_full(NULL, NULL, NULL, plan_free),
                             .sources = g_hash_table_new(NULL, NULL)};
     return decoder;
@@ -165,7 +165,7 @@ static bool read_function(Plan *plan, const bt_field *field, const LdcFunction *
 {
     uint64_t number = bt_field_integer_unsigned_get_value(field);
     *function = number < plan->functions->len ? plan->functions->pdata[number] : NULL;
-    if (*function || number == TRACE_FUNCTION_restated)
+    if (*function || number == TRACE_FUNCTION_none)
         return true;
     bt_field_class_enumeration_mapping_label_array labels;
     uint64_t count;
@@ -232,6 +232,14 @@ static int64_t time_of(const bt_clock_snapshot *snapshot)
     return INT64_MAX;
 }
 
+static void note_discarded(LdcDecoder *decoder, uint64_t count, int64_t until)
+{
+    LdcRecord *record = ldc_record_new(LDC_RECORD_DISCARDED);
+    record->as.discarded.count = count;
+    record->as.discarded.until = until;
+    ldc_feeder_push(decoder->feeder, record);
+}
+
 static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **error)
 {
     const bt_event *event = bt_message_event_borrow_event_const(message);
@@ -251,7 +259,7 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
                 record)) {
             // Left out, it reads as a lost event.
             ldc_record_free(record);
-            ldc_model_note_discarded(decoder->model, 1, INT64_MIN);
+            note_discarded(decoder, 1, INT64_MIN);
             return true;
         }
     }
@@ -259,7 +267,7 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
         ldc_record_free(record);
         return false;
     }
-    ldc_model_feed(decoder->model, record);
+    ldc_feeder_push(decoder->feeder, record);
     return true;
 }
 
@@ -271,8 +279,8 @@ static void take_discarded_events(LdcDecoder *decoder, const bt_message *message
     if (bt_message_discarded_events_get_count(message, &count) !=
         BT_PROPERTY_AVAILABILITY_AVAILABLE)
         count = 0;
-    ldc_model_note_discarded(
-        decoder->model, count,
+    note_discarded(
+        decoder, count,
         bt_stream_class_discarded_events_have_default_clock_snapshots(class)
             ? time_of(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message))
             : INT64_MAX);
@@ -282,8 +290,8 @@ static void take_discarded_packets(LdcDecoder *decoder, const bt_message *messag
 {
     const bt_stream_class *class =
         bt_stream_borrow_class_const(bt_message_discarded_packets_borrow_stream_const(message));
-    ldc_model_note_discarded(
-        decoder->model, 0,
+    note_discarded(
+        decoder, 0,
         bt_stream_class_discarded_packets_have_default_clock_snapshots(class)
             ? time_of(bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message))
             : INT64_MAX);

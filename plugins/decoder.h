@@ -1,13 +1,13 @@
 // Turns Babeltrace2's messages into the model's records.
 #pragma once
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/feeder.h"
 
 #include <babeltrace2/babeltrace.h>
 
 typedef struct LdcDecoder LdcDecoder;
 
-LdcDecoder *ldc_decoder_new(LdcModel *model);
+LdcDecoder *ldc_decoder_new(LdcFeeder *feeder);
 void ldc_decoder_free(LdcDecoder *decoder);
 
 // Events of other providers are passed over.

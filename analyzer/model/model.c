@@ -151,6 +151,13 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
 
 void ldc_model_feed(LdcModel *model, LdcRecord *record)
 {
+    if (record->kind == LDC_RECORD_DISCARDED) {
+        model->discarded += record->as.discarded.count;
+        model->totals.has_losses = true;
+        model->lossy_until = MAX(model->lossy_until, record->as.discarded.until);
+        ldc_record_free(record);
+        return;
+    }
     model->totals.events++;
     Source *source = source_of(model, record);
     bool is_end = record->kind == LDC_RECORD_END;
@@ -163,13 +170,6 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record)
     drain(source, is_end);
     if (model->ended.length > LINGERING)
         close_source(model, g_queue_peek_head(&model->ended));
-}
-
-void ldc_model_note_discarded(LdcModel *model, uint64_t count, int64_t until)
-{
-    model->discarded += count;
-    model->totals.has_losses = true;
-    model->lossy_until = MAX(model->lossy_until, until);
 }
 
 const LdcTotals *ldc_model_finish(LdcModel *model)

@@ -24,9 +24,6 @@ void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *dat
 // Takes over the record. Records come in the order of their times.
 void ldc_model_feed(LdcModel *model, LdcRecord *record);
 
-// The tracer dropped events at some time between now and `until`. `count` is 0 where unknown.
-void ldc_model_note_discarded(LdcModel *model, uint64_t count, int64_t until);
-
 // Ends all processes.
 const LdcTotals *ldc_model_finish(LdcModel *model);
 

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct LdcLane {
     size_t references;
@@ -105,7 +106,7 @@ static void join_entry(Join *join, LdcLane *lane, uint64_t position)
         return;
     size_t count = clock_size(join->clock);
     if (count == join->capacity) {
-        join->capacity = 2 * count + 4;
+        join->capacity = 4 * count + 32;
         join->clock = g_realloc(join->clock, sizeof(LdcClock) + join->capacity * sizeof(Entry));
     }
     join->clock->entries[count] = (Entry){lane, position};
@@ -118,18 +119,46 @@ static void join_clock(Join *join, const LdcClock *clock)
         join_entry(join, clock->entries[i].lane, clock->entries[i].position);
 }
 
+static size_t end_of_run(const Entry *entries, size_t first, size_t count)
+{
+    size_t end = MIN(first + 1, count);
+    while (end < count && compare_lanes(&entries[end - 1], &entries[end]) < 0)
+        end++;
+    return end;
+}
+
+// Merges each two neighbouring runs into one that has each lane once. Returns the new count.
+static size_t merge_runs(Entry *to, const Entry *from, size_t count)
+{
+    size_t kept = 0;
+    for (size_t left = 0, end; left < count; left = end) {
+        size_t middle = end_of_run(from, left, count), right = middle;
+        end = end_of_run(from, middle, count);
+        while (left < middle || right < end) {
+            int order = left == middle ? 1
+                        : right == end ? -1
+                                       : compare_lanes(&from[left], &from[right]);
+            to[kept++] = order < 0 || (order == 0 && from[left].position > from[right].position)
+                             ? from[left]
+                             : from[right];
+            left += order <= 0;
+            right += order >= 0;
+        }
+    }
+    return kept;
+}
+
+// The entries come from a few clocks, each sorted, so this is far quicker than qsort.
 static void sort_and_merge(LdcClock *clock)
 {
-    Entry *entries = clock->entries;
-    qsort(entries, clock->count, sizeof *entries, compare_lanes);
-    size_t kept = 0;
-    for (size_t i = 0; i < clock->count; i++) {
-        if (kept && entries[kept - 1].lane == entries[i].lane)
-            entries[kept - 1].position = MAX(entries[kept - 1].position, entries[i].position);
-        else
-            entries[kept++] = entries[i];
-    }
-    clock->count = kept;
+    Entry small[2 * LDC_MAX_CLOCK];
+    g_autofree Entry *large =
+        clock->count > G_N_ELEMENTS(small) ? g_new(Entry, clock->count) : NULL;
+    Entry *copy = large ? large : small;
+    while (end_of_run(clock->entries, 0, clock->count) < clock->count)
+        clock->count =
+            merge_runs(clock->entries, memcpy(copy, clock->entries, clock->count * sizeof *copy),
+                       clock->count);
 }
 
 // Hands each chain that its queue's entry covers, or with `all` every chain, over to that entry.

@@ -3,7 +3,9 @@
 
 #include "analyzer/model/commands.h"
 
-// Within one in-order queue nothing conflicts, so only this many are looked at, to be replaced.
+#include <string.h>
+
+// Within one lane nothing conflicts, so only this many are looked at, to be replaced.
 enum { RECENT = 8 };
 
 static bool is_settled(const LdcCommand *earlier, const LdcCommand *later)
@@ -24,58 +26,92 @@ static bool replaces(const LdcAccess *later, const LdcAccess *earlier)
            later->command->launch.name == earlier->command->launch.name;
 }
 
+static void drop_settled(LdcPending *pending, const LdcCommand *command)
+{
+    uint32_t kept = 0;
+    pending->lane = command->stamp.lane;
+    for (uint32_t i = 0; i < pending->count; i++) {
+        LdcCommand *earlier = pending->entries[i].access->command;
+        if (is_settled(earlier, command)) {
+            ldc_command_drop(earlier);
+            continue;
+        }
+        pending->entries[kept++] = pending->entries[i];
+        if (earlier->stamp.lane != command->stamp.lane)
+            pending->lane = NULL;
+    }
+    pending->count = kept;
+}
+
 static void forget_oldest(LdcPending *pending)
 {
-    const guint count = LDC_MAX_PENDING / 4;
-    for (guint i = 0; i < count; i++) {
+    const uint32_t count = LDC_MAX_PENDING / 4;
+    for (uint32_t i = 0; i < count; i++) {
         ldc_command_drop(pending->forgotten);
-        pending->forgotten = ldc_pending_at(pending, i)->command;
+        pending->forgotten = pending->entries[i].access->command;
     }
-    g_array_remove_range(pending->accesses, 0, count);
+    pending->count -= count;
+    memmove(pending->entries, pending->entries + count, pending->count * sizeof *pending->entries);
+}
+
+static void append(LdcPending *pending, const LdcAccess *access)
+{
+    if (pending->count == pending->capacity && pending->count)
+        drop_settled(pending, access->command);
+    if (pending->count == LDC_MAX_PENDING)
+        forget_oldest(pending);
+    if (pending->count == pending->capacity) {
+        pending->capacity = MAX(2, 2 * pending->capacity);
+        pending->entries = g_renew(LdcPendingEntry, pending->entries, pending->capacity);
+    }
+    const void *lane = access->command->stamp.lane;
+    pending->lane = pending->count == 0 || pending->lane == lane ? lane : NULL;
+    ldc_command_hold(access->command);
+    pending->entries[pending->count++] = (LdcPendingEntry){access->region.bounds, access};
+}
+
+// Returns whether the earlier access is of no more use.
+static bool meet(const LdcAccess *earlier, const LdcAccess *later, LdcConflictHandler *handle,
+                 void *data)
+{
+    if (earlier->command == later->command)
+        return false;
+    if (is_settled(earlier->command, later->command))
+        return true;
+    if (ldc_stamp_precedes(&earlier->command->stamp, &later->command->stamp))
+        return replaces(later, earlier);
+    if (earlier->direction == LDC_WRITE || later->direction == LDC_WRITE)
+        handle(earlier, later, data);
+    return false;
 }
 
 bool ldc_pending_add(LdcPending *pending, const LdcAccess *access, LdcConflictHandler *handle,
                      void *data)
 {
-    LdcCommand *command = access->command;
-    if (!pending->accesses)
-        pending->accesses = g_array_new(FALSE, FALSE, sizeof access);
-    const LdcAccess **accesses = (const LdcAccess **)pending->accesses->data;
-    guint count = pending->accesses->len;
-    bool is_one_lane = pending->lane == command->stamp.lane;
-    if (is_one_lane && count && is_settled(accesses[count - 1]->command, command))
-        is_one_lane = false; // all of them are, so look at them all
-    guint kept = is_one_lane && count > RECENT ? count - RECENT : 0;
-
-    pending->lane = command->stamp.lane;
-    for (guint i = kept; i < count; i++) {
-        const LdcAccess *earlier = accesses[i];
-        bool is_gone = is_settled(earlier->command, command);
-        if (!is_gone && earlier->command != command &&
-            ldc_ranges_overlap(earlier->region.bounds, access->region.bounds)) {
-            if (ldc_stamp_precedes(&earlier->command->stamp, &command->stamp))
-                is_gone = replaces(access, earlier);
-            else if (earlier->direction == LDC_WRITE || access->direction == LDC_WRITE)
-                handle(earlier, access, data);
-        }
-        if (is_gone) {
-            ldc_command_drop(earlier->command);
-        } else {
-            accesses[kept++] = earlier;
-            if (earlier->command->stamp.lane != command->stamp.lane)
-                pending->lane = NULL;
-        }
+    const LdcCommand *command = access->command;
+    if (pending->count && is_settled(pending->entries[pending->count - 1].access->command, command))
+        drop_settled(pending, command);
+    LdcPendingEntry *entries = pending->entries;
+    const LdcRange bounds = access->region.bounds;
+    const uint32_t count = pending->count;
+    uint32_t kept = pending->lane == command->stamp.lane && count > RECENT ? count - RECENT : 0;
+    while (kept < count &&
+           (entries[kept].bounds.end <= bounds.begin || bounds.end <= entries[kept].bounds.begin))
+        kept++;
+    for (uint32_t i = kept; i < count; i++) {
+        if (ldc_ranges_overlap(entries[i].bounds, bounds) &&
+            meet(entries[i].access, access, handle, data))
+            ldc_command_drop(entries[i].access->command);
+        else
+            entries[kept++] = entries[i];
     }
-    g_array_set_size(pending->accesses, kept);
+    pending->count = kept;
 
     if (pending->forgotten && is_settled(pending->forgotten, command))
         g_clear_pointer(&pending->forgotten, ldc_command_drop);
     bool is_exact =
         !pending->forgotten || ldc_stamp_precedes(&pending->forgotten->stamp, &command->stamp);
-    if (kept == LDC_MAX_PENDING)
-        forget_oldest(pending);
-    ldc_command_hold(command);
-    g_array_append_val(pending->accesses, access);
+    append(pending, access);
     return is_exact;
 }
 
@@ -83,9 +119,8 @@ void ldc_pending_clear(LdcPending *pending)
 {
     LdcPending old = *pending;
     *pending = (LdcPending){0};
-    for (size_t i = 0; i < ldc_pending_count(&old); i++)
-        ldc_command_drop(ldc_pending_at(&old, i)->command);
-    if (old.accesses)
-        g_array_unref(old.accesses);
+    for (uint32_t i = 0; i < old.count; i++)
+        ldc_command_drop(old.entries[i].access->command);
+    g_free(old.entries);
     ldc_command_drop(old.forgotten);
 }

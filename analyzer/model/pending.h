@@ -1,8 +1,7 @@
 // The accesses to one piece of memory whose commands the host has not waited for.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "analyzer/model/ranges.h"
 
 typedef struct LdcCommand LdcCommand;
 typedef struct LdcAccess LdcAccess;
@@ -10,11 +9,17 @@ typedef struct LdcAccess LdcAccess;
 // Older accesses than this many are forgotten.
 enum { LDC_MAX_PENDING = 512 };
 
-// All zeros is empty.
 typedef struct {
-    GArray *accesses;      // of const LdcAccess *, oldest first; each holds its command
+    LdcRange bounds;         // the access's, at hand for a quick search
+    const LdcAccess *access; // holds its command
+} LdcPendingEntry;
+
+// All zeros is empty. Entries whose commands have completed may linger.
+typedef struct {
+    LdcPendingEntry *entries; // oldest first
+    uint32_t count, capacity;
     LdcCommand *forgotten; // the latest command whose access found no room
-    const void *lane;      // if not NULL, the one in-order lane that all of them are in
+    const void *lane;      // if not NULL, the one lane that all of them are in
 } LdcPending;
 
 typedef void LdcConflictHandler(const LdcAccess *earlier, const LdcAccess *later, void *data);
@@ -26,13 +31,3 @@ bool ldc_pending_add(LdcPending *pending, const LdcAccess *access, LdcConflictHa
                      void *data);
 
 void ldc_pending_clear(LdcPending *pending);
-
-static inline size_t ldc_pending_count(const LdcPending *pending)
-{
-    return pending->accesses ? pending->accesses->len : 0;
-}
-
-static inline const LdcAccess *ldc_pending_at(const LdcPending *pending, size_t index)
-{
-    return g_array_index(pending->accesses, const LdcAccess *, index);
-}

@@ -14,7 +14,8 @@ typedef struct {
 
 LdcRecord *ldc_record_new(LdcRecordKind kind)
 {
-    Block *block = g_new(Block, 1);
+    // Slices are made for being freed by another thread than the one that took them.
+    Block *block = g_slice_new(Block);
     block->record = (LdcRecord){.kind = kind};
     block->spilled = NULL;
     block->used = 0;
@@ -38,5 +39,5 @@ void ldc_record_free(LdcRecord *record)
     Block *block = (Block *)record;
     if (block->spilled)
         g_slist_free_full(block->spilled, g_free);
-    g_free(block);
+    g_slice_free(Block, block);
 }

@@ -159,7 +159,8 @@ typedef enum {
     LDC_RECORD_CALLBACK,
     LDC_RECORD_CALLBACK_END,
     LDC_RECORD_SAMPLE,
-    LDC_RECORD_UNKNOWN, // counts for its sequence number only
+    LDC_RECORD_DISCARDED, // of no process: the tracer dropped events between now and `until`
+    LDC_RECORD_UNKNOWN,   // counts for its sequence number only
     LDC_RECORD_KINDS,
 } LdcRecordKind;
 
@@ -248,6 +249,10 @@ typedef union {
     struct {
         uint64_t call_tid, call, moment, argument;
     } sample;
+    struct {
+        uint64_t count; // 0 where unknown
+        int64_t until;
+    } discarded;
 } LdcRecordFields;
 
 typedef struct LdcRecord LdcRecord;
@@ -258,7 +263,8 @@ struct LdcRecord {
     uint64_t source; // tells apart equal pids of different traces
     uint64_t pid, tid, seq;
 
-    // Of several kinds. A call with no function is an argument that the shim restated.
+    // Of several kinds. A record with a function is a call. A restated argument has none, and a
+    // buffer has one where its creation has no record of its own.
     const LdcFunction *function;
     uint64_t site, queue, blocking, sample_size;
     LdcWords waits, sample;
@@ -275,7 +281,7 @@ struct LdcRecord {
 
 static inline bool ldc_record_is_call(const LdcRecord *record)
 {
-    return record->kind <= LDC_RECORD_SIGNAL;
+    return record->function != NULL;
 }
 
 // A zeroed record, which owns what ldc_record_allocate() gives it.

@@ -87,9 +87,9 @@ static void compare_with_unfinished_writes(LdcReport *report, const LdcCommand *
 {
     const LdcPending *pending = &command->call.process->host_accesses;
     LdcRange source = command->accesses[0].region.bounds;
-    for (size_t i = 0; i < ldc_pending_count(pending); i++) {
-        const LdcAccess *access = ldc_pending_at(pending, i);
-        if (ldc_ranges_overlap(access->region.bounds, source) &&
+    for (size_t i = 0; i < pending->count; i++) {
+        const LdcAccess *access = pending->entries[i].access;
+        if (ldc_ranges_overlap(pending->entries[i].bounds, source) &&
             access->command->kind == LDC_COMMAND_WRITE)
             compare(report, access->command, source.begin, command->sample, command);
     }

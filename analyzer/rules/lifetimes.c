@@ -80,8 +80,8 @@ static void on_object_released(void *report, const LdcCall *call, LdcObject *obj
         call->record->kind != LDC_RECORD_RELEASE)
         return;
     const LdcPending *pending = &memory->storage->pending;
-    for (size_t i = ldc_pending_count(pending); i-- > 0;) {
-        const LdcCommand *user = ldc_pending_at(pending, i)->command;
+    for (size_t i = pending->count; i-- > 0;) {
+        const LdcCommand *user = pending->entries[i].access->command;
         if (user->order != call->process->order || ldc_stamp_is_complete(&user->stamp))
             continue;
         LdcFinding *finding =

@@ -66,7 +66,10 @@ static void a_gap_in_the_thread(void **state)
 static void events_that_the_tracer_discarded(void **state)
 {
     Script *script = *state;
-    ldc_model_note_discarded(script->model, 5, script->time + 1);
+    LdcRecord *record = ldc_record_new(LDC_RECORD_DISCARDED);
+    record->as.discarded.count = 5;
+    record->as.discarded.until = script->time + 1;
+    ldc_model_feed(script->model, record);
     assert_int_equal(misbehave(script, 0, 0)->lost_events, 5);
 }
 

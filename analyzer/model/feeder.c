@@ -1,0 +1,65 @@
+// A few batches that go round between the two threads.
+#include "analyzer/model/feeder.h"
+
+enum { BATCH_RECORDS = 512, BATCHES = 16 };
+
+typedef struct {
+    size_t count;
+    bool is_last;
+    LdcRecord *records[BATCH_RECORDS];
+} Batch;
+
+struct LdcFeeder {
+    LdcModel *model;
+    GThread *thread;
+    GAsyncQueue *full, *empty;
+    Batch *filling;
+    Batch batches[BATCHES];
+};
+
+static void *feed(void *data)
+{
+    LdcFeeder *feeder = data;
+    for (;;) {
+        Batch *batch = g_async_queue_pop(feeder->full);
+        for (size_t i = 0; i < batch->count; i++)
+            ldc_model_feed(feeder->model, batch->records[i]);
+        if (batch->is_last)
+            return NULL;
+        batch->count = 0;
+        g_async_queue_push(feeder->empty, batch);
+    }
+}
+
+LdcFeeder *ldc_feeder_new(LdcModel *model)
+{
+    LdcFeeder *feeder = g_new0(LdcFeeder, 1);
+    feeder->model = model;
+    feeder->full = g_async_queue_new();
+    feeder->empty = g_async_queue_new();
+    feeder->filling = &feeder->batches[0];
+    for (size_t i = 1; i < BATCHES; i++)
+        g_async_queue_push(feeder->empty, &feeder->batches[i]);
+    feeder->thread = g_thread_new("model", feed, feeder);
+    return feeder;
+}
+
+void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record)
+{
+    Batch *batch = feeder->filling;
+    batch->records[batch->count++] = record;
+    if (batch->count == BATCH_RECORDS) {
+        g_async_queue_push(feeder->full, batch);
+        feeder->filling = g_async_queue_pop(feeder->empty);
+    }
+}
+
+void ldc_feeder_free(LdcFeeder *feeder)
+{
+    feeder->filling->is_last = true;
+    g_async_queue_push(feeder->full, feeder->filling);
+    g_thread_join(feeder->thread);
+    g_async_queue_unref(feeder->full);
+    g_async_queue_unref(feeder->empty);
+    g_free(feeder);
+}

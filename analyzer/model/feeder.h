@@ -1,0 +1,15 @@
+// Runs a model on a thread of its own, so that it works while the next records are being decoded.
+#pragma once
+
+#include "analyzer/model/model.h"
+
+typedef struct LdcFeeder LdcFeeder;
+
+// The model and its observers belong to that thread until the feeder is freed.
+LdcFeeder *ldc_feeder_new(LdcModel *model);
+
+// Takes over the record. Waits while the model is far behind.
+void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record);
+
+// Waits until the model has taken all records.
+void ldc_feeder_free(LdcFeeder *feeder);
