@@ -59,7 +59,8 @@ static bool find_reason(LdcFailure *failure)
         ldc_opencl_launch_explanations, ldc_opencl_kernel_explanations,
         ldc_opencl_memory_explanations, ldc_opencl_transfer_explanations,
         ldc_opencl_argument_explanations};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+    // The first table reads fields that only a launch's record has.
+    for (size_t i = failure->record->kind != LDC_RECORD_LAUNCH; i < G_N_ELEMENTS(tables); i++) {
         for (const LdcExplanation *row = tables[i]; row->explain; row++) {
             if (applies(row, failure->call) && row->explain(failure))
                 return true;

@@ -102,7 +102,7 @@ static bool explain_group_size(LdcFailure *failure)
     LdcWords local = failure->record->as.launch.local;
     uint64_t items = 1, limit = limits ? limits->as.limits.max_group : 0;
     for (size_t i = 0; i < local.count; i++) {
-        if (__builtin_mul_overflow(items, local.items[i], &items))
+        if (i >= 3 || __builtin_mul_overflow(items, local.items[i], &items))
             return false;
     }
     bool is_devices = device && device->max_group && (!limit || device->max_group <= limit);

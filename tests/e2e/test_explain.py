@@ -40,10 +40,10 @@ def test_an_unknown_rule_is_an_error(ldchecker):
 def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_program, record,
                                                                tmp_path):
     def findings(title, status):
-        path = tmp_path / f"{title}.h"
-        path.write_text(example(rule, title))
-        program = compile_program("example.c", f'-DEXAMPLE="{path}"')
-        return record(program, status=status).check()["findings"]
+        path = tmp_path / f"{title}.c"
+        path.write_text('#include "example.h"\nint main(void) {\nset_up();\n'
+                        f"{example(rule, title)}return tear_down();\n}}\n")
+        return record(compile_program(path), status=status).check()["findings"]
 
     assert rule in {finding["rule"] for finding in findings("Faulty", None)}
     # The examples leave out their releases.
