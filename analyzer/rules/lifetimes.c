@@ -73,12 +73,8 @@ static void on_enqueued(void *report, LdcCommand *command)
 }
 
 // Unlike a release, clSVMFree does not wait for the commands that use the memory.
-static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
+static void check_unfinished_use(LdcReport *report, const LdcCall *call, const LdcMemory *memory)
 {
-    const LdcMemory *memory = (const LdcMemory *)object;
-    if (object->kind != LDC_OBJECT_MEMORY || memory->kind != LDC_MEMORY_SVM ||
-        call->record->kind != LDC_RECORD_RELEASE)
-        return;
     const LdcPending *pending = &memory->storage->pending;
     for (size_t i = pending->count; i-- > 0;) {
         const LdcCommand *user = pending->entries[i].access->command;
@@ -94,6 +90,33 @@ static void on_object_released(void *report, const LdcCall *call, LdcObject *obj
         }
         return;
     }
+}
+
+// Without its handle nothing can unmap the memory, and drivers keep it for as long as it is mapped.
+static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemory *memory)
+{
+    for (const GList *link = memory->storage->mappings.head; link; link = link->next) {
+        const LdcCommand *map = link->data;
+        if (map->accesses[0].memory != memory || map->mapping.has_unmap)
+            continue;
+        LdcFinding *finding =
+            ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_leak, .command = map});
+        if (!finding)
+            continue;
+        ldc_finding_say(finding, "%s is mapped here, and never unmapped", ldc_object_text(memory));
+        ldc_finding_remark(finding, call->location, "its last reference was released here");
+    }
+}
+
+static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
+{
+    const LdcMemory *memory = (const LdcMemory *)object;
+    if (object->kind != LDC_OBJECT_MEMORY || !ldc_process_trusts(call->process, object))
+        return;
+    if (memory->kind != LDC_MEMORY_SVM)
+        check_mappings(report, call, memory);
+    else if (call->record->kind == LDC_RECORD_RELEASE)
+        check_unfinished_use(report, call, memory);
 }
 
 static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject *object)

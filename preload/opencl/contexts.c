@@ -27,9 +27,7 @@ cl_context wrap_clCreateContextFromType(struct call *call, const cl_context_prop
     callbacks_wrap_error(&pfn_notify, &user_data);
     cl_context context = record_clCreateContextFromType(call, properties, device_type, pfn_notify,
                                                         user_data, errcode_ret);
-    // PoCL returns a dummy context along with CL_DEVICE_NOT_FOUND.
-    if (call->status == CL_SUCCESS)
-        objects_add_plain(call, &context_class, context);
+    objects_add_plain(call, &context_class, context);
     return context;
 }
 

@@ -14,8 +14,13 @@ void objects_add(const struct call *call, void *object)
 {
     if (!object)
         return;
+    uint64_t handle = WORD(((const struct object *)object)->handle);
     registry_add(object);
-    call_write_backtrace(call);
+    // Drivers return some objects along with an error, which programs may release or not.
+    if (call->status != CL_SUCCESS)
+        EMIT(lent, .handle = handle);
+    else
+        call_write_backtrace(call);
 }
 
 void objects_add_plain(const struct call *call, const struct object_class *class,

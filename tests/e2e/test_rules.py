@@ -46,6 +46,8 @@ MEMORY = [
     ("buffer_size_as_argument_size", "arg-size-mismatch", r"256 bytes, but its type, int\*, takes 8"),
     ("event_waited_after_release", "use-after-release", "clWaitForEvents uses an event"),
     ("program_of_a_kernel", "leak", "a sampler that is created here"),
+    ("never_unmapped", "leak", "buffer #0 is mapped here, and never unmapped"),
+    ("probe_for_a_device", "leak", "a context that is created here"),
     ("set_twice", "arg-set-twice", "argument 'v' of kernel 'k' is set again"),
     ("uploaded_twice", "redundant-transfer", "overwrites an upload that nothing has read"),
     ("never_used", "unused-buffer", r"buffer #0 \(256 bytes\)"),

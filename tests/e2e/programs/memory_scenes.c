@@ -185,6 +185,27 @@ static void command_buffer_writes(void)
     download(queue, faulty ? blank() : v, 0, BYTES);
 }
 
+static void never_unmapped(void)
+{
+    cl_mem v = zeros();
+    void *view = clEnqueueMapBuffer(queue, v, CL_TRUE, CL_MAP_READ, 0, 4, 0, NULL, NULL, NULL);
+    if (!faulty)
+        MUST(clEnqueueUnmapMemObject(queue, v, view, 0, NULL, NULL));
+}
+
+// PoCL returns a context along with the error, often at the address of a released one.
+static void probe_for_a_device(void)
+{
+    for (int turn = 0; turn < 8; turn++) {
+        cl_context found = clCreateContextFromType(NULL, CL_DEVICE_TYPE_CPU, NULL, NULL, NULL);
+        if (!faulty || turn)
+            MUST(clReleaseContext(found));
+        found = clCreateContextFromType(NULL, CL_DEVICE_TYPE_CUSTOM, NULL, NULL, NULL);
+        if (found && turn)
+            MUST(clReleaseContext(found));
+    }
+}
+
 static void set_twice(void)
 {
     cl_kernel kernel = kernel_on("kernel void k(global int *v) { v[I] = 1; }", zeros(), NULL);
@@ -232,6 +253,8 @@ int main(int argc, char **argv)
                                    SCENE(program_of_a_kernel),
                                    SCENE(native_kernel_writes),
                                    SCENE(command_buffer_writes),
+                                   SCENE(never_unmapped),
+                                   SCENE(probe_for_a_device),
                                    SCENE(set_twice),
                                    SCENE(uploaded_twice),
                                    SCENE(never_used),
