@@ -16,11 +16,11 @@ NOBODY = 65534
 
 
 class Lttng:
-    """A session daemon of the test's own. Root would share the system's, so it runs as another user."""
+    """A session daemon of the test's own. Root would share the system's, so it is not root's."""
 
     def __init__(self, build):
         self.home = Path(tempfile.mkdtemp(prefix="lttng-", dir="/tmp"))
-        self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+        self.user = {} if os.getuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         shutil.copytree(build / "lib/ldchecker", self.home / "lib")
         self.environment = {"LTTNG_HOME": str(self.home), "HOME": str(self.home),
                             "XDG_CACHE_HOME": str(self.home)}
@@ -45,7 +45,8 @@ class Lttng:
         self("create", name, "--output", self.home / name)
         if channel:
             self("enable-channel", "--userspace", "small", *channel)
-        self("enable-event", "--userspace", "ldchecker*", *(["--channel", "small"] if channel else []))
+        self("enable-event", "--userspace", "ldchecker*",
+             *(["--channel", "small"] if channel else []))
         self("start")
         return self.home / name
 

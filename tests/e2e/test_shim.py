@@ -61,7 +61,8 @@ def test_a_process_that_makes_no_call_does_not_load_lttng(preload):
     assert "libldchecker-preload" in maps and "lttng" not in maps
 
 
-@pytest.mark.parametrize("way, calls, processes", [("fork", 111, 2), ("exec", 12, 2), ("_exit", 1, 1)])
+@pytest.mark.parametrize("way, calls, processes",
+                         [("fork", 111, 2), ("exec", 12, 2), ("_exit", 1, 1)])
 def test_each_process_ends_with_its_marker(compile_program, record, way, calls, processes):
     trace = record(compile_program("family.c"), way)
     report = trace.check()
@@ -92,8 +93,8 @@ def test_a_binary_is_said_to_be_unanalyzed(compile_program, record):
     assert "loaded as a binary" in report["caveats"][0]
 
 
-@pytest.mark.parametrize("options, count", [(["--sample", "none"], None), (["--sample-bytes", "6"], 1),
-                                            (["--sample-bytes", "4096"], 1024)])
+@pytest.mark.parametrize("options, count", [
+    (["--sample", "none"], None), (["--sample-bytes", "6"], 1), (["--sample-bytes", "4096"], 1024)])
 def test_sample_settings(compile_program, record, options, count):
     trace = record(compile_program("wave.c"), 1, options=options)
     before = trace.launches()[0]["args"][0]["before"]

@@ -201,8 +201,8 @@ static void probe_for_a_device(void)
         if (!faulty || turn)
             MUST(clReleaseContext(found));
         found = clCreateContextFromType(NULL, CL_DEVICE_TYPE_CUSTOM, NULL, NULL, NULL);
-        if (found && turn)
-            MUST(clReleaseContext(found));
+        if (found) // PoCL does not survive many last releases of these
+            MUST(clRetainContext(found));
     }
 }
 
