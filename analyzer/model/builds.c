@@ -74,7 +74,7 @@ LdcBuild *ldc_build_new(const LdcRecord *record, const LdcLocation *location, Ld
     *build = (LdcBuild){.compiler = compiler,
                         .location = location,
                         .device = ldc_device_ref(device),
-                        .origin = record->as.build.origin,
+                        .origin = (LdcOrigin)record->as.build.origin,
                         .texts = g_array_new(FALSE, FALSE, sizeof(Text)),
                         .texts_expected = record->as.build.texts};
     g_array_set_clear_func(build->texts, text_clear);
@@ -110,7 +110,7 @@ void ldc_build_add_text(LdcBuild *build, const LdcRecord *record)
         return;
     }
     if (record->as.text.offset == 0) {
-        Text text = {record->as.text.unit, record->as.text.size, record->as.text.role,
+        Text text = {record->as.text.unit, record->as.text.size, (LdcTextRole)record->as.text.role,
                      g_strdup(record->as.text.name), g_string_new(NULL)};
         g_array_append_val(build->texts, text);
     }
@@ -183,8 +183,8 @@ static void analyze(LdcBuild *build)
 static const char *why_not_compilable(const LdcBuild *build)
 {
     static const char *const by_origin[] = {
-        [LDC_ORIGIN_BINARY] = "the program was loaded as a binary; turn off its cache of binaries "
-                              "(for PyOpenCL, set PYOPENCL_NO_CACHE=1)",
+        [LDC_ORIGIN_BINARY] = ("the program was loaded as a binary; turn off its cache of binaries "
+                               "(for PyOpenCL, set PYOPENCL_NO_CACHE=1)"),
         [LDC_ORIGIN_IL] = "the program was loaded as SPIR-V, with no source",
         [LDC_ORIGIN_BUILT_IN] = "the kernel is built into the device",
         [LDC_ORIGIN_UNKNOWN] = "the program's source is not known",

@@ -90,7 +90,7 @@ struct LdcCommand {
 LdcCommand *ldc_command_new(LdcCommandKind kind, const LdcCall *call, size_t max_accesses,
                             size_t extra);
 LdcCommand *ldc_command_hold(LdcCommand *command);
-void ldc_command_drop(void *command);
+void ldc_command_drop(void *data);
 
 LdcAccess *ldc_command_add_access(LdcCommand *command, LdcMemory *memory, LdcDirection direction);
 

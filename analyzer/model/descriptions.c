@@ -22,7 +22,7 @@ static void *new_object(LdcProcess *process, const LdcRecord *record, LdcObjectK
 
 void ldc_take_object(LdcProcess *process, const LdcRecord *record)
 {
-    LdcObjectKind kind = record->as.object.kind;
+    LdcObjectKind kind = (LdcObjectKind)record->as.object.kind;
     bool is_user_event = kind == LDC_OBJECT_USER_EVENT;
     if (is_user_event)
         kind = LDC_OBJECT_EVENT;
@@ -86,7 +86,7 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
     if (!memory)
         return;
     LdcWords image = record->as.object.image;
-    memory->kind = record->as.object.kind;
+    memory->kind = (LdcMemoryKind)record->as.object.kind;
     memory->range = (LdcRange){origin, origin + size};
     memory->flags = record->as.object.flags;
     memory->host = record->as.object.host;

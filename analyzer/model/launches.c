@@ -49,8 +49,8 @@ void ldc_take_argument(const LdcCall *call)
     if (!call->function && old && old->trust == process->trust)
         return;
 
-    LdcBinding *binding = ldc_binding_new(record->as.argument.kind, record->as.argument.size,
-                                          record->as.argument.value);
+    LdcBinding *binding = ldc_binding_new((LdcArgumentKind)record->as.argument.kind,
+                                          record->as.argument.size, record->as.argument.value);
     binding->location = call->location;
     binding->trust = process->trust;
     binding->is_launched = !call->function;
@@ -185,8 +185,9 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
         launch->footprints = ldc_invocation_footprints(&launch->invocation);
     for (uint32_t i = 0; i < launch->argument_count; i++) {
         const LdcLaunchArgument *argument = &launch->arguments[i];
-        if (argument->binding)
-            argument->binding->is_launched = true;
+        if (!argument->binding)
+            continue;
+        argument->binding->is_launched = true;
         if (!argument->memory)
             continue;
         argument->memory->storage->is_used = true;

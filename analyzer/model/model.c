@@ -140,7 +140,7 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
     } else if (record->kind == LDC_RECORD_PROCESS) {
         process->program = g_intern_string(record->as.process.program);
     } else if (record->kind == LDC_RECORD_END) {
-        process->ending = record->as.end.how;
+        process->ending = (LdcEnding)record->as.end.how;
         source->told_events = record->as.end.events + 1;
         source->told_calls = record->as.end.calls;
         set_ended(model, source, true);

@@ -98,7 +98,7 @@ typedef struct {
 // A zeroed object of the kind's own struct, with one hold.
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle);
 void *ldc_object_hold(void *object);
-void ldc_object_drop(void *object);
+void ldc_object_drop(void *data);
 
 // Frees what only a live object needs.
 void ldc_object_retire(LdcObject *object);

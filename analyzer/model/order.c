@@ -105,7 +105,7 @@ static void join_entry(Join *join, LdcLane *lane, uint64_t position)
     if (is_complete(lane, position) || lane == join->own || (join->own && lane->queue == join->own))
         return;
     size_t count = clock_size(join->clock);
-    if (count == join->capacity) {
+    if (!join->clock || count == join->capacity) {
         join->capacity = 4 * count + 32;
         join->clock = g_realloc(join->clock, sizeof(LdcClock) + join->capacity * sizeof(Entry));
     }

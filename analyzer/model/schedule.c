@@ -153,12 +153,17 @@ static void note_waited(LdcProcess *process)
 
 void ldc_take_command(const LdcCall *call)
 {
-    LdcPlainKind kind = call->record->as.command.kind;
+    LdcPlainKind kind = (LdcPlainKind)call->record->as.command.kind;
     LdcWords objects = call->record->as.command.objects;
     LdcCommand *command = ldc_command_new(LDC_COMMAND_OTHER, call, 0, 0);
+    ldc_command_hold(command);
     ldc_schedule_enqueue(command, kind == LDC_PLAIN_MARKER    ? LDC_STEP_MARKER
                                   : kind == LDC_PLAIN_BARRIER ? LDC_STEP_BARRIER
                                                               : LDC_STEP_PLAIN);
+    // A native kernel may write any host memory.
+    if (kind == LDC_PLAIN_OPAQUE && call->status == 0)
+        ldc_downloads_add(&call->process->downloads, (LdcRange){0, UINT64_MAX}, &command->stamp);
+    ldc_command_drop(command);
     for (size_t i = 0; i < objects.count; i++) {
         LdcMemory *memory = ldc_process_use(call, objects.items[i], LDC_OBJECT_MEMORY);
         if (!memory || call->status != 0)
@@ -292,7 +297,7 @@ void ldc_take_callback(LdcProcess *process, const LdcRecord *record)
     // The handle is good for as long as the callback runs, even where the last release comes first.
     if (object)
         object->callbacks++;
-    LdcCallbackKind kind = record->as.notice.kind;
+    LdcCallbackKind kind = (LdcCallbackKind)record->as.notice.kind;
     if (kind == LDC_CALLBACK_EVENT)
         ldc_take_polled(process, record);
     else if (kind == LDC_CALLBACK_DESTRUCTOR || kind == LDC_CALLBACK_FREE)

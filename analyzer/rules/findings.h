@@ -33,7 +33,7 @@ typedef struct {
 
 LdcFinding *ldc_finding_new(const LdcRule *rule, const LdcProcess *process,
                             const LdcLocation *location);
-void ldc_finding_free(void *finding);
+void ldc_finding_free(void *data);
 
 void ldc_finding_say(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void ldc_finding_fix(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

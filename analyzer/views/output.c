@@ -26,8 +26,8 @@ bool ldc_output_flush(LdcOutput *output, GError **error)
 {
     if (fflush(output->stream) == 0 && !ferror(output->stream))
         return true;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write the output: %s",
-                g_strerror(errno));
+    g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(errno),
+                "cannot write the output: %s", g_strerror(errno));
     return false;
 }
 

@@ -201,7 +201,7 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
         append_creation(output->line, entry->memory);
     } else if (entry->kind == LDC_ENTRY_RELEASED) {
         g_string_append_printf(output->line, "%s released", ldc_object_text(entry->memory));
-    } else if (entry->kind == LDC_ENTRY_COMMAND) {
+    } else if (entry->command) {
         append_transfer(output->line, entry);
     } else {
         ldc_output_format(output, "%s failed: ", entry->call.function->name);

@@ -4,6 +4,7 @@
 #include "preload/opencl/events.h"
 #include "preload/opencl/programs.h"
 #include "preload/opencl/queues.h"
+#include "preload/opencl/routes.h"
 #include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
@@ -111,18 +112,29 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
     leave(queue, before);
 }
 
-#define DEFINE_WRAPPING(name, type, trampoline)                           \
-    void callbacks_wrap_##name(type **(function), void **data)            \
-    {                                                                     \
-        struct callback *callback = lasting_callback(*(function), *data); \
-        if (callback) {                                                   \
-            *(function) = trampoline;                                     \
-            *data = callback;                                             \
-        }                                                                 \
-    }
-DEFINE_WRAPPING(error, error_callback, on_error)
-DEFINE_WRAPPING(build, program_callback, on_build)
-DEFINE_WRAPPING(free, free_callback, on_free)
+static void *wrap(void *function, void **data, void *trampoline)
+{
+    struct callback *callback = lasting_callback(function, *data);
+    if (!callback)
+        return function;
+    *data = callback;
+    return trampoline;
+}
+
+void callbacks_wrap_error(error_callback **function, void **data)
+{
+    *function = wrap(*function, data, on_error);
+}
+
+void callbacks_wrap_build(program_callback **function, void **data)
+{
+    *function = wrap(*function, data, on_build);
+}
+
+void callbacks_wrap_free(free_callback **function, void **data)
+{
+    *function = wrap(*function, data, on_free);
+}
 
 #define DEFINE_DESTRUCTOR(name, type, parameter)                                            \
     static void CL_CALLBACK on_##name(type parameter, void *data)                           \
@@ -164,6 +176,23 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
     leave(callback.event, before);
 }
 
+static void CL_CALLBACK on_held_event(cl_event event, cl_int status, void *handle)
+{
+    (void)event, (void)status;
+    struct interruption before = interrupt();
+    events_drop_hold(handle);
+    call_inside = before.inside;
+}
+
+// PoCL keeps an event locked during a callback that comes before completion, so the last hold,
+// which releases the launch's own event, must not be dropped there.
+static void hold_until_complete(cl_event handle)
+{
+    events_hold(handle);
+    if (DRIVER.clSetEventCallback(handle, CL_COMPLETE, on_held_event, handle) != CL_SUCCESS)
+        events_drop_hold(handle);
+}
+
 cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command_exec_callback_type,
                                event_callback *pfn_notify, void *user_data)
 {
@@ -177,6 +206,8 @@ cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command
     callback->event = event;
     cl_event original = events_hold(event);
     cl_event watched = command_exec_callback_type == CL_COMPLETE ? event : original;
+    if (watched != event)
+        hold_until_complete(event);
     if (forward_clSetEventCallback(call, watched, command_exec_callback_type, on_event, callback) !=
         CL_SUCCESS) {
         events_drop_hold(event);

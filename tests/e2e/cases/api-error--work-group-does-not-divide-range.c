@@ -1,6 +1,6 @@
 // expect: api-error
 // The work-group size does not divide the global size.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void bump(global int *data) {\n"
                             "    data[get_global_id(0)] += 1;\n"

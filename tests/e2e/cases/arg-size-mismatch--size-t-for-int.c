@@ -1,6 +1,6 @@
 // expect: arg-size-mismatch
 // The count for the second pass is held in a size_t, while the kernel's parameter is an int.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void bump(global int *data, int count) {\n"
                             "    int i = get_global_id(0);\n"

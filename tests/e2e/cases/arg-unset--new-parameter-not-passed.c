@@ -1,6 +1,6 @@
 // expect: arg-unset
 // The kernel gained a third parameter, and the host code still sets two.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void affine(global float *data, float gain, float bias) {\n"
                             "    size_t i = get_global_id(0);\n"

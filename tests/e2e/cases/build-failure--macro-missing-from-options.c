@@ -1,6 +1,6 @@
 // expect: build-failure
 // The kernel needs a macro from the build options, and the options leave it out.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void scale(global ELEMENT *data) {\n"
                             "    data[get_global_id(0)] *= FACTOR;\n"

@@ -1,6 +1,6 @@
 // expect: double-release
 // For an in-place run the output is the input's handle, not retained, and clean-up releases both.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void shift(global const int *in, global int *out) {\n"
                             "    size_t i = get_global_id(0);\n"

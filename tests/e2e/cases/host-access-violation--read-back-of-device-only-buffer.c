@@ -1,6 +1,6 @@
 // expect: host-access-violation
 // A buffer created as out of the host's reach is later read back for inspection.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void number(global int *scratch) {\n"
                             "    scratch[get_global_id(0)] = get_global_id(0);\n"

@@ -1,6 +1,6 @@
 // expect: host-memory-in-flight
 // One staging array is refilled for the next row while its non-blocking write may be unfinished.
-#include "case.h"
+#include "../programs/case.h"
 
 enum { ROWS = 4, COLUMNS = 8 };
 

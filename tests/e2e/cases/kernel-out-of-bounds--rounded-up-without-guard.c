@@ -1,6 +1,6 @@
 // expect: kernel-out-of-bounds
 // The global size is rounded up to whole work-groups, and the kernel never checks the count.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void negate(global int *data, int count) {\n"
                             "    int i = get_global_id(0);\n"

@@ -1,6 +1,6 @@
 // expect: kernel-reads-write-only
 // A counter is created write-only because it is an output, but an atomic increment also loads it.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void count_above(global const int *levels, global int *count, int threshold) {\n"

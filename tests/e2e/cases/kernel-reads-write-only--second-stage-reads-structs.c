@@ -1,6 +1,6 @@
 // expect: kernel-reads-write-only
 // The first stage's write-only output, an array of structs, became the input of a second stage.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "typedef struct { int low, high; } span;\n"
                             "kernel void make(global span *spans) {\n"

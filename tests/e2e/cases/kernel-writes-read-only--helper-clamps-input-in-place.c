@@ -1,6 +1,6 @@
 // expect: kernel-writes-read-only
 // A helper function tidies the input where it lies, although the input is read-only.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "float limited(global float *p, float top) {\n"
                             "    if (*p > top)\n"

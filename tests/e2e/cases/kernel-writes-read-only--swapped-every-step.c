@@ -1,6 +1,6 @@
 // expect: kernel-writes-read-only
 // The first generation is created read-only, but the two buffers trade places after each step.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void advance(global const int *from, global int *to) {\n"
                             "    size_t i = get_global_id(0);\n"

@@ -1,6 +1,6 @@
 // expect: leak
 // Each launch returns an event, which is waited for and never released.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void tick(global int *clocks) {\n"
                             "    clocks[get_global_id(0)] += 1;\n"

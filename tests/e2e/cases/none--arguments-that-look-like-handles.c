@@ -1,7 +1,7 @@
 // expect: none
 // Two ulongs equal a live and a released handle, and local memory is handle-sized; tempts guessing
 // by size.
-#include "case.h"
+#include "../programs/case.h"
 #include <stdint.h>
 
 static const char *source =

@@ -1,7 +1,7 @@
 // expect: none
 // The source only stores vector components; tempts analysis of compiled code, which loads the whole
 // vector first.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void mark(global float4 *out) {\n"
                             "    size_t i = get_global_id(0);\n"

@@ -1,7 +1,7 @@
 // expect: none
 // Every index is guarded by a return, a clamp, a ternary or a loop bound; tempts comparing global
 // size with length.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void blur(global const int *in, global int *out, int n) {\n"
                             "    int i = get_global_id(0);\n"

@@ -1,7 +1,7 @@
 // expect: none
 // Each round makes new objects, often at freed addresses; tempts keeping old flags, sizes or
 // released state.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void copy(global const int *in, global int *out) {\n"
                             "    out[get_global_id(0)] = in[get_global_id(0)] + 1;\n"

@@ -1,7 +1,7 @@
 // expect: none
 // The program waits for its launch alone, then takes away the memory behind the buffer; a late
 // sample would crash it.
-#include "case.h"
+#include "../programs/case.h"
 #include <sys/mman.h>
 
 static const char *source = "kernel void bump(global int *v) { v[get_global_id(0)] += 1; }\n";

@@ -1,6 +1,6 @@
 // expect: none
 // READ_ONLY and WRITE_ONLY bind kernels only; tempts a checker to apply them to host transfers.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void odd(global const int *in, global int *out) {\n"
                             "    size_t i = get_global_id(0);\n"

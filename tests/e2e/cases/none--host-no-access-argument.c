@@ -1,7 +1,7 @@
 // expect: none
 // Fill, copy and kernels may touch buffers closed to the host; tempts a sampler whose own read
 // would fail.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void add(global const float *in, global float *sum) {\n"
                             "    sum[get_global_id(0)] += in[get_global_id(0)];\n"

@@ -1,7 +1,7 @@
 // expect: none
 // Fill, map, copy, rectangle write and a kernel each initialize one fifth; tempts
 // uninitialized-read.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void fives(global int *v) { v[get_global_id(0)] = 5; }\n";
 

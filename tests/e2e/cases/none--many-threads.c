@@ -1,7 +1,7 @@
 // expect: none
 // Six threads own their queues, kernels and outputs and share one input; tempts unlocked tables and
 // mixed-up calls.
-#include "case.h"
+#include "../programs/case.h"
 #include <pthread.h>
 
 static const char *source = "kernel void add(global const int *in, global int *out, int by) {\n"

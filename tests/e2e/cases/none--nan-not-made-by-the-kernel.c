@@ -1,7 +1,7 @@
 // expect: none
 // One launch passes on a NaN it was given, the other stores ints with NaN bit patterns; tempts
 // nan-produced.
-#include "case.h"
+#include "../programs/case.h"
 #include <math.h>
 
 static const char *scale_source =

@@ -1,6 +1,6 @@
 // expect: none
 // An event, a barrier and a marker each order one step on an out-of-order queue; tempts race.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void advance(global int *v) { v[get_global_id(0)] = v[get_global_id(0)] * 2 + 1; }\n";

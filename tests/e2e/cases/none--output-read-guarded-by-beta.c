@@ -1,7 +1,7 @@
 // expect: none
 // With beta = 0 the unwritten WRITE_ONLY output is never loaded; tempts analysis that ignores
 // scalar values.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void axpby(float alpha, global const float *x, float beta, global float *y) {\n"

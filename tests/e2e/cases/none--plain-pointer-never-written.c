@@ -1,7 +1,7 @@
 // expect: none
 // The READ_ONLY input is only loaded; tempts with no const, a moved pointer, a shadowing name and
 // dead text.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "void move(global int *to, global int *from) { *to = *from; }\n"
                             "kernel void shift(global int *in, global int *out) {\n"

@@ -1,7 +1,7 @@
 // expect: none
 // Queries must return what the program set; tempts a tracer that adds options, profiling,
 // references or its own events.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void put(global int *out) { out[get_global_id(0)] = VALUE; }\n";
 

@@ -1,7 +1,7 @@
 // expect: none
 // Queued commands keep their objects alive; tempts use-after-release, and a sampler that reads
 // late.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void churn(global const uint *in, global uint *out, int rounds) {\n"

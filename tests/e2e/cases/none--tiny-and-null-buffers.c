@@ -1,7 +1,7 @@
 // expect: none
 // Buffers of 1 and 3 bytes and both forms of NULL argument are legal; tempts a 32-byte sample and
 // arg-unset.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void total(global const uchar *in, global const uchar *bias, global uchar *log,\n"

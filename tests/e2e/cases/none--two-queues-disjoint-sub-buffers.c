@@ -1,7 +1,7 @@
 // expect: none
 // Two unordered queues write disjoint sub-buffers and only read a shared input; tempts race on the
 // parent.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void offset(global const int *in, global int *out, int by) {\n"
                             "    out[get_global_id(0)] = in[get_global_id(0)] + by;\n"

@@ -1,7 +1,7 @@
 // expect: none
 // The gate opens after 300 launches are queued and the input is written; tempts a sampler that
 // blocks or runs out of slots.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void add(global const int *step, global int *total) {\n"
                             "    total[get_global_id(0)] += step[get_global_id(0)];\n"

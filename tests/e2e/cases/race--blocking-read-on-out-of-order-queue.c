@@ -1,6 +1,6 @@
 // expect: race
 // The author expected a blocking read to wait for the launch before it on an out-of-order queue.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void bump(global int *data) {\n"
                             "    data[get_global_id(0)] += 1;\n"

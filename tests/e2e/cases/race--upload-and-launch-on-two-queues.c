@@ -1,6 +1,6 @@
 // expect: race
 // The upload has a queue of its own, and the launch that needs it does not wait for its event.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void square(global const int *in, global int *out) {\n"
                             "    size_t i = get_global_id(0);\n"

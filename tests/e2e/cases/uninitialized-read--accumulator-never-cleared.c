@@ -1,6 +1,6 @@
 // expect: uninitialized-read
 // The totals are added to without being cleared first, as if a new buffer held zeros.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source =
     "kernel void accumulate(global const uint *batch, global uint *totals) {\n"

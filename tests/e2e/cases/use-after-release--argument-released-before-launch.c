@@ -1,6 +1,6 @@
 // expect: use-after-release
 // A buffer is released once it is set as an argument, as if the kernel kept it alive.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void weigh(global const int *weights, global int *data) {\n"
                             "    size_t i = get_global_id(0);\n"

@@ -1,6 +1,6 @@
 // expect: use-while-mapped
 // The scores are mapped to look at them and are still mapped when a kernel updates them.
-#include "case.h"
+#include "../programs/case.h"
 
 static const char *source = "kernel void award(global int *scores) {\n"
                             "    scores[get_global_id(0)] += 10;\n"
