@@ -7,6 +7,8 @@
 
 void command_begin(struct command *command, uint64_t written)
 {
+    if (command->wait_count)
+        events_note_waits(list_of(command->waits, command->wait_count));
     struct queue *queue = queues_lock(command->queue);
     if (!queue)
         return;

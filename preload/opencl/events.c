@@ -18,7 +18,10 @@ struct event {
     cl_event original;
     cl_int polled_status;
     bool is_user;
+    bool is_unset, is_awaited; // of a user event; it is awaited only while it is unset
 };
+
+static atomic_size_t unset_events, awaited_events;
 
 static void describe(struct object *object, bool restated)
 {
@@ -32,6 +35,10 @@ static void describe(struct object *object, bool restated)
 static void clear(struct object *object)
 {
     const struct event *event = (const struct event *)object;
+    if (event->is_unset) {
+        unset_events--;
+        awaited_events -= event->is_awaited;
+    }
     if (event->original)
         DRIVER.clReleaseEvent(event->original);
 }
@@ -108,12 +115,44 @@ void events_drop_hold(cl_event handle)
     }
 }
 
+void events_note_waits(struct trace_list waits)
+{
+    for (uint32_t i = 0; i < waits.count && unset_events; i++) {
+        struct event *event = lock_event(((const cl_event *)waits.items)[i]);
+        if (!event)
+            continue;
+        awaited_events += event->is_unset && !event->is_awaited;
+        event->is_awaited = event->is_unset;
+        registry_unlock(&event->object);
+    }
+}
+
+bool events_may_cancel(void)
+{
+    return awaited_events > 0;
+}
+
+// Returns whether a command waits for the user event.
+static bool mark_set(cl_event handle)
+{
+    struct event *event = lock_event(handle);
+    if (!event)
+        return false;
+    bool was_awaited = event->is_awaited;
+    unset_events -= event->is_unset;
+    event->is_unset = event->is_awaited = false;
+    registry_unlock(&event->object);
+    return was_awaited;
+}
+
 cl_event wrap_clCreateUserEvent(struct call *call, cl_context context, cl_int *errcode_ret)
 {
     cl_event handle = record_clCreateUserEvent(call, context, errcode_ret);
     struct event *event = new_event(call, handle);
-    if (event)
-        event->is_user = true;
+    if (event) {
+        event->is_user = event->is_unset = true;
+        unset_events++;
+    }
     objects_add(call, event);
     return handle;
 }
@@ -137,7 +176,11 @@ cl_event wrap_clCreateEventFromEGLSyncKHR(struct call *call, cl_context context,
 cl_int wrap_clSetUserEventStatus(struct call *call, cl_event event, cl_int execution_status)
 {
     EMIT_CALL(call, signal, .event = WORD(event), .status = execution_status);
-    return forward_clSetUserEventStatus(call, event, execution_status);
+    // Before the driver, after which another thread may release the event.
+    bool was_awaited = execution_status <= CL_COMPLETE && mark_set(event);
+    forward_clSetUserEventStatus(call, event, execution_status);
+    awaited_events -= was_awaited;
+    return call->status;
 }
 
 cl_int wrap_clWaitForEvents(struct call *call, cl_uint num_events, const cl_event *event_list)

@@ -12,3 +12,9 @@ void events_note_proof(cl_event handle, cl_int status);
 // the event of the program's own command.
 cl_event events_hold(cl_event handle);
 void events_drop_hold(cl_event handle);
+
+// A command is about to be enqueued with this wait list.
+void events_note_waits(struct trace_list waits);
+// Whether some command waits for a user event that is not set yet, and may still be set to an
+// error.
+bool events_may_cancel(void);

@@ -1,4 +1,5 @@
 // Launches kernels, and decides which launches are sampled.
+#include "preload/opencl/events.h"
 #include "preload/opencl/kernels.h"
 #include "preload/opencl/probes.h"
 #include "preload/opencl/routes.h"
@@ -55,6 +56,10 @@ static bool enqueue_with_samples(struct launch *launch, struct kernel_name *name
 {
     struct command *command = &launch->command;
     command_begin(command, WRITES_NOTHING);
+    // Reads that are cancelled along with the launch crash PoCL, and elsewhere the last of them
+    // need not fail as the launch does.
+    if (events_may_cancel())
+        return false;
     uint64_t began = budget_now();
     size_t commands = probes_launch(command, launch->kernel, enqueue, launch);
     // Each kernel gets an equal share of the budget. A first launch's time is the driver's

@@ -79,6 +79,14 @@ def test_events_answer_for_the_launch_and_not_for_its_samples(compile_program, r
     assert execute("babeltrace2", trace.path).stdout.count("ldchecker:polled:") <= 8
 
 
+@pytest.mark.parametrize("scene", ["cancelled", "cancelled_out_of_order", "refused_behind_a_gate"])
+def test_samples_neither_crash_nor_hang_the_program(compile_program, record, scene):
+    program = compile_program("event_scenes.c")
+    trace = record(program, scene, "mended", options=["--sample", "all"])
+    assert trace.result.stdout == execute(program, scene, "mended").stdout != ""
+    assert trace.launches()[-1]["args"][0]["after"] == [1] * 8
+
+
 @pytest.mark.parametrize("way, after", [("link", [4, 20]), ("clone", [4, 20]), ("svm", [23])])
 def test_other_ways_to_a_launch(compile_program, record, way, after):
     trace = record(compile_program("origins.c"), way)

@@ -2,6 +2,7 @@
 #include "case.h"
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #define EXPECT(condition) MUST((condition) ? CL_SUCCESS : CL_INVALID_VALUE)
 
@@ -11,6 +12,14 @@ static const char *source = "kernel void spin(global uint *v, global const uint 
                             "}\n";
 
 static atomic_int callbacks;
+static atomic_bool may_go;
+
+static void CL_CALLBACK stall(void *arguments)
+{
+    (void)arguments;
+    while (!may_go)
+        sched_yield();
+}
 
 static cl_ulong duration_of(cl_event event)
 {
@@ -66,11 +75,14 @@ static void observe(cl_command_queue_properties order)
     expect_launch(second);
 
     // The callback comes after the program's last release.
-    cl_event gate = clCreateUserEvent(context, NULL), third = launch(own, kernel, gate);
+    cl_event gate, third;
+    may_go = false;
+    MUST(clEnqueueNativeKernel(own, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &gate));
+    third = launch(own, kernel, gate);
     callbacks = 0;
     MUST(clSetEventCallback(third, CL_COMPLETE, on_complete, third));
     MUST(clReleaseEvent(third));
-    MUST(clSetUserEventStatus(gate, CL_COMPLETE));
+    may_go = true;
     MUST(clFlush(own));
     while (!callbacks)
         sched_yield();
