@@ -79,7 +79,8 @@ static void compare(LdcReport *report, const LdcCommand *write, uint64_t address
 
 static void on_source_changed(void *report, LdcCommand *write, GBytes *bytes)
 {
-    if (write->is_ordered)
+    // A source in shared virtual memory is one that commands may change.
+    if (write->is_ordered && !write->accesses[0].memory)
         compare(report, write, write->accesses[0].region.bounds.begin, bytes, NULL);
 }
 

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 // What a launch was given, from the best case to the worst.
 typedef enum { ALL_FINE, PARTLY_SEEN, HAS_ODD_ONE } Inputs;
@@ -75,34 +76,47 @@ static const LdcType *element_of(const LdcAccess *access)
     return type && has_floats(type) ? type : NULL;
 }
 
-static Inputs judge_read(const LdcAccess *read, int class)
+// Whether integers hold the very bits of the float `odd`, which the kernel may then have only
+// moved.
+static bool holds_bits(const Scan *scan, const Scan *odd)
+{
+    for (size_t offset = 0; offset + odd->size <= scan->size; offset += odd->size) {
+        if (memcmp(scan->bytes + offset, odd->bytes, odd->size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Inputs judge_read(const LdcAccess *read, const Scan *odd)
 {
     const LdcLaunchArgument *argument = &read->command->launch.arguments[read->parameter];
     const LdcType *element = element_of(read);
-    // An untyped buffer may hold floats too.
-    if (!element)
-        return read->command->launch.parameters[read->parameter].type->kind == LDC_TYPE_OPAQUE &&
-                       read->memory->kind != LDC_MEMORY_IMAGE
-                   ? PARTLY_SEEN
-                   : ALL_FINE;
-    Scan scan = scan_of(argument->samples[LDC_BEFORE], class);
+    const LdcType *type = read->command->launch.parameters[read->parameter].type;
+    Scan scan = scan_of(argument->samples[LDC_BEFORE], odd->class);
     LdcExtent reach = ldc_access_to_extent(read, read->region.bounds);
     LdcRange found;
-    if (find(&scan, element, (size_t)MAX(reach.begin, 0), &found) &&
-        (int64_t)found.begin < reach.end)
+    if (element ? find(&scan, element, (size_t)MAX(reach.begin, 0), &found) &&
+                      (int64_t)found.begin < reach.end
+                : holds_bits(&scan, odd))
         return HAS_ODD_ONE;
+    // An untyped buffer, or one of bytes, may hold floats beyond its sample too.
+    bool is_untyped = read->memory->kind != LDC_MEMORY_IMAGE &&
+                      (type->kind == LDC_TYPE_OPAQUE || type->size == 1);
+    if (!element && !is_untyped)
+        return ALL_FINE;
     return reach.begin >= 0 && reach.end <= (int64_t)scan.size ? ALL_FINE : PARTLY_SEEN;
 }
 
-static Inputs judge_inputs(const LdcCommand *command, int class)
+static Inputs judge_inputs(const LdcCommand *command, const Scan *odd)
 {
     const LdcLaunch *launch = &command->launch;
     Inputs inputs = ALL_FINE;
     for (size_t i = 0; i < launch->argument_count; i++) {
         const LdcArgumentValue *value = &launch->invocation.arguments[i];
+        Scan scan = {odd->class, value->bytes, value->size};
         LdcRange found;
         if (value->bytes &&
-            find(&(Scan){class, value->bytes, value->size}, launch->parameters[i].type, 0, &found))
+            (find(&scan, launch->parameters[i].type, 0, &found) || holds_bits(&scan, odd)))
             return HAS_ODD_ONE;
         bool is_unseen = launch->parameters[i].kind == LDC_PARAMETER_GLOBAL
                              ? !launch->arguments[i].memory && !value->is_null
@@ -112,7 +126,7 @@ static Inputs judge_inputs(const LdcCommand *command, int class)
     }
     for (size_t i = 0; i < command->access_count; i++) {
         if (command->accesses[i].direction == LDC_READ) {
-            Inputs read = judge_read(&command->accesses[i], class);
+            Inputs read = judge_read(&command->accesses[i], odd);
             inputs = MAX(inputs, read);
         }
     }
@@ -149,7 +163,9 @@ static bool check(LdcReport *report, const LdcAccess *write, const LdcType *elem
     LdcWitness witness;
     if (!find_stored(write, element, class, &found, &witness))
         return false;
-    Inputs inputs = judge_inputs(command, class);
+    Scan after = scan_of(command->launch.arguments[write->parameter].samples[LDC_AFTER], class);
+    Inputs inputs =
+        judge_inputs(command, &(Scan){class, after.bytes + found.begin, found.end - found.begin});
     if (inputs == HAS_ODD_ONE)
         return true;
     bool is_note = class != FP_NAN || inputs == PARTLY_SEEN;

@@ -20,6 +20,8 @@ ORDER = [
      "clEnqueueWriteBuffer reads the host memory at 0x.*, which clEnqueueReadBuffer writes"),
     ("send_then_read", "host-memory-in-flight", "clEnqueueReadBuffer writes the host memory"),
     ("source_changed", "host-memory-in-flight", "changed at byte 8 before"),
+    ("source_changed_by_native_kernel", "host-memory-in-flight", "changed at byte 8 before"),
+    ("shared_source_changed_by_command", "host-memory-in-flight", "changed at byte 8 before"),
     ("freed_while_in_use", "use-after-release", "which clEnqueueSVMMemFill may still use"),
 ]
 MEMORY = [
@@ -48,6 +50,8 @@ MEMORY = [
     ("image_in_place", "aliased-arguments",
      "writes image #0 through 'b', and reads it through 'a'"),
     ("root_of_negative", "nan-produced", r"leaves a NaN in v\[2\]"),
+    ("floats_behind_bytes", "nan-produced", r"leaves a NaN in v\[2\]"),
+    ("floats_behind_integers", "nan-produced", r"leaves a NaN in v\[2\]"),
     ("buffer_size_as_argument_size", "arg-size-mismatch",
      r"256 bytes, but its type, int\*, takes 8"),
     ("event_waited_after_release", "use-after-release", "clWaitForEvents uses an event"),

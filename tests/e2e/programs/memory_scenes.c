@@ -124,6 +124,26 @@ static void root_of_negative(void)
            0, 4);
 }
 
+static void floats_behind_bytes(void)
+{
+    float values[4] = {4, 1, faulty ? -1 : NAN, 9};
+    launch(queue,
+           kernel_on("kernel void k(global char *raw, global float *v) {"
+                     "    float x = ((global float *)raw)[I]; v[I] = x < 0 ? sqrt(x) : x; }",
+                     keep(new_buffer(0, sizeof values, values)), blank()),
+           0, 4);
+}
+
+static void floats_behind_integers(void)
+{
+    cl_int values[4] = {4, 1, faulty ? -1 : 0x7fc00000, 9};
+    launch(queue,
+           kernel_on("kernel void k(global int *n, global float *v) {"
+                     "    v[I] = n[I] < 0 ? sqrt((float)n[I]) : as_float(n[I]); }",
+                     keep(new_buffer(0, sizeof values, values)), blank()),
+           0, 4);
+}
+
 static void buffer_size_as_argument_size(void)
 {
     cl_mem handles[ITEMS] = {zeros()};
@@ -248,6 +268,8 @@ int main(int argc, char **argv)
                                    SCENE(restrict_overlaps),
                                    SCENE(image_in_place),
                                    SCENE(root_of_negative),
+                                   SCENE(floats_behind_bytes),
+                                   SCENE(floats_behind_integers),
                                    SCENE(buffer_size_as_argument_size),
                                    SCENE(event_waited_after_release),
                                    SCENE(program_of_a_kernel),

@@ -126,6 +126,33 @@ static void source_changed(void)
     host[2] = 5;
 }
 
+static void CL_CALLBACK change_host(void *arguments)
+{
+    (void)arguments;
+    host[2] = 5;
+}
+
+static void source_changed_by_native_kernel(void)
+{
+    MUST(clEnqueueWriteBuffer(queue, blank(), CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+    if (faulty)
+        change_host(NULL);
+    else
+        MUST(clEnqueueNativeKernel(queue, change_host, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+}
+
+static void shared_source_changed_by_command(void)
+{
+    int *shared = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, BYTES, 0);
+    memset(shared, 0, BYTES);
+    MUST(clEnqueueWriteBuffer(queue, blank(), CL_FALSE, 0, BYTES, faulty ? host : shared, 0, NULL,
+                              NULL));
+    MUST(clEnqueueSVMMemFill(queue, shared, "abcd", 4, BYTES, 0, NULL, NULL));
+    change_host(NULL);
+    MUST(clFinish(queue));
+    clSVMFree(context, shared);
+}
+
 static void send_then_read(void)
 {
     cl_mem from = keep(new_buffer(0, BYTES, (int[ITEMS]){7})), to = blank();
@@ -159,6 +186,8 @@ int main(int argc, char **argv)
                                    SCENE(unmap_not_awaited),
                                    SCENE(read_then_send),
                                    SCENE(source_changed),
+                                   SCENE(source_changed_by_native_kernel),
+                                   SCENE(shared_source_changed_by_command),
                                    SCENE(send_then_read),
                                    SCENE(freed_while_in_use),
                                    {0}};
