@@ -62,17 +62,6 @@ void host_samples_expose(struct queue *queue)
     }
 }
 
-void host_samples_overwrite(struct queue *queue, const void *memory, size_t size)
-{
-    struct host_samples *list = queue->host_samples;
-    for (size_t i = 0; list && i < list->count; i++) {
-        struct deferred *transfer = &list->transfers[i];
-        uintptr_t theirs = (uintptr_t)transfer->memory, ours = (uintptr_t)memory;
-        if (theirs - ours < size || ours - theirs < transfer->size)
-            transfer->size = 0;
-    }
-}
-
 static void write_sample(const struct deferred *transfer)
 {
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
@@ -81,6 +70,21 @@ static void write_sample(const struct deferred *transfer)
     if (sample.size && !(transfer->is_write && hash(sample) == transfer->written_hash))
         EMIT(sample, .call_tid = transfer->tid, .call = transfer->seq,
              .moment = TRACE_moment_completion, .sample = sample);
+}
+
+void host_samples_overwrite(struct queue *queue, const void *memory, size_t size)
+{
+    struct host_samples *list = queue->host_samples;
+    for (size_t i = 0; list && i < list->count; i++) {
+        struct deferred *transfer = &list->transfers[i];
+        uintptr_t theirs = (uintptr_t)transfer->memory, ours = (uintptr_t)memory;
+        if (theirs - ours >= size && ours - theirs >= transfer->size)
+            continue;
+        // This is the last chance to see that the program has changed the source.
+        if (transfer->is_write)
+            write_sample(transfer);
+        transfer->size = 0;
+    }
 }
 
 void host_samples_settle(struct queue *queue, const struct proof *proof)

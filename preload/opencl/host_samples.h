@@ -19,7 +19,7 @@ void host_samples_defer(struct queue *queue, const struct call *call,
 // The program got an event of this queue, through which other queues can prove it complete.
 void host_samples_expose(struct queue *queue);
 
-// A later command also writes these host bytes.
+// A later command will write these host bytes. Call it before that command is recorded.
 void host_samples_overwrite(struct queue *queue, const void *memory, size_t size);
 
 void host_samples_settle(struct queue *queue, const struct proof *proof);

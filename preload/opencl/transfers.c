@@ -70,6 +70,18 @@ static void locate_host_bytes(struct transfer *transfer, const struct end *host,
     transfer->host.size = region ? region[0] * unit : transfer->size;
 }
 
+static void note_overwrite(const struct transfer *transfer)
+{
+    const struct host_transfer *host = &transfer->host;
+    struct queue *queue = host->memory ? queues_lock(transfer->command.queue) : NULL;
+    if (!queue)
+        return;
+    // A rectangle ends somewhere after its first row.
+    host_samples_overwrite(queue, host->memory,
+                           transfer->region ? UINTPTR_MAX - WORD(host->memory) : host->size);
+    registry_unlock(&queue->object);
+}
+
 static void begin(struct transfer *transfer, uint64_t *words)
 {
     struct memory source, target;
@@ -89,6 +101,7 @@ static void begin(struct transfer *transfer, uint64_t *words)
         transfer->host.written = sample;
     } else if (transfer->kind == TRACE_transfer_read && find_end(&transfer->source, &source)) {
         locate_host_bytes(transfer, &transfer->target, &source);
+        note_overwrite(transfer);
     }
 
     size_t shape[SHAPE_WORDS];
@@ -111,13 +124,6 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
     if (command->call->status != CL_SUCCESS || !host->memory)
         return command_end(command);
 
-    struct queue *queue = host->is_write ? NULL : queues_lock(command->queue);
-    if (queue) {
-        // A rectangle ends somewhere after its first row.
-        host_samples_overwrite(queue, host->memory,
-                               transfer->region ? UINTPTR_MAX - WORD(host->memory) : host->size);
-        registry_unlock(&queue->object);
-    }
     if (!command->blocking) {
         host->event = command->event ? *command->event : NULL;
         command->deferred = host;

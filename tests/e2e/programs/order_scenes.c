@@ -126,6 +126,17 @@ static void source_changed(void)
     host[2] = 5;
 }
 
+static void source_changed_then_overwritten(void)
+{
+    cl_mem v = blank();
+    MUST(clEnqueueWriteBuffer(queue, v, CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+    if (faulty)
+        host[2] = 5;
+    launch(queue, kernel_on(store, v, NULL), 0, ITEMS);
+    MUST(clEnqueueReadBuffer(queue, v, CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
+    download(queue, v, 0, BYTES);
+}
+
 static void CL_CALLBACK change_host(void *arguments)
 {
     (void)arguments;
@@ -186,6 +197,7 @@ int main(int argc, char **argv)
                                    SCENE(unmap_not_awaited),
                                    SCENE(read_then_send),
                                    SCENE(source_changed),
+                                   SCENE(source_changed_then_overwritten),
                                    SCENE(source_changed_by_native_kernel),
                                    SCENE(shared_source_changed_by_command),
                                    SCENE(send_then_read),
