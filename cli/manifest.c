@@ -2,6 +2,7 @@
 #include "cli/manifest.h"
 
 #include <json.h>
+#include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
@@ -36,4 +37,41 @@ LdcManifestState ldc_manifest_state(const char *directory)
     g_autoptr(json_object) root = json_object_from_file(path);
     return json_object_get_boolean(json_object_object_get(root, "closed")) ? LDC_MANIFEST_CLOSED
                                                                            : LDC_MANIFEST_OPEN;
+}
+
+// The first manifest with something to tell speaks for all. `rank` is NULL for the folder's own.
+static void add_to_account(LdcAccount *account, const char *directory, const char *rank)
+{
+    g_autofree char *path = g_build_filename(directory, rank ? rank : "", LDC_MANIFEST_NAME, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_autoptr(json_object) root = json_object_from_file(path);
+    g_autofree char *where = rank ? g_strconcat(" (", rank, ")", NULL) : g_strdup("");
+    int signal = json_object_get_int(json_object_object_get(root, "signal"));
+    if (sigabbrev_np(signal) && !account->ending)
+        account->ending =
+            g_strdup_printf("the program was killed by SIG%s%s", sigabbrev_np(signal), where);
+    const char *fault = json_object_get_string(json_object_object_get(root, "fault"));
+    if (!fault && !json_object_get_boolean(json_object_object_get(root, "closed")))
+        fault = "its recording has not been closed";
+    if (fault && !account->fault)
+        account->fault = g_strconcat(fault, where, NULL);
+}
+
+LdcAccount ldc_manifest_account(const char *directory)
+{
+    LdcAccount account = {0};
+    add_to_account(&account, directory, NULL);
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (g_str_has_prefix(name, "rank-"))
+            add_to_account(&account, directory, name);
+    }
+    return account;
+}
+
+void ldc_account_clear(LdcAccount *account)
+{
+    g_free(account->ending);
+    g_free(account->fault);
 }

@@ -17,3 +17,13 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
 
 // One that cannot be understood counts as open.
 LdcManifestState ldc_manifest_state(const char *directory);
+
+// What the manifests of a folder and of its ranks tell a reader. Each sentence may be NULL.
+typedef struct {
+    char *ending; // only where a signal ended the program
+    char *fault;
+} LdcAccount;
+
+LdcAccount ldc_manifest_account(const char *directory);
+void ldc_account_clear(LdcAccount *account);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcAccount, ldc_account_clear)

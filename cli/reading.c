@@ -38,7 +38,10 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
                 ? bt_value_map_insert_string_entry(map, parameter->name, parameter->text)
                 : parameter->flag && bt_value_map_insert_bool_entry(map, parameter->name, BT_TRUE))
             return false;
-    return !bt_value_map_insert_string_entry(map, "trace", directory);
+    g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    return !(account.ending && bt_value_map_insert_string_entry(map, "ending", account.ending)) &&
+           !(account.fault && bt_value_map_insert_string_entry(map, "fault", account.fault)) &&
+           !bt_value_map_insert_string_entry(map, "trace", directory);
 }
 
 bool ldc_read_trace(const char *directory, const char *sink_name,

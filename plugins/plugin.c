@@ -8,6 +8,9 @@ BT_PLUGIN_LICENSE("MIT");
 
 #define COMMON_HELP                                                                      \
     "  trace=FOLDER          read the call sites that `ldchecker record` stored there\n" \
+    "  ending=TEXT           how the program ended, to be told with the result\n"        \
+    "  fault=TEXT            why the recording is not whole; the trace then counts as "  \
+    "incomplete\n"                                                                       \
     "  output=stdout|stderr\n"
 
 #define SINK(name, description, help)                                                      \

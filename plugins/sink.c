@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     LdcViewOptions view;
-    const char *trace, *output;
+    const char *trace, *output, *ending, *fault;
 } Parameters;
 
 static const struct {
@@ -34,6 +34,8 @@ static const struct {
     {"notes", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.notes)},
     {"suppress", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress)},
     {"suppress-text", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress_text)},
+    {"ending", BT_VALUE_TYPE_STRING, offsetof(Parameters, ending)},
+    {"fault", BT_VALUE_TYPE_STRING, offsetof(Parameters, fault)},
     {"trace", BT_VALUE_TYPE_STRING, offsetof(Parameters, trace)},
     {"output", BT_VALUE_TYPE_STRING, offsetof(Parameters, output)},
 };
@@ -84,6 +86,7 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
         return false;
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
+    ldc_model_note_recording(sink->model, parameters->ending, parameters->fault);
     sink->feeder = ldc_feeder_new(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     sink->view = sink->class->open(sink->model, &parameters->view, &sink->output, error);

@@ -81,6 +81,13 @@ void ldc_command_append_name(GString *text, const LdcCommand *command)
         g_string_append(text, command->call.function->name);
 }
 
+int ldc_command_compare_times(const void *left, const void *right)
+{
+    int64_t a = (*(LdcCommand *const *)left)->call.time,
+            b = (*(LdcCommand *const *)right)->call.time;
+    return (a > b) - (a < b);
+}
+
 uint64_t ldc_access_base(const LdcAccess *access)
 {
     return access->memory->range.begin +

@@ -100,6 +100,9 @@ bool ldc_command_is_finished(const LdcCommand *command);
 // "3@blend" or "clEnqueueReadBuffer".
 void ldc_command_append_name(GString *text, const LdcCommand *command);
 
+// For sorting an array of commands by the times of their calls.
+int ldc_command_compare_times(const void *left, const void *right);
+
 // Where the access's parameter points, within the storage.
 uint64_t ldc_access_base(const LdcAccess *access);
 

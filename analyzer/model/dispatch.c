@@ -137,6 +137,15 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
     LdcOpenCall *open = ldc_thread_call(process->thread);
     ldc_open_call_clear(open);
     *open = (LdcOpenCall){.seq = call.seq, .location = call.location, .site = record->site};
+    process->thread->last = (LdcLastCall){
+        call.function,
+        call.location,
+        call.time,
+        call.tid,
+        call.seq,
+        .can_block = record->blocking || record->kind == LDC_RECORD_WAIT ||
+                     record->kind == LDC_RECORD_EXTENSION || call.function->role == LDC_ROLE_BUILD,
+        .has_returned = record->failure || record->kind == LDC_RECORD_MEMORY};
     call_handlers[record->kind](&call);
     LDC_NOTIFY(process, called, &call);
 }

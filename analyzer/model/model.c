@@ -172,6 +172,12 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record)
         close_source(model, g_queue_peek_head(&model->ended));
 }
 
+void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault)
+{
+    model->totals.ending = g_intern_string(ending);
+    model->totals.fault = g_intern_string(fault);
+}
+
 const LdcTotals *ldc_model_finish(LdcModel *model)
 {
     for (Source *source;

@@ -13,6 +13,9 @@ typedef struct {
     uint64_t joined;  // processes whose earlier calls are not in the trace
     bool has_losses;  // also where their number is unknown
     bool is_coarse;   // a limit made the order less exact
+    // From the recorder, which sees what the trace cannot show. Interned, or NULL.
+    const char *ending; // how the program ended
+    const char *fault;  // why the recording is not whole
 } LdcTotals;
 
 // `helpers` is the folder of the kernel analysis's executable.
@@ -24,10 +27,13 @@ void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *dat
 // Takes over the record. Records come in the order of their times.
 void ldc_model_feed(LdcModel *model, LdcRecord *record);
 
+// Either may be NULL.
+void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault);
+
 // Ends all processes.
 const LdcTotals *ldc_model_finish(LdcModel *model);
 
 static inline bool ldc_totals_is_complete(const LdcTotals *totals)
 {
-    return !totals->has_losses && !totals->unended;
+    return !totals->has_losses && !totals->unended && !totals->fault;
 }

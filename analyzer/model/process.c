@@ -68,11 +68,11 @@ LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
 
 void ldc_process_close(LdcProcess *process)
 {
+    process->is_closed = true;
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, process->threads);
     for (void *thread; g_hash_table_iter_next(&threads, NULL, &thread);)
         ldc_schedule_retire(process, thread, true);
-    process->is_closed = true;
     LDC_NOTIFY(process, process_ended, process);
 
     ldc_pending_clear(&process->host_accesses);

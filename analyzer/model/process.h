@@ -28,7 +28,16 @@ typedef struct {
 } LdcOpenCall;
 
 typedef struct {
+    const LdcFunction *function; // NULL before the thread's first call
+    const LdcLocation *location;
+    int64_t time;
+    uint32_t tid, seq;
+    bool can_block, has_returned; // of a call that cannot block, the trace may not show the return
+} LdcLastCall;
+
+typedef struct {
     uint64_t tid;
+    LdcLastCall last;
     size_t depth;
     LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
     GPtrArray *in_flight; // of LdcCommand, by seq, from `first_in_flight` on

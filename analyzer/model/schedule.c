@@ -203,13 +203,6 @@ void ldc_take_wait(const LdcCall *call)
         call->process->order++;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    int64_t a = (*(LdcCommand *const *)left)->call.time,
-            b = (*(LdcCommand *const *)right)->call.time;
-    return (a > b) - (a < b);
-}
-
 void ldc_take_signal(const LdcCall *call)
 {
     LdcProcess *process = call->process;
@@ -226,7 +219,7 @@ void ldc_take_signal(const LdcCall *call)
     g_autoptr(GPtrArray) held = NULL;
     if (!g_hash_table_steal_extended(process->gated, event->stamp.lane, NULL, (void **)&held))
         return;
-    g_ptr_array_sort(held, compare_times);
+    g_ptr_array_sort(held, ldc_command_compare_times);
     for (guint i = 0; i < held->len; i++)
         hold_back_or_make_ready(process, ldc_command_hold(held->pdata[i]));
 }
@@ -244,6 +237,7 @@ static void add_event(LdcProcess *process, uint64_t handle, const LdcOpenCall *c
 void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
 {
     LdcOpenCall *call = ldc_thread_call(process->thread);
+    process->thread->last.has_returned |= process->thread->last.seq == record->as.outcome.call;
     if (call->seq != record->as.outcome.call)
         ldc_open_call_clear(call);
     LdcCommand *command = call->command;

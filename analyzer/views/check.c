@@ -14,6 +14,7 @@ typedef struct {
     Printer *print;
     bool notes;
     LdcSuppressions *suppressions;
+    LdcPostMortem *post_mortem;
 } Check;
 
 static LdcSuppressions *load_suppressions(const LdcViewOptions *options, GError **error)
@@ -38,7 +39,8 @@ static void *check_open(LdcModel *model, const LdcViewOptions *options, LdcOutpu
     if (!suppressions)
         return NULL;
     Check *check = g_new(Check, 1);
-    *check = (Check){ldc_report_new(model), output, printers[format], options->notes, suppressions};
+    *check = (Check){ldc_report_new(model), output,       printers[format],
+                     options->notes,        suppressions, ldc_post_mortem_new(model)};
     return check;
 }
 
@@ -86,6 +88,7 @@ static uint64_t check_finish(void *data, const LdcTotals *totals)
 {
     Check *check = data;
     g_autoptr(GPtrArray) caveats = describe_caveats(check->report, totals);
+    ldc_post_mortem_describe(check->post_mortem, caveats);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     const GPtrArray *all = check->report->findings;
     uint64_t failures = 0;
@@ -98,7 +101,7 @@ static uint64_t check_finish(void *data, const LdcTotals *totals)
         failures += finding->severity != LDC_NOTE;
     }
     check->print(check->output, &(LdcVerdict){check->report, totals, kept, all->len - kept->len,
-                                              caveats, check->notes});
+                                              caveats, check->notes, check->post_mortem});
     return failures;
 }
 
@@ -106,6 +109,7 @@ static void check_free(void *data)
 {
     Check *check = data;
     ldc_suppressions_free(check->suppressions);
+    ldc_post_mortem_free(check->post_mortem);
     ldc_report_free(check->report);
     g_free(check);
 }

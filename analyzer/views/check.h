@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/rules/report.h"
-#include "analyzer/views/view.h"
+#include "analyzer/views/post_mortem.h"
 
 typedef struct {
     const LdcReport *report;
@@ -11,6 +11,7 @@ typedef struct {
     uint64_t suppressed;
     GPtrArray *caveats; // sentences on what was not checked
     bool notes;         // only JSON has the notes unasked
+    const LdcPostMortem *post_mortem;
 } LdcVerdict;
 
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict);

@@ -82,6 +82,7 @@ void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict)
     ldc_json_add(object, "undecided_launches", json_object_new_uint64(report->undecided_launches));
     ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));
     ldc_json_add(object, "caveats", caveats);
+    ldc_json_add(object, "post_mortem", ldc_post_mortem_to_json(verdict->post_mortem));
     ldc_json_add(object, "findings", findings);
     ldc_output_json(output, object, true);
 }

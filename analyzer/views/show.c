@@ -2,6 +2,7 @@
 #include "analyzer/views/show.h"
 
 #include "analyzer/views/filter.h"
+#include "analyzer/views/post_mortem.h"
 
 // Entries that may wait behind an unfinished command, and behind bytes that no kernel has typed
 // yet.
@@ -12,6 +13,7 @@ typedef struct {
     LdcOutput *output;
     LdcFilter *filter; // or NULL
     bool names_only;
+    LdcPostMortem *post_mortem;
     GQueue entries;
     const LdcProcess *process; // of the last printed entry
 } Show;
@@ -127,6 +129,7 @@ static void show_free(void *data)
 {
     Show *show = data;
     g_queue_clear_full(&show->entries, entry_free);
+    g_clear_pointer(&show->post_mortem, ldc_post_mortem_free);
     g_clear_pointer(&show->filter, ldc_filter_free);
     g_free(show);
 }
@@ -162,6 +165,7 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
         show_free(show);
         return NULL;
     }
+    show->post_mortem = ldc_post_mortem_new(model);
     ldc_model_subscribe(model, &observer, show);
     return show;
 }
@@ -170,6 +174,7 @@ static uint64_t show_finish(void *data, const LdcTotals *totals)
 {
     Show *show = data;
     g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);
+    ldc_post_mortem_describe(show->post_mortem, gaps);
     for (guint i = 0; i < gaps->len; i++)
         show->format->remark(show->output, gaps->pdata[i]);
     return 0;

@@ -27,7 +27,11 @@ static char *count_processes(uint64_t count, const LdcTotals *totals)
 GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    if (totals->calls == 0 && !totals->has_losses)
+    if (totals->ending)
+        g_ptr_array_add(lines, g_strdup(totals->ending));
+    if (totals->fault)
+        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s", totals->fault));
+    if (totals->calls == 0 && ldc_totals_is_complete(totals))
         g_ptr_array_add(lines, g_strdup("the program made no OpenCL call"));
     if (totals->lost_events)
         g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %" PRIu64 " event%s lost",
