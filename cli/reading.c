@@ -36,6 +36,8 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
     for (const LdcParameterValue *parameter = parameters; parameter->name; parameter++)
         if (parameter->text
                 ? bt_value_map_insert_string_entry(map, parameter->name, parameter->text)
+            : parameter->number
+                ? bt_value_map_insert_signed_integer_entry(map, parameter->name, *parameter->number)
                 : parameter->flag && bt_value_map_insert_bool_entry(map, parameter->name, BT_TRUE))
             return false;
     g_auto(LdcAccount) account = ldc_manifest_account(directory);

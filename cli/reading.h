@@ -6,11 +6,12 @@
 
 #include "plugins/outcome.h"
 
-// Given to the sink if it has a text or its flag is set. A list ends with a NULL name.
+// Given to the sink if it has a text or a number, or its flag is set. A list ends with a NULL name.
 typedef struct {
     const char *name;
     const char *text;
     bool flag;
+    const unsigned *number;
 } LdcParameterValue;
 
 bool ldc_read_trace(const char *directory, const char *sink_name,

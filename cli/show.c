@@ -8,7 +8,10 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
     static const char *const formats[] = {"text", "json", NULL};
     g_autofree char *format = NULL;
     g_autofree char *kernel = NULL;
-    gboolean names_only = false;
+    g_autofree char *buffer = NULL;
+    g_autofree char *last = NULL;
+    gboolean names_only = false, calls = false;
+    unsigned buffer_number, last_count;
     const GOptionEntry entries[] = {
         {"format", 0, 0, LDC_OPTION_VALUE, &format, "Text (the default), or one object a line",
          "text|json"},
@@ -16,18 +19,27 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
          "Only these launches: NAME, NAME:N or NAME:N-M, with commas", "FILTER"},
         {"names-only", 0, 0, G_OPTION_ARG_NONE, &names_only, "Leave out arguments and values",
          NULL},
+        {"calls", 0, 0, G_OPTION_ARG_NONE, &calls, "Each call, with its arguments and result",
+         NULL},
+        {"buffer", 0, 0, LDC_OPTION_VALUE, &buffer, "Only the life of buffer #N", "N"},
+        {"last", 0, 0, LDC_OPTION_VALUE, &last, "Only the last N launches", "N"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
     g_autofree char *directory = ldc_options_parse_operand(context, verb, arguments, &error);
-    if (!directory || !ldc_option_choice("--format", format, formats, &error))
+    if (!directory || !ldc_option_choice("--format", format, formats, &error) ||
+        !ldc_option_number("--buffer", buffer, 0, G_MAXUINT, &buffer_number, &error) ||
+        !ldc_option_number("--last", last, 1, G_MAXUINT, &last_count, &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
 
     const LdcParameterValue parameters[] = {
         {"format", .text = format},
         {"kernel", .text = kernel},
         {"names-only", .flag = names_only},
+        {"calls", .flag = calls},
+        {"buffer", .number = buffer ? &buffer_number : NULL},
+        {"last", .number = last ? &last_count : NULL},
         {0},
     };
     LdcOutcome outcome;

@@ -31,7 +31,10 @@ BT_PLUGIN_LICENSE("MIT");
 SINK(show, "Prints each launch with its arguments and values",
      "  format=text|json\n"
      "  kernel=FILTER         only these launches: name, name:N or name:N-M, with commas\n"
-     "  names-only=yes        one line for each launch\n");
+     "  names-only=yes        one line for each launch\n"
+     "  calls=yes             each recorded call, with its arguments and result\n"
+     "  buffer=N              only the life of buffer #N\n"
+     "  last=N                only the last N launches, or entries of the two above\n");
 
 SINK(check, "Finds misuse",
      "  format=text|json|sarif|suppressions\n"

@@ -31,6 +31,9 @@ static const struct {
     {"format", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.format)},
     {"kernel", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.kernel)},
     {"names-only", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.names_only)},
+    {"calls", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.calls)},
+    {"buffer", BT_VALUE_TYPE_SIGNED_INTEGER, offsetof(Parameters, view.buffer)},
+    {"last", BT_VALUE_TYPE_SIGNED_INTEGER, offsetof(Parameters, view.last)},
     {"notes", BT_VALUE_TYPE_BOOL, offsetof(Parameters, view.notes)},
     {"suppress", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress)},
     {"suppress-text", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress_text)},
@@ -56,12 +59,16 @@ read_parameter(const char *name, const bt_value *value, void *data)
             continue;
         if (bt_value_is_string(value))
             *(const char **)member = bt_value_string_get(value);
-        else
+        else if (bt_value_is_bool(value))
             *(bool *)member = bt_value_bool_get(value);
+        else if (bt_value_integer_signed_get(value) >= 0)
+            *(LdcNumber *)member = (LdcNumber){true, (uint64_t)bt_value_integer_signed_get(value)};
+        else
+            break;
         return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
     }
     g_set_error(reading->error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                "the parameter '%s' is unknown, or has the wrong type", name);
+                "the parameter '%s' is unknown, or has a wrong value", name);
     return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 }
 

@@ -30,6 +30,11 @@ typedef struct {
     // The host has learned that some commands are complete.
     void (*waited)(void *data);
 
+    // The call that the record names has returned, and its event is made.
+    void (*returned)(void *data, LdcProcess *process, const LdcRecord *record);
+
+    void (*object_made)(void *data, LdcProcess *process, const LdcObject *object);
+
     // `contents` may be NULL.
     void (*memory_made)(void *data, LdcProcess *process, LdcMemory *memory, GBytes *contents);
 

@@ -145,6 +145,7 @@ void ldc_process_add(LdcProcess *process, LdcObject *object)
         if (memory->kind == LDC_MEMORY_SVM)
             g_tree_insert(process->shared_memory, LDC_KEY(object->handle), object);
     }
+    LDC_NOTIFY(process, object_made, process, object);
 }
 
 void *ldc_process_find(const LdcProcess *process, uint64_t handle, LdcObjectKind kind)

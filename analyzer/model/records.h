@@ -36,6 +36,7 @@ typedef enum {
 typedef struct {
     const char *name;
     LdcObjectKind kind;
+    const char *type; // as the interface declares it
 } LdcFunctionParameter;
 
 // A function of the traced interface.
@@ -44,6 +45,8 @@ typedef struct {
     const LdcFunctionParameter *parameters; // ends with one that has no name
     LdcRole role;
     const char *(*status_name)(int32_t status); // gives NULL for one that has no name
+    // The names of a constant or of flags, for the caller to free; NULL for a plain number.
+    char *(*value_name)(const char *type, uint64_t value);
 } LdcFunction;
 
 // Flags of memory objects, maps and queues have OpenCL's values, whatever the interface.

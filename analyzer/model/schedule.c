@@ -253,6 +253,8 @@ void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
                           &command->stamp);
     }
 
+    LDC_NOTIFY(process, returned, process, record);
+
     bool has_waited = call->waits || (command && command->is_blocking);
     if (command && command->is_blocking)
         ldc_stamp_complete(&command->stamp);

@@ -3,6 +3,7 @@
 
 #include "analyzer/views/filter.h"
 #include "analyzer/views/post_mortem.h"
+#include "analyzer/views/show_calls.h"
 
 // Entries that may wait behind an unfinished command, and behind bytes that no kernel has typed
 // yet.
@@ -14,7 +15,10 @@ typedef struct {
     LdcFilter *filter; // or NULL
     bool names_only;
     LdcPostMortem *post_mortem;
-    GQueue entries;
+    LdcCallLog *calls; // or NULL
+    bool has_buffer;
+    uint64_t buffer, last;     // `last` is 0 for all
+    GQueue entries, kept;      // `kept` are the last ones so far
     const LdcProcess *process; // of the last printed entry
 } Show;
 
@@ -24,6 +28,10 @@ static void entry_free(void *data)
     ldc_command_drop(entry->command);
     ldc_object_drop(entry->memory);
     g_clear_pointer(&entry->contents, g_bytes_unref);
+    if (entry->text) {
+        g_string_free(entry->text, TRUE);
+        g_string_free(entry->result, TRUE);
+    }
     g_free(entry);
 }
 
@@ -48,27 +56,68 @@ static bool awaits_type(const LdcEntry *entry)
            ldc_entry_values(entry, &values) && !values.type;
 }
 
+static void print(Show *show, LdcEntry *entry)
+{
+    if (show->process && show->process != entry->call.process && show->format->announce)
+        show->format->announce(show->output, entry->call.process);
+    show->process = entry->call.process;
+    show->format->print(show->output, entry, show->names_only);
+    entry_free(entry);
+}
+
+static void print_or_keep(Show *show, LdcEntry *entry)
+{
+    if (show->calls)
+        ldc_call_log_forget(show->calls, entry);
+    if (!show->last) {
+        print(show, entry);
+        return;
+    }
+    g_queue_push_tail(&show->kept, entry);
+    if (show->kept.length > show->last)
+        entry_free(g_queue_pop_head(&show->kept));
+}
+
 static void print_ready(void *data)
 {
     Show *show = data;
     for (LdcEntry *entry; (entry = g_queue_peek_head(&show->entries));) {
-        entry->is_early = awaits_completion(entry);
+        entry->is_early = awaits_completion(entry) || entry->open_in;
         if (entry->is_early ? show->entries.length <= MAX_WAITING
                             : show->entries.length <= MAX_WAITING_FOR_TYPE && awaits_type(entry))
             return;
-        if (show->process && show->process != entry->call.process && show->format->announce)
-            show->format->announce(show->output, entry->call.process);
-        show->process = entry->call.process;
-        show->format->print(show->output, entry, show->names_only);
-        entry_free(g_queue_pop_head(&show->entries));
+        print_or_keep(show, g_queue_pop_head(&show->entries));
     }
+}
+
+static bool is_buffer(const LdcMemory *memory, uint64_t number)
+{
+    return memory && memory->storage->number == number;
+}
+
+static bool involves(const LdcEntry *entry, uint64_t number)
+{
+    const LdcCommand *command = entry->command;
+    for (size_t i = 0; command && i < command->access_count; i++) {
+        if (is_buffer(command->accesses[i].memory, number))
+            return true;
+    }
+    for (size_t i = 0;
+         command && command->kind == LDC_COMMAND_LAUNCH && i < command->launch.argument_count;
+         i++) {
+        if (is_buffer(command->launch.arguments[i].memory, number))
+            return true;
+    }
+    return is_buffer(entry->memory, number);
 }
 
 static bool is_wanted(const Show *show, const LdcEntry *entry)
 {
     const LdcCommand *command = entry->command;
+    if (show->calls || (show->has_buffer && !involves(entry, show->buffer)))
+        return false;
     if (!command || command->kind != LDC_COMMAND_LAUNCH)
-        return !show->filter && !show->names_only;
+        return show->has_buffer || !(show->filter || show->names_only || show->last);
     return !show->filter ||
            ldc_filter_matches(show->filter, command->launch.name ? command->launch.name : "",
                               command->launch.number);
@@ -79,11 +128,19 @@ static void add(Show *show, LdcEntry entry)
     if (!is_wanted(show, &entry))
         return;
     entry.call.record = NULL;
+    entry.has_addresses = show->has_buffer;
     ldc_command_hold(entry.command);
     ldc_object_hold(entry.memory);
     if (entry.contents)
         g_bytes_ref(entry.contents);
     g_queue_push_tail(&show->entries, g_memdup2(&entry, sizeof entry));
+    print_ready(show);
+}
+
+static void take_call(void *data, LdcEntry *entry)
+{
+    Show *show = data;
+    g_queue_push_tail(&show->entries, entry);
     print_ready(show);
 }
 
@@ -128,7 +185,9 @@ static void on_process_ended(void *show, LdcProcess *process)
 static void show_free(void *data)
 {
     Show *show = data;
+    g_clear_pointer(&show->calls, ldc_call_log_free);
     g_queue_clear_full(&show->entries, entry_free);
+    g_queue_clear_full(&show->kept, entry_free);
     g_clear_pointer(&show->post_mortem, ldc_post_mortem_free);
     g_clear_pointer(&show->filter, ldc_filter_free);
     g_free(show);
@@ -159,12 +218,24 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
     int format = ldc_view_choose_format(options->format, names, error);
     if (format < 0)
         return NULL;
+    if (options->calls && (options->kernel || options->buffer.is_given)) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "'calls' prints every call, and takes no choice of kernel or buffer");
+        return NULL;
+    }
     Show *show = g_new(Show, 1);
-    *show = (Show){.format = formats[format], .output = output, .names_only = options->names_only};
+    *show = (Show){.format = formats[format],
+                   .output = output,
+                   .names_only = options->names_only,
+                   .has_buffer = options->buffer.is_given,
+                   .buffer = options->buffer.value,
+                   .last = options->last.value};
     if (!choose_filter(show, options->kernel, error)) {
         show_free(show);
         return NULL;
     }
+    if (options->calls)
+        show->calls = ldc_call_log_new(model, take_call, show);
     show->post_mortem = ldc_post_mortem_new(model);
     ldc_model_subscribe(model, &observer, show);
     return show;
@@ -173,6 +244,8 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
 static uint64_t show_finish(void *data, const LdcTotals *totals)
 {
     Show *show = data;
+    for (LdcEntry *entry; (entry = g_queue_pop_head(&show->kept));)
+        print(show, entry);
     g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);
     ldc_post_mortem_describe(show->post_mortem, gaps);
     for (guint i = 0; i < gaps->len; i++)

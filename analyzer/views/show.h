@@ -8,7 +8,8 @@ typedef enum {
     LDC_ENTRY_CREATED,
     LDC_ENTRY_RELEASED,
     LDC_ENTRY_COMMAND,
-    LDC_ENTRY_FAILURE
+    LDC_ENTRY_FAILURE,
+    LDC_ENTRY_CALL
 } LdcEntryKind;
 
 typedef struct {
@@ -18,6 +19,12 @@ typedef struct {
     LdcCommand *command; // or NULL
     GBytes *contents;    // of a creation; or NULL
     bool is_early;       // printed before the trace could show whether the command finished
+    bool has_addresses;  // the text tells host addresses too
+
+    // Of a call.
+    GString *text, *result;
+    bool has_returned;
+    const LdcThread *open_in; // while it may get more results
 } LdcEntry;
 
 typedef struct {
@@ -31,6 +38,9 @@ extern const LdcShowFormat ldc_show_text, ldc_show_json;
 
 // The access of a transfer, map or unmap that is on the entry's memory.
 const LdcAccess *ldc_entry_access(const LdcEntry *entry);
+
+// The host memory of the entry: behind a buffer, at the other end of a transfer, or mapped. Else 0.
+uint64_t ldc_entry_address(const LdcEntry *entry);
 
 // Each returns false where there is no sample.
 bool ldc_entry_values(const LdcEntry *entry, LdcValues *values);

@@ -8,6 +8,18 @@ const LdcAccess *ldc_entry_access(const LdcEntry *entry)
     return &command->accesses[command->kind == LDC_COMMAND_READ ? 0 : command->access_count - 1];
 }
 
+uint64_t ldc_entry_address(const LdcEntry *entry)
+{
+    const LdcCommand *command = entry->command;
+    if (!command)
+        return entry->kind == LDC_ENTRY_CREATED ? entry->memory->host : 0;
+    if (command->kind == LDC_COMMAND_MAP || command->kind == LDC_COMMAND_UNMAP)
+        return command->mapping.pointer;
+    if (command->kind != LDC_COMMAND_READ && command->kind != LDC_COMMAND_WRITE)
+        return 0;
+    return command->accesses[command->kind == LDC_COMMAND_READ].region.bounds.begin;
+}
+
 static bool read_sample(LdcValues *values, GBytes *sample, const LdcType *type, uint64_t whole)
 {
     if (!sample)

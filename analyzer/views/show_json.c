@@ -118,11 +118,23 @@ static void add_memory(json_object *object, const LdcMemory *memory)
         ldc_json_add(object, "image", sizes_to_json(memory->image.size, 3));
 }
 
+static void add_call(json_object *object, const LdcEntry *entry)
+{
+    ldc_json_add(object, "function", ldc_json_string(entry->call.function->name));
+    ldc_json_add(object, "text", ldc_json_string(entry->text->str));
+    ldc_json_add(object, "result",
+                 ldc_json_string(entry->result->len    ? entry->result->str
+                                 : entry->has_returned ? "0"
+                                                       : NULL));
+    ldc_json_add(object, "tid", json_object_new_uint64(entry->call.tid));
+}
+
 static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
 {
     static const char *const entry_types[] = {[LDC_ENTRY_CREATED] = "create",
                                               [LDC_ENTRY_RELEASED] = "release",
-                                              [LDC_ENTRY_FAILURE] = "failure"};
+                                              [LDC_ENTRY_FAILURE] = "failure",
+                                              [LDC_ENTRY_CALL] = "call"};
     static const char *const command_types[] = {
         [LDC_COMMAND_READ] = "read",    [LDC_COMMAND_WRITE] = "write",
         [LDC_COMMAND_COPY] = "copy",    [LDC_COMMAND_FILL] = "fill",
@@ -139,6 +151,8 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
         add_transfer(object, entry);
     } else if (entry->memory) {
         add_memory(object, entry->memory);
+    } else if (entry->kind == LDC_ENTRY_CALL) {
+        add_call(object, entry);
     } else {
         ldc_json_add(object, "function", ldc_json_string(entry->call.function->name));
         ldc_json_add(object, "status", json_object_new_string(ldc_status_text(&entry->call)));
@@ -146,6 +160,8 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
     LdcValues values;
     if (ldc_entry_values(entry, &values))
         ldc_json_add(object, "values", ldc_values_to_json(&values));
+    if (ldc_entry_address(entry))
+        ldc_json_add(object, "address", json_object_new_uint64(ldc_entry_address(entry)));
     ldc_json_add(object, "pid", json_object_new_uint64(entry->call.process->pid));
     ldc_json_add(object, "host", ldc_location_to_json(entry->call.location));
     ldc_output_json(output, object, false);

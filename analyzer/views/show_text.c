@@ -201,12 +201,22 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
         append_creation(output->line, entry->memory);
     } else if (entry->kind == LDC_ENTRY_RELEASED) {
         g_string_append_printf(output->line, "%s released", ldc_object_text(entry->memory));
+    } else if (entry->kind == LDC_ENTRY_CALL) {
+        ldc_output_format(output, "[%" PRIu32 "] %s = ", entry->call.tid, entry->text->str);
+        if (entry->call.status != 0)
+            ldc_output_styled(output, LDC_STYLE_RED, entry->result->str);
+        else
+            ldc_output_text(output, entry->result->len    ? entry->result->str
+                                    : entry->has_returned ? "0"
+                                                          : "?");
     } else if (entry->command) {
         append_transfer(output->line, entry);
     } else {
         ldc_output_format(output, "%s failed: ", entry->call.function->name);
         ldc_output_styled(output, LDC_STYLE_RED, ldc_status_text(&entry->call));
     }
+    if (entry->has_addresses && ldc_entry_address(entry))
+        g_string_append_printf(output->line, ", host 0x%" PRIx64, ldc_entry_address(entry));
     LdcValues values;
     if (ldc_entry_values(entry, &values)) {
         g_string_append(output->line, ": ");

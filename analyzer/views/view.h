@@ -4,12 +4,18 @@
 #include "analyzer/model/model.h"
 #include "analyzer/views/output.h"
 
+typedef struct {
+    bool is_given;
+    uint64_t value;
+} LdcNumber;
+
 // Each view takes the options that it has a use for. NULL is the default.
 typedef struct {
     const char *format;
     const char *kernel;                   // a filter
     const char *suppress, *suppress_text; // a file of suppressions, or what one holds
-    bool names_only, notes;
+    LdcNumber buffer, last;
+    bool names_only, calls, notes;
 } LdcViewOptions;
 
 typedef struct {

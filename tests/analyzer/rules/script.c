@@ -37,7 +37,7 @@ void script_close(Script *script)
 
 LdcRecord *script_call(LdcRecordKind kind, uint64_t site)
 {
-    static const LdcFunctionParameter parameters[] = {{"memory", LDC_OBJECT_MEMORY}, {0}};
+    static const LdcFunctionParameter parameters[] = {{"memory", LDC_OBJECT_MEMORY, "cl_mem"}, {0}};
     static const LdcFunction function = {.name = "call", .parameters = parameters};
     LdcRecord *record = ldc_record_new(kind);
     record->function = &function;
