@@ -18,6 +18,7 @@ demo: all
 
 test: override CMAKE_OPTIONS += -DLDCHECKER_TESTS=ON
 test: all
+	@.ci/install-packages openmpi-bin
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 packages:

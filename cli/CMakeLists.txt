@@ -3,7 +3,7 @@ target_link_libraries(ldchecker-files PUBLIC PkgConfig::GLIB PRIVATE sanitizers)
 
 add_subdirectory(recorder)
 
-add_executable(ldchecker check.c checking.c explain.c folder.c graph.c layout.c main.c manifest.c
+add_executable(ldchecker check.c checking.c explain.c folder.c graph.c job.c layout.c main.c manifest.c
                messages.c options.c path.c program.c reading.c record.c recorder.c recording.c run.c
                show.c sites.c traces.c)
 target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_PRIVATE_DIR}")

@@ -8,14 +8,15 @@ int ldc_check_main(const LdcVerb *verb, char **arguments)
     static const char *const formats[] = {"text", "json", "sarif", NULL};
     g_autofree char *format = NULL;
     gboolean generates = false;
+    g_auto(LdcChecking) checking = {0};
     const GOptionEntry entries[] = {
         {"format", 0, 0, LDC_OPTION_VALUE, &format,
          "Text (the default), one JSON object, or SARIF 2.1.0", "text|json|sarif"},
         {"gen-suppressions", 0, 0, G_OPTION_ARG_NONE, &generates,
          "Print the findings as lines for --suppress", NULL},
+        {"rank", 0, 0, LDC_OPTION_VALUE, &checking.rank, "Only this MPI rank", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(LdcChecking) checking = {0};
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
     ldc_checking_add_options(&checking, context);

@@ -7,6 +7,7 @@ void ldc_checking_clear(LdcChecking *checking)
 {
     g_strfreev(checking->files);
     g_free(checking->suppressions);
+    g_free(checking->rank);
 }
 
 void ldc_checking_add_options(LdcChecking *checking, GOptionContext *context)
@@ -39,6 +40,7 @@ bool ldc_checking_run(const LdcChecking *checking, const char *directory, const 
     const LdcParameterValue parameters[] = {
         {"format", .text = format},
         {"output", .text = output},
+        {"rank", .text = checking->rank},
         {"notes", .flag = checking->notes},
         {"suppress-text", .text = checking->suppressions},
         {0},

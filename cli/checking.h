@@ -5,6 +5,7 @@
 
 typedef struct {
     gboolean notes;
+    char *rank;         // the only one to check, or NULL
     GStrv files;        // of suppressions
     char *suppressions; // the text of them all
 } LdcChecking;

@@ -2,6 +2,8 @@
 #include "cli/manifest.h"
 
 #include <json.h>
+
+#include "analyzer/symbols/symbols.h"
 #include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
@@ -29,11 +31,28 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
+// An MPI job's folder is closed once those of all its ranks are.
+static LdcManifestState state_of_ranks(const char *directory)
+{
+    LdcManifestState state = LDC_MANIFEST_ABSENT;
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *rank = g_build_filename(directory, name, NULL);
+        if (!g_str_has_prefix(name, LDC_RANK_FOLDER_PREFIX) ||
+            g_file_test(rank, G_FILE_TEST_IS_SYMLINK))
+            continue;
+        state = ldc_manifest_state(rank);
+        if (state != LDC_MANIFEST_CLOSED)
+            break;
+    }
+    return state;
+}
+
 LdcManifestState ldc_manifest_state(const char *directory)
 {
     g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return LDC_MANIFEST_ABSENT;
+        return state_of_ranks(directory);
     g_autoptr(json_object) root = json_object_from_file(path);
     return json_object_get_boolean(json_object_object_get(root, "closed")) ? LDC_MANIFEST_CLOSED
                                                                            : LDC_MANIFEST_OPEN;

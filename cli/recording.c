@@ -1,10 +1,13 @@
 // Takes a recording through its steps: folder, recorder, program, call sites, manifest.
 #include "cli/recording.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/files.h"
 #include "cli/folder.h"
+#include "cli/job.h"
 #include "cli/layout.h"
 #include "cli/manifest.h"
 #include "cli/messages.h"
@@ -12,6 +15,7 @@
 #include "cli/program.h"
 #include "cli/recorder.h"
 #include "cli/sites.h"
+#include "tracepoints/launcher.h"
 
 #define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
 #define SAMPLE_BYTES_VARIABLE "LDCHECKER_SAMPLE_BYTES"
@@ -23,6 +27,7 @@ void ldc_recording_clear(LdcRecording *recording)
     g_free(recording->directory);
     g_free(recording->sample);
     g_free(recording->sample_bytes);
+    g_free(recording->rank);
     g_strfreev(recording->command);
 }
 
@@ -47,6 +52,7 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
          "At which launches to sample buffers (default: auto)", "auto|all|none"},
         {"sample-bytes", 0, 0, LDC_OPTION_VALUE, &recording->sample_bytes,
          "Bytes in a sample, from 1 to 4096 (default: 32)", "N"},
+        {"rank", 0, 0, LDC_OPTION_VALUE, &recording->rank, "Record only this MPI rank", "N"},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -55,7 +61,9 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
         return false;
     const char *sample = settle(&recording->sample, "--sample", SAMPLE_VARIABLE);
     const char *bytes = settle(&recording->sample_bytes, "--sample-bytes", SAMPLE_BYTES_VARIABLE);
+    const char *rank = settle(&recording->rank, "--rank", TRACE_RANK_VARIABLE);
     return ldc_option_choice(sample, recording->sample, modes, error) &&
+           ldc_option_number(rank, recording->rank, 0, INT32_MAX, NULL, error) &&
            ldc_option_number(bytes, recording->sample_bytes, 1, MAX_SAMPLE_BYTES, NULL, error);
 }
 
@@ -78,6 +86,7 @@ static GStrv program_environment(const LdcRecording *recording, const char *shim
         {"LD_PRELOAD", preload},
         {SAMPLE_VARIABLE, recording->sample},
         {SAMPLE_BYTES_VARIABLE, recording->sample_bytes},
+        {TRACE_RANK_VARIABLE, recording->rank},
         {"LTTNG_HOME", home},
         {"LTTNG_UST_ALLOW_BLOCKING", "1"},
         // After the default of 3 s, which many processes starting at once can exceed, a process
@@ -129,23 +138,42 @@ static bool record_into(const LdcRecording *recording, const char *directory, co
     return true;
 }
 
+static LdcFolder *claim_folder(const LdcRecording *recording, int32_t rank, GError **error)
+{
+    if (!recording->directory)
+        return ldc_folder_invent(recording->command[0], error);
+    return rank == TRACE_NO_RANK ? ldc_folder_claim(recording->directory, error)
+                                 : ldc_job_claim_rank(recording->directory, rank, error);
+}
+
+// Returns only if the program cannot start.
+static bool step_aside(char **command, int *status, GError **error)
+{
+    execvp(command[0], command);
+    *status = errno == ENOENT ? LDC_EXIT_NOT_FOUND : LDC_EXIT_NOT_EXECUTABLE;
+    return ldc_fail_errno(error, "cannot run '%s'", command[0]);
+}
+
 bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
 {
+    int32_t rank = trace_launcher_rank();
+    if (recording->rank && rank != TRACE_NO_RANK && rank != trace_parse_rank(recording->rank))
+        return step_aside(recording->command, status, error);
     *status = LDC_EXIT_NOT_RECORDED;
     g_autofree char *shim = ldc_layout_find(LDC_PART_PRELOAD, error);
     if (!shim)
         return false;
     g_auto(LdcSignals) signals = ldc_signals_hold();
-    g_autoptr(LdcFolder) folder = recording->directory
-                                      ? ldc_folder_claim(recording->directory, error)
-                                      : ldc_folder_invent(recording->command[0], error);
+    g_autoptr(LdcFolder) folder = claim_folder(recording, rank, error);
     if (!folder)
         return false;
     if (!record_into(recording, folder->path, shim, &signals, status, error)) {
         ldc_folder_abandon(folder);
         return false;
     }
-    if (!recording->directory)
+    if (!recording->directory || rank != TRACE_NO_RANK) {
+        g_free(recording->directory);
         recording->directory = g_strdup(folder->path);
+    }
     return true;
 }

@@ -7,8 +7,9 @@
 #include "cli/verbs.h"
 
 typedef struct {
-    char *directory; // if NULL, ldc_recording_run makes one and sets this
+    char *directory; // ldc_recording_run sets it to a rank's own, or if NULL to a new one
     char *sample, *sample_bytes;
+    char *rank; // the only one to record, or NULL
     GStrv command;
 } LdcRecording;
 

@@ -8,6 +8,7 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
     static const char *const formats[] = {"text", "json", NULL};
     g_autofree char *format = NULL;
     g_autofree char *kernel = NULL;
+    g_autofree char *rank = NULL;
     g_autofree char *buffer = NULL;
     g_autofree char *last = NULL;
     gboolean names_only = false, calls = false;
@@ -23,6 +24,7 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
          NULL},
         {"buffer", 0, 0, LDC_OPTION_VALUE, &buffer, "Only the life of buffer #N", "N"},
         {"last", 0, 0, LDC_OPTION_VALUE, &last, "Only the last N launches", "N"},
+        {"rank", 0, 0, LDC_OPTION_VALUE, &rank, "Only this MPI rank", "N"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
@@ -36,6 +38,7 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
     const LdcParameterValue parameters[] = {
         {"format", .text = format},
         {"kernel", .text = kernel},
+        {"rank", .text = rank},
         {"names-only", .flag = names_only},
         {"calls", .flag = calls},
         {"buffer", .number = buffer ? &buffer_number : NULL},

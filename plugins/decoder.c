@@ -22,8 +22,9 @@ typedef struct {
 
 struct LdcDecoder {
     LdcFeeder *feeder;
-    GHashTable *plans;   // by event class
-    GHashTable *sources; // a trace class to its number
+    LdcSelector *selector; // or NULL
+    GHashTable *plans;     // by event class
+    GHashTable *sources;   // a trace class to its number
     uint64_t foreign_events;
 };
 
@@ -48,7 +49,13 @@ void ldc_decoder_free(LdcDecoder *decoder)
 {
     g_hash_table_unref(decoder->plans);
     g_hash_table_unref(decoder->sources);
+    g_clear_pointer(&decoder->selector, ldc_selector_free);
     g_free(decoder);
+}
+
+void ldc_decoder_select_rank(LdcDecoder *decoder, uint64_t rank)
+{
+    decoder->selector = ldc_selector_new(rank, decoder->feeder);
 }
 
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder)
@@ -267,7 +274,10 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
         ldc_record_free(record);
         return false;
     }
-    ldc_feeder_push(decoder->feeder, record);
+    if (decoder->selector)
+        ldc_selector_push(decoder->selector, record);
+    else
+        ldc_feeder_push(decoder->feeder, record);
     return true;
 }
 

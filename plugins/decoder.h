@@ -1,7 +1,7 @@
 // Turns Babeltrace2's messages into the model's records.
 #pragma once
 
-#include "analyzer/model/feeder.h"
+#include "analyzer/model/selector.h"
 
 #include <babeltrace2/babeltrace.h>
 
@@ -9,6 +9,9 @@ typedef struct LdcDecoder LdcDecoder;
 
 LdcDecoder *ldc_decoder_new(LdcFeeder *feeder);
 void ldc_decoder_free(LdcDecoder *decoder);
+
+// From now on, only the records of that MPI rank reach the feeder.
+void ldc_decoder_select_rank(LdcDecoder *decoder, uint64_t rank);
 
 // Events of other providers are passed over.
 bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error);

@@ -89,6 +89,7 @@ static const LdcEventSchema events[] = {
     EVENT(build_dropped, BUILD_DROPPED, BUILD_NUMBER),
     EVENT(process, PROCESS, NUMBER(process, version), NUMBER(process, restated),
           NUMBER(process, parent), STRING(process, program), STRING(process, sample)),
+    EVENT(rank, RANK, CHOICE(process, rank, INT32_MAX)),
     EVENT(end, END, CHOICE(end, how, LDC_END_EXEC), NUMBER(end, calls), NUMBER(end, events)),
     EVENT(site, SITE, NUMBER(module_site, address), NUMBER(module_site, offset),
           STRING(module_site, module), STRING(module_site, build_id)),

@@ -3,6 +3,7 @@
 
 #include "plugins/decoder.h"
 #include "plugins/outcome.h"
+#include "tracepoints/launcher.h"
 
 #include <dlfcn.h>
 
@@ -16,11 +17,12 @@ typedef struct {
     LdcDecoder *decoder;
     bt_message_iterator *messages;
     LdcOutcome *outcome;
+    int32_t rank; // the only one to read, or TRACE_NO_RANK
 } Sink;
 
 typedef struct {
     LdcViewOptions view;
-    const char *trace, *output, *ending, *fault;
+    const char *trace, *output, *rank, *ending, *fault;
 } Parameters;
 
 static const struct {
@@ -39,6 +41,7 @@ static const struct {
     {"suppress-text", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress_text)},
     {"ending", BT_VALUE_TYPE_STRING, offsetof(Parameters, ending)},
     {"fault", BT_VALUE_TYPE_STRING, offsetof(Parameters, fault)},
+    {"rank", BT_VALUE_TYPE_STRING, offsetof(Parameters, rank)},
     {"trace", BT_VALUE_TYPE_STRING, offsetof(Parameters, trace)},
     {"output", BT_VALUE_TYPE_STRING, offsetof(Parameters, output)},
 };
@@ -81,6 +84,17 @@ static char *find_helpers(void)
     return g_build_filename(plugins, "..", NULL);
 }
 
+static bool select_rank(Sink *sink, const char *text, GError **error)
+{
+    sink->rank = trace_parse_rank(text);
+    if (sink->rank != TRACE_NO_RANK)
+        ldc_decoder_select_rank(sink->decoder, (uint64_t)sink->rank);
+    else if (text)
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "a rank is a number from 0 to %d, not '%s'", INT32_MAX, text);
+    return sink->rank != TRACE_NO_RANK || !text;
+}
+
 static bool open_sink(Sink *sink, const bt_value *values, GError **error)
 {
     Reading reading = {.error = error};
@@ -96,6 +110,8 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
     ldc_model_note_recording(sink->model, parameters->ending, parameters->fault);
     sink->feeder = ldc_feeder_new(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
+    if (!select_rank(sink, parameters->rank, error))
+        return false;
     sink->view = sink->class->open(sink->model, &parameters->view, &sink->output, error);
     return sink->view != NULL;
 }
@@ -156,6 +172,11 @@ static bool finish(Sink *sink, GError **error)
 {
     g_clear_pointer(&sink->feeder, ldc_feeder_free);
     const LdcTotals *totals = ldc_model_finish(sink->model);
+    if (!totals->events && sink->rank != TRACE_NO_RANK) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "the trace holds no call of rank %d",
+                    sink->rank);
+        return false;
+    }
     if (!totals->events && ldc_decoder_foreign_events(sink->decoder)) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
                     "the trace holds no event of ldchecker's");

@@ -2,6 +2,7 @@
 #include "preload/recorder.h"
 
 #include "preload/lock.h"
+#include "preload/rank.h"
 #include "preload/registry.h"
 #include "preload/settings.h"
 #include "preload/sites.h"
@@ -117,6 +118,8 @@ static void *open_under_unique_name(const char *path)
 // Takes no lock of ours: the caller may hold the dynamic linker's.
 static struct trace_provider *load_provider(void)
 {
+    if (rank_is_left_out())
+        return NULL;
     char path[sizeof own_directory + sizeof "/" TRACE_PROVIDER_FILE];
     snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, own_directory);
     void *library = open_under_unique_name(path);
@@ -132,6 +135,7 @@ static void describe_process(bool restated)
     EMIT(process, .version = TRACE_FORMAT_VERSION, .restated = restated,
          .parent = (uint32_t)getppid(), .program = program_invocation_name,
          .sample = settings.sample_name);
+    rank_describe();
 }
 
 void recorder_restate(void)

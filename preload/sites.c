@@ -1,6 +1,7 @@
 // The table of call sites, and the search for a site's module and build id.
 #include "preload/sites.h"
 
+#include "preload/rank.h"
 #include "preload/recorder.h"
 
 #include <elf.h>
@@ -68,6 +69,7 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 
 static void announce(struct site *site)
 {
+    rank_look_again();
     struct module module = {.address = atomic_load(&site->address)};
     if (dl_iterate_phdr(match_module, &module)) {
         const char *name = basename(module.path);

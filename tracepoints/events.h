@@ -60,6 +60,7 @@
 // Everything else.
 #define TRACE_FIELDS_process(F) \
     F(U32, version) F(U8, restated) F(U32, parent) F(STRING, program) F(STRING, sample)
+#define TRACE_FIELDS_rank(F) F(U32, rank)
 #define TRACE_FIELDS_end(F) F(ENUM, how, ending) F(U64, calls) F(U64, events)
 #define TRACE_FIELDS_site(F) F(HEX, address) F(HEX, offset) F(STRING, module) F(STRING, build_id)
 #define TRACE_FIELDS_polled(F) F(HEX, event) F(I32, status)
@@ -75,7 +76,7 @@
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
     E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
-    E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample)
+    E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample) E(rank)
 // clang-format on
 
 // The first three fields of every event.

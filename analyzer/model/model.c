@@ -139,6 +139,8 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
         ldc_process_add_site(process, record);
     } else if (record->kind == LDC_RECORD_PROCESS) {
         process->program = g_intern_string(record->as.process.program);
+    } else if (record->kind == LDC_RECORD_RANK) {
+        process->rank = (int32_t)record->as.process.rank;
     } else if (record->kind == LDC_RECORD_END) {
         process->ending = (LdcEnding)record->as.end.how;
         source->told_events = record->as.end.events + 1;

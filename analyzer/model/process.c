@@ -52,6 +52,7 @@ LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
     *process = (LdcProcess){
         .world = world,
         .pid = pid,
+        .rank = -1,
         .program = "",
         .sites = g_hash_table_new(NULL, NULL),
         .devices = g_hash_table_new_full(NULL, NULL, NULL, ldc_device_unref),

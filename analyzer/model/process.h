@@ -47,6 +47,7 @@ typedef struct {
 struct LdcProcess {
     const LdcWorld *world;
     uint64_t pid;
+    int32_t rank;        // in an MPI job; negative where unknown
     const char *program; // interned; "" where unknown
     int64_t start_time, last_time;
 

@@ -155,6 +155,7 @@ typedef enum {
     LDC_RECORD_BUILD_FAILED,
     LDC_RECORD_BUILD_DROPPED,
     LDC_RECORD_PROCESS,
+    LDC_RECORD_RANK,
     LDC_RECORD_END,
     LDC_RECORD_SITE,
     LDC_RECORD_POLLED,
@@ -239,7 +240,7 @@ typedef union {
         const char *name, *chunk;
     } text;
     struct {
-        uint64_t version, restated, parent;
+        uint64_t version, restated, parent, rank;
         const char *program, *sample;
     } process;
     struct {

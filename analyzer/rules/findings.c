@@ -31,7 +31,18 @@ void ldc_finding_free(void *data)
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     g_array_unref(finding->remarks);
+    g_clear_pointer(&finding->others, g_hash_table_unref);
     g_free(finding);
+}
+
+void ldc_finding_repeat(LdcFinding *finding, const LdcProcess *process)
+{
+    finding->count++;
+    if (process == finding->process)
+        return;
+    if (!finding->others)
+        finding->others = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(finding->others, (void *)process);
 }
 
 #define FORMAT_INTO(target, format)                     \

@@ -29,11 +29,15 @@ typedef struct {
 
     const LdcProcess *process; // where it was first seen, and when
     int64_t time;
+    GHashTable *others; // the set of further processes that have it; or NULL
 } LdcFinding;
 
 LdcFinding *ldc_finding_new(const LdcRule *rule, const LdcProcess *process,
                             const LdcLocation *location);
 void ldc_finding_free(void *data);
+
+// Counts one more occurrence.
+void ldc_finding_repeat(LdcFinding *finding, const LdcProcess *process);
 
 void ldc_finding_say(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void ldc_finding_fix(LdcFinding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

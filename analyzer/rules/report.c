@@ -36,7 +36,7 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     report->is_call_explained |= cause->rule->severity == LDC_ERROR;
     LdcFinding *finding = g_hash_table_lookup(report->causes, &key);
     if (finding) {
-        finding->count++;
+        ldc_finding_repeat(finding, call->process);
         return NULL;
     }
     finding = ldc_finding_new(cause->rule, call->process, call->location);

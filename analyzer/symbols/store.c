@@ -133,9 +133,25 @@ static bool load_file(LdcSymbols *symbols, const char *path, const GStatBuf *sta
     return false;
 }
 
+// In the folder of an MPI job, each rank may have stored its own.
+static bool load_ranks(LdcSymbols *symbols, const char *directory, GError **error)
+{
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *file = g_build_filename(directory, name, FILE_NAME, NULL);
+        GStatBuf status;
+        if (g_str_has_prefix(name, LDC_RANK_FOLDER_PREFIX) && g_stat(file, &status) == 0 &&
+            !load_file(symbols, file, &status, error))
+            return false;
+    }
+    return true;
+}
+
 bool ldc_symbols_load(LdcSymbols *symbols, const char *path, GError **error)
 {
     g_autofree char *directory = g_canonicalize_filename(path, NULL);
+    if (!load_ranks(symbols, directory, error))
+        return false;
     for (int level = 0; level < MAX_LEVELS; level++) {
         g_autofree char *file = g_build_filename(directory, FILE_NAME, NULL);
         GStatBuf status;

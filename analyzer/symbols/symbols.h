@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Followed by its number, the folder of a rank that was recorded by itself.
+#define LDC_RANK_FOLDER_PREFIX "rank-"
+
 typedef struct {
     const char *module;   // path at the time of recording
     const char *build_id; // lower-case hexadecimal; empty if the module has none

@@ -1,5 +1,6 @@
 // Findings as one JSON object.
 #include "analyzer/views/check.h"
+#include "analyzer/views/ranks.h"
 
 static json_object *backtrace_to_json(const LdcLocation *location)
 {
@@ -53,6 +54,7 @@ static json_object *finding_to_json(const LdcFinding *finding)
     ldc_json_add(object, "severity", json_object_new_string(ldc_severity_name(finding->severity)));
     ldc_json_add(object, "message", ldc_json_string(finding->message));
     ldc_json_add(object, "count", json_object_new_uint64(finding->count));
+    ldc_json_add(object, "ranks", ldc_ranks_to_json(finding));
     ldc_json_add(object, "host", ldc_location_to_json(finding->location));
     ldc_json_add(object, "kernel", kernel_to_json(finding));
     ldc_json_add(object, "related", remarks_to_json(finding->remarks));

@@ -1,6 +1,7 @@
 // Findings as a SARIF 2.1.0 log.
 #include "analyzer/views/check.h"
 #include "analyzer/views/manual.h"
+#include "analyzer/views/ranks.h"
 
 // An object with one member.
 static json_object *wrap(const char *name, json_object *value)
@@ -163,6 +164,7 @@ static json_object *finding_to_sarif(const LdcFinding *finding)
         if (extras[i][1])
             ldc_json_add(properties, extras[i][0], ldc_json_string(extras[i][1]));
     }
+    ldc_json_add(properties, "ranks", ldc_ranks_to_json(finding));
     ldc_json_add(object, "properties", properties);
     return object;
 }

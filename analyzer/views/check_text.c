@@ -1,6 +1,7 @@
 // Findings as a compiler prints them, so that editors can jump to them.
 #include "analyzer/text.h"
 #include "analyzer/views/check.h"
+#include "analyzer/views/ranks.h"
 
 #include <inttypes.h>
 
@@ -86,6 +87,11 @@ static void print_finding(LdcOutput *output, const LdcFinding *finding)
     if (finding->log)
         print_log(output, finding->log);
     print_count(output, finding);
+    g_autofree char *ranks = ldc_ranks_text(finding);
+    if (ranks) {
+        ldc_output_format(output, "  on %s", ranks);
+        ldc_output_end_line(output);
+    }
     if (finding->fix) {
         ldc_output_format(output, "  fix: %s", finding->fix);
         ldc_output_end_line(output);

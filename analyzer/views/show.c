@@ -58,7 +58,8 @@ static bool awaits_type(const LdcEntry *entry)
 
 static void print(Show *show, LdcEntry *entry)
 {
-    if (show->process && show->process != entry->call.process && show->format->announce)
+    if ((show->process || entry->call.process->rank >= 0) && show->process != entry->call.process &&
+        show->format->announce)
         show->format->announce(show->output, entry->call.process);
     show->process = entry->call.process;
     show->format->print(show->output, entry, show->names_only);

@@ -163,6 +163,8 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
     if (ldc_entry_address(entry))
         ldc_json_add(object, "address", json_object_new_uint64(ldc_entry_address(entry)));
     ldc_json_add(object, "pid", json_object_new_uint64(entry->call.process->pid));
+    if (entry->call.process->rank >= 0)
+        ldc_json_add(object, "rank", json_object_new_int(entry->call.process->rank));
     ldc_json_add(object, "host", ldc_location_to_json(entry->call.location));
     ldc_output_json(output, object, false);
 }

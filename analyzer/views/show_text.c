@@ -227,8 +227,9 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
 
 static void announce(LdcOutput *output, const LdcProcess *process)
 {
-    g_autofree char *text =
-        g_strdup_printf("process %" PRIu64 " %s", process->pid, process->program);
+    g_autofree char *rank = process->rank < 0 ? NULL : g_strdup_printf("rank %d, ", process->rank);
+    g_autofree char *text = g_strdup_printf("%sprocess %" PRIu64 " %s", rank ? rank : "",
+                                            process->pid, process->program);
     ldc_output_styled(output, LDC_STYLE_CYAN, text);
     ldc_output_end_line(output);
 }

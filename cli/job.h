@@ -1,0 +1,9 @@
+// The folder that the ranks of an MPI job share, where each is recorded by an ldchecker of its own.
+#pragma once
+
+#include "cli/folder.h"
+
+#include <stdint.h>
+
+// Takes `directory`/rank-N. Fails if that exists, or if `directory` holds anything but this job.
+LdcFolder *ldc_job_claim_rank(const char *directory, int32_t rank, GError **error);

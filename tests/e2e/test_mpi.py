@@ -1,0 +1,72 @@
+"""MPI jobs, with the launcher outside `record` and inside it."""
+import shutil
+
+import pytest
+from conftest import Trace, execute
+
+# Shared memory alone: the ranks need no network.
+MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+          "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+          "--mca", "oob_tcp_if_include", "lo", "-n", "4")
+
+
+@pytest.fixture(scope="module")
+def program(compile_program):
+    return compile_program("ranks.c", libraries=("-lOpenCL", "-l:libmpi.so.40"))
+
+
+def launches_by_rank(trace, *options):
+    """Each launch's label, with the rank that the program itself passed to the kernel."""
+    return sorted((item["rank"], item["args"][1]["value"]) for item in trace.launches(*options))
+
+
+def test_each_rank_records_itself(ldchecker, program, tmp_path):
+    copy = shutil.copy(program, tmp_path)
+    trace = Trace(ldchecker, tmp_path / "job")
+    result = execute(*MPIRUN, ldchecker.path, "record", "-o", trace.path, "--", copy)
+    assert result.returncode == 0, result.stderr
+    assert sorted(path.name for path in trace.path.iterdir()) == [f"rank-{n}" for n in range(4)]
+
+    (tmp_path / program.name).unlink()
+    [finding] = trace.findings()
+    assert (finding["ranks"], finding["count"]) == ([0, 2, 3], 3)
+    assert finding["host"]["file"] == "ranks.c"
+    assert "\n  on ranks 0, 2-3\n" in ldchecker("check", trace.path).stdout
+    assert trace.text("--rank", 2).startswith("rank 2, process ")
+    assert ldchecker("check", trace.path, "--rank", 1).returncode == 0
+    for rank, message in (4, "no call of rank 4"), ("x", "a rank is a number"):
+        result = ldchecker("check", trace.path, "--rank", rank)
+        assert result.returncode == 2 and message in result.stderr
+
+
+def test_ranks_come_from_mpi_where_no_variable_tells(record, program):
+    trace = record(*MPIRUN, program, "hide")
+    assert launches_by_rank(trace) == [(rank, rank) for rank in range(4)]
+    report = trace.check("--rank", 3)
+    assert report["complete"] and not report["caveats"]
+    assert [item["ranks"] for item in report["findings"] if item["severity"] == "error"] == [[3]]
+
+
+def test_one_rank_of_a_launcher_is_recorded(record, program):
+    trace = record(*MPIRUN, program, options=["--rank", 2])
+    assert sorted(trace.result.stdout.split()) == ["0", "1", "2", "3"]
+    assert launches_by_rank(trace) == [(2, 2)]
+
+
+def test_another_rank_runs_unrecorded(ldchecker, tmp_path):
+    result = ldchecker("record", "-o", tmp_path / "job", "--", "sh", "-c", "exit 7",
+                       env={"PMI_RANK": "1", "LDCHECKER_RANK": "0"})
+    assert result.returncode == 7 and not (tmp_path / "job").exists()
+
+
+def test_a_folder_takes_one_job(ldchecker, tmp_path):
+    def start(rank, step, folder=tmp_path / "job"):
+        return ldchecker("record", "-o", folder, "--", "true",
+                         env={"SLURM_JOB_ID": "9", "SLURM_STEP_ID": step, "SLURM_PROCID": rank})
+
+    assert start("0", "0").returncode == 0
+    for result, message in ((start("0", "0"), "rank-0' exists"), (start("1", "1"), "another job"),
+                            (start("1", "0", tmp_path), "not empty")):
+        assert result.returncode == 125 and message in result.stderr
+    assert [path.name for path in (tmp_path / "job").iterdir()] == ["rank-0"]
+    assert Trace(ldchecker, tmp_path / "job").check()["calls"] == 0
