@@ -1,12 +1,30 @@
 // Writes and reads the manifest. It is all there is of a run that made no traced call.
 #include "cli/manifest.h"
 
+#include <fcntl.h>
 #include <json.h>
 
 #include "analyzer/symbols/symbols.h"
 #include <string.h>
+#include <unistd.h>
+
+#include "cli/files.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+enum { LONGEST_FAULT = 200, SPARE_BYTES = 512 };
+
+// Never gives up the file's blocks, which a full disk would not hand out again.
+static bool overwrite(const char *path, const char *text, GError **error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    ssize_t size = (ssize_t)strlen(text);
+    bool written = descriptor >= 0 && write(descriptor, text, (size_t)size) == size &&
+                   ftruncate(descriptor, size) == 0;
+    if (descriptor >= 0 && close(descriptor) != 0)
+        written = false;
+    return written || ldc_fail_errno(error, "cannot write '%s'", path);
+}
 
 bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GError **error)
 {
@@ -19,16 +37,22 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
     json_object_object_add(root, "ldchecker", json_object_new_string(LDCHECKER_VERSION));
     json_object_object_add(root, "command", command);
     json_object_object_add(root, "closed", json_object_new_boolean(manifest->closed));
+    if (manifest->fault) {
+        g_autofree char *fault =
+            g_utf8_make_valid(manifest->fault, (gssize)strnlen(manifest->fault, LONGEST_FAULT));
+        json_object_object_add(root, "fault", json_object_new_string(fault));
+    }
     if (manifest->end.signal)
         json_object_object_add(root, "signal", json_object_new_int(manifest->end.signal));
     else if (manifest->end.known)
         json_object_object_add(root, "exit_code", json_object_new_int(manifest->end.exit_code));
 
     int style = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    g_autofree char *text = g_strconcat(json_object_to_json_string_ext(root, style), "\n", NULL);
+    // The first version keeps room for what the last will add.
+    g_autofree char *text = g_strdup_printf("%s%*s\n", json_object_to_json_string_ext(root, style),
+                                            manifest->end.known ? 0 : SPARE_BYTES, "");
     g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
-    // Written in place, because replacing a file makes GLib wait for the disk.
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return overwrite(path, text, error);
 }
 
 // An MPI job's folder is closed once those of all its ranks are.

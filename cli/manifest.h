@@ -8,7 +8,8 @@
 typedef struct {
     char **command;
     LdcProgramEnd end;
-    bool closed; // the recording lasted as long as the program, and all of it is on disk
+    bool closed;       // the recording lasted as long as the program, and all of it is on disk
+    const char *fault; // why it is not closed, or NULL
 } LdcManifest;
 
 typedef enum { LDC_MANIFEST_ABSENT, LDC_MANIFEST_OPEN, LDC_MANIFEST_CLOSED } LdcManifestState;

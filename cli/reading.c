@@ -9,15 +9,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
 
-// Only a recording that was seen to its end proves that the program made no call.
+// The manifest tells whether the program made no call, or the recording failed.
 static bool may_have_no_trace(const char *directory, GError **error)
 {
-    LdcManifestState state = ldc_manifest_state(directory);
-    if (state == LDC_MANIFEST_ABSENT)
-        return ldc_fail(error, "'%s' holds no trace", directory);
-    if (state == LDC_MANIFEST_OPEN)
-        return ldc_fail(error, "'%s' holds no events, and its recording did not finish", directory);
-    return true;
+    return ldc_manifest_state(directory) != LDC_MANIFEST_ABSENT ||
+           ldc_fail(error, "'%s' holds no trace", directory);
 }
 
 static bt_plugin_set *load_plugin(GError **error)

@@ -113,9 +113,12 @@ static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *ma
 {
     g_autoptr(GError) error = NULL;
     manifest->closed = ldc_recorder_stop(recorder, &error);
+    g_autofree char *fault = manifest->closed ? NULL : g_strdup(error->message);
+    manifest->fault = fault;
     warn_unless(manifest->closed, "the trace may be incomplete", &error);
     warn_unless(ldc_manifest_write(manifest, directory, &error), "the trace is not marked as ended",
                 &error);
+    manifest->fault = NULL;
     warn_unless(ldc_sites_store(directory, &error), "source lines are not stored with the trace",
                 &error);
 }

@@ -5,13 +5,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/files.h"
-
-#define LOG_NAME "log"
 
 // The paths of the daemons' sockets must fit in a sockaddr_un.
 enum { LONGEST_HOME = 70 };
@@ -35,28 +34,28 @@ static void prepare_daemon(void *unused)
     (void)unused;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    // A limit on the size of files is then a write error like any other.
+    signal(SIGXFSZ, SIG_IGN);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool spawn(LdcDaemon *daemon, const char *preload, const char *log, GError **error)
+static bool spawn(LdcDaemon *daemon, const char *preload, GError **error)
 {
     g_autofree char *program = g_find_program_in_path("lttng-sessiond");
     if (!program)
         return ldc_fail(error, "lttng-sessiond is not on the PATH; install lttng-tools");
-    int log_descriptor = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (log_descriptor < 0)
-        return ldc_fail_errno(error, "cannot create '%s'", log);
+    daemon->log = memfd_create("log", MFD_CLOEXEC);
+    if (daemon->log < 0 || fcntl(daemon->log, F_SETFL, O_APPEND) != 0)
+        return ldc_fail_errno(error, "cannot create a log for LTTng");
 
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
     const char *const arguments[] = {program, "--no-kernel", "--sig-parent", NULL};
-    bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, arguments, (const char *const *)environment,
-        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, prepare_daemon, NULL, -1, -1,
-        log_descriptor, NULL, NULL, 0, &daemon->group, NULL, NULL, NULL, error);
-    close(log_descriptor);
-    return started;
+    return g_spawn_async_with_pipes_and_fds(NULL, arguments, (const char *const *)environment,
+                                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                                            prepare_daemon, NULL, -1, -1, daemon->log, NULL, NULL,
+                                            0, &daemon->group, NULL, NULL, NULL, error);
 }
 
 static bool becomes_ready(GPid daemon)
@@ -75,6 +74,15 @@ static bool becomes_ready(GPid daemon)
     }
 }
 
+char *ldc_daemon_read_log(const LdcDaemon *daemon)
+{
+    GString *text = g_string_new("");
+    char chunk[4096];
+    for (ssize_t size; (size = pread(daemon->log, chunk, sizeof chunk, (off_t)text->len)) > 0;)
+        g_string_append_len(text, chunk, size);
+    return g_string_free(text, false);
+}
+
 bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
 {
     daemon->home = make_home(error);
@@ -86,24 +94,19 @@ bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
     ldc_allow_many_open_files();
 
     g_autofree char *preload = ldc_link_into(daemon->home, library, error);
-    g_autofree char *log = g_build_filename(daemon->home, LOG_NAME, NULL);
-    if (!preload || !spawn(daemon, preload, log, error))
+    if (!preload || !spawn(daemon, preload, error))
         return false;
     // What it has said so far, as about the port for Java agents, does not concern the trace.
     if (becomes_ready(daemon->group))
-        return truncate(log, 0) == 0 || ldc_fail_errno(error, "cannot empty '%s'", log);
-    g_autofree char *text = NULL;
-    g_autofree char *reason =
-        g_file_get_contents(log, &text, NULL, NULL) ? ldc_last_line(text) : NULL;
+        return ftruncate(daemon->log, 0) == 0 || ldc_fail_errno(error, "cannot empty LTTng's log");
+    g_autofree char *text = ldc_daemon_read_log(daemon);
+    g_autofree char *reason = ldc_last_line(text);
     return ldc_fail(error, "lttng-sessiond did not start: %s", reason ? reason : "no reason given");
 }
 
 bool ldc_daemon_had_no_error(const LdcDaemon *daemon, GError **error)
 {
-    g_autofree char *log = g_build_filename(daemon->home, LOG_NAME, NULL);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(log, &text, NULL, error))
-        return false;
+    g_autofree char *text = ldc_daemon_read_log(daemon);
     g_autoptr(GRegex) pattern =
         g_regex_new("^(?:Error|PERROR - .*?\\]): (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -138,11 +141,17 @@ bool ldc_daemon_writes_under(const LdcDaemon *daemon, const char *directory)
     return false;
 }
 
+void ldc_daemon_kill(const LdcDaemon *daemon)
+{
+    if (daemon->group > 0)
+        kill(-daemon->group, SIGKILL);
+}
+
 // An orderly shutdown would take over half a second, and the daemons have nothing left to write.
 void ldc_daemon_end(LdcDaemon *daemon)
 {
     if (daemon->group > 0) {
-        kill(-daemon->group, SIGKILL);
+        ldc_daemon_kill(daemon);
         while (wait(NULL) > 0)
             continue;
     }

@@ -7,16 +7,22 @@
 typedef struct {
     char *home; // its LTTNG_HOME
     GPid group; // its process id, and the process group of both daemons; 0 before it starts
+    int log;    // their standard error; in memory, where a full disk cannot silence it
 } LdcDaemon;
 
 // Also points liblttng-ctl at the daemon. SIGUSR1 and SIGCHLD must be blocked.
 bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error);
+
+char *ldc_daemon_read_log(const LdcDaemon *daemon);
 
 // A process whose buffers or files could not be made runs unrecorded, and only the log tells.
 bool ldc_daemon_had_no_error(const LdcDaemon *daemon, GError **error);
 
 // Whether one of the daemons has a file under the canonical path `directory` open.
 bool ldc_daemon_writes_under(const LdcDaemon *daemon, const char *directory);
+
+// Safe in a signal handler.
+void ldc_daemon_kill(const LdcDaemon *daemon);
 
 // Kills the daemons and removes their home. Also undoes a start that failed.
 void ldc_daemon_end(LdcDaemon *daemon);

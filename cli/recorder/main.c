@@ -1,4 +1,5 @@
 // ldchecker-recorder: owns the LTTng daemons of one recording. See protocol.h.
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include "cli/files.h"
 #include "cli/recorder/session.h"
 #include "cli/recorder/wakeup.h"
+#include "cli/recorder/watchdog.h"
 
 enum { PATIENCE_SECONDS = 60 };
 
@@ -18,8 +20,7 @@ static void give_up(int signal_number)
 {
     (void)signal_number;
     out_of_patience = 1;
-    if (private_daemon.group > 0)
-        kill(-private_daemon.group, SIGKILL);
+    ldc_daemon_kill(&private_daemon);
 }
 
 // What is aimed at the program's job or terminal must not cut the recording short.
@@ -33,21 +34,38 @@ static void detach(void)
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_RESTART}, NULL);
 }
 
+// Returns once standard input ends.
+static bool keep_watch(LdcWatchdog *watchdog, GError **error)
+{
+    struct pollfd lifeline = {.fd = STDIN_FILENO, .events = POLLIN};
+    while (ldc_watchdog_finds_all_well(watchdog, error)) {
+        if (lifeline.revents)
+            return true;
+        poll(&lifeline, 1, LDC_WATCHDOG_MILLISECONDS);
+    }
+    // With its daemon gone, a process stops recording and runs on. It may still need the home.
+    ldc_daemon_kill(&private_daemon);
+    while (getchar() != EOF)
+        continue;
+    return false;
+}
+
 static bool record(const char *directory, const char *library, GError **error)
 {
     alarm(PATIENCE_SECONDS);
     if (!ldc_daemon_start(&private_daemon, library, error) || !ldc_session_start(directory, error))
         return false;
     alarm(0);
+    LdcWatchdog watchdog = ldc_watchdog_new(&private_daemon);
 
     fputs(private_daemon.home, stdout);
     if (!freopen("/dev/null", "w", stdout))
         return ldc_fail_errno(error, "cannot open /dev/null");
-    while (getchar() != EOF)
-        continue;
+    if (!keep_watch(&watchdog, error))
+        return false;
 
     alarm(PATIENCE_SECONDS);
-    return ldc_session_stop(&private_daemon, directory, error) &&
+    return ldc_session_stop(&watchdog, directory, error) &&
            ldc_daemon_had_no_error(&private_daemon, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include <lttng/lttng.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "cli/files.h"
 #include "cli/recorder/buffers.h"
@@ -10,7 +11,14 @@
 
 #define SESSION "ldchecker"
 
-enum { BLOCK_FOR_EVER = -1, POLL_MICROSECONDS = 2000, GRACE_MICROSECONDS = 500000 };
+enum {
+    // A thread that waits for room looks at nothing else, so only this frees it once the consumer
+    // is gone.
+    BLOCKING_MICROSECONDS = 5000000,
+    METADATA_MICROSECONDS = 200000,
+    POLL_MICROSECONDS = 2000,
+    GRACE_MICROSECONDS = 500000,
+};
 
 typedef struct lttng_channel LttngChannel;
 typedef struct lttng_event LttngEvent;
@@ -54,7 +62,7 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
     channel->attr.overwrite = 0;
     channel->attr.subbuf_size = wanted->ring.sub_buffer_bytes;
     channel->attr.num_subbuf = wanted->ring.sub_buffers;
-    lttng_channel_set_blocking_timeout(channel, BLOCK_FOR_EVER);
+    lttng_channel_set_blocking_timeout(channel, BLOCKING_MICROSECONDS);
     lttng_channel_set_monitor_timer_interval(channel, 0);
 
     g_strlcpy(event->name, wanted->events, sizeof event->name);
@@ -66,6 +74,20 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
                                                         wanted->excluded ? 1 : 0,
                                                         &wanted->excluded),
                      "enable the events", error);
+}
+
+// Else the metadata is written last, and after a fault no event could be read.
+static bool write_metadata_early(LttngHandle *handle, GError **error)
+{
+    g_autoptr(LttngChannel) channel = lttng_channel_create(&handle->domain);
+    if (!channel)
+        return succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
+    g_strlcpy(channel->name, "metadata", sizeof channel->name);
+    channel->attr.overwrite = 0;
+    channel->attr.subbuf_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    channel->attr.num_subbuf = 2;
+    channel->attr.switch_timer_interval = METADATA_MICROSECONDS;
+    return succeeded(lttng_enable_channel(handle, channel), "create a channel", error);
 }
 
 bool ldc_session_start(const char *directory, GError **error)
@@ -85,23 +107,25 @@ bool ldc_session_start(const char *directory, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
         if (!add_channel(handle, &channels[i], error))
             return false;
-    return succeeded(lttng_start_tracing(SESSION), "start recording", error);
+    return write_metadata_early(handle, error) &&
+           succeeded(lttng_start_tracing(SESSION), "start recording", error);
 }
 
 // "No data pending" is also the answer while the daemons have yet to notice that a process is gone
 // and to flush its buffers. What proves such a process done is that its files are closed. Those of
 // a process that lives on stay open, but the stop has flushed them: hence the time limit.
-bool ldc_session_stop(const LdcDaemon *daemon, const char *directory, GError **error)
+bool ldc_session_stop(LdcWatchdog *watchdog, const char *directory, GError **error)
 {
     if (!succeeded(lttng_stop_tracing_no_wait(SESSION), "stop recording", error))
         return false;
     for (int64_t last_pending = g_get_monotonic_time();; g_usleep(POLL_MICROSECONDS)) {
         int pending = lttng_data_pending(SESSION);
-        if (!succeeded(pending, "write the trace", error))
+        if (!ldc_watchdog_finds_all_well(watchdog, error) ||
+            !succeeded(pending, "write the trace", error))
             return false;
         if (pending)
             last_pending = g_get_monotonic_time();
-        else if (!ldc_daemon_writes_under(daemon, directory) ||
+        else if (!ldc_daemon_writes_under(watchdog->daemon, directory) ||
                  g_get_monotonic_time() - last_pending > GRACE_MICROSECONDS)
             return true;
     }

@@ -1,0 +1,69 @@
+// Watches the daemons and their log. LTTng itself lets a program wait for a consumer that has
+// died or cannot write, and still answers that all is well.
+#include "cli/recorder/watchdog.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+
+// A process that is dead but not yet reaped has no executable.
+static bool is_alive(GPid process)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
+    g_autofree char *executable = g_file_read_link(link, NULL);
+    return executable != NULL;
+}
+
+static bool is_consumer(GPid process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/comm", process);
+    g_autofree char *name = NULL;
+    return g_file_get_contents(path, &name, NULL, NULL) && g_str_equal(name, "lttng-consumerd\n");
+}
+
+LdcWatchdog ldc_watchdog_new(const LdcDaemon *daemon)
+{
+    LdcWatchdog watchdog = {.daemon = daemon};
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        GPid process = (GPid)strtol(name, NULL, 10);
+        // The consumer's own child bears its name for a moment.
+        if (process > 0 && getpgid(process) == daemon->group && is_consumer(process) &&
+            is_alive(process) && !watchdog.consumer)
+            watchdog.consumer = process;
+    }
+    return watchdog;
+}
+
+// Other errors concern one process, and are no reason to give up the rest.
+static bool has_written_all(LdcWatchdog *watchdog, GError **error)
+{
+    off_t size = lseek(watchdog->daemon->log, 0, SEEK_END);
+    if (size == watchdog->log_read)
+        return true;
+    watchdog->log_read = size;
+    g_autofree char *log = ldc_daemon_read_log(watchdog->daemon);
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?:Error in write mmap|writing index file).*?: (.*?)(?: \\(in |$)",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, log, 0, &match))
+        return true;
+    g_autofree char *reason = g_match_info_fetch(match, 1);
+    return ldc_fail(error, "LTTng could not write the trace: %s", reason);
+}
+
+bool ldc_watchdog_finds_all_well(LdcWatchdog *watchdog, GError **error)
+{
+    if (!has_written_all(watchdog, error))
+        return false;
+    // Where /proc does not show the daemons, there is only their log to go by.
+    if (!watchdog->consumer)
+        return true;
+    // The consumer follows its daemon, so it is looked at first and blamed last.
+    bool has_consumer = is_alive(watchdog->consumer);
+    if (!is_alive(watchdog->daemon->group))
+        return ldc_fail(error, "LTTng's session daemon died");
+    return has_consumer || ldc_fail(error, "LTTng's consumer daemon died");
+}

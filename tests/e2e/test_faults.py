@@ -1,0 +1,93 @@
+"""When the disk or a daemon fails, the program finishes and the trace says that it is cut short."""
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from conftest import HANG_SECONDS, Trace, execute
+from test_record import (assert_nothing_left, manifest, pauses, processes_with,  # noqa: F401
+                         scratch, start_paused, storm, wait_until)
+
+
+@pytest.fixture
+def paused(start_paused, scratch, tmp_path):  # noqa: F811
+    """A recording whose program waits, and whose metadata is on disk."""
+    with start_paused() as process:
+        try:
+            wait_until(lambda: any(b"ldchecker:memory" in path.read_bytes()
+                                   for path in tmp_path.rglob("metadata")))
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def daemon(scratch):  # noqa: F811
+    """The process id of one of this recording's daemons."""
+    return lambda name: next(number for number, found in processes_with(scratch).items()
+                             if found == name)
+
+
+@pytest.fixture
+def assert_survives(ldchecker, paused, scratch, tmp_path):  # noqa: F811
+    def check(fault):
+        output, messages = paused.communicate(timeout=HANG_SECONDS)
+        assert (paused.returncode, output) == (0, "done\n")
+        assert fault in messages and fault in manifest(tmp_path)["fault"]
+        assert_nothing_left(scratch)
+        trace = Trace(ldchecker, tmp_path)
+        assert not trace.check()["complete"] and trace.findings() == []
+        assert f"the trace is incomplete: {fault}" in ldchecker("check", tmp_path).stdout
+
+    return check
+
+
+def test_a_killed_session_daemon(daemon, assert_survives):
+    os.kill(daemon("lttng-sessiond"), signal.SIGKILL)
+    assert_survives("LTTng's session daemon died")
+
+
+def test_a_consumer_killed_while_the_program_waits_for_it(paused, daemon, assert_survives):
+    def waits_for_room():
+        before = Path(f"/proc/{program}/stat").read_text().split()[13:15]
+        time.sleep(0.2)
+        return Path(f"/proc/{program}/stat").read_text().split()[13:15] == before
+
+    consumer, program = daemon("lttng-consumerd"), daemon("pauses")
+    os.kill(consumer, signal.SIGSTOP)
+    os.sched_setaffinity(program, [min(os.sched_getaffinity(0))])
+    paused.stdin.close()
+    paused.stdin = None
+    wait_until(lambda: not Path(f"/proc/{program}").exists() or waits_for_room())
+    os.kill(consumer, signal.SIGKILL)
+    assert_survives("LTTng's consumer daemon died")
+
+
+def test_a_full_disk(ldchecker, storm, tmp_path):  # noqa: F811
+    namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = 'mount -t tmpfs -o size=3m disk "$0"'
+    script = '"$1" record -o "$0/t" "$2" args 150000 && cp -r "$0/t" "$3"'
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if not shutil.which("unshare") or execute(*namespace, mount, disk).returncode:
+        pytest.skip("no small file system can be mounted here")
+    result = execute(*namespace, f"{mount} && {script}", disk, ldchecker.path, storm,
+                     tmp_path / "copy")
+    assert result.returncode == 0 and result.stdout, result.stderr
+    assert "No space left on device" in manifest(tmp_path / "copy")["fault"]
+
+
+def test_a_fault_before_any_call_is_not_taken_for_a_quiet_program(ldchecker, scratch,  # noqa: F811
+                                                                  daemon, tmp_path):
+    with subprocess.Popen([ldchecker.path, "record", "-o", tmp_path, "cat"], stdin=subprocess.PIPE,
+                          env={**os.environ, "TMPDIR": str(scratch)}) as process:
+        wait_until(lambda: "cat" in processes_with(scratch).values())
+        os.kill(daemon("lttng-consumerd"), signal.SIGKILL)
+        wait_until(lambda: "lttng-sessiond" not in processes_with(scratch).values())
+    assert process.returncode == 0
+    assert not Trace(ldchecker, tmp_path).check()["complete"]
+    assert "made no OpenCL call" not in ldchecker("check", tmp_path).stdout
