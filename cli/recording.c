@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyzer/views/filter.h"
 #include "cli/files.h"
 #include "cli/folder.h"
 #include "cli/job.h"
@@ -17,6 +18,7 @@
 #include "cli/sites.h"
 #include "tracepoints/launcher.h"
 
+#define STOP_AT_VARIABLE "LDCHECKER_STOP_AT"
 #define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
 #define SAMPLE_BYTES_VARIABLE "LDCHECKER_SAMPLE_BYTES"
 
@@ -25,6 +27,7 @@ enum { MAX_SAMPLE_BYTES = 4096 };
 void ldc_recording_clear(LdcRecording *recording)
 {
     g_free(recording->directory);
+    g_free(recording->stop_at);
     g_free(recording->sample);
     g_free(recording->sample_bytes);
     g_free(recording->rank);
@@ -41,6 +44,17 @@ static const char *settle(char **value, const char *option, const char *variable
     return variable;
 }
 
+// To a filter, `error` is one more name.
+static bool settle_stop_at(LdcRecording *recording, GError **error)
+{
+    const char *name = settle(&recording->stop_at, "--stop-at", STOP_AT_VARIABLE);
+    if (!recording->stop_at)
+        return true;
+    g_autoptr(LdcFilter) filter = ldc_filter_parse(recording->stop_at, NULL);
+    return filter ||
+           ldc_fail(error, "%s takes KERNEL:N or error, not '%s'", name, recording->stop_at);
+}
+
 bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const LdcVerb *verb,
                          char **arguments, GError **error)
 {
@@ -48,6 +62,8 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
     const GOptionEntry entries[] = {
         {"output", 'o', 0, LDC_OPTION_VALUE, &recording->directory,
          "Write the trace to this new or empty folder", "DIR"},
+        {"stop-at", 0, 0, LDC_OPTION_VALUE, &recording->stop_at,
+         "Stop a debugger at this launch, or at each failed call", "KERNEL:N|error"},
         {"sample", 0, 0, LDC_OPTION_VALUE, &recording->sample,
          "At which launches to sample buffers (default: auto)", "auto|all|none"},
         {"sample-bytes", 0, 0, LDC_OPTION_VALUE, &recording->sample_bytes,
@@ -57,7 +73,7 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
     };
     g_option_context_add_main_entries(context, entries, NULL);
     recording->command = ldc_options_parse_command(context, verb, arguments, error);
-    if (!recording->command)
+    if (!recording->command || !settle_stop_at(recording, error))
         return false;
     const char *sample = settle(&recording->sample, "--sample", SAMPLE_VARIABLE);
     const char *bytes = settle(&recording->sample_bytes, "--sample-bytes", SAMPLE_BYTES_VARIABLE);
@@ -80,10 +96,16 @@ static GStrv program_environment(const LdcRecording *recording, const char *shim
     g_autofree char *preload =
         theirs && theirs[0] ? g_strconcat(theirs, ":", ours, NULL) : g_strdup(ours);
 
+    // For a sanitized program whose own __asan_default_options hides the shim's.
+    g_autofree char *sanitizer =
+        g_strjoin(":", "verify_asan_link_order=0", g_getenv("ASAN_OPTIONS"), NULL);
+
     const struct {
         const char *name, *value;
     } settings[] = {
         {"LD_PRELOAD", preload},
+        {"ASAN_OPTIONS", sanitizer},
+        {STOP_AT_VARIABLE, recording->stop_at},
         {SAMPLE_VARIABLE, recording->sample},
         {SAMPLE_BYTES_VARIABLE, recording->sample_bytes},
         {TRACE_RANK_VARIABLE, recording->rank},

@@ -16,6 +16,7 @@ add_library(ldchecker-preload MODULE
   opencl/host_samples.c opencl/kernels.c opencl/launches.c opencl/maps.c opencl/memory.c
   opencl/objects.c opencl/probes.c opencl/programs.c opencl/queues.c opencl/routes.c
   opencl/sample_pool.c opencl/sampler.c opencl/svm.c opencl/transfers.c
+  debug.c descriptors.c imports.c sanitizers.c stops.c opencl/dispatch.c opencl/watch.c
   ${generated}/wrappers.h ${generated}/wrappers.c)
 add_dependencies(ldchecker-preload ldchecker-provider)
 # The shim is optimized in every build type: dlsym() must leave by a tail call.

@@ -1,6 +1,8 @@
 // The slow paths of writing events: the first call, a new thread, a new session, fork and exit.
 #include "preload/recorder.h"
 
+#include "preload/debug.h"
+#include "preload/descriptors.h"
 #include "preload/lock.h"
 #include "preload/rank.h"
 #include "preload/registry.h"
@@ -69,7 +71,9 @@ static void start_over_in_child(void)
 {
     lock_generation++;
     recorder_self = NULL;
-    atomic_store(&threads, NULL);
+    pthread_setspecific(thread_key, NULL);
+    for (struct thread *thread = atomic_load(&threads); thread; thread = thread->next)
+        *thread = (struct thread){.next = thread->next};
     atomic_store(&recorder.on, false);
     atomic_store(&recorder.known_sessions, LOOK_AGAIN);
     forked = missed_calls = true;
@@ -78,6 +82,7 @@ static void start_over_in_child(void)
 static void prepare(void)
 {
     settings_read();
+    descriptors_prepare();
     pthread_key_create(&thread_key, retire_thread);
     pthread_atfork(NULL, NULL, start_over_in_child);
 }
@@ -150,6 +155,10 @@ static void join_sessions(void *sessions)
 {
     bool on = sessions && recorder.provider->is_active();
     atomic_store(&recorder.on, on);
+    if (on)
+        debug_say(DEBUG_LOG, "recording %s", program_invocation_name);
+    else if (!sessions)
+        debug_say(DEBUG_WARNINGS, "not recording: no LTTng session wants ldchecker's events");
     if (on && missed_calls)
         recorder_restate();
     else if (on)

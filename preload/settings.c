@@ -1,6 +1,8 @@
 // Reads the shim's settings.
 #include "preload/settings.h"
 
+#include "preload/debug.h"
+#include "preload/stops.h"
 #include "tracepoints/format.h"
 
 #include <stdio.h>
@@ -40,6 +42,7 @@ void settings_read(void)
         const char *name;
         void (*read)(const char *text);
     } variables[] = {
+        {"LDCHECKER_STOP_AT", stops_read},
         {"LDCHECKER_SAMPLE", read_sample_mode},
         {"LDCHECKER_SAMPLE_BYTES", read_sample_bytes},
     };
@@ -48,4 +51,7 @@ void settings_read(void)
         if (text && *text)
             variables[i].read(text);
     }
+    settings.watches_calls = debug_wants(DEBUG_CALLS) || debug_wants(DEBUG_DISPATCH);
+    debug_say(DEBUG_LOG, "version " LDCHECKER_VERSION ", sampling %s, %u bytes",
+              settings.sample_name, settings.sample_bytes);
 }

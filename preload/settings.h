@@ -6,6 +6,7 @@
 enum sample_mode { SAMPLE_AUTO, SAMPLE_ALL, SAMPLE_NONE };
 
 struct settings {
+    int watches_calls; // LDCHECKER_DEBUG has something to do at each call
     enum sample_mode sample;
     const char *sample_name;
     uint32_t sample_bytes;

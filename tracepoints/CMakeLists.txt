@@ -14,7 +14,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(opencl-functions DEPENDS ${generated}/opencl.i ${generated}/opencl_functions.h)
 
-add_library(ldchecker-provider MODULE packing.c provider.c)
+add_library(ldchecker-provider MODULE packing.c provider.c tracker.c)
 add_dependencies(ldchecker-provider opencl-functions)
 target_link_libraries(ldchecker-provider PRIVATE PkgConfig::LTTNG_UST)
 target_link_options(ldchecker-provider PRIVATE LINKER:-z,nodelete)

@@ -1,9 +1,11 @@
 // Functions that the program finds by address query. Their signatures are unknown, so each gets a
 // thunk that records its name and passes on more integer arguments than any of them takes.
+#include "preload/debug.h"
 #include "preload/opencl/kernels.h"
 #include "preload/opencl/queues.h"
 #include "preload/opencl/routes.h"
 #include "preload/opencl/wrappers.h"
+#include "preload/settings.h"
 
 #include <string.h>
 
@@ -32,6 +34,14 @@ static struct extension {
 
 static lock_t lock;
 
+static uintptr_t call_watched(const struct extension *extension, const uintptr_t *words)
+{
+    debug_say(DEBUG_CALLS, "-> %s(...)", extension->name);
+    uintptr_t result = extension->function(WORDS(ELEMENT));
+    debug_say(DEBUG_CALLS, "<- %s = %#jx", extension->name, (uintmax_t)result);
+    return result;
+}
+
 __attribute__((noinline)) static uintptr_t call_extension(const struct extension *extension,
                                                           const void *site, const uintptr_t *words)
 {
@@ -40,7 +50,8 @@ __attribute__((noinline)) static uintptr_t call_extension(const struct extension
     struct call call;
     call_enter(&call, TRACE_FUNCTION_extension, site, NULL);
     EMIT_CALL(&call, extension, .name = extension->name, .arguments = {words, RECORDED_WORDS});
-    uintptr_t result = extension->function(WORDS(ELEMENT));
+    uintptr_t result = settings.watches_calls ? call_watched(extension, words)
+                                              : extension->function(WORDS(ELEMENT));
     if (strncmp(extension->name, "clGet", strlen("clGet")) != 0) {
         kernels_forget_arguments((const void *)words[0]);
         queues_note_unknown_proof();
@@ -77,6 +88,7 @@ static void *thunk_for(const struct call *call, const char *name, void *function
     lock_drop(&lock);
     if (has_thunk)
         return thunks[i];
+    debug_say(DEBUG_WARNINGS, "no thunk is left for %s, so its calls go unrecorded", name);
     // Its calls will go unseen. An extension event with no name tells the analyzer so.
     EMIT(extension, .function = TRACE_FUNCTION_extension, .site = WORD(call->site), .name = "");
     return function;

@@ -99,9 +99,12 @@ def entry(function: Function, head: str, route: str) -> str:
         {give(function, f"next->{function.name}({', '.join(names(function))})")}
     struct call call;
     call_enter(&call, TRACE_FUNCTION_{function.name}, __builtin_return_address(0), next);
+    if (__builtin_expect(settings.watches_calls, 0))
+        watch_entry(&call, {words(function)});
     {keep(function, invoke("wrap", function, "&call"))}
-    if (__builtin_expect(call.status != CL_SUCCESS, 0))
-        call_fail(&call, {words(function)}, {waits(function)});
+    if (__builtin_expect(call.status | settings.watches_calls, 0))
+        watch_return(&call, {words(function)}, {waits(function)},
+                     {0 if function.result == "void" else "WORD(result)"});
     call_leave(&call);
     {give(function)}
 }}
@@ -138,6 +141,7 @@ def main() -> None:
         + "".join(map(header, functions)))
     (folder / "wrappers.c").write_text(
         f'{BANNER}#include "preload/opencl/wrappers.h"\n#include "preload/opencl/routes.h"\n'
+        '#include "preload/opencl/watch.h"\n#include "preload/settings.h"\n'
         + "".join(map(source, functions))
         + table("routes_exported", "", functions)
         + table("routes_layer", "layer_", functions)

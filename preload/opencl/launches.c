@@ -5,6 +5,7 @@
 #include "preload/opencl/routes.h"
 #include "preload/opencl/wrappers.h"
 #include "preload/settings.h"
+#include "preload/stops.h"
 
 enum {
     ALWAYS_SAMPLED = 16, // each kernel's first launches
@@ -102,9 +103,14 @@ static cl_int run(struct launch *launch)
               .number = number, .global = list_of(launch->global, dimensions),
               .local = list_of(launch->local, dimensions),
               .offset = list_of(launch->offset, dimensions));
-    if (number == 1) {
-        names_launched++;
-        call_write_backtrace(call);
+    // One test for both rare cases. Without a name the number is 0, and this wraps around.
+    if (number - 1 < stops.last_launch) {
+        if (number == 1) {
+            names_launched++;
+            call_write_backtrace(call);
+        }
+        if (name)
+            stops_at_launch(name->text, number);
     }
 
     if (!wants_sample(launch, name, number) || !enqueue_with_samples(launch, name)) {

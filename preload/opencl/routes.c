@@ -2,6 +2,7 @@
 // exported symbols, dlsym() on a loader that was opened by hand, and a loader layer.
 #include "preload/opencl/routes.h"
 
+#include "preload/debug.h"
 #include "preload/opencl/call.h"
 
 #include <dlfcn.h>
@@ -71,6 +72,11 @@ const cl_icd_dispatch *routes_resolve(const void *caller)
     if (fill(table, RTLD_NEXT) || fill(table, callers_library = open_library_at(caller)) ||
         fill(table, dlopen(LOADER_NAME ".so.1", RTLD_LAZY)))
         open_library_at(table->clReleaseSampler);
+    Dl_info loader;
+    if (dladdr(table->clGetPlatformIDs, &loader))
+        debug_say(DEBUG_LOG, "calls go on to %s", loader.dli_fname);
+    else
+        debug_say(DEBUG_WARNINGS, "there is no OpenCL loader, so each call fails");
     if (callers_library)
         dlclose(callers_library);
     dlerror();
@@ -170,6 +176,7 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
         return CL_INVALID_VALUE;
     open_library_at(target_dispatch->clReleaseSampler);
     routes_below_layer = target_dispatch;
+    debug_say(DEBUG_LOG, "the loader took the shim as a layer");
     *num_entries_ret = entries;
     *layer_dispatch_ret = &routes_layer;
     return CL_SUCCESS;

@@ -69,6 +69,8 @@ def neutral_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("LD_KERNEL_FILTER", "LDCHECKER_SAMPLE", "LDCHECKER_SAMPLE_BYTES", "NO_COLOR"):
             patch.delenv(name, raising=False)
+        for name in ("LDCHECKER_DEBUG", "LDCHECKER_STOP_AT"):
+            patch.delenv(name, raising=False)
         # A sanitized ldchecker must start under a test's LD_PRELOAD, and its reports must not
         # pass for the status 1 of a finding.
         patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0:exitcode=99")
