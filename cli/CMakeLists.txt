@@ -6,6 +6,7 @@ add_subdirectory(recorder)
 add_executable(ldchecker check.c checking.c explain.c folder.c graph.c job.c layout.c main.c manifest.c
                messages.c options.c path.c program.c reading.c record.c recorder.c recording.c run.c
                show.c sites.c traces.c)
+target_sources(ldchecker PRIVATE child.c doctor.c)
 target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_PRIVATE_DIR}")
 target_link_libraries(ldchecker PRIVATE ldchecker-files ldchecker-analyzer PkgConfig::BABELTRACE
                       PkgConfig::JSON sanitizers)

@@ -14,6 +14,7 @@ static const LdcVerb verbs[] = {
      ldc_record_main},
     {"show", "DIR", "Print a trace's launches, with their arguments and values", ldc_show_main},
     {"check", "DIR", "Report the mistakes that a trace shows", ldc_check_main},
+    {"doctor", "", "Check the set-up, and say how to mend it", ldc_doctor_main},
     {"explain", "[RULE]", "Describe a rule, with examples, or list the rules", ldc_explain_main},
     {"path", "preload|plugins", "Print an installed path, for plain LTTng and Babeltrace2",
      ldc_path_main},

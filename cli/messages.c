@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static void append_printable(GString *line, const char *text)
+void ldc_append_printable(GString *line, const char *text)
 {
     while (*text) {
         gunichar character = g_utf8_get_char_validated(text, -1);
@@ -23,7 +23,7 @@ void ldc_say(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autoptr(GString) line = g_string_new("ldchecker: ");
-    append_printable(line, text);
+    ldc_append_printable(line, text);
     fputs(g_string_append_c(line, '\n')->str, stderr);
 }
 

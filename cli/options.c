@@ -32,6 +32,14 @@ static void fail_with_usage(const LdcVerb *verb, GError **error)
     ldc_fail(error, "usage: ldchecker %s [OPTION...] %s", verb->name, verb->operands);
 }
 
+bool ldc_options_parse_alone(GOptionContext *context, const LdcVerb *verb, char **arguments,
+                             GError **error)
+{
+    g_auto(GStrv) operands = parse(context, verb, arguments, error);
+    return operands &&
+           (!operands[0] || ldc_fail(error, "usage: ldchecker %s [OPTION...]", verb->name));
+}
+
 char *ldc_options_parse_operand(GOptionContext *context, const LdcVerb *verb, char **arguments,
                                 GError **error)
 {

@@ -11,6 +11,10 @@
 
 GOptionContext *ldc_options_new(const LdcVerb *verb, const GOptionEntry *entries);
 
+// For a verb that takes no operand.
+bool ldc_options_parse_alone(GOptionContext *context, const LdcVerb *verb, char **arguments,
+                             GError **error);
+
 // Returns the one operand among the options.
 char *ldc_options_parse_operand(GOptionContext *context, const LdcVerb *verb, char **arguments,
                                 GError **error);

@@ -21,6 +21,7 @@ struct LdcVerb {
 };
 
 int ldc_check_main(const LdcVerb *verb, char **arguments);
+int ldc_doctor_main(const LdcVerb *verb, char **arguments);
 int ldc_explain_main(const LdcVerb *verb, char **arguments);
 int ldc_path_main(const LdcVerb *verb, char **arguments);
 int ldc_record_main(const LdcVerb *verb, char **arguments);

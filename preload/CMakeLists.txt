@@ -24,4 +24,10 @@ target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec)
 target_link_options(ldchecker-preload PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
 set_target_properties(ldchecker-preload PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
-install(TARGETS ldchecker-preload DESTINATION ${LDCHECKER_PRIVATE_DIR})
+
+add_executable(ldchecker-trial trial.c opencl/dispatch.c)
+add_dependencies(ldchecker-trial opencl-functions)
+set_target_properties(ldchecker-trial PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+
+install(TARGETS ldchecker-preload ldchecker-trial DESTINATION ${LDCHECKER_PRIVATE_DIR})

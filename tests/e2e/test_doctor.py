@@ -1,0 +1,60 @@
+"""`doctor` on a sound set-up, and with each part broken."""
+import re
+import shutil
+
+from conftest import execute
+
+
+def verdicts(result):
+    return {subject: verdict for verdict, subject
+            in re.findall(r"(?m)^(ok|note|FAILED) +(\w+)", result.stdout)}
+
+
+def test_a_sound_set_up(ldchecker, tmp_path):
+    result = ldchecker("doctor", env={"TMPDIR": str(tmp_path), "OCL_ICD_VENDORS": "pocl.icd"})
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    assert verdicts(result) == dict.fromkeys(["LTTng", "Clang", "loader", "platform", "layers"],
+                                             "ok")
+    assert "traced a launch on " in result.stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_lttng_no_clang_and_no_platform(ldchecker, tmp_path):
+    result = ldchecker("doctor", env={"PATH": str(tmp_path), "OCL_ICD_VENDORS": str(tmp_path)})
+    assert result.returncode == 1
+    assert verdicts(result) == {"LTTng": "FAILED", "Clang": "FAILED", "loader": "ok",
+                                "platforms": "FAILED"}
+    assert re.findall(r"fix: install .*?(lttng-tools|clang-19|pocl)", result.stdout) == [
+        "lttng-tools", "clang-19", "pocl"]
+
+
+def test_a_platform_without_a_device(ldchecker):
+    result = ldchecker("doctor", env={"POCL_DEVICES": "none", "OCL_ICD_VENDORS": "pocl.icd"})
+    assert (result.returncode, verdicts(result)["platform"]) == (1, "FAILED")
+    assert "clGetDeviceIDs failed with CL_DEVICE_NOT_FOUND" in result.stdout
+
+
+def test_a_broken_loader_and_its_text(ldchecker, tmp_path):
+    folder = tmp_path / "\x1b[2J"
+    folder.mkdir()
+    shutil.copy(__file__, folder / "libOpenCL.so.1")
+    environment = {"LD_LIBRARY_PATH": str(folder)}
+    result = ldchecker("doctor", env=environment)
+    assert (result.returncode, verdicts(result)["loader"]) == (1, "FAILED")
+    assert "\\x1b[2J" in result.stdout and "\x1b" not in result.stdout
+    assert ldchecker("doctor", "--dispatch", env=environment).returncode == 2
+
+
+def test_dispatch(ldchecker):
+    result = ldchecker("doctor", "--dispatch", env={"OCL_ICD_VENDORS": "pocl.icd"})
+    heading, *slots = result.stdout.splitlines()
+    assert (result.returncode, heading[:20]) == (0, "platform 0: Portable")
+    assert len(slots) > 120 and all(" lookup: " in s and " for platform: " in s for s in slots)
+    assert re.search(r" 47 clFinish +0x\w+ \(libpocl", result.stdout)
+
+
+def test_the_command_does_not_link_opencl_and_takes_no_operand(ldchecker):
+    assert "libOpenCL" not in execute("ldd", ldchecker.path).stdout
+    result = ldchecker("doctor", "now")
+    assert (result.returncode, result.stderr) == (
+        2, "ldchecker: usage: ldchecker doctor [OPTION...]\n")
