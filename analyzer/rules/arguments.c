@@ -6,6 +6,16 @@
 
 enum { HANDLE_SIZE = 8 };
 
+static LdcFinding *add_for_argument(LdcReport *report, const LdcRule *rule, const LdcCall *call,
+                                    const LdcKernel *kernel, size_t index)
+{
+    LdcFinding *finding = ldc_report_add(
+        report, &(LdcCause){.rule = rule, .call = call, .detail = index, .other = kernel->name});
+    if (finding)
+        finding->kernel = kernel->name;
+    return finding;
+}
+
 static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel, size_t index,
                        const LdcBinding *binding)
 {
@@ -20,13 +30,10 @@ static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel
                                     g_str_equal(ldc_status_text(call), "CL_INVALID_ARG_SIZE");
     if (!is_wrong || binding->kind == LDC_ARGUMENT_SVM)
         return;
-    LdcFinding *finding = ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_arg_size_mismatch,
-                                                             .call = call,
-                                                             .detail = index,
-                                                             .other = kernel->name});
+    LdcFinding *finding =
+        add_for_argument(report, &ldc_rule_arg_size_mismatch, call, kernel, index);
     if (!finding)
         return;
-    finding->kernel = kernel->name;
     if (!parameter) {
         ldc_finding_say(finding,
                         "argument #%zu of kernel '%s' is set with %" PRIu64
@@ -50,13 +57,9 @@ static void check_repetition(LdcReport *report, const LdcCall *call, const LdcKe
     if (call->status != 0 || !old || old->is_launched || !old->location ||
         old->trust != call->process->trust)
         return;
-    LdcFinding *finding = ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_arg_set_twice,
-                                                             .call = call,
-                                                             .detail = index,
-                                                             .other = kernel->name});
+    LdcFinding *finding = add_for_argument(report, &ldc_rule_arg_set_twice, call, kernel, index);
     if (!finding)
         return;
-    finding->kernel = kernel->name;
     ldc_finding_say(finding,
                     "argument %s of kernel '%s' is set again before any launch has used it",
                     ldc_parameter_text(kernel->parameters, index), kernel->name);

@@ -98,6 +98,5 @@ DEFINE_LENDING(clGetMemObjectInfo, cl_mem, memobj,
                param_name == CL_MEM_CONTEXT || param_name == CL_MEM_ASSOCIATED_MEMOBJECT)
 DEFINE_LENDING(clGetImageInfo, cl_mem, image, param_name == CL_IMAGE_BUFFER)
 DEFINE_LENDING(clGetSamplerInfo, cl_sampler, sampler, param_name == CL_SAMPLER_CONTEXT)
-DEFINE_LENDING(clGetProgramInfo, cl_program, program, param_name == CL_PROGRAM_CONTEXT)
 DEFINE_LENDING(clGetKernelInfo, cl_kernel, kernel,
                param_name == CL_KERNEL_CONTEXT || param_name == CL_KERNEL_PROGRAM)

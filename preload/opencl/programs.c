@@ -1,6 +1,7 @@
 // Makes, builds, compiles and links programs.
 #include "preload/opencl/programs.h"
 
+#include "preload/opencl/binaries.h"
 #include "preload/opencl/callbacks.h"
 #include "preload/opencl/devices.h"
 #include "preload/opencl/headers.h"
@@ -18,6 +19,7 @@ struct program {
     enum trace_origin_kind origin;
     char *source;
     struct build *build;
+    struct build *ancestor; // the build that its binary came from, or NULL
 };
 
 static void describe(struct object *object, bool restated)
@@ -32,6 +34,7 @@ static void clear(struct object *object)
     struct program *program = (struct program *)object;
     free(program->source);
     build_unref(program->build);
+    build_unref(program->ancestor);
 }
 
 static const struct object_class program_class = {
@@ -96,7 +99,30 @@ cl_program wrap_clCreateProgramWithBinary(struct call *call, cl_context context,
 {
     cl_program program = record_clCreateProgramWithBinary(
         call, context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-    return add(call, program, TRACE_origin_binary, NULL, NULL);
+    add(call, program, TRACE_origin_binary, NULL, NULL);
+    struct build *ancestor =
+        program && num_devices == 1 ? binaries_recall(binaries[0], lengths[0]) : NULL;
+    struct program *added = ancestor ? lock_program(program) : NULL;
+    if (added) {
+        added->ancestor = ancestor;
+        registry_unlock(&added->object);
+    } else {
+        build_unref(ancestor);
+    }
+    return program;
+}
+
+cl_int wrap_clGetProgramInfo(struct call *call, cl_program program, cl_program_info param_name,
+                             size_t param_value_size, void *param_value,
+                             size_t *param_value_size_ret)
+{
+    record_clGetProgramInfo(call, program, param_name, param_value_size, param_value,
+                            param_value_size_ret);
+    if (param_name == CL_PROGRAM_CONTEXT)
+        objects_note_lent(call, param_value_size, param_value);
+    else if (param_name == CL_PROGRAM_BINARIES && param_value && call->status == CL_SUCCESS)
+        binaries_remember(program, param_value);
+    return call->status;
 }
 
 cl_program wrap_clCreateProgramWithIL(struct call *call, cl_context context, const void *il,
@@ -158,17 +184,22 @@ static cl_device_id choose_device(cl_program program, struct trace_list wanted)
     return NULL;
 }
 
-static void add_source_of(struct build *build, cl_program handle, enum trace_text_kind role,
+// Returns whether the program has a source of its own, which the build's options then apply to.
+static bool add_source_of(struct build *build, cl_program handle, enum trace_text_kind role,
                           const char *name)
 {
     struct program *program = lock_program(handle);
     if (!program)
-        return;
+        return false;
     if (build && role == TRACE_text_source)
-        build->origin = program->origin;
+        build->origin = program->ancestor ? TRACE_origin_source : program->origin;
+    if (program->ancestor && role == TRACE_text_source)
+        build_add_units(build, program->ancestor);
     if (program->source && name)
         build_add_text(build, role, name, program->source);
+    bool has_source = program->source != NULL;
     registry_unlock(&program->object);
+    return has_source;
 }
 
 // What clBuildProgram or clCompileProgram is given.
@@ -191,8 +222,7 @@ static void begin_build(const struct call *call, struct request *request)
     if (!build)
         return;
     build->device = choose_device(request->program, request->devices);
-    add_source_of(build, request->program, TRACE_text_source, "");
-    if (build->units) {
+    if (add_source_of(build, request->program, TRACE_text_source, "")) {
         const cl_program *headers = request->headers.items;
         for (uint32_t i = 0; request->header_names && i < request->headers.count; i++)
             add_source_of(build, headers[i], TRACE_text_header, request->header_names[i]);

@@ -87,7 +87,8 @@ def test_samples_neither_crash_nor_hang_the_program(compile_program, record, sce
     assert trace.launches()[-1]["args"][0]["after"] == [1] * 8
 
 
-@pytest.mark.parametrize("way, after", [("link", [4, 20]), ("clone", [4, 20]), ("svm", [23])])
+@pytest.mark.parametrize("way, after", [("link", [4, 20]), ("cache", [4, 20]),
+                                        ("clone", [4, 20]), ("svm", [23])])
 def test_other_ways_to_a_launch(compile_program, record, way, after):
     trace = record(compile_program("origins.c"), way)
     assert trace.launches()[0]["args"][0]["after"] == after

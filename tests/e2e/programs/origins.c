@@ -1,5 +1,5 @@
 // Makes one kernel, which writes a read-only buffer, in other ways than by clBuildProgram:
-// origins link|binary|clone|svm
+// origins link|cache|binary|clone|svm
 #include "case.h"
 
 static const char *header = "#define STEP 3\nvoid raise(global int *p);\n";
@@ -27,13 +27,15 @@ static cl_program link_parts(void)
     return linked;
 }
 
-static cl_program reload(cl_program built)
+// A stranger has a byte more than the driver gave, so it is not known to come from the source.
+static cl_program reload(cl_program built, int is_stranger)
 {
     size_t size;
     MUST(clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
-    unsigned char *binary = malloc(size);
+    unsigned char *binary = calloc(1, size + 1);
     MUST(clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
     MUST(clReleaseProgram(built));
+    size += is_stranger ? 1 : 0;
     cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size,
                                                   (const unsigned char **)&binary, NULL, NULL);
     free(binary);
@@ -48,8 +50,8 @@ int main(int argc, char **argv)
     cl_program program = strcmp(way, "link") == 0 ? link_parts() : program_of(whole);
     if (strcmp(way, "link") != 0)
         MUST(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    if (strcmp(way, "binary") == 0)
-        program = reload(program);
+    if (strcmp(way, "binary") == 0 || strcmp(way, "cache") == 0)
+        program = reload(program, strcmp(way, "binary") == 0);
     cl_kernel kernel;
     MUST(clCreateKernelsInProgram(program, 1, &kernel, NULL));
     MUST(clReleaseProgram(program));
