@@ -16,6 +16,7 @@
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_HELD = 8192, FOR_EACH_PROCESSOR = 5, FOR_THE_PROCESS = 16 };
@@ -28,6 +29,7 @@ static struct held {
 } table[MAX_HELD];
 
 static atomic_size_t used;
+static atomic_uint highest; // of all that were ever held; a loop of close() may go on for millions
 static lock_t lock;
 static int first_number = STDERR_FILENO + 1;
 static pid_t owner;
@@ -37,6 +39,7 @@ static struct {
     void (*closefrom)(int);
     int (*dup2)(int, int);
     int (*dup3)(int, int, int);
+    long (*syscall)(long, ...);
     int (*close)(int);
 } next;
 
@@ -49,6 +52,7 @@ __attribute__((constructor)) static void find_next(void)
     next.closefrom = dlsym(RTLD_NEXT, "closefrom");
     next.dup2 = dlsym(RTLD_NEXT, "dup2");
     next.dup3 = dlsym(RTLD_NEXT, "dup3");
+    next.syscall = dlsym(RTLD_NEXT, "syscall");
     next.close = dlsym(RTLD_NEXT, "close");
 }
 
@@ -69,9 +73,9 @@ void descriptors_prepare(void)
     if (first > first_number)
         first_number = (int)first;
     // The kernel takes milliseconds to enlarge the descriptor table once there are threads.
-    int stretch = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, first_number);
-    if (stretch >= 0)
-        next.close(stretch);
+    int any = open("/", O_PATH | O_CLOEXEC);
+    next.close(fcntl(any, F_DUPFD_CLOEXEC, first_number));
+    next.close(any);
 }
 
 static struct held *known_as(int number)
@@ -83,7 +87,7 @@ static struct held *known_as(int number)
     return NULL;
 }
 
-// A raw system call may have closed it, and the number may be the program's by now.
+// A system call made without libc may have closed it, and the number may be the program's by now.
 static bool is_intact(const struct held *held)
 {
     struct stat file;
@@ -94,6 +98,8 @@ static bool is_intact(const struct held *held)
 // Our lowest descriptor in a range. The child of a vfork has descriptors of its own, and no LTTng.
 static struct held *lowest_between(unsigned first, unsigned last)
 {
+    if (first > highest)
+        return NULL;
     struct held *lowest = NULL;
     for (struct held *held = table; held < table + used; held++) {
         unsigned actual = (unsigned)held->actual;
@@ -118,6 +124,8 @@ static int copy_from(int descriptor, int least)
         next.close(copy);
         least = copy + 1;
     }
+    if (copy > (int)highest)
+        highest = (unsigned)copy;
     return copy;
 }
 
@@ -264,4 +272,18 @@ EXPORT void closefrom(int lowfd)
             next.close(number++);
     }
     next.closefrom(number);
+}
+
+// Programs written before glibc had close_range call it by its number. With fixed parameters this
+// leaves by a tail call, which a system call that switches stacks depends on.
+long any_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
+
+EXPORT long any_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    find_next();
+    if (number == SYS_close_range)
+        return close_range((unsigned)a, (unsigned)b, (int)c);
+    if (number == SYS_close && held_at((int)a))
+        return 0;
+    return next.syscall(number, a, b, c, d, e, f);
 }

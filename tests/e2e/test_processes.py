@@ -15,9 +15,9 @@ def summary(trace):
 
 @pytest.mark.parametrize("way, when", [
     ("loop", "before"), ("loop", "after"), ("closefrom", "after"), ("close_range", "after"),
-    ("close_range", "child"), ("dup2", "after"), ("dup2", "child")])
+    ("syscall", "after"), ("close_range", "child"), ("dup2", "after"), ("dup2", "child")])
 def test_a_daemon_keeps_its_descriptors_and_its_trace(compile_program, record, way, when):
-    trace = record(compile_program("daemon.c"), way, when)
+    trace = record(compile_program("daemon.c", "-D_GNU_SOURCE"), way, when)
     assert trace.result.stderr == ""
     assert summary(trace) == (CALLS_OF_DAEMON + (when != "before"), True)
 
@@ -31,7 +31,8 @@ def test_pythons_multiprocessing(record, method):
 
 @pytest.mark.parametrize("way", ["-DBY_NEXT", "-DBY_HANDLE"])
 def test_a_preload_that_wraps_a_call_sees_only_the_programs(compile_program, record, way):
-    interposer = compile_program("interposer.c", "-shared", "-fPIC", way, libraries=())
+    interposer = compile_program("interposer.c", "-shared", "-fPIC", "-D_GNU_SOURCE", way,
+                                 libraries=())
     trace = record(compile_program("linked.c"), env={"LD_PRELOAD": str(interposer)})
     assert trace.result.stdout == "read of 16 bytes\n"
     assert summary(trace) == (16, True)

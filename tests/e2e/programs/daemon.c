@@ -1,7 +1,6 @@
 // Gets rid of all descriptors, opens its own, and sees that nothing else touches those:
-//   daemon loop|closefrom|close_range|dup2 before|after|child
+//   daemon loop|closefrom|close_range|syscall|dup2 before|after|child
 // That happens before the first call, after it, or after it in a forked child.
-#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -11,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,12 +50,19 @@ static void replace_all(void)
     }
 }
 
+// Fails on a kernel without close_range.
+static long close_at_once(const char *way)
+{
+    return strcmp(way, "syscall") == 0 ? syscall(SYS_close_range, FIRST, ~0U, 0)
+                                       : close_range(FIRST, ~0U, 0);
+}
+
 static void close_all(const char *way)
 {
     int victim = open("/dev/null", O_RDONLY), last = fcntl(victim, F_DUPFD, limit - 1);
     if (strcmp(way, "closefrom") == 0)
         closefrom(FIRST);
-    else if (strcmp(way, "loop") == 0 || close_range(FIRST, ~0U, 0) != 0)
+    else if (strcmp(way, "loop") == 0 || close_at_once(way) != 0)
         for (int number = FIRST; number < limit; number++)
             close(number);
     require(fcntl(victim, F_GETFD) < 0 && fcntl(last, F_GETFD) < 0, "a descriptor stayed open");

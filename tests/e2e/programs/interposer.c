@@ -1,5 +1,4 @@
 // A user's own preload, which wraps a call. With -DBY_HANDLE it opens the loader to pass it on.
-#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
