@@ -7,6 +7,7 @@ add_executable(ldchecker check.c checking.c explain.c folder.c graph.c job.c lay
                messages.c options.c path.c program.c reading.c record.c recorder.c recording.c run.c
                show.c sites.c traces.c)
 target_sources(ldchecker PRIVATE child.c doctor.c)
+target_sources(ldchecker PRIVATE live.c)
 target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_PRIVATE_DIR}")
 target_link_libraries(ldchecker PRIVATE ldchecker-files ldchecker-analyzer PkgConfig::BABELTRACE
                       PkgConfig::JSON sanitizers)

@@ -18,9 +18,7 @@ bool ldc_graph_fail(GError **error)
     return false;
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin, bt_plugin_put_ref)
-
-static bt_plugin *find_plugin(const char *name, GError **error)
+bt_plugin *ldc_graph_find_plugin(const char *name, GError **error)
 {
     const bt_plugin *plugin = NULL;
     if (bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
@@ -62,8 +60,8 @@ bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, 
 {
     ldc_allow_many_open_files();
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-    g_autoptr(bt_plugin) ctf = find_plugin("ctf", error);
-    g_autoptr(bt_plugin) utilities = ctf ? find_plugin("utils", error) : NULL;
+    g_autoptr(bt_plugin) ctf = ldc_graph_find_plugin("ctf", error);
+    g_autoptr(bt_plugin) utilities = ctf ? ldc_graph_find_plugin("utils", error) : NULL;
     if (!utilities)
         return NULL;
     g_autoptr(bt_graph) graph = bt_graph_create(0);

@@ -7,6 +7,10 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin, bt_plugin_put_ref)
+
+// One of Babeltrace2's own.
+bt_plugin *ldc_graph_find_plugin(const char *name, GError **error);
 
 // Sets `events` to the port that gives the messages of all `traces`, which may be none.
 bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, GError **error);

@@ -42,6 +42,10 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
             g_utf8_make_valid(manifest->fault, (gssize)strnlen(manifest->fault, LONGEST_FAULT));
         json_object_object_add(root, "fault", json_object_new_string(fault));
     }
+    if (manifest->relay) {
+        g_autofree char *relay = g_utf8_make_valid(manifest->relay, -1);
+        json_object_object_add(root, "relay", json_object_new_string(relay));
+    }
     if (manifest->end.signal)
         json_object_object_add(root, "signal", json_object_new_int(manifest->end.signal));
     else if (manifest->end.known)
@@ -94,6 +98,8 @@ static void add_to_account(LdcAccount *account, const char *directory, const cha
     if (sigabbrev_np(signal) && !account->ending)
         account->ending =
             g_strdup_printf("the program was killed by SIG%s%s", sigabbrev_np(signal), where);
+    if (!account->relay)
+        account->relay = g_strdup(json_object_get_string(json_object_object_get(root, "relay")));
     const char *fault = json_object_get_string(json_object_object_get(root, "fault"));
     if (!fault && !json_object_get_boolean(json_object_object_get(root, "closed")))
         fault = "its recording has not been closed";
@@ -117,4 +123,5 @@ void ldc_account_clear(LdcAccount *account)
 {
     g_free(account->ending);
     g_free(account->fault);
+    g_free(account->relay);
 }

@@ -10,6 +10,7 @@ typedef struct {
     LdcProgramEnd end;
     bool closed;       // the recording lasted as long as the program, and all of it is on disk
     const char *fault; // why it is not closed, or NULL
+    const char *relay; // the URL to which the trace goes, or NULL
 } LdcManifest;
 
 typedef enum { LDC_MANIFEST_ABSENT, LDC_MANIFEST_OPEN, LDC_MANIFEST_CLOSED } LdcManifestState;
@@ -23,6 +24,7 @@ LdcManifestState ldc_manifest_state(const char *directory);
 typedef struct {
     char *ending; // only where a signal ended the program
     char *fault;
+    char *relay; // the URL, where the trace was sent away
 } LdcAccount;
 
 LdcAccount ldc_manifest_account(const char *directory);

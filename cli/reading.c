@@ -12,6 +12,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
 // The manifest tells whether the program made no call, or the recording failed.
 static bool may_have_no_trace(const char *directory, GError **error)
 {
+    g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    if (account.relay)
+        return ldc_fail(error, "'%s' holds no trace: that was sent to %s", directory,
+                        account.relay);
     return ldc_manifest_state(directory) != LDC_MANIFEST_ABSENT ||
            ldc_fail(error, "'%s' holds no trace", directory);
 }
@@ -42,6 +46,23 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
            !bt_value_map_insert_string_entry(map, "trace", directory);
 }
 
+const bt_component_sink *ldc_add_sink(bt_graph *graph, const char *name, const bt_value *parameters,
+                                      LdcOutcome *outcome, GError **error)
+{
+    g_autoptr(bt_plugin_set) plugins = load_plugin(error);
+    if (!plugins)
+        return NULL;
+    const bt_component_class_sink *class = bt_plugin_borrow_sink_component_class_by_name_const(
+        bt_plugin_set_borrow_plugin_by_index_const(plugins, 0), name);
+    const bt_component_sink *sink = NULL;
+    if (!class)
+        ldc_fail(error, "the installed plugin has no sink '%s'", name);
+    else if (bt_graph_add_sink_component_with_initialize_method_data(
+                 graph, class, name, parameters, outcome, BT_LOGGING_LEVEL_NONE, &sink))
+        ldc_graph_fail(error);
+    return sink;
+}
+
 bool ldc_read_trace(const char *directory, const char *sink_name,
                     const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
 {
@@ -51,19 +72,11 @@ bool ldc_read_trace(const char *directory, const char *sink_name,
         return false;
     const bt_port_output *events;
     g_autoptr(bt_graph) graph = ldc_graph_new(traces, &events, error);
-    g_autoptr(bt_plugin_set) plugins = graph ? load_plugin(error) : NULL;
-    if (!plugins)
+    if (!graph)
         return false;
-    const bt_component_class_sink *sink_class = bt_plugin_borrow_sink_component_class_by_name_const(
-        bt_plugin_set_borrow_plugin_by_index_const(plugins, 0), sink_name);
-    if (!sink_class)
-        return ldc_fail(error, "the installed plugin has no sink '%s'", sink_name);
-
     g_autoptr(bt_value) map = bt_value_map_create();
-    const bt_component_sink *sink;
-    if (!fill_map(map, directory, parameters) ||
-        bt_graph_add_sink_component_with_initialize_method_data(
-            graph, sink_class, sink_name, map, outcome, BT_LOGGING_LEVEL_NONE, &sink))
+    if (!fill_map(map, directory, parameters))
         return ldc_graph_fail(error);
-    return ldc_graph_run(graph, events, sink, error);
+    const bt_component_sink *sink = ldc_add_sink(graph, sink_name, map, outcome, error);
+    return sink && ldc_graph_run(graph, events, sink, error);
 }

@@ -1,6 +1,7 @@
 // Running one of the plugin's sinks over a trace folder.
 #pragma once
 
+#include <babeltrace2/babeltrace.h>
 #include <glib.h>
 #include <stdbool.h>
 
@@ -13,6 +14,10 @@ typedef struct {
     bool flag;
     const unsigned *number;
 } LdcParameterValue;
+
+// One of the plugin's, yet to be connected; or NULL.
+const bt_component_sink *ldc_add_sink(bt_graph *graph, const char *name, const bt_value *parameters,
+                                      LdcOutcome *outcome, GError **error);
 
 bool ldc_read_trace(const char *directory, const char *sink_name,
                     const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error);

@@ -6,6 +6,7 @@
 
 typedef struct {
     char *home; // the program's LTTNG_HOME: a short, private folder that ends with the recording
+    const char *relay; // set before the start: see RELAY in recorder/protocol.h; or NULL
     GPid process;
     int lifeline; // closing it ends the recording
     int messages;

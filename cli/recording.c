@@ -10,11 +10,13 @@
 #include "cli/folder.h"
 #include "cli/job.h"
 #include "cli/layout.h"
+#include "cli/live.h"
 #include "cli/manifest.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/program.h"
 #include "cli/recorder.h"
+#include "cli/recorder/protocol.h"
 #include "cli/sites.h"
 #include "tracepoints/launcher.h"
 
@@ -31,6 +33,7 @@ void ldc_recording_clear(LdcRecording *recording)
     g_free(recording->sample);
     g_free(recording->sample_bytes);
     g_free(recording->rank);
+    g_free(recording->relay);
     g_strfreev(recording->command);
 }
 
@@ -148,14 +151,19 @@ static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *ma
 static bool record_into(const LdcRecording *recording, const char *directory, const char *shim,
                         const LdcSignals *signals, int *status, GError **error)
 {
-    LdcManifest manifest = {.command = recording->command};
-    LdcRecorder recorder;
+    LdcManifest manifest = {.command = recording->command, .relay = recording->relay};
+    LdcRecorder recorder = {.relay = recording->live ? LDC_PRIVATE_RELAY : recording->relay};
+    LdcViewer viewer = {0};
     if (!ldc_manifest_write(&manifest, directory, error) ||
         !ldc_recorder_start(&recorder, directory, error))
         return false;
     g_auto(GStrv) environment = program_environment(recording, shim, recorder.home, error);
-    if (!environment ||
-        !ldc_program_run(recording->command, environment, signals, &manifest.end, status, error)) {
+    bool has_run =
+        environment &&
+        (!recording->live || ldc_viewer_start(&viewer, recorder.home, recording->live, error)) &&
+        ldc_program_run(recording->command, environment, signals, &manifest.end, status, error);
+    ldc_viewer_stop(&viewer);
+    if (!has_run) {
         ldc_recorder_stop(&recorder, NULL);
         return false;
     }
@@ -196,7 +204,9 @@ bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
         ldc_folder_abandon(folder);
         return false;
     }
-    if (!recording->directory || rank != TRACE_NO_RANK) {
+    if (!recording->directory && recording->relay) {
+        ldc_folder_abandon(folder);
+    } else if (!recording->directory || rank != TRACE_NO_RANK) {
         g_free(recording->directory);
         recording->directory = g_strdup(folder->path);
     }

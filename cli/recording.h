@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "cli/checking.h"
 #include "cli/verbs.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     char *sample, *sample_bytes;
     char *rank; // the only one to record, or NULL
     char *stop_at;
+    char *relay;             // the URL to which the trace goes, or NULL
+    const LdcChecking *live; // how to check while the program runs, or NULL
     GStrv command;
 } LdcRecording;
 

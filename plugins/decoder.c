@@ -26,6 +26,7 @@ struct LdcDecoder {
     GHashTable *plans;     // by event class
     GHashTable *sources;   // a trace class to its number
     uint64_t foreign_events;
+    int64_t time;
 };
 
 static void plan_free(void *data)
@@ -61,6 +62,11 @@ void ldc_decoder_select_rank(LdcDecoder *decoder, uint64_t rank)
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder)
 {
     return decoder->foreign_events;
+}
+
+int64_t ldc_decoder_time(const LdcDecoder *decoder)
+{
+    return decoder->time;
 }
 
 static bool is_of_class(const bt_field_class *class, bt_field_class_type type)
@@ -258,7 +264,8 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
     const bt_field *payload = bt_event_borrow_payload_field_const(event);
     LdcRecord *record = ldc_record_new(plan->schema->kind);
     record->source = plan->source;
-    record->time = time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
+    record->time = decoder->time =
+        time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
         if (!read_field(
                 plan, &plan->schema->fields[i],
@@ -316,5 +323,8 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
         take_discarded_events(decoder, message);
     else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
         take_discarded_packets(decoder, message);
+    else if (type == BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY)
+        decoder->time =
+            time_of(bt_message_message_iterator_inactivity_borrow_clock_snapshot_const(message));
     return true;
 }

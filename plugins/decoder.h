@@ -18,3 +18,6 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
 
 // How many of those there were.
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder);
+
+// That of the latest event, or of a live source's word that nothing happened; 0 before either.
+int64_t ldc_decoder_time(const LdcDecoder *decoder);

@@ -6,4 +6,5 @@
 typedef struct {
     uint64_t events;   // ldchecker events read
     uint64_t failures; // findings that are errors or warnings
+    int64_t time;      // up to which a live trace has been read, in nanoseconds since 1970
 } LdcOutcome;

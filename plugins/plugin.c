@@ -42,3 +42,7 @@ SINK(check, "Finds misuse",
      "  notes=yes             print notes too\n"
      "  suppress=FILE         leave out the findings that a line of FILE matches\n"
      "  suppress-text=LINES   the same, without a file\n");
+
+SINK(live, "Prints launches and findings while the program runs",
+     "  kernel, names-only    as for show\n"
+     "  notes, suppress       as for check\n");

@@ -7,6 +7,9 @@
 
 #include <dlfcn.h>
 
+// A live view is told the time in steps of at least this.
+enum { LIVE_STEP_NS = 20000000 };
+
 typedef struct {
     const LdcViewClass *class;
     void *view;
@@ -17,7 +20,8 @@ typedef struct {
     LdcDecoder *decoder;
     bt_message_iterator *messages;
     LdcOutcome *outcome;
-    int32_t rank; // the only one to read, or TRACE_NO_RANK
+    int32_t rank;     // the only one to read, or TRACE_NO_RANK
+    int64_t advanced; // the time that a live view was last told
 } Sink;
 
 typedef struct {
@@ -188,6 +192,16 @@ static bool finish(Sink *sink, GError **error)
     return ldc_output_flush(&sink->output, error);
 }
 
+static void keep_up(Sink *sink)
+{
+    int64_t time = ldc_decoder_time(sink->decoder);
+    if (time - LIVE_STEP_NS < sink->advanced)
+        return;
+    ldc_feeder_advance(sink->feeder, sink->advanced = time);
+    if (sink->outcome)
+        sink->outcome->time = time;
+}
+
 bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component_sink *self)
 {
     Sink *sink = sink_of(self);
@@ -203,6 +217,8 @@ bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component
     }
     if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
         finish(sink, &error);
+    else if (sink->class == &ldc_live_view)
+        keep_up(sink);
     if (error) {
         report(self, error);
         return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
@@ -213,5 +229,9 @@ bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component
 
 void ldc_sink_finalize(bt_self_component_sink *self)
 {
-    free_sink(sink_of(self));
+    Sink *sink = sink_of(self);
+    // A live session need not end: its reader just leaves.
+    if (sink->class == &ldc_live_view && sink->feeder)
+        finish(sink, NULL);
+    free_sink(sink);
 }

@@ -6,6 +6,7 @@ enum { BATCH_RECORDS = 512, BATCHES = 16 };
 typedef struct {
     size_t count;
     bool is_last;
+    int64_t time; // to which the model advances after it, or 0
     LdcRecord *records[BATCH_RECORDS];
 } Batch;
 
@@ -24,9 +25,12 @@ static void *feed(void *data)
         Batch *batch = g_async_queue_pop(feeder->full);
         for (size_t i = 0; i < batch->count; i++)
             ldc_model_feed(feeder->model, batch->records[i]);
+        if (batch->time)
+            ldc_model_advance(feeder->model, batch->time);
         if (batch->is_last)
             return NULL;
         batch->count = 0;
+        batch->time = 0;
         g_async_queue_push(feeder->empty, batch);
     }
 }
@@ -44,14 +48,24 @@ LdcFeeder *ldc_feeder_new(LdcModel *model)
     return feeder;
 }
 
+static void hand_over(LdcFeeder *feeder)
+{
+    g_async_queue_push(feeder->full, feeder->filling);
+    feeder->filling = g_async_queue_pop(feeder->empty);
+}
+
 void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record)
 {
     Batch *batch = feeder->filling;
     batch->records[batch->count++] = record;
-    if (batch->count == BATCH_RECORDS) {
-        g_async_queue_push(feeder->full, batch);
-        feeder->filling = g_async_queue_pop(feeder->empty);
-    }
+    if (batch->count == BATCH_RECORDS)
+        hand_over(feeder);
+}
+
+void ldc_feeder_advance(LdcFeeder *feeder, int64_t time)
+{
+    feeder->filling->time = time;
+    hand_over(feeder);
 }
 
 void ldc_feeder_free(LdcFeeder *feeder)

@@ -11,5 +11,8 @@ LdcFeeder *ldc_feeder_new(LdcModel *model);
 // Takes over the record. Waits while the model is far behind.
 void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record);
 
+// Hands over the records so far without waiting for more, and then advances the model to `time`.
+void ldc_feeder_advance(LdcFeeder *feeder, int64_t time);
+
 // Waits until the model has taken all records.
 void ldc_feeder_free(LdcFeeder *feeder);

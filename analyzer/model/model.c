@@ -7,6 +7,9 @@
 // this many others have ended after it.
 enum { LINGERING = 16 };
 
+// In a live trace, a call that has not failed after this long counts as a success.
+enum { OUTCOME_PATIENCE_NS = 300000000 };
+
 typedef struct {
     uint64_t key;
     LdcProcess *process;
@@ -172,6 +175,25 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record)
     drain(source, is_end);
     if (model->ended.length > LINGERING)
         close_source(model, g_queue_peek_head(&model->ended));
+}
+
+void ldc_model_advance(LdcModel *model, int64_t time)
+{
+    for (const GList *link = model->open.head; link; link = link->next) {
+        Source *source = link->data;
+        while (ldc_sequencer_is_overdue(source->sequencer, time - OUTCOME_PATIENCE_NS)) {
+            LdcRecord *record = ldc_sequencer_pop(source->sequencer, true);
+            ldc_dispatch(source->process, record);
+            ldc_record_free(record);
+            drain(source, false);
+        }
+    }
+    const GArray *subscriptions = model->world.subscriptions;
+    for (guint i = 0; i < subscriptions->len; i++) {
+        const LdcSubscription *subscription = &g_array_index(subscriptions, LdcSubscription, i);
+        if (subscription->observer->advanced)
+            subscription->observer->advanced(subscription->data, time);
+    }
 }
 
 void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault)

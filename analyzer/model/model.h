@@ -27,6 +27,10 @@ void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *dat
 // Takes over the record. Records come in the order of their times.
 void ldc_model_feed(LdcModel *model, LdcRecord *record);
 
+// For a live trace, which has no more events before `time`: stops waiting for the outcome of old
+// calls, and tells the observers.
+void ldc_model_advance(LdcModel *model, int64_t time);
+
 // Either may be NULL.
 void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault);
 

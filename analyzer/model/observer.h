@@ -46,6 +46,9 @@ typedef struct {
     // Events are missing, so what was concluded about the process since then may be wrong.
     void (*doubted)(void *data, LdcProcess *process, int64_t since);
 
+    // Only while a trace is read live: all events up to that time have been taken in.
+    void (*advanced)(void *data, int64_t time);
+
     // The process has no more events. Its objects are still there.
     void (*process_ended)(void *data, LdcProcess *process);
 } LdcObserver;

@@ -167,6 +167,16 @@ LdcRecord *ldc_sequencer_pop(LdcSequencer *sequencer, bool flush)
     return record;
 }
 
+bool ldc_sequencer_is_overdue(const LdcSequencer *sequencer, int64_t time)
+{
+    const LdcRecord *record = sequencer->first;
+    if (!record || record->time >= time)
+        return false;
+    // A build is slow, and may well fail in the end. Other plain calls show nothing themselves.
+    return record->kind != LDC_RECORD_CALL ||
+           (record->next && !(record->function && record->function->role == LDC_ROLE_BUILD));
+}
+
 uint64_t ldc_sequencer_seen(const LdcSequencer *sequencer)
 {
     return sequencer->seen;

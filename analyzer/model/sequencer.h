@@ -21,6 +21,9 @@ void ldc_sequencer_push(LdcSequencer *sequencer, LdcRecord *record);
 // The next record that is ready, for the caller to free; with `flush`, whether ready or not.
 LdcRecord *ldc_sequencer_pop(LdcSequencer *sequencer, bool flush);
 
+// Whether the next record has been held since before `time`, and is worth taking for a success.
+bool ldc_sequencer_is_overdue(const LdcSequencer *sequencer, int64_t time);
+
 uint64_t ldc_sequencer_seen(const LdcSequencer *sequencer);
 uint64_t ldc_sequencer_missing(const LdcSequencer *sequencer);
 

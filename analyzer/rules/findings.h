@@ -29,6 +29,7 @@ typedef struct {
 
     const LdcProcess *process; // where it was first seen, and when
     int64_t time;
+    bool is_told;       // by a live view
     GHashTable *others; // the set of further processes that have it; or NULL
 } LdcFinding;
 

@@ -84,6 +84,21 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
     return caveats;
 }
 
+void ldc_check_tell_news(void *view)
+{
+    Check *check = view;
+    const GPtrArray *all = check->report->findings;
+    for (guint i = 0; i < all->len; i++) {
+        LdcFinding *finding = all->pdata[i];
+        if (finding->is_told || (finding->severity == LDC_NOTE && !check->notes))
+            continue;
+        finding->is_told = true;
+        LdcSubject subject = ldc_subject_of(finding);
+        if (!ldc_suppressions_match(check->suppressions, &subject))
+            ldc_check_print_finding(check->output, finding);
+    }
+}
+
 static uint64_t check_finish(void *data, const LdcTotals *totals)
 {
     Check *check = data;

@@ -14,6 +14,10 @@ typedef struct {
     const LdcPostMortem *post_mortem;
 } LdcVerdict;
 
+// Prints, as text, the findings of an open `check` view that it has not printed this way before.
+void ldc_check_tell_news(void *view);
+
+void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding);
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_sarif(LdcOutput *output, const LdcVerdict *verdict);

@@ -67,7 +67,7 @@ static void print_count(LdcOutput *output, const LdcFinding *finding)
     ldc_output_end_line(output);
 }
 
-static void print_finding(LdcOutput *output, const LdcFinding *finding)
+void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding)
 {
     print_head(output, finding);
     if (finding->kernel_line) {
@@ -123,7 +123,7 @@ void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict)
         const LdcFinding *finding = findings->pdata[i];
         counts[finding->severity]++;
         if (finding->severity != LDC_NOTE || verdict->notes)
-            print_finding(output, finding);
+            ldc_check_print_finding(output, finding);
     }
     if (verdict->totals->calls)
         print_summary(output, verdict, counts);

@@ -9,6 +9,9 @@
 // yet.
 enum { MAX_WAITING = LDC_MAX_IN_FLIGHT, MAX_WAITING_FOR_TYPE = 4096 };
 
+// How long an entry of a live trace waits for either.
+enum { PATIENCE_NS = 400000000 };
+
 typedef struct {
     const LdcShowFormat *format;
     LdcOutput *output;
@@ -20,6 +23,7 @@ typedef struct {
     uint64_t buffer, last;     // `last` is 0 for all
     GQueue entries, kept;      // `kept` are the last ones so far
     const LdcProcess *process; // of the last printed entry
+    int64_t overdue;           // entries from before this time wait no longer
 } Show;
 
 static void entry_free(void *data)
@@ -84,8 +88,10 @@ static void print_ready(void *data)
     Show *show = data;
     for (LdcEntry *entry; (entry = g_queue_peek_head(&show->entries));) {
         entry->is_early = awaits_completion(entry) || entry->open_in;
-        if (entry->is_early ? show->entries.length <= MAX_WAITING
-                            : show->entries.length <= MAX_WAITING_FOR_TYPE && awaits_type(entry))
+        bool waits = entry->is_early
+                         ? show->entries.length <= MAX_WAITING
+                         : show->entries.length <= MAX_WAITING_FOR_TYPE && awaits_type(entry);
+        if (waits && entry->time >= show->overdue)
             return;
         print_or_keep(show, g_queue_pop_head(&show->entries));
     }
@@ -129,6 +135,7 @@ static void add(Show *show, LdcEntry entry)
     if (!is_wanted(show, &entry))
         return;
     entry.call.record = NULL;
+    entry.time = entry.call.process->last_time;
     entry.has_addresses = show->has_buffer;
     ldc_command_hold(entry.command);
     ldc_object_hold(entry.memory);
@@ -177,6 +184,13 @@ static void on_called(void *show, const LdcCall *call)
         add(show, (LdcEntry){.kind = LDC_ENTRY_FAILURE, .call = *call});
 }
 
+static void on_advanced(void *data, int64_t time)
+{
+    Show *show = data;
+    show->overdue = time - PATIENCE_NS;
+    print_ready(show);
+}
+
 static void on_process_ended(void *show, LdcProcess *process)
 {
     (void)process;
@@ -215,6 +229,7 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
                                          .enqueued = on_enqueued,
                                          .called = on_called,
                                          .waited = print_ready,
+                                         .advanced = on_advanced,
                                          .process_ended = on_process_ended};
     int format = ldc_view_choose_format(options->format, names, error);
     if (format < 0)
@@ -227,6 +242,7 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
     Show *show = g_new(Show, 1);
     *show = (Show){.format = formats[format],
                    .output = output,
+                   .overdue = INT64_MIN,
                    .names_only = options->names_only,
                    .has_buffer = options->buffer.is_given,
                    .buffer = options->buffer.value,

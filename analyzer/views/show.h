@@ -18,8 +18,9 @@ typedef struct {
     LdcMemory *memory;   // what is created, released, or moved by a transfer; else NULL
     LdcCommand *command; // or NULL
     GBytes *contents;    // of a creation; or NULL
-    bool is_early;       // printed before the trace could show whether the command finished
-    bool has_addresses;  // the text tells host addresses too
+    int64_t time;
+    bool is_early;      // printed before the trace could show whether the command finished
+    bool has_addresses; // the text tells host addresses too
 
     // Of a call.
     GString *text, *result;

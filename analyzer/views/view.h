@@ -28,7 +28,7 @@ typedef struct {
     void (*free)(void *view);
 } LdcViewClass;
 
-extern const LdcViewClass ldc_show_view, ldc_check_view;
+extern const LdcViewClass ldc_show_view, ldc_check_view, ldc_live_view;
 
 // The index of `format` among `names`, which end with NULL; 0 for no format; -1 with an error.
 int ldc_view_choose_format(const char *format, const char *const *names, GError **error);

@@ -7,6 +7,7 @@ add_library(ldchecker-daemon MODULE identity.c tuning.c)
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
 add_executable(ldchecker-recorder buffers.c daemon.c identity.c main.c session.c wakeup.c
                watchdog.c)
+target_sources(ldchecker-recorder PRIVATE relay.c)
 target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
 target_link_libraries(ldchecker-recorder PRIVATE ldchecker-files PkgConfig::LTTNG_CTL sanitizers)
 add_dependencies(ldchecker-recorder ldchecker-daemon)

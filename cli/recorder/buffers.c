@@ -7,6 +7,7 @@ enum {
     MIB = 1 << 20,
     PROCESS_BUDGET = 64 * MIB,
     SUB_BUFFERS = 8,
+    LIVE_SUB_BUFFERS = 64,
     LARGEST_SUB_BUFFER = 2 * MIB,
     SMALLEST_SUB_BUFFER = 128 * KIB,
 };
@@ -24,4 +25,13 @@ LdcRing ldc_main_ring(unsigned processors)
 LdcRing ldc_site_ring(void)
 {
     return (LdcRing){.sub_buffer_bytes = UINT64_C(64) * KIB, .sub_buffers = 2};
+}
+
+// Each tick of the live timer uses up a sub-buffer, and nothing waits for a late consumer.
+LdcRing ldc_live_ring(LdcRing ring)
+{
+    uint64_t bytes = ring.sub_buffer_bytes;
+    if (bytes / 4 >= SMALLEST_SUB_BUFFER)
+        bytes /= 4;
+    return (LdcRing){.sub_buffer_bytes = bytes, .sub_buffers = LIVE_SUB_BUFFERS};
 }

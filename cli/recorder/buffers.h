@@ -11,3 +11,6 @@ typedef struct {
 
 LdcRing ldc_main_ring(unsigned processors);
 LdcRing ldc_site_ring(void);
+
+// What takes the place of `ring` in a live session.
+LdcRing ldc_live_ring(LdcRing ring);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "cli/files.h"
+#include "cli/recorder/protocol.h"
+#include "cli/recorder/relay.h"
 #include "cli/recorder/session.h"
 #include "cli/recorder/wakeup.h"
 #include "cli/recorder/watchdog.h"
@@ -50,10 +52,19 @@ static bool keep_watch(LdcWatchdog *watchdog, GError **error)
     return false;
 }
 
-static bool record(const char *directory, const char *library, GError **error)
+static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
+{
+    if (!wanted->is_live)
+        return ldc_session_start(wanted, error);
+    g_autofree char *url = ldc_relay_start(&private_daemon, library, wanted->directory, error);
+    return url && ldc_session_start(&(LdcDestination){wanted->directory, url, true}, error);
+}
+
+static bool record(const LdcDestination *destination, const char *library, GError **error)
 {
     alarm(PATIENCE_SECONDS);
-    if (!ldc_daemon_start(&private_daemon, library, error) || !ldc_session_start(directory, error))
+    if (!ldc_daemon_start(&private_daemon, library, error) ||
+        !start_session(destination, library, error))
         return false;
     alarm(0);
     LdcWatchdog watchdog = ldc_watchdog_new(&private_daemon);
@@ -65,22 +76,25 @@ static bool record(const char *directory, const char *library, GError **error)
         return false;
 
     alarm(PATIENCE_SECONDS);
-    return ldc_session_stop(&watchdog, directory, error) &&
+    return ldc_session_stop(&watchdog, destination, error) &&
            ldc_daemon_had_no_error(&private_daemon, error);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
+    if (argc != 3 && argc != 4) {
         fputs("ldchecker-recorder is started by 'ldchecker record'\n", stderr);
         return EXIT_FAILURE;
     }
     detach();
     g_autoptr(GError) error = NULL;
     LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
-    bool recorded = record(argv[1], argv[2], &error);
+    LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
+    bool recorded = record(&destination, argv[2], &error);
     alarm(0);
     ldc_daemon_end(&private_daemon);
+    if (destination.is_live)
+        ldc_relay_tidy(destination.directory);
     ldc_wakeup_files_release(&wakeup_files);
     if (recorded)
         return EXIT_SUCCESS;

@@ -1,6 +1,6 @@
 // What ldchecker and ldchecker-recorder agree on.
 //
-//   ldchecker-recorder TRACE_FOLDER DAEMON_LIBRARY
+//   ldchecker-recorder TRACE_FOLDER DAEMON_LIBRARY [RELAY]
 //
 // Once it records, it writes its LTTNG_HOME to standard output and closes that. It records until
 // its standard input ends, as it also does when ldchecker is killed. It exits with 0 if the whole
@@ -10,3 +10,10 @@
 // The channel, and so the start of the stream files' names, that holds the call sites alone.
 #define LDC_SITE_CHANNEL "sites"
 #define LDC_SITE_EVENT "ldchecker:site"
+
+#define LDC_SESSION "ldchecker"
+
+// RELAY is the URL to which the trace goes, or this word for a live session with a relay of its
+// own. That writes to the trace folder, and the URL for its viewer is in a file of the home.
+#define LDC_PRIVATE_RELAY "live"
+#define LDC_LIVE_URL_FILE "live-url"

@@ -9,13 +9,14 @@
 #include "cli/recorder/buffers.h"
 #include "cli/recorder/protocol.h"
 
-#define SESSION "ldchecker"
+#define SESSION LDC_SESSION
 
 enum {
     // A thread that waits for room looks at nothing else, so only this frees it once the consumer
     // is gone.
     BLOCKING_MICROSECONDS = 5000000,
     METADATA_MICROSECONDS = 200000,
+    LIVE_MICROSECONDS = 100000,
     POLL_MICROSECONDS = 2000,
     GRACE_MICROSECONDS = 500000,
 };
@@ -41,12 +42,24 @@ static bool succeeded(int result, const char *action, GError **error)
     return result >= 0 || ldc_fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
 }
 
-static bool create_session(const char *directory, GError **error)
+static LttngDescriptor *describe_session(const LdcDestination *destination)
 {
-    g_autoptr(LttngDescriptor) descriptor =
-        lttng_session_descriptor_local_create(SESSION, directory);
+    const char *relay = destination->relay;
+    if (destination->is_live)
+        return lttng_session_descriptor_live_network_create(SESSION, relay, NULL,
+                                                            LIVE_MICROSECONDS);
+    return relay ? lttng_session_descriptor_network_create(SESSION, relay, NULL)
+                 : lttng_session_descriptor_local_create(SESSION, destination->directory);
+}
+
+static bool create_session(const LdcDestination *destination, GError **error)
+{
+    g_autoptr(LttngDescriptor) descriptor = describe_session(destination);
+    if (!descriptor && destination->relay)
+        return ldc_fail(error, "LTTng cannot make out the host or the ports of '%s'",
+                        destination->relay);
     if (!descriptor)
-        return ldc_fail(error, "LTTng does not accept the path '%s'", directory);
+        return ldc_fail(error, "LTTng does not accept the path '%s'", destination->directory);
     enum lttng_error_code code = lttng_create_session_ext(descriptor);
     return succeeded(code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
 }
@@ -62,7 +75,9 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
     channel->attr.overwrite = 0;
     channel->attr.subbuf_size = wanted->ring.sub_buffer_bytes;
     channel->attr.num_subbuf = wanted->ring.sub_buffers;
-    lttng_channel_set_blocking_timeout(channel, BLOCKING_MICROSECONDS);
+    // A shared ring that a dying process has torn would hold up all others for good.
+    lttng_channel_set_blocking_timeout(
+        channel, handle->domain.buf_type == LTTNG_BUFFER_PER_PID ? BLOCKING_MICROSECONDS : 0);
     lttng_channel_set_monitor_timer_interval(channel, 0);
 
     g_strlcpy(event->name, wanted->events, sizeof event->name);
@@ -90,12 +105,15 @@ static bool write_metadata_early(LttngHandle *handle, GError **error)
     return succeeded(lttng_enable_channel(handle, channel), "create a channel", error);
 }
 
-bool ldc_session_start(const char *directory, GError **error)
+bool ldc_session_start(const LdcDestination *destination, GError **error)
 {
-    if (!create_session(directory, error))
+    if (!create_session(destination, error))
         return false;
     // In buffers that processes share, one that dies inside a tracepoint loses the others' events.
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
+    // But a live viewer misses a short process's own, and fails at one that joins late.
+    if (destination->is_live)
+        domain.buf_type = LTTNG_BUFFER_PER_UID;
     g_autoptr(LttngHandle) handle = lttng_create_handle(SESSION, &domain);
     if (!handle)
         return succeeded(-LTTNG_ERR_NOMEM, "create a session", error);
@@ -104,17 +122,33 @@ bool ldc_session_start(const char *directory, GError **error)
         {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring((unsigned)get_nprocs_conf())},
         {LDC_SITE_CHANNEL, LDC_SITE_EVENT, NULL, ldc_site_ring()},
     };
+    for (size_t i = 0; destination->is_live && i < G_N_ELEMENTS(channels); i++)
+        channels[i].ring = ldc_live_ring(channels[i].ring);
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
         if (!add_channel(handle, &channels[i], error))
             return false;
-    return write_metadata_early(handle, error) &&
+    return (destination->is_live || write_metadata_early(handle, error)) &&
            succeeded(lttng_start_tracing(SESSION), "start recording", error);
+}
+
+// Ends only once the relay has closed every file of the session.
+static bool destroy_session(GError **error)
+{
+    struct lttng_destruction_handle *handle = NULL;
+    enum lttng_error_code code = lttng_destroy_session_ext(SESSION, &handle);
+    if (code == LTTNG_OK &&
+        (lttng_destruction_handle_wait_for_completion(handle, -1) !=
+             LTTNG_DESTRUCTION_HANDLE_STATUS_COMPLETED ||
+         lttng_destruction_handle_get_result(handle, &code) != LTTNG_DESTRUCTION_HANDLE_STATUS_OK))
+        code = LTTNG_ERR_UNK;
+    lttng_destruction_handle_destroy(handle);
+    return succeeded(code == LTTNG_OK ? 0 : -(int)code, "close the trace at the relay", error);
 }
 
 // "No data pending" is also the answer while the daemons have yet to notice that a process is gone
 // and to flush its buffers. What proves such a process done is that its files are closed. Those of
 // a process that lives on stay open, but the stop has flushed them: hence the time limit.
-bool ldc_session_stop(LdcWatchdog *watchdog, const char *directory, GError **error)
+bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
 {
     if (!succeeded(lttng_stop_tracing_no_wait(SESSION), "stop recording", error))
         return false;
@@ -125,7 +159,9 @@ bool ldc_session_stop(LdcWatchdog *watchdog, const char *directory, GError **err
             return false;
         if (pending)
             last_pending = g_get_monotonic_time();
-        else if (!ldc_daemon_writes_under(watchdog->daemon, directory) ||
+        else if (destination->relay)
+            return destination->is_live || destroy_session(error);
+        else if (!ldc_daemon_writes_under(watchdog->daemon, destination->directory) ||
                  g_get_monotonic_time() - last_pending > GRACE_MICROSECONDS)
             return true;
     }

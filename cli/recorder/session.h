@@ -3,8 +3,13 @@
 
 #include "cli/recorder/watchdog.h"
 
-// `directory` is a canonical path.
-bool ldc_session_start(const char *directory, GError **error);
+typedef struct {
+    const char *directory; // a canonical path
+    const char *relay;     // the URL to which the trace goes instead, or NULL
+    bool is_live;          // it can be read there while it is being written
+} LdcDestination;
 
-// Returns once every event is in the files under `directory`.
-bool ldc_session_stop(LdcWatchdog *watchdog, const char *directory, GError **error);
+bool ldc_session_start(const LdcDestination *destination, GError **error);
+
+// Returns once every event is in the files of the destination.
+bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error);
