@@ -1,13 +1,16 @@
 add_library(ldchecker-files STATIC files.c)
 target_link_libraries(ldchecker-files PUBLIC PkgConfig::GLIB PRIVATE sanitizers)
 
+add_subdirectory(salvage)
 add_subdirectory(recorder)
 
 add_executable(ldchecker check.c checking.c explain.c folder.c graph.c job.c layout.c main.c manifest.c
                messages.c options.c path.c program.c reading.c record.c recorder.c recording.c run.c
-               show.c sites.c traces.c)
+               show.c sites.c)
 target_sources(ldchecker PRIVATE child.c doctor.c)
 target_sources(ldchecker PRIVATE live.c)
+target_sources(ldchecker PRIVATE salvage/salvage.c salvage/trial.c)
+target_link_libraries(ldchecker PRIVATE ldchecker-traces)
 target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_PRIVATE_DIR}")
 target_link_libraries(ldchecker PRIVATE ldchecker-files ldchecker-analyzer PkgConfig::BABELTRACE
                       PkgConfig::JSON sanitizers)

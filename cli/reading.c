@@ -5,6 +5,7 @@
 #include "cli/graph.h"
 #include "cli/layout.h"
 #include "cli/manifest.h"
+#include "cli/salvage/salvage.h"
 #include "cli/traces.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
@@ -31,7 +32,8 @@ static bt_plugin_set *load_plugin(GError **error)
     return (bt_plugin_set *)plugins;
 }
 
-static bool fill_map(bt_value *map, const char *directory, const LdcParameterValue *parameters)
+static bool fill_map(bt_value *map, const char *directory, const LdcParameterValue *parameters,
+                     const char *damage)
 {
     for (const LdcParameterValue *parameter = parameters; parameter->name; parameter++)
         if (parameter->text
@@ -41,8 +43,9 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
                 : parameter->flag && bt_value_map_insert_bool_entry(map, parameter->name, BT_TRUE))
             return false;
     g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    g_autofree char *fault = g_strchomp(g_strconcat(damage, account.fault, NULL));
     return !(account.ending && bt_value_map_insert_string_entry(map, "ending", account.ending)) &&
-           !(account.fault && bt_value_map_insert_string_entry(map, "fault", account.fault)) &&
+           !(*fault && bt_value_map_insert_string_entry(map, "fault", fault)) &&
            !bt_value_map_insert_string_entry(map, "trace", directory);
 }
 
@@ -70,12 +73,15 @@ bool ldc_read_trace(const char *directory, const char *sink_name,
     g_autoptr(GPtrArray) traces = ldc_find_traces(directory, error);
     if (!traces || (traces->len == 0 && !may_have_no_trace(directory, error)))
         return false;
+    g_auto(LdcSalvage) salvage = {0};
+    if (!ldc_salvage(&salvage, traces, error))
+        return false;
     const bt_port_output *events;
-    g_autoptr(bt_graph) graph = ldc_graph_new(traces, &events, error);
+    g_autoptr(bt_graph) graph = ldc_graph_new(salvage.traces, &events, error);
     if (!graph)
         return false;
     g_autoptr(bt_value) map = bt_value_map_create();
-    if (!fill_map(map, directory, parameters))
+    if (!fill_map(map, directory, parameters, salvage.damage->str))
         return ldc_graph_fail(error);
     const bt_component_sink *sink = ldc_add_sink(graph, sink_name, map, outcome, error);
     return sink && ldc_graph_run(graph, events, sink, error);

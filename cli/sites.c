@@ -7,6 +7,7 @@
 #include "cli/files.h"
 #include "cli/graph.h"
 #include "cli/recorder/protocol.h"
+#include "cli/salvage/torn.h"
 #include "cli/traces.h"
 
 // NULL unless the payload has such a field, of that type.
@@ -54,7 +55,8 @@ static bool link_site_streams(const char *trace, const char *view, GError **erro
     if (!entries)
         return false;
     for (const char *name; (name = g_dir_read_name(entries));) {
-        if (!g_str_equal(name, "metadata") && !g_str_has_prefix(name, LDC_SITE_CHANNEL "_"))
+        if (!g_str_equal(name, "metadata") && !g_str_has_prefix(name, LDC_SITE_CHANNEL "_") &&
+            !g_str_has_prefix(name, LDC_RECOVERED_PREFIX))
             continue;
         g_autofree char *target = g_build_filename(trace, name, NULL);
         g_autofree char *link = ldc_link_into(view, target, error);

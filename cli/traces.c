@@ -8,15 +8,8 @@
 #include <sys/stat.h>
 
 #include "cli/files.h"
-
-// The start of each packet that LTTng-UST writes.
-typedef struct __attribute__((packed)) {
-    uint32_t magic;
-    uint8_t uuid[16];
-    uint32_t stream_class;
-    uint64_t stream, begin, end, content_bits, packet_bits, number, discarded_events;
-    uint32_t processor;
-} PacketHeader;
+#include "cli/salvage/packet.h"
+#include "cli/salvage/seal.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
@@ -28,7 +21,8 @@ static bool collect_traces(const char *directory, GPtrArray *traces, GError **er
     if (!entries)
         return ldc_fail_errno(error, "cannot read '%s'", directory);
     g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+    g_autofree char *seal = g_build_filename(directory, LDC_SEAL_NAME, NULL);
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || g_file_test(seal, G_FILE_TEST_EXISTS)) {
         g_ptr_array_add(traces, g_strdup(directory));
         return true;
     }
@@ -60,7 +54,7 @@ GPtrArray *ldc_find_traces(const char *directory, GError **error)
 static bool is_one_empty_packet(const char *path, off_t size)
 {
     g_autoptr(FILE) file = fopen(path, "rbe");
-    PacketHeader header;
+    LdcPacketHeader header;
     return file && fread(&header, sizeof header, 1, file) == 1 &&
            header.content_bits == sizeof header * 8 && header.packet_bits / 8 == (uint64_t)size &&
            header.discarded_events == 0;
@@ -73,7 +67,8 @@ bool ldc_trace_is_blank(const char *trace)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(trace, name, NULL);
         struct stat status;
-        if (g_str_equal(name, "metadata") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        if (name[0] == '.' || g_str_equal(name, "metadata") || stat(path, &status) != 0 ||
+            !S_ISREG(status.st_mode))
             continue;
         if (status.st_size > 0 && !is_one_empty_packet(path, status.st_size))
             return false;

@@ -1,6 +1,7 @@
 // Checks each event class against the schema once, and then reads its events by index.
 #include "plugins/decoder.h"
 
+#include "plugins/damage.h"
 #include "plugins/opencl.h"
 #include "plugins/schema.h"
 #include "tracepoints/format.h"
@@ -15,6 +16,7 @@ enum { MAX_FIELDS = 24, MAX_FUNCTION_NUMBER = 1 << 16 };
 typedef struct {
     const bt_event_class *class;
     const LdcEventSchema *schema; // NULL for another provider's event
+    bool is_damaged;              // the class lacks a field, so its events read as lost
     uint64_t source;
     uint64_t indices[MAX_FIELDS];
     GPtrArray *functions; // of LdcFunction by number, filled as they are met
@@ -131,25 +133,27 @@ static bool check_version(const bt_event *event, GError **error)
                 version, TRACE_FORMAT_VERSION);
 }
 
+static uint64_t source_of(LdcDecoder *decoder, const bt_stream_class *stream)
+{
+    const bt_trace_class *trace = bt_stream_class_borrow_trace_class_const(stream);
+    if (!g_hash_table_contains(decoder->sources, trace))
+        g_hash_table_insert(decoder->sources, (void *)trace,
+                            LDC_KEY(g_hash_table_size(decoder->sources)));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(decoder->sources, trace));
+}
+
 static bool complete_plan(LdcDecoder *decoder, Plan *plan, const char *name, GError **error)
 {
     const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(plan->class);
     if (!bt_stream_class_borrow_default_clock_class_const(stream))
         return fail(error, "the trace is damaged: its events have no times");
-    const bt_trace_class *trace = bt_stream_class_borrow_trace_class_const(stream);
-    if (!g_hash_table_contains(decoder->sources, trace))
-        g_hash_table_insert(decoder->sources, (void *)trace,
-                            LDC_KEY(g_hash_table_size(decoder->sources)));
-    plan->source = GPOINTER_TO_SIZE(g_hash_table_lookup(decoder->sources, trace));
+    plan->source = source_of(decoder, stream);
     plan->schema = ldc_schema_find(name + strlen(PROVIDER));
 
     const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(plan->class);
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
         const LdcFieldSchema *field = &plan->schema->fields[i];
-        if (!find_member(payload, field->name, field->type, &plan->indices[i]))
-            return fail(error,
-                        "the trace is damaged, or of a newer format: '%s' lacks the field '%s'",
-                        name, field->name);
+        plan->is_damaged |= !find_member(payload, field->name, field->type, &plan->indices[i]);
     }
     return true;
 }
@@ -267,10 +271,10 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
     record->time = decoder->time =
         time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
-        if (!read_field(
-                plan, &plan->schema->fields[i],
-                bt_field_structure_borrow_member_field_by_index_const(payload, plan->indices[i]),
-                record)) {
+        if (plan->is_damaged || !read_field(plan, &plan->schema->fields[i],
+                                            bt_field_structure_borrow_member_field_by_index_const(
+                                                payload, plan->indices[i]),
+                                            record)) {
             // Left out, it reads as a lost event.
             ldc_record_free(record);
             note_discarded(decoder, 1, INT64_MIN);
@@ -314,6 +318,15 @@ static void take_discarded_packets(LdcDecoder *decoder, const bt_message *messag
             : INT64_MAX);
 }
 
+static void take_stream(LdcDecoder *decoder, const bt_stream *stream)
+{
+    LdcRecord *damage = ldc_damage_record_of(stream);
+    if (damage) {
+        damage->source = source_of(decoder, bt_stream_borrow_class_const(stream));
+        ldc_feeder_push(decoder->feeder, damage);
+    }
+}
+
 bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error)
 {
     bt_message_type type = bt_message_get_type(message);
@@ -326,5 +339,7 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
     else if (type == BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY)
         decoder->time =
             time_of(bt_message_message_iterator_inactivity_borrow_clock_snapshot_const(message));
+    else if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
+        take_stream(decoder, bt_message_stream_beginning_borrow_stream_const(message));
     return true;
 }

@@ -99,6 +99,15 @@ static bool select_rank(Sink *sink, const char *text, GError **error)
     return sink->rank != TRACE_NO_RANK || !text;
 }
 
+// The events can be read without the stored sites, so their damage is only one more fault.
+static char *load_sites(LdcSymbols *symbols, const Parameters *parameters)
+{
+    g_autoptr(GError) error = NULL;
+    if (!parameters->trace || ldc_symbols_load(symbols, parameters->trace, &error))
+        return g_strdup(parameters->fault);
+    return g_strjoin("\n", error->message, parameters->fault, NULL);
+}
+
 static bool open_sink(Sink *sink, const bt_value *values, GError **error)
 {
     Reading reading = {.error = error};
@@ -107,11 +116,10 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
         return false;
     ldc_output_init(&sink->output, g_strcmp0(parameters->output, "stderr") == 0 ? stderr : stdout);
     sink->symbols = ldc_symbols_new();
-    if (parameters->trace && !ldc_symbols_load(sink->symbols, parameters->trace, error))
-        return false;
+    g_autofree char *fault = load_sites(sink->symbols, parameters);
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
-    ldc_model_note_recording(sink->model, parameters->ending, parameters->fault);
+    ldc_model_note_recording(sink->model, parameters->ending, fault);
     sink->feeder = ldc_feeder_new(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     if (!select_rank(sink, parameters->rank, error))

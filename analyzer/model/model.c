@@ -24,6 +24,7 @@ struct LdcModel {
     Source *latest;
     GQueue open, ended;   // of Source
     GPtrArray *processes; // closed ones too
+    GHashTable *damaged;  // a record's `source` to the record that says since when
     int64_t lossy_until;
     uint64_t discarded, missing;
     LdcTotals totals;
@@ -37,6 +38,7 @@ LdcModel *ldc_model_new(LdcSymbols *symbols, const char *helpers)
                   ldc_compiler_new(helpers)},
         .sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .processes = g_ptr_array_new_with_free_func(g_free),
+        .damaged = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ldc_record_free),
         .lossy_until = INT64_MIN,
     };
     return model;
@@ -47,6 +49,7 @@ void ldc_model_free(LdcModel *model)
     g_array_set_size(model->world.subscriptions, 0);
     ldc_model_finish(model);
     g_hash_table_unref(model->sources);
+    g_hash_table_unref(model->damaged);
     g_ptr_array_unref(model->processes);
     g_array_unref(model->world.subscriptions);
     ldc_locations_free(model->world.locations);
@@ -71,6 +74,7 @@ static void drain(Source *source, bool flush)
 static void close_source(LdcModel *model, Source *source)
 {
     LdcProcess *process = source->process;
+    int64_t settled = process->last_time; // calls still held may have lost their outcome
     drain(source, true);
     uint64_t missing = ldc_sequencer_missing(source->sequencer);
     uint64_t accounted = ldc_sequencer_seen(source->sequencer) + missing;
@@ -81,6 +85,13 @@ static void close_source(LdcModel *model, Source *source)
         process->has_gaps = true;
         ldc_process_distrust(process);
         LDC_NOTIFY(process, doubted, process, ldc_sequencer_first_silence(source->sequencer));
+    }
+    // Only the end marker can prove that a damaged file held nothing more of this process.
+    const LdcRecord *damage = g_hash_table_lookup(model->damaged, LDC_KEY(source->key >> 32));
+    if (damage && (missing || !process->has_end || !source->counts_from_zero)) {
+        process->has_gaps = true;
+        ldc_process_distrust(process);
+        LDC_NOTIFY(process, doubted, process, MIN(damage->time, settled));
     }
     LdcTotals *totals = &model->totals;
     model->missing += missing;
@@ -156,6 +167,11 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
 
 void ldc_model_feed(LdcModel *model, LdcRecord *record)
 {
+    if (record->kind == LDC_RECORD_DISCARDED && record->as.discarded.is_lasting) {
+        model->totals.has_losses = true;
+        g_hash_table_insert(model->damaged, LDC_KEY(record->source), record);
+        return;
+    }
     if (record->kind == LDC_RECORD_DISCARDED) {
         model->discarded += record->as.discarded.count;
         model->totals.has_losses = true;

@@ -15,7 +15,7 @@ typedef struct {
     bool is_coarse;   // a limit made the order less exact
     // From the recorder, which sees what the trace cannot show. Interned, or NULL.
     const char *ending; // how the program ended
-    const char *fault;  // why the recording is not whole
+    const char *fault;  // why the recording is not whole, a reason on each line
 } LdcTotals;
 
 // `helpers` is the folder of the kernel analysis's executable.

@@ -256,6 +256,7 @@ typedef union {
     struct {
         uint64_t count; // 0 where unknown
         int64_t until;
+        bool is_lasting; // instead: any event of `source` after `time` may be missing
     } discarded;
 } LdcRecordFields;
 

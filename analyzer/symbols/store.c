@@ -129,7 +129,7 @@ static bool load_file(LdcSymbols *symbols, const char *path, const GStatBuf *sta
     if (text && read_sites(symbols, text, length))
         return true;
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                "'%s' is damaged; remove it to take source lines from the binaries", path);
+                "'%s' is damaged, so source lines come from the binaries", path);
     return false;
 }
 

@@ -29,8 +29,9 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     if (totals->ending)
         g_ptr_array_add(lines, g_strdup(totals->ending));
-    if (totals->fault)
-        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s", totals->fault));
+    g_auto(GStrv) faults = g_strsplit(totals->fault ? totals->fault : "", "\n", -1);
+    for (char **fault = faults; *fault; fault++)
+        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s", *fault));
     if (totals->calls == 0 && ldc_totals_is_complete(totals))
         g_ptr_array_add(lines, g_strdup("the program made no OpenCL call"));
     if (totals->lost_events)

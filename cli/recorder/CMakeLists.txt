@@ -2,14 +2,14 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
 pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
 
 # Preloaded into LTTng's daemons, so never sanitized.
-add_library(ldchecker-daemon MODULE identity.c tuning.c)
+add_library(ldchecker-daemon MODULE identity.c leftovers.c tuning.c)
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
-add_executable(ldchecker-recorder buffers.c daemon.c identity.c main.c session.c wakeup.c
+add_executable(ldchecker-recorder buffers.c closing.c daemon.c identity.c main.c session.c wakeup.c
                watchdog.c)
 target_sources(ldchecker-recorder PRIVATE relay.c)
 target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
-target_link_libraries(ldchecker-recorder PRIVATE ldchecker-files PkgConfig::LTTNG_CTL sanitizers)
+target_link_libraries(ldchecker-recorder PRIVATE ldchecker-traces PkgConfig::LTTNG_CTL sanitizers)
 add_dependencies(ldchecker-recorder ldchecker-daemon)
 
 set_target_properties(ldchecker-daemon ldchecker-recorder PROPERTIES

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "cli/files.h"
+#include "cli/recorder/closing.h"
 #include "cli/recorder/protocol.h"
 #include "cli/recorder/relay.h"
 #include "cli/recorder/session.h"
 #include "cli/recorder/wakeup.h"
 #include "cli/recorder/watchdog.h"
+#include "cli/salvage/leftover.h"
 
 enum { PATIENCE_SECONDS = 60 };
 
@@ -88,6 +90,7 @@ int main(int argc, char **argv)
     }
     detach();
     g_autoptr(GError) error = NULL;
+    g_setenv(LDC_LEFTOVER_VARIABLE, argv[1], true);
     LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
     LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
     bool recorded = record(&destination, argv[2], &error);
@@ -96,6 +99,7 @@ int main(int argc, char **argv)
     if (destination.is_live)
         ldc_relay_tidy(destination.directory);
     ldc_wakeup_files_release(&wakeup_files);
+    recorded &= ldc_close_traces(argv[1], recorded ? &error : NULL);
     if (recorded)
         return EXIT_SUCCESS;
     if (out_of_patience)

@@ -139,6 +139,8 @@ def test_a_newer_format_version(ldchecker, scale, scale_trace, tmp_path, verb):
     pattern = re.compile(b"....(?=....." + re.escape(bytes(scale)) + b"\0)", re.DOTALL)
     for stream in copy.glob("ust/pid/*/events_*"):
         stream.write_bytes(pattern.sub(struct.pack("=I", 999), stream.read_bytes(), count=1))
+    for seal in copy.rglob(".checksums"):
+        seal.unlink()
     assert_one_line(ldchecker(verb, copy), 2, "999")
 
 

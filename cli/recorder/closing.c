@@ -1,0 +1,17 @@
+// Finishes the traces here and not in ldchecker, which may have been killed.
+#include "cli/recorder/closing.h"
+
+#include "cli/salvage/seal.h"
+#include "cli/salvage/torn.h"
+#include "cli/traces.h"
+
+bool ldc_close_traces(const char *directory, GError **error)
+{
+    g_autoptr(GPtrArray) traces = ldc_find_traces(directory, error);
+    if (!traces)
+        return false;
+    bool is_done = ldc_torn_recover(directory, traces, error);
+    for (guint i = 0; i < traces->len; i++)
+        is_done &= ldc_seal_write(traces->pdata[i], is_done ? error : NULL);
+    return is_done;
+}

@@ -1,0 +1,120 @@
+// Runs in LTTng's consumer, which delivers no sub-buffer that has a half-written event, nor any
+// after it. Saves them before the ring is freed; cli/salvage/torn.c picks out the whole events.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/salvage/leftover.h"
+#include "cli/salvage/packet.h"
+
+enum { MODE_DISCARD = 1 };
+
+// A ring begins with this description of itself, which LTTng keeps stable for lttng-crash.
+typedef struct __attribute__((packed)) {
+    uint8_t magic[16];
+    uint64_t length;
+    uint16_t endian, major, minor;
+    uint8_t word_size, layout;
+    struct __attribute__((packed)) {
+        uint32_t produced, consumed, commits, commit_sequence, writers, writer_id;
+        uint32_t table, table_pages, pages_data, content_size, packet_size;
+    } offset;
+    uint8_t lengths[8];
+    struct __attribute__((packed)) {
+        uint32_t commits, writers, table;
+    } stride;
+    uint64_t ring_size, sub_buffer_size, sub_buffers;
+    uint32_t mode;
+} Ring;
+
+// The program could write to the ring, so no offset in it is trusted.
+static const void *bytes_at(const Ring *ring, uint64_t offset, uint64_t size)
+{
+    return offset <= ring->length && size <= ring->length - offset ? (const char *)ring + offset
+                                                                   : NULL;
+}
+
+static uint64_t word_at(const Ring *ring, uint64_t offset)
+{
+    uint64_t word = 0;
+    const void *bytes = bytes_at(ring, offset, sizeof word);
+    if (bytes)
+        memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+// Returns the bytes of the sub-buffer at `position`, or NULL.
+static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover)
+{
+    uint64_t size = ring->sub_buffer_size;
+    uint64_t number = position / size;
+    uint64_t index = number % ring->sub_buffers;
+    uint64_t pages =
+        word_at(ring, ring->offset.table + index * ring->stride.table + ring->offset.table_pages);
+    // The counters run on over all laps, and count a closed sub-buffer's padding too.
+    uint64_t earlier = number / ring->sub_buffers * size;
+    uint64_t counters = ring->offset.commits + index * ring->stride.commits;
+    uint64_t committed = word_at(ring, counters) - earlier;
+    uint64_t whole = word_at(ring, counters + ring->offset.commit_sequence) - earlier;
+    uint64_t reserved = word_at(ring, ring->offset.produced) - position;
+    // The size of the content lies before the reference to it: an index, then the offset.
+    uint64_t content = word_at(ring, pages + ring->offset.pages_data - 2 * sizeof(uint64_t));
+    if (reserved < size)
+        content = reserved;
+    else
+        reserved = size;
+    // Whoever was to close it may have died first, and left the size of an earlier lap.
+    if (content > size || content < sizeof(LdcPacketHeader) || committed + content < reserved ||
+        (whole > content && whole < size))
+        content = size;
+    *leftover = (LdcLeftover){number, content, whole <= size ? whole : 0, reserved - committed};
+    return bytes_at(ring, word_at(ring, pages + ring->offset.pages_data), size);
+}
+
+static bool is_known(const Ring *ring)
+{
+    static const uint8_t magic[] = {0x17, 0x7B, 0xF1, 0x77, 0xBF, 0x17, 0x7B, 0xF1};
+    return ring && memcmp(ring->magic, magic, sizeof magic) == 0 && ring->major == 0 &&
+           ring->word_size == sizeof(uint64_t) && ring->mode == MODE_DISCARD && ring->sub_buffers &&
+           ring->sub_buffer_size > sizeof(LdcPacketHeader);
+}
+
+static void save(const Ring *ring, const char *folder)
+{
+    uint64_t consumed = word_at(ring, ring->offset.consumed);
+    uint64_t left = word_at(ring, ring->offset.produced) - consumed;
+    LdcLeftover leftover;
+    const LdcPacketHeader *header = describe(ring, 0, &leftover);
+    if (!left || left > ring->ring_size || !header || header->magic != LDC_PACKET_MAGIC ||
+        !describe(ring, consumed, &leftover) || !leftover.uncommitted)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" LDC_LEFTOVER_PREFIX "XXXXXX", folder);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    bool is_written = write(descriptor, header, sizeof *header) == sizeof *header;
+    for (uint64_t done = 0; is_written && done < left; done += ring->sub_buffer_size) {
+        const void *bytes = describe(ring, consumed + done, &leftover);
+        is_written = bytes && write(descriptor, &leftover, sizeof leftover) == sizeof leftover &&
+                     write(descriptor, bytes, leftover.size) == (ssize_t)leftover.size;
+    }
+    close(descriptor);
+}
+
+// The first member of LTTng's stream points to its ring.
+__attribute__((visibility("default"))) void lttng_ust_ctl_destroy_stream(const Ring **stream);
+void lttng_ust_ctl_destroy_stream(const Ring **stream)
+{
+    const char *folder = getenv(LDC_LEFTOVER_VARIABLE);
+    if (folder && is_known(*stream))
+        save(*stream, folder);
+    void (*destroy)(const Ring **);
+    *(void **)&destroy = dlsym(RTLD_NEXT, "lttng_ust_ctl_destroy_stream");
+    destroy(stream);
+}

@@ -1,0 +1,236 @@
+// A stand-in is a folder with links to a trace's sound files, and to mended copies of the others.
+#include "cli/salvage/salvage.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+#include "cli/salvage/stream.h"
+#include "cli/salvage/trial.h"
+#include "cli/traces.h"
+#include "plugins/damage.h"
+
+enum { MAX_SENTENCES = 16 };
+
+// The examination of one trace.
+typedef struct {
+    LdcSalvage *salvage;
+    const char *trace;
+    GVariant *seal;
+    const LdcMetadata *metadata;
+    GHashTable *files;   // of a stand-in: a name to its link's target
+    bool needs_stand_in; // also for what loses no event, like a bad index
+    uint64_t since;      // UINT64_MAX while no event is lost
+    uint64_t size;
+} Survey;
+
+G_GNUC_PRINTF(3, 4) static void tell(Survey *survey, const char *name, const char *format, ...)
+{
+    GString *damage = survey->salvage->damage;
+    survey->needs_stand_in = true;
+    size_t told = 0;
+    for (const char *line = damage->str; (line = strchr(line, '\n')); line++)
+        told++;
+    if (told == MAX_SENTENCES)
+        g_string_append(damage, "more files are damaged\n");
+    if (told >= MAX_SENTENCES)
+        return;
+    g_autofree char *folder = g_path_get_basename(survey->trace);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *printable = g_strescape(path, NULL);
+    g_string_append_printf(damage, "'%s' ", printable);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(damage, format, arguments);
+    va_end(arguments);
+    g_string_append_c(damage, '\n');
+}
+
+static void close_copy(void *copy)
+{
+    fclose(copy);
+}
+
+// A copy has no name, so that no large file stays behind if the reader is killed.
+static FILE *add_copy(Survey *survey, const char *name, GError **error)
+{
+    g_autofree char *path = NULL;
+    int descriptor = g_file_open_tmp("ldchecker-XXXXXX", &path, error);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    FILE *copy = fdopen(descriptor, "w");
+    if (!copy) {
+        ldc_fail_errno(error, "cannot open '%s'", path);
+        close(descriptor);
+        return NULL;
+    }
+    g_ptr_array_add(survey->salvage->copies, copy);
+    g_hash_table_insert(survey->files, g_strdup(name),
+                        g_strdup_printf("/proc/self/fd/%d", descriptor));
+    return copy;
+}
+
+static bool finish_copy(FILE *copy, GError **error)
+{
+    return (fflush(copy) == 0 && !ferror(copy)) ||
+           ldc_fail_errno(error, "cannot mend a damaged file in '%s'", g_get_tmp_dir());
+}
+
+static bool survey_stream(Survey *survey, const char *name, GError **error)
+{
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(survey->trace, name, survey->seal);
+    survey->size += file.size;
+    if (survey->seal && !file.sums) {
+        survey->needs_stand_in = true; // someone else's file
+        return true;
+    }
+    g_hash_table_insert(survey->files, g_strdup(name),
+                        g_canonicalize_filename(name, survey->trace));
+    if (!survey->metadata->is_understood)
+        return true;
+    g_auto(LdcStream) stream = ldc_stream_scan(survey->metadata, &file);
+    g_autofree char *index_name = g_strconcat("index/", name, ".idx", NULL);
+    g_auto(LdcTraceFile) index = ldc_trace_file_open(survey->trace, index_name, NULL);
+    if (index.mapping && !ldc_stream_check_index(&stream, &file, &index))
+        survey->needs_stand_in = true;
+    if (!stream.is_damaged && file.mapping)
+        return true;
+
+    tell(survey, name, "is cut or damaged after byte %zu", stream.damaged_at);
+    survey->since = MIN(survey->since, stream.damaged_since);
+    FILE *copy = add_copy(survey, name, error);
+    for (guint i = 0; copy && i < stream.packets->len; i++) {
+        const LdcPacket *packet = &g_array_index(stream.packets, LdcPacket, i);
+        ldc_packet_write(packet->header, file.bytes + packet->offset + sizeof packet->header, copy);
+    }
+    return copy && finish_copy(copy, error);
+}
+
+static void expect_stream(Survey *survey, const char *name)
+{
+    if (g_str_equal(name, "metadata") || g_hash_table_contains(survey->files, name))
+        return;
+    tell(survey, name, "is missing");
+    survey->since = 0;
+}
+
+static void find_missing_streams(Survey *survey)
+{
+    const char *name;
+    if (survey->seal) {
+        GVariantIter entries;
+        g_variant_iter_init(&entries, survey->seal);
+        while (g_variant_iter_next(&entries, "{&s*}", &name, NULL))
+            expect_stream(survey, name);
+        return;
+    }
+    g_autofree char *folder = g_build_filename(survey->trace, "index", NULL);
+    g_autoptr(GDir) indexes = g_dir_open(folder, 0, NULL);
+    while (indexes && (name = g_dir_read_name(indexes))) {
+        if (!g_str_has_suffix(name, ".idx"))
+            continue;
+        g_autofree char *stream = g_strndup(name, strlen(name) - strlen(".idx"));
+        expect_stream(survey, stream);
+    }
+}
+
+static char *make_stand_in(Survey *survey, GError **error)
+{
+    FILE *metadata = add_copy(survey, "metadata", error);
+    if (!metadata)
+        return NULL;
+    fputs(survey->metadata->text->str, metadata);
+    if (survey->since != UINT64_MAX)
+        fprintf(metadata, "\nenv { " LDC_DAMAGED_SINCE " = %" PRIu64 "; };\n", survey->since);
+    LdcSalvage *salvage = survey->salvage;
+    if (!finish_copy(metadata, error) ||
+        (!salvage->scratch && !(salvage->scratch = g_dir_make_tmp("ldchecker-XXXXXX", error))))
+        return NULL;
+    g_autofree char *folder = g_strdup_printf("%s/%u", salvage->scratch, salvage->copies->len);
+    bool is_made = mkdir(folder, 0700) == 0;
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, survey->files);
+    for (void *name, *target; is_made && g_hash_table_iter_next(&files, &name, &target);) {
+        g_autofree char *link = g_build_filename(folder, name, NULL);
+        is_made = symlink(target, link) == 0;
+    }
+    if (is_made)
+        return g_steal_pointer(&folder);
+    ldc_fail_errno(error, "cannot fill '%s'", folder);
+    return NULL;
+}
+
+static bool salvage_trace(LdcSalvage *salvage, const char *trace, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(trace, NULL);
+    g_autoptr(GVariant) seal = ldc_seal_read(trace);
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, "metadata", seal);
+    g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Survey survey = {salvage, absolute, seal, &metadata, files, .since = UINT64_MAX};
+    if (metadata.is_damaged || !file.mapping)
+        tell(&survey, "metadata", "is %s", file.mapping ? "cut or damaged" : "missing");
+    g_autoptr(GPtrArray) names = ldc_stream_names(trace);
+    for (guint i = 0; i < names->len; i++)
+        if (!survey_stream(&survey, names->pdata[i], error))
+            return false;
+    find_missing_streams(&survey);
+
+    g_autofree char *path = survey.needs_stand_in ? make_stand_in(&survey, error) : g_strdup(trace);
+    if (!path)
+        return false;
+    bool is_proven = seal && metadata.is_understood && !survey.needs_stand_in;
+    if (is_proven || ldc_trial_read(path, survey.size))
+        g_ptr_array_add(salvage->traces, g_steal_pointer(&path));
+    else
+        tell(&survey, "", "is refused by Babeltrace2");
+    return true;
+}
+
+// A blank trace with a seal has lost nothing, unless the seal says so.
+static bool is_blank(const char *trace)
+{
+    if (!ldc_trace_is_blank(trace))
+        return false;
+    g_autoptr(GVariant) seal = ldc_seal_read(trace);
+    if (!seal)
+        return true;
+    GVariantIter entries;
+    g_variant_iter_init(&entries, seal);
+    for (const char *name; g_variant_iter_next(&entries, "{&s*}", &name, NULL);) {
+        g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, name, seal);
+        if (file.size != file.sealed_size || ldc_trace_file_sound(&file, 0, file.size) < file.size)
+            return false;
+    }
+    return true;
+}
+
+bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error)
+{
+    *salvage = (LdcSalvage){.traces = g_ptr_array_new_with_free_func(g_free),
+                            .damage = g_string_new(NULL),
+                            .copies = g_ptr_array_new_with_free_func(close_copy)};
+    ldc_allow_many_open_files();
+    for (guint i = 0; i < traces->len; i++)
+        if (!is_blank(traces->pdata[i]) && !salvage_trace(salvage, traces->pdata[i], error))
+            return false;
+    if (salvage->traces->len || !salvage->damage->len)
+        return true;
+    return ldc_fail(error, "'%s' is not a readable trace: %.*s", (char *)traces->pdata[0],
+                    (int)strcspn(salvage->damage->str, "\n"), salvage->damage->str);
+}
+
+void ldc_salvage_clear(LdcSalvage *salvage)
+{
+    if (!salvage->traces)
+        return;
+    if (salvage->scratch)
+        ldc_remove_tree(salvage->scratch);
+    g_free(salvage->scratch);
+    g_ptr_array_unref(salvage->traces);
+    g_ptr_array_unref(salvage->copies);
+    g_string_free(salvage->damage, true);
+}

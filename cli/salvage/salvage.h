@@ -1,0 +1,17 @@
+// Gives Babeltrace2 only what it can read of some traces, without changing their files.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    GPtrArray *traces; // the sound ones, and stand-ins for the others
+    GString *damage;   // a sentence on each line
+    char *scratch;     // the folder of the stand-ins, or NULL
+    GPtrArray *copies; // the open files behind them
+} LdcSalvage;
+
+// Forks, so it must come before any thread. Fails if there are traces and none can be read.
+bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error);
+void ldc_salvage_clear(LdcSalvage *salvage);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcSalvage, ldc_salvage_clear)

@@ -1,0 +1,259 @@
+// A slot that was reserved and not committed holds some of its event, and then older bytes. So
+// events are searched by how they begin: with the process's id, and a `seq` that is new for their
+// thread. Only a thread's last can be torn, and the number of uncommitted bytes tells which are.
+#include "cli/salvage/torn.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+#include "cli/salvage/leftover.h"
+#include "cli/salvage/stream.h"
+
+enum { MAX_SUSPECTS = 16 };
+
+// The first fields of every event.
+typedef struct {
+    uint32_t pid, tid, seq;
+} Origin;
+
+typedef struct {
+    const uint8_t *bytes;
+    LdcEventExtent extent;
+    Origin origin;
+    bool is_suspect;
+} Event;
+
+typedef struct {
+    const LdcMetadata *metadata;
+    GHashTable *next_seq;   // by thread
+    LdcPacketHeader header; // of the packet being filled; `end` is the clock
+    GByteArray *content;
+    FILE *output;
+} Recovery;
+
+static bool read_event(const Recovery *recovery, const uint8_t *bytes, size_t size, uint64_t clock,
+                       Event *event)
+{
+    *event = (Event){.bytes = bytes};
+    if (!ldc_metadata_measure(recovery->metadata, recovery->header.stream_class, bytes, size, clock,
+                              &event->extent) ||
+        event->extent.size < event->extent.header_size + sizeof event->origin)
+        return false;
+    memcpy(&event->origin, bytes + event->extent.header_size, sizeof event->origin);
+    return event->extent.time >= clock;
+}
+
+static void note_seq(Recovery *recovery, Origin origin)
+{
+    g_hash_table_insert(recovery->next_seq, GUINT_TO_POINTER(origin.tid),
+                        GUINT_TO_POINTER(origin.seq + 1));
+}
+
+static bool is_new(const Recovery *recovery, Origin origin)
+{
+    return origin.pid == recovery->metadata->pid && origin.tid != 0 &&
+           origin.seq >= GPOINTER_TO_UINT(
+                             g_hash_table_lookup(recovery->next_seq, GUINT_TO_POINTER(origin.tid)));
+}
+
+// The older bytes in a ring are those of the packets that it has delivered.
+static void learn_delivered(Recovery *recovery, const char *trace, const char *name)
+{
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, name, NULL);
+    const LdcPacketHeader *first = (const LdcPacketHeader *)file.bytes;
+    if (file.size < sizeof *first || first->stream_class != recovery->header.stream_class ||
+        first->stream != recovery->header.stream)
+        return;
+    g_auto(LdcStream) stream = ldc_stream_scan(recovery->metadata, &file);
+    for (guint i = 0; i < stream.packets->len; i++) {
+        const LdcPacket *packet = &g_array_index(stream.packets, LdcPacket, i);
+        const uint8_t *bytes = file.bytes + packet->offset + sizeof *first;
+        const uint8_t *end = file.bytes + packet->offset + packet->header.content_bits / 8;
+        for (Event event; read_event(recovery, bytes, (size_t)(end - bytes), 0, &event);
+             bytes += event.extent.size)
+            note_seq(recovery, event.origin);
+        recovery->header = packet->header;
+        recovery->header.begin = packet->header.end;
+        recovery->header.number++;
+    }
+}
+
+static void end_packet(Recovery *recovery)
+{
+    recovery->header.content_bits = (sizeof recovery->header + recovery->content->len) * 8;
+    ldc_packet_write(recovery->header, recovery->content->data, recovery->output);
+    g_byte_array_set_size(recovery->content, 0);
+    recovery->header.begin = recovery->header.end;
+    recovery->header.number++;
+}
+
+// With its whole time, as the event that it took the upper bits from may be left out.
+static void keep(Recovery *recovery, const Event *event)
+{
+    struct __attribute__((packed)) {
+        uint16_t extended;
+        uint32_t id;
+        uint64_t time;
+    } header = {UINT16_MAX, event->extent.id, event->extent.time};
+    g_byte_array_append(recovery->content, (const uint8_t *)&header, sizeof header);
+    g_byte_array_append(recovery->content, event->bytes + event->extent.header_size,
+                        (guint)(event->extent.size - event->extent.header_size));
+    recovery->header.end = event->extent.time;
+}
+
+// A reader takes the loss to lie between the ends of the packet before and the one that counts it.
+static void count_loss(Recovery *recovery)
+{
+    end_packet(recovery);
+    recovery->header.discarded_events++;
+}
+
+// Tries each byte, since a torn event may claim a length that covers whole ones.
+static GArray *search(Recovery *recovery, const uint8_t *bytes, const uint8_t *end)
+{
+    GArray *events = g_array_new(false, false, sizeof(Event));
+    uint64_t now = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
+    for (uint64_t clock = recovery->header.end; bytes < end; bytes++) {
+        Event event;
+        if (!read_event(recovery, bytes, (size_t)(end - bytes), clock, &event) ||
+            !is_new(recovery, event.origin) || event.extent.time > now)
+            continue;
+        const Event *last = events->len ? &g_array_index(events, Event, events->len - 1) : NULL;
+        if (last && last->bytes + last->extent.size > bytes)
+            g_array_set_size(events, events->len - 1);
+        g_array_append_val(events, event);
+        clock = event.extent.time;
+        bytes += event.extent.header_size + sizeof event.origin - 1;
+    }
+    return events;
+}
+
+// Marks the events that may be torn. Returns whether they are known to be.
+static bool mark_suspects(GArray *events, uint64_t span, uint64_t uncommitted)
+{
+    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    uint64_t between = span;
+    for (guint i = events->len; i-- > 0;) {
+        Event *event = &g_array_index(events, Event, i);
+        between -= event->extent.size;
+        event->is_suspect = g_hash_table_add(threads, GUINT_TO_POINTER(event->origin.tid)) &&
+                            event->extent.size <= uncommitted;
+        if (event->is_suspect)
+            g_ptr_array_add(suspects, event);
+    }
+    if (suspects->len > MAX_SUSPECTS)
+        return false;
+    unsigned solutions = 0;
+    unsigned involved = 0;
+    for (unsigned set = 0; set < 1U << suspects->len; set++) {
+        uint64_t sum = between;
+        for (guint i = 0; i < suspects->len; i++)
+            sum += set >> i & 1 ? ((Event *)suspects->pdata[i])->extent.size : 0;
+        solutions += sum == uncommitted;
+        involved |= sum == uncommitted ? set : 0;
+    }
+    for (guint i = 0; solutions && i < suspects->len; i++)
+        ((Event *)suspects->pdata[i])->is_suspect = involved >> i & 1;
+    return solutions == 1;
+}
+
+static void recover_sub_buffer(Recovery *recovery, const LdcLeftover *leftover,
+                               const uint8_t *bytes)
+{
+    const LdcPacketHeader *header = (const LdcPacketHeader *)bytes;
+    if (header->magic == LDC_PACKET_MAGIC && header->number == leftover->number)
+        recovery->header.end = MAX(recovery->header.end, header->begin);
+    if (!recovery->header.begin)
+        recovery->header.begin = recovery->header.end;
+    const uint8_t *end = bytes + leftover->size;
+    const uint8_t *whole =
+        leftover->uncommitted ? bytes + MIN(leftover->whole, leftover->size) : end;
+    bytes += sizeof *header;
+    for (Event event; bytes < whole && read_event(recovery, bytes, (size_t)(whole - bytes),
+                                                  recovery->header.end, &event);
+         bytes += event.extent.size) {
+        note_seq(recovery, event.origin);
+        keep(recovery, &event);
+    }
+
+    g_autoptr(GArray) events = search(recovery, bytes, end);
+    bool is_certain = mark_suspects(events, (uint64_t)(end - bytes), leftover->uncommitted);
+    for (guint i = 0; i < events->len; i++) {
+        const Event *event = &g_array_index(events, Event, i);
+        note_seq(recovery, event->origin);
+        if (!event->is_suspect)
+            keep(recovery, event);
+        else if (!is_certain)
+            count_loss(recovery);
+    }
+    // Where the sums do not come out, whole events may have gone unfound.
+    if (!is_certain && events->len == 0)
+        count_loss(recovery);
+}
+
+static bool recover_ring(const LdcTraceFile *ring, const char *trace, const LdcMetadata *metadata,
+                         GError **error)
+{
+    const LdcPacketHeader *header = (const LdcPacketHeader *)ring->bytes;
+    g_autoptr(GHashTable) next_seq = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) content = g_byte_array_new();
+    Recovery recovery = {metadata, next_seq, *header, content, NULL};
+    recovery.header.begin = recovery.header.end = 0;
+    recovery.header.number = recovery.header.discarded_events = 0;
+    g_autoptr(GPtrArray) names = ldc_stream_names(trace);
+    for (guint i = 0; i < names->len; i++)
+        learn_delivered(&recovery, trace, names->pdata[i]);
+
+    g_autofree char *path = g_strdup_printf("%s/" LDC_RECOVERED_PREFIX "%" PRIu32 "_%" PRIu32,
+                                            trace, header->stream_class, header->processor);
+    recovery.output = fopen(path, "wxe");
+    if (!recovery.output)
+        return ldc_fail_errno(error, "cannot create '%s'", path);
+    uint64_t first_number = recovery.header.number;
+    size_t offset = sizeof *header;
+    for (LdcLeftover leftover; ring->size - offset >= sizeof leftover;
+         offset += sizeof leftover + leftover.size) {
+        memcpy(&leftover, ring->bytes + offset, sizeof leftover);
+        if (leftover.size < sizeof *header || leftover.size > ring->size - offset - sizeof leftover)
+            break;
+        if (leftover.number >= first_number)
+            recover_sub_buffer(&recovery, &leftover, ring->bytes + offset + sizeof leftover);
+    }
+    if (offset < ring->size || offset == sizeof *header)
+        count_loss(&recovery);
+    end_packet(&recovery);
+    bool has_failed = ferror(recovery.output);
+    return (fclose(recovery.output) == 0 && !has_failed) ||
+           ldc_fail_errno(error, "cannot write '%s'", path);
+}
+
+static bool recover_file(const char *directory, const char *name, const GPtrArray *traces,
+                         GError **error)
+{
+    g_auto(LdcTraceFile) ring = ldc_trace_file_open(directory, name, NULL);
+    const LdcPacketHeader *header = (const LdcPacketHeader *)ring.bytes;
+    for (guint i = 0; ring.size >= sizeof *header && i < traces->len; i++) {
+        g_auto(LdcTraceFile) file = ldc_trace_file_open(traces->pdata[i], "metadata", NULL);
+        g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
+        if (metadata.is_understood && memcmp(metadata.uuid, header->uuid, sizeof header->uuid) == 0)
+            return recover_ring(&ring, traces->pdata[i], &metadata, error);
+    }
+    return true;
+}
+
+bool ldc_torn_recover(const char *directory, const GPtrArray *traces, GError **error)
+{
+    bool is_done = true;
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (!g_str_has_prefix(name, LDC_LEFTOVER_PREFIX))
+            continue;
+        is_done &= recover_file(directory, name, traces, is_done ? error : NULL);
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        unlink(path);
+    }
+    return is_done;
+}

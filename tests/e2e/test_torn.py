@@ -1,0 +1,31 @@
+"""Death inside a tracepoint."""
+import os
+import sys
+
+import pytest
+
+from conftest import ROOT, execute
+
+# The platform, the device, the context, and the one query that is not torn.
+OTHER_CALLS = 4
+# Enough to go round the largest ring, and to fill its sub-buffer. Smaller rings would block.
+LAP = 500000
+SUB_BUFFER = 70000 if os.cpu_count() <= 32 else 10000
+
+
+@pytest.mark.parametrize("before, after", [(0, 0), (10, 10), (LAP, SUB_BUFFER)])
+def test_events_around_a_torn_one_are_kept(record, compile_program, before, after):
+    program = compile_program("torn.c", "-rdynamic", "-fno-builtin")
+    trace = record(program, before, after, status=137)
+    assert any(trace.path.rglob("recovered_*")) and not any(trace.path.glob(".torn*"))
+    report = trace.check()
+    assert (report["calls"], report["lost_events"]) == (OTHER_CALLS + before + after, 0)
+    assert not report["complete"] and report["findings"] == []
+    assert not any("damaged" in caveat for caveat in report["caveats"])
+    if before < LAP:
+        assert execute("babeltrace2", trace.path).stdout.count(":retain:") == before + after
+
+
+def test_storms_killed_at_random_moments(build):
+    result = execute(sys.executable, ROOT / "tests/benchmarks/kills.py", build, "--runs", 3)
+    assert result.returncode == 0, result.stdout + result.stderr
