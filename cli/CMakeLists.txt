@@ -1,4 +1,4 @@
-add_library(ldchecker-files STATIC files.c)
+add_library(ldchecker-files STATIC files.c recorder/buffers.c recorder/requests.c)
 target_link_libraries(ldchecker-files PUBLIC PkgConfig::GLIB PRIVATE sanitizers)
 
 add_subdirectory(salvage)
@@ -6,7 +6,7 @@ add_subdirectory(recorder)
 
 add_executable(ldchecker check.c checking.c explain.c folder.c graph.c job.c layout.c main.c manifest.c
                messages.c options.c path.c program.c reading.c record.c recorder.c recording.c run.c
-               show.c sites.c)
+               ring_option.c show.c sites.c snapshot.c)
 target_sources(ldchecker PRIVATE child.c doctor.c)
 target_sources(ldchecker PRIVATE live.c)
 target_sources(ldchecker PRIVATE salvage/salvage.c salvage/trial.c)

@@ -17,8 +17,10 @@
 #include "cli/program.h"
 #include "cli/recorder.h"
 #include "cli/recorder/protocol.h"
+#include "cli/ring_option.h"
 #include "cli/sites.h"
 #include "tracepoints/launcher.h"
+#include "tracepoints/ring.h"
 
 #define STOP_AT_VARIABLE "LDCHECKER_STOP_AT"
 #define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
@@ -34,6 +36,7 @@ void ldc_recording_clear(LdcRecording *recording)
     g_free(recording->sample_bytes);
     g_free(recording->rank);
     g_free(recording->relay);
+    g_free(recording->ring);
     g_strfreev(recording->command);
 }
 
@@ -72,6 +75,8 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
         {"sample-bytes", 0, 0, LDC_OPTION_VALUE, &recording->sample_bytes,
          "Bytes in a sample, from 1 to 4096 (default: 32)", "N"},
         {"rank", 0, 0, LDC_OPTION_VALUE, &recording->rank, "Record only this MPI rank", "N"},
+        {"ring", 0, 0, LDC_OPTION_VALUE, &recording->ring,
+         "Keep only the latest events, in this much memory, such as 8M", "SIZE"},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -81,7 +86,9 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
     const char *sample = settle(&recording->sample, "--sample", SAMPLE_VARIABLE);
     const char *bytes = settle(&recording->sample_bytes, "--sample-bytes", SAMPLE_BYTES_VARIABLE);
     const char *rank = settle(&recording->rank, "--rank", TRACE_RANK_VARIABLE);
-    return ldc_option_choice(sample, recording->sample, modes, error) &&
+    const char *ring = settle(&recording->ring, "--ring", TRACE_RING_VARIABLE);
+    return ldc_ring_option_apply(ring, recording->ring, error) &&
+           ldc_option_choice(sample, recording->sample, modes, error) &&
            ldc_option_number(rank, recording->rank, 0, INT32_MAX, NULL, error) &&
            ldc_option_number(bytes, recording->sample_bytes, 1, MAX_SAMPLE_BYTES, NULL, error);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *stop_at;
     char *relay;             // the URL to which the trace goes, or NULL
     const LdcChecking *live; // how to check while the program runs, or NULL
+    char *ring;
     GStrv command;
 } LdcRecording;
 

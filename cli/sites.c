@@ -9,6 +9,7 @@
 #include "cli/recorder/protocol.h"
 #include "cli/salvage/torn.h"
 #include "cli/traces.h"
+#include "tracepoints/ring.h"
 
 // NULL unless the payload has such a field, of that type.
 static const bt_field *field_of(const bt_field *payload, const char *name, bt_field_class_type type)
@@ -47,6 +48,7 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 }
 
 // The CTF source takes whole folders only, so it gets one with links to just the wanted files.
+// A ring has its sites among its other events.
 static bool link_site_streams(const char *trace, const char *view, GError **error)
 {
     if (mkdir(view, 0700) != 0)
@@ -56,6 +58,7 @@ static bool link_site_streams(const char *trace, const char *view, GError **erro
         return false;
     for (const char *name; (name = g_dir_read_name(entries));) {
         if (!g_str_equal(name, "metadata") && !g_str_has_prefix(name, LDC_SITE_CHANNEL "_") &&
+            !g_str_has_prefix(name, TRACE_RING_CHANNEL "_") &&
             !g_str_has_prefix(name, LDC_RECOVERED_PREFIX))
             continue;
         g_autofree char *target = g_build_filename(trace, name, NULL);

@@ -8,13 +8,14 @@
 #include <sys/stat.h>
 
 #include "cli/files.h"
-#include "cli/salvage/packet.h"
 #include "cli/salvage/seal.h"
+#include "tracepoints/packet.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-// Symbolic links are not followed: they could loop, or show one trace twice.
+// Symbolic links are not followed: they could loop, or show one trace twice. Hidden folders hold
+// work in progress.
 static bool collect_traces(const char *directory, GPtrArray *traces, GError **error)
 {
     g_autoptr(DIR) entries = opendir(directory);
@@ -27,7 +28,7 @@ static bool collect_traces(const char *directory, GPtrArray *traces, GError **er
         return true;
     }
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, ".."))
+        if (entry->d_name[0] == '.')
             continue;
         g_autofree char *path = g_build_filename(directory, entry->d_name, NULL);
         if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&

@@ -27,3 +27,4 @@ int ldc_path_main(const LdcVerb *verb, char **arguments);
 int ldc_record_main(const LdcVerb *verb, char **arguments);
 int ldc_run_main(const LdcVerb *verb, char **arguments);
 int ldc_show_main(const LdcVerb *verb, char **arguments);
+int ldc_snapshot_main(const LdcVerb *verb, char **arguments);

@@ -4,6 +4,7 @@
 #include "plugins/damage.h"
 #include "plugins/opencl.h"
 #include "plugins/schema.h"
+#include "plugins/window.h"
 #include "tracepoints/format.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ typedef struct {
     const LdcEventSchema *schema; // NULL for another provider's event
     bool is_damaged;              // the class lacks a field, so its events read as lost
     uint64_t source;
+    LdcWindow *window; // NULL unless the trace is a saved ring
     uint64_t indices[MAX_FIELDS];
     GPtrArray *functions; // of LdcFunction by number, filled as they are met
 } Plan;
@@ -27,6 +29,7 @@ struct LdcDecoder {
     LdcSelector *selector; // or NULL
     GHashTable *plans;     // by event class
     GHashTable *sources;   // a trace class to its number
+    GHashTable *windows;   // by trace class
     uint64_t foreign_events;
     int64_t time;
 };
@@ -42,9 +45,11 @@ static void plan_free(void *data)
 LdcDecoder *ldc_decoder_new(LdcFeeder *feeder)
 {
     LdcDecoder *decoder = g_new(LdcDecoder, 1);
-    *decoder = (LdcDecoder){.feeder = feeder,
-                            .plans = g_hash_table_new_full(NULL, NULL, NULL, plan_free),
-                            .sources = g_hash_table_new(NULL, NULL)};
+    *decoder = (LdcDecoder){
+        .feeder = feeder,
+        .plans = g_hash_table_new_full(NULL, NULL, NULL, plan_free),
+        .sources = g_hash_table_new(NULL, NULL),
+        .windows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ldc_window_free)};
     return decoder;
 }
 
@@ -52,6 +57,7 @@ void ldc_decoder_free(LdcDecoder *decoder)
 {
     g_hash_table_unref(decoder->plans);
     g_hash_table_unref(decoder->sources);
+    g_hash_table_unref(decoder->windows);
     g_clear_pointer(&decoder->selector, ldc_selector_free);
     g_free(decoder);
 }
@@ -158,6 +164,15 @@ static bool complete_plan(LdcDecoder *decoder, Plan *plan, const char *name, GEr
     return true;
 }
 
+static LdcWindow *window_of(LdcDecoder *decoder, const bt_stream *stream)
+{
+    const bt_trace_class *trace =
+        bt_stream_class_borrow_trace_class_const(bt_stream_borrow_class_const(stream));
+    if (!g_hash_table_contains(decoder->windows, trace))
+        g_hash_table_insert(decoder->windows, (void *)trace, ldc_window_new(stream));
+    return g_hash_table_lookup(decoder->windows, trace);
+}
+
 static Plan *plan_for(LdcDecoder *decoder, const bt_event *event, GError **error)
 {
     const bt_event_class *class = bt_event_borrow_class_const(event);
@@ -165,7 +180,9 @@ static Plan *plan_for(LdcDecoder *decoder, const bt_event *event, GError **error
     if (plan)
         return plan;
     plan = g_new(Plan, 1);
-    *plan = (Plan){.class = class, .functions = g_ptr_array_new()};
+    *plan = (Plan){.class = class,
+                   .window = window_of(decoder, bt_event_borrow_stream_const(event)),
+                   .functions = g_ptr_array_new()};
     bt_event_class_get_ref(class);
     const char *name = bt_event_class_get_name(class);
     if (name && g_str_has_prefix(name, PROVIDER) &&
@@ -265,11 +282,13 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
         decoder->foreign_events++;
         return plan != NULL;
     }
+    const bt_clock_snapshot *time = bt_message_event_borrow_default_clock_snapshot_const(message);
+    if (plan->window && !ldc_window_spans(plan->window, time))
+        return true;
     const bt_field *payload = bt_event_borrow_payload_field_const(event);
     LdcRecord *record = ldc_record_new(plan->schema->kind);
     record->source = plan->source;
-    record->time = decoder->time =
-        time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
+    record->time = decoder->time = time_of(time);
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
         if (plan->is_damaged || !read_field(plan, &plan->schema->fields[i],
                                             bt_field_structure_borrow_member_field_by_index_const(
@@ -287,6 +306,8 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
     }
     if (decoder->selector)
         ldc_selector_push(decoder->selector, record);
+    else if (plan->window && !ldc_window_admits(plan->window, record))
+        ldc_record_free(record);
     else
         ldc_feeder_push(decoder->feeder, record);
     return true;
@@ -334,7 +355,9 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
         return take_event(decoder, message, error);
     if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
         take_discarded_events(decoder, message);
-    else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+    // The packets that a ring lacks lie before its window.
+    else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS &&
+             !window_of(decoder, bt_message_discarded_packets_borrow_stream_const(message)))
         take_discarded_packets(decoder, message);
     else if (type == BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY)
         decoder->time =
@@ -342,4 +365,14 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
     else if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
         take_stream(decoder, bt_message_stream_beginning_borrow_stream_const(message));
     return true;
+}
+
+void ldc_decoder_finish(LdcDecoder *decoder)
+{
+    GHashTableIter windows;
+    g_hash_table_iter_init(&windows, decoder->windows);
+    for (void *window; g_hash_table_iter_next(&windows, NULL, &window);) {
+        if (window && ldc_window_hides_a_process(window))
+            note_discarded(decoder, 0, INT64_MIN);
+    }
 }

@@ -16,7 +16,10 @@ void ldc_decoder_select_rank(LdcDecoder *decoder, uint64_t rank);
 // Events of other providers are passed over.
 bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error);
 
-// How many of those there were.
+// After the last message.
+void ldc_decoder_finish(LdcDecoder *decoder);
+
+// How many events of other providers there were.
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder);
 
 // That of the latest event, or of a live source's word that nothing happened; 0 before either.

@@ -182,6 +182,7 @@ ldc_sink_connect(bt_self_component_sink *self)
 
 static bool finish(Sink *sink, GError **error)
 {
+    ldc_decoder_finish(sink->decoder);
     g_clear_pointer(&sink->feeder, ldc_feeder_free);
     const LdcTotals *totals = ldc_model_finish(sink->model);
     if (!totals->events && sink->rank != TRACE_NO_RANK) {

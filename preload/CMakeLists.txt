@@ -10,7 +10,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(ldchecker-preload MODULE
-  budget.c endings.c lock.c peek.c rank.c recorder.c registry.c settings.c sites.c
+  budget.c endings.c lock.c peek.c rank.c recorder.c registry.c ring.c settings.c sites.c
   opencl/binaries.c opencl/builds.c opencl/call.c opencl/callbacks.c opencl/commands.c opencl/contexts.c
   opencl/details.c opencl/devices.c opencl/events.c opencl/extensions.c opencl/headers.c
   opencl/host_samples.c opencl/kernels.c opencl/launches.c opencl/maps.c opencl/memory.c

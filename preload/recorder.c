@@ -20,9 +20,9 @@
 #include <unistd.h>
 
 // `sessions` never holds this, so the next call takes the slow path.
-#define LOOK_AGAIN ((void *)&recorder)
+enum { LOOK_AGAIN = -1 };
 
-static void *const no_sessions = NULL;
+static const int no_sessions = 0;
 
 struct recorder recorder = {.sessions = &no_sessions, .known_sessions = LOOK_AGAIN};
 _Thread_local struct thread *recorder_self;
@@ -83,6 +83,7 @@ static void prepare(void)
 {
     settings_read();
     descriptors_prepare();
+    ring_open();
     pthread_key_create(&thread_key, retire_thread);
     pthread_atfork(NULL, NULL, start_over_in_child);
 }
@@ -134,10 +135,13 @@ static struct trace_provider *load_provider(void)
     return provider;
 }
 
-static void describe_process(bool restated)
+static void describe_process(bool is_late)
 {
+    enum trace_restated restated = described_pid == getpid() ? TRACE_RESTATED_AGAIN
+                                   : is_late                 ? TRACE_RESTATED_LATE
+                                                             : TRACE_RESTATED_NOT;
     described_pid = getpid();
-    EMIT(process, .version = TRACE_FORMAT_VERSION, .restated = restated,
+    EMIT(process, .version = TRACE_FORMAT_VERSION, .restated = (uint8_t)restated,
          .parent = (uint32_t)getppid(), .program = program_invocation_name,
          .sample = settings.sample_name);
     rank_describe();
@@ -151,18 +155,31 @@ void recorder_restate(void)
     registry_restate();
 }
 
-static void join_sessions(void *sessions)
+void recorder_tell_ring(struct thread *thread)
 {
+    // Locks may be held here, so the restating is left to the next call.
+    if (ring_advance(thread->bytes))
+        atomic_store(&recorder.known_sessions, LOOK_AGAIN);
+    thread->bytes = 0;
+}
+
+static void join_sessions(void)
+{
+    int sessions = recorder.provider ? recorder.provider->mark_sessions() : 0;
     bool on = sessions && recorder.provider->is_active();
-    atomic_store(&recorder.on, on);
-    if (on)
+    if (on && !recorder_is_on())
         debug_say(DEBUG_LOG, "recording %s", program_invocation_name);
     else if (!sessions)
         debug_say(DEBUG_WARNINGS, "not recording: no LTTng session wants ldchecker's events");
+    // A session that was stopped for a while has missed calls, and a gap in the numbers says so.
+    if (!atomic_exchange(&recorder.on, on) && on && described_pid == getpid())
+        recorder_thread()->writer.seq++;
+    ring_begin_description();
     if (on && missed_calls)
         recorder_restate();
     else if (on)
         describe_process(false);
+    ring_end_description();
     missed_calls = true;
     atomic_store(&recorder.known_sessions, sessions && !on ? LOOK_AGAIN : sessions);
 }
@@ -182,9 +199,9 @@ void recorder_follow_sessions(void)
         recorder.provider = provider;
         recorder.sessions = provider->sessions;
     }
-    void *sessions = __atomic_load_n(recorder.sessions, __ATOMIC_ACQUIRE);
-    if (sessions != atomic_load(&recorder.known_sessions))
-        join_sessions(sessions);
+    if (__atomic_load_n(recorder.sessions, __ATOMIC_ACQUIRE) !=
+        atomic_load(&recorder.known_sessions))
+        join_sessions();
     lock_drop(&lock);
     errno = saved_errno;
 }

@@ -1,6 +1,7 @@
 // Writes events: loads the provider, follows LTTng sessions, and numbers each thread's events.
 #pragma once
 
+#include "preload/ring.h"
 #include "tracepoints/provider.h"
 
 #include <stdatomic.h>
@@ -14,14 +15,15 @@
 struct thread {
     _Alignas(64) struct trace_writer writer;
     uint64_t calls, events;
+    uint64_t bytes; // that the ring has not been told of
     atomic_bool in_use;
     struct thread *next;
 };
 
 struct recorder {
     struct trace_provider *provider;
-    void *const *sessions;          // the provider's, once it is loaded
-    _Atomic(void *) known_sessions; // what `sessions` held when the process was last described
+    const int *sessions;       // the provider's, once it is loaded
+    atomic_int known_sessions; // what `sessions` held when the process was last described
     atomic_bool on;
     unsigned restatements;
 };
@@ -31,6 +33,7 @@ extern _Thread_local struct thread *recorder_self;
 
 struct thread *recorder_adopt_thread(void);
 void recorder_follow_sessions(void);
+void recorder_tell_ring(struct thread *thread);
 
 // Describes the process and its live objects again, for a reader that missed their making.
 void recorder_restate(void);
@@ -70,12 +73,20 @@ static inline struct trace_writer recorder_next_event(void)
     return writer;
 }
 
+static inline void recorder_count_bytes(size_t bytes)
+{
+    struct thread *thread = recorder_thread();
+    thread->bytes += bytes;
+    if (thread->bytes >= RING_STEP_BYTES)
+        recorder_tell_ring(thread);
+}
+
 // EMIT(lent, .handle = 1) writes one event. The fields are evaluated only while tracing is on.
-#define EMIT(name, ...)                                                   \
-    do {                                                                  \
-        if (recorder_is_on()) {                                           \
-            const struct trace_##name emitted_fields = {__VA_ARGS__};     \
-            const struct trace_writer emitted_by = recorder_next_event(); \
-            recorder.provider->emit_##name(&emitted_by, &emitted_fields); \
-        }                                                                 \
+#define EMIT(name, ...)                                                                         \
+    do {                                                                                        \
+        if (recorder_is_on()) {                                                                 \
+            const struct trace_##name emitted_fields = {__VA_ARGS__};                           \
+            const struct trace_writer emitted_by = recorder_next_event();                       \
+            recorder_count_bytes(recorder.provider->emit_##name(&emitted_by, &emitted_fields)); \
+        }                                                                                       \
     } while (0)

@@ -51,3 +51,10 @@ enum trace_function {
 TRACE_ENUMERATIONS(TRACE_ENUMERATION)
 #undef TRACE_ENUMERATION
 #undef TRACE_CONSTANT
+
+// The `restated` of a `process` event.
+enum trace_restated {
+    TRACE_RESTATED_NOT,
+    TRACE_RESTATED_LATE,  // the process's first event, but not at its first call
+    TRACE_RESTATED_AGAIN, // it has written events before
+};

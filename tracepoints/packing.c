@@ -29,7 +29,7 @@ static bool write_to(const struct lttng_ust_event_common *event, const struct pa
 
 bool packing_write(struct lttng_ust_tracepoint *tracepoint, const struct packing *packing)
 {
-    if (packing->is_too_large || lttng_ust_rb_alignof(uint64_t) != 1)
+    if (packing->left_out || lttng_ust_rb_alignof(uint64_t) != 1)
         return false;
     lttng_ust_urcu_read_lock();
     const struct lttng_ust_tracepoint_probe *probes = lttng_ust_rcu_dereference(tracepoint->probes);

@@ -14,14 +14,14 @@ enum { PACKING_ROOM = 256, PACKING_SLACK = 256 }; // the slack takes all fields 
 
 struct packing {
     unsigned char *end;
-    bool is_too_large;
+    size_t left_out; // bytes for which there was no room
     unsigned char bytes[PACKING_ROOM + PACKING_SLACK];
 };
 
 static inline void pack_list(struct packing *packing, const void *items, size_t size)
 {
     if (size + (size_t)(packing->end - packing->bytes) > PACKING_ROOM)
-        packing->is_too_large = true;
+        packing->left_out += size;
     else if (size)
         packing->end = mempcpy(packing->end, items, size);
 }
@@ -40,7 +40,7 @@ static inline void pack_list(struct packing *packing, const void *items, size_t 
 #define PACK_FUNCTION(name) PACK_AS(uint16_t, fields->name)
 #define PACK_ENUM(name, enumeration) PACK_AS(uint8_t, fields->name)
 #define PACK_STRING(name) pack_list(&packing, fields->name, strlen(fields->name) + 1);
-#define PACK_TEXT(name) packing.is_too_large = true;
+#define PACK_TEXT(name) packing.left_out += fields->name.length + 1;
 #define PACK_SIZES(name) PACK_WORDS_AS(uint8_t, fields->name.items, fields->name.count)
 #define PACK_HEX_LIST(name) PACK_WORDS_AS(uint32_t, fields->name.items, fields->name.count)
 #define PACK_WORDS(name) PACK_WORDS_AS(uint16_t, fields->name.items, fields->name.count)

@@ -10,19 +10,36 @@
 #include <lttng/ust-fork.h>
 #include <pthread.h>
 
-#define DEFINE_EMITTER(name)                                                                      \
-    static void emit_##name(const struct trace_writer *writer, const struct trace_##name *fields) \
-    {                                                                                             \
-        struct packing packing;                                                                   \
-        packing.end = mempcpy(packing.bytes, writer, sizeof *writer);                             \
-        packing.is_too_large = false;                                                             \
-        TRACE_FIELDS_##name(PACK);                                                                \
-        if (!packing_write(&lttng_ust_tracepoint_ldchecker___##name, &packing))                   \
-            lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                             \
+enum { EVENT_HEADER_BYTES = 6 };
+
+#define DEFINE_EMITTER(name)                                                                  \
+    static size_t emit_##name(const struct trace_writer *writer,                              \
+                              const struct trace_##name *fields)                              \
+    {                                                                                         \
+        struct packing packing;                                                               \
+        packing.end = mempcpy(packing.bytes, writer, sizeof *writer);                         \
+        packing.left_out = 0;                                                                 \
+        TRACE_FIELDS_##name(PACK);                                                            \
+        if (!packing_write(&lttng_ust_tracepoint_ldchecker___##name, &packing))               \
+            lttng_ust_do_tracepoint(ldchecker, name, writer, fields);                         \
+        return EVENT_HEADER_BYTES + (size_t)(packing.end - packing.bytes) + packing.left_out; \
     }
 TRACE_EVENTS(DEFINE_EMITTER)
 
 #define PROCESS_PROBES (lttng_ust_tracepoint_ldchecker___process.probes)
+#define PROCESS_STATE (lttng_ust_tracepoint_ldchecker___process.state)
+
+// LTTng-UST stores 0 or 1 here whenever the sessions change, and only tests it for 0. The list of
+// probes would not do: a new session's may well have the address of the last one's.
+static int mark_sessions(void)
+{
+    enum { ENABLED = 1, MARKED = 2 };
+    int state = ENABLED;
+    return __atomic_compare_exchange_n(&PROCESS_STATE, &state, MARKED, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE)
+               ? MARKED
+               : state;
+}
 
 static bool is_active(void)
 {
@@ -49,7 +66,8 @@ static void rejoin(void)
 
 #define LIST_EMITTER(name) .emit_##name = emit_##name,
 __attribute__((visibility("default"))) struct trace_provider ldchecker_provider = {
-    .sessions = (void *const *)&PROCESS_PROBES,
+    .sessions = &PROCESS_STATE,
+    .mark_sessions = mark_sessions,
     .is_active = is_active,
     .rejoin = rejoin,
     TRACE_EVENTS(LIST_EMITTER)};

@@ -4,14 +4,17 @@
 #include "tracepoints/events.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define TRACE_PROVIDER_FILE "libldchecker-provider.so"
 #define TRACE_PROVIDER_SYMBOL "ldchecker_provider"
 
 struct trace_provider {
-    // Points to a value that is NULL while no LTTng session wants the events, and that changes
-    // when a session starts or stops.
-    void *const *sessions;
+    // Points to a value that is 0 while no LTTng session wants the events.
+    const int *sessions;
+
+    // Returns that value, having made sure that it changes when a session next starts or stops.
+    int (*mark_sessions)(void);
 
     // Whether those sessions take events yet: they are attached a moment before they do.
     bool (*is_active)(void);
@@ -22,8 +25,9 @@ struct trace_provider {
     // Set by the shim. Called at exit, as late as events can still be written.
     void (*at_exit)(void);
 
+    // Each returns about how many bytes the event takes.
 #define TRACE_EMITTER(name) \
-    void (*emit_##name)(const struct trace_writer *, const struct trace_##name *);
+    size_t (*emit_##name)(const struct trace_writer *, const struct trace_##name *);
     TRACE_EVENTS(TRACE_EMITTER)
 #undef TRACE_EMITTER
 };

@@ -10,6 +10,9 @@ enum { LINGERING = 16 };
 // In a live trace, a call that has not failed after this long counts as a success.
 enum { OUTCOME_PATIENCE_NS = 300000000 };
 
+// A new thread may be the one that restates, so a record numbered 0 need not be the first.
+enum { RESTATED_AGAIN = 2 };
+
 typedef struct {
     uint64_t key;
     LdcProcess *process;
@@ -116,7 +119,8 @@ static Source *source_of(LdcModel *model, const LdcRecord *record)
     Source *source = model->latest && model->latest->key == key
                          ? model->latest
                          : g_hash_table_lookup(model->sources, &key);
-    bool is_first = record->kind == LDC_RECORD_PROCESS && record->seq == 0;
+    bool is_first = record->kind == LDC_RECORD_PROCESS && record->seq == 0 &&
+                    record->as.process.restated != RESTATED_AGAIN;
     // After an exec, or when a pid is used again.
     if (source && is_first && (source->process->has_end || !record->as.process.restated)) {
         close_source(model, source);
@@ -129,6 +133,8 @@ static Source *source_of(LdcModel *model, const LdcRecord *record)
                            .sequencer = ldc_sequencer_new(is_first),
                            .counts_from_zero = is_first};
         source->process->has_start = is_first && !record->as.process.restated;
+        // The call that allowed it may be among those that are missing.
+        source->process->has_indirect_access = !source->process->has_start;
         source->process->start_time = record->time;
         g_hash_table_insert(model->sources, &source->key, source);
         g_queue_push_tail(&model->open, source);

@@ -5,7 +5,7 @@ pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
 add_library(ldchecker-daemon MODULE identity.c leftovers.c tuning.c)
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
-add_executable(ldchecker-recorder buffers.c closing.c daemon.c identity.c main.c session.c wakeup.c
+add_executable(ldchecker-recorder closing.c daemon.c identity.c main.c ring.c session.c wakeup.c
                watchdog.c)
 target_sources(ldchecker-recorder PRIVATE relay.c)
 target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})

@@ -2,6 +2,8 @@
 // is allocated and cleared before a process makes its first traced call.
 #include "cli/recorder/buffers.h"
 
+#include <unistd.h>
+
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
@@ -10,6 +12,10 @@ enum {
     LIVE_SUB_BUFFERS = 64,
     LARGEST_SUB_BUFFER = 2 * MIB,
     SMALLEST_SUB_BUFFER = 128 * KIB,
+    // A ring is overwritten a sub-buffer at a time, so these are smaller and more.
+    SMALLEST_OVERWRITTEN = 16 * KIB,
+    FEWEST_OVERWRITTEN = 4,
+    MOST_OVERWRITTEN = 32,
 };
 
 // Where processors are many, the consumer has one to itself and empties a small ring in time.
@@ -34,4 +40,22 @@ LdcRing ldc_live_ring(LdcRing ring)
     if (bytes / 4 >= SMALLEST_SUB_BUFFER)
         bytes /= 4;
     return (LdcRing){.sub_buffer_bytes = bytes, .sub_buffers = LIVE_SUB_BUFFERS};
+}
+
+uint64_t ldc_smallest_overwriting_ring(void)
+{
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    return FEWEST_OVERWRITTEN * (page > SMALLEST_OVERWRITTEN ? page : SMALLEST_OVERWRITTEN);
+}
+
+LdcRing ldc_overwriting_ring(uint64_t total_bytes, unsigned processors)
+{
+    LdcRing ring = {ldc_smallest_overwriting_ring() / FEWEST_OVERWRITTEN, FEWEST_OVERWRITTEN};
+    while (ring.sub_buffer_bytes * ring.sub_buffers <= total_bytes / processors / 2) {
+        if (ring.sub_buffers < MOST_OVERWRITTEN)
+            ring.sub_buffers *= 2;
+        else
+            ring.sub_buffer_bytes *= 2;
+    }
+    return ring;
 }

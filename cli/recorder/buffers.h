@@ -14,3 +14,7 @@ LdcRing ldc_site_ring(void);
 
 // What takes the place of `ring` in a live session.
 LdcRing ldc_live_ring(LdcRing ring);
+
+// The bytes that each processor needs at least, and its share of a total that allows for them.
+uint64_t ldc_smallest_overwriting_ring(void);
+LdcRing ldc_overwriting_ring(uint64_t total_bytes, unsigned processors);

@@ -83,6 +83,11 @@ char *ldc_daemon_read_log(const LdcDaemon *daemon)
     return g_string_free(text, false);
 }
 
+bool ldc_daemon_clear_log(const LdcDaemon *daemon, GError **error)
+{
+    return ftruncate(daemon->log, 0) == 0 || ldc_fail_errno(error, "cannot empty LTTng's log");
+}
+
 bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
 {
     daemon->home = make_home(error);
@@ -98,7 +103,7 @@ bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
         return false;
     // What it has said so far, as about the port for Java agents, does not concern the trace.
     if (becomes_ready(daemon->group))
-        return ftruncate(daemon->log, 0) == 0 || ldc_fail_errno(error, "cannot empty LTTng's log");
+        return ldc_daemon_clear_log(daemon, error);
     g_autofree char *text = ldc_daemon_read_log(daemon);
     g_autofree char *reason = ldc_last_line(text);
     return ldc_fail(error, "lttng-sessiond did not start: %s", reason ? reason : "no reason given");

@@ -14,6 +14,7 @@ typedef struct {
 bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error);
 
 char *ldc_daemon_read_log(const LdcDaemon *daemon);
+bool ldc_daemon_clear_log(const LdcDaemon *daemon, GError **error);
 
 // A process whose buffers or files could not be made runs unrecorded, and only the log tells.
 bool ldc_daemon_had_no_error(const LdcDaemon *daemon, GError **error);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/salvage/leftover.h"
-#include "cli/salvage/packet.h"
+#include "tracepoints/packet.h"
 
 enum { MODE_DISCARD = 1 };
 

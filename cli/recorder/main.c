@@ -3,20 +3,26 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "cli/files.h"
 #include "cli/recorder/closing.h"
 #include "cli/recorder/protocol.h"
 #include "cli/recorder/relay.h"
+#include "cli/recorder/requests.h"
+#include "cli/recorder/ring.h"
 #include "cli/recorder/session.h"
 #include "cli/recorder/wakeup.h"
 #include "cli/recorder/watchdog.h"
 #include "cli/salvage/leftover.h"
+#include "tracepoints/ring.h"
 
 enum { PATIENCE_SECONDS = 60 };
 
 static LdcDaemon private_daemon;
+static int requests = -1; // for snapshots, if there is a ring
 static volatile sig_atomic_t out_of_patience;
 
 // liblttng-ctl has no time limits, but each of its calls fails once the daemon is gone.
@@ -38,17 +44,48 @@ static void detach(void)
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_RESTART}, NULL);
 }
 
-// Returns once standard input ends.
-static bool keep_watch(LdcWatchdog *watchdog, GError **error)
+static bool start_ring(const char *directory, const char *size, GError **error)
 {
-    struct pollfd lifeline = {.fd = STDIN_FILENO, .events = POLLIN};
+    LdcRing ring = ldc_overwriting_ring(strtoull(size, NULL, 10), (unsigned)get_nprocs_conf());
+    requests = ldc_requests_open(directory, private_daemon.home, error);
+    return requests >= 0 && ldc_ring_start(ring, directory, private_daemon.home, error);
+}
+
+static void refuse_requests(const char *directory)
+{
+    if (requests >= 0)
+        ldc_requests_close(requests, directory);
+    requests = -1;
+}
+
+static void serve_request(const char *directory)
+{
+    int client = accept4(requests, NULL, NULL, SOCK_CLOEXEC);
+    if (client < 0)
+        return;
+    g_autoptr(GError) error = NULL;
+    alarm(PATIENCE_SECONDS);
+    // A full disk is this request's failure alone: the ring is still whole.
+    if (!ldc_ring_save(directory, &error))
+        ldc_daemon_clear_log(&private_daemon, NULL);
+    alarm(0);
+    ldc_requests_answer(client, error);
+}
+
+// Returns once standard input ends.
+static bool keep_watch(LdcWatchdog *watchdog, const char *directory, GError **error)
+{
+    struct pollfd inputs[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+                              {.fd = requests, .events = POLLIN}};
     while (ldc_watchdog_finds_all_well(watchdog, error)) {
-        if (lifeline.revents)
+        if (inputs[0].revents)
             return true;
-        poll(&lifeline, 1, LDC_WATCHDOG_MILLISECONDS);
+        if (poll(inputs, G_N_ELEMENTS(inputs), LDC_WATCHDOG_MILLISECONDS) > 0 && inputs[1].revents)
+            serve_request(directory);
     }
     // With its daemon gone, a process stops recording and runs on. It may still need the home.
     ldc_daemon_kill(&private_daemon);
+    refuse_requests(directory);
     while (getchar() != EOF)
         continue;
     return false;
@@ -56,6 +93,11 @@ static bool keep_watch(LdcWatchdog *watchdog, GError **error)
 
 static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
 {
+    const char *size = g_getenv(TRACE_RING_VARIABLE);
+    if (size && size[0] && wanted->relay)
+        return ldc_fail(error, "--ring goes with neither --live nor --relay");
+    if (size && size[0])
+        return start_ring(wanted->directory, size, error);
     if (!wanted->is_live)
         return ldc_session_start(wanted, error);
     g_autofree char *url = ldc_relay_start(&private_daemon, library, wanted->directory, error);
@@ -74,12 +116,13 @@ static bool record(const LdcDestination *destination, const char *library, GErro
     fputs(private_daemon.home, stdout);
     if (!freopen("/dev/null", "w", stdout))
         return ldc_fail_errno(error, "cannot open /dev/null");
-    if (!keep_watch(&watchdog, error))
+    if (!keep_watch(&watchdog, destination->directory, error))
         return false;
 
     alarm(PATIENCE_SECONDS);
-    return ldc_session_stop(&watchdog, destination, error) &&
-           ldc_daemon_had_no_error(&private_daemon, error);
+    bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)
+                                    : ldc_session_stop(&watchdog, destination, error);
+    return is_written && ldc_daemon_had_no_error(&private_daemon, error);
 }
 
 int main(int argc, char **argv)
@@ -95,6 +138,7 @@ int main(int argc, char **argv)
     LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
     bool recorded = record(&destination, argv[2], &error);
     alarm(0);
+    refuse_requests(argv[1]);
     ldc_daemon_end(&private_daemon);
     if (destination.is_live)
         ldc_relay_tidy(destination.directory);

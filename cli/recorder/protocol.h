@@ -5,6 +5,7 @@
 // Once it records, it writes its LTTNG_HOME to standard output and closes that. It records until
 // its standard input ends, as it also does when ldchecker is killed. It exits with 0 if the whole
 // trace is on disk; otherwise the last line on standard error says what went wrong.
+// If LDCHECKER_RING holds a number of bytes, it records into a ring of that size.
 #pragma once
 
 // The channel, and so the start of the stream files' names, that holds the call sites alone.

@@ -1,15 +1,13 @@
 // Sets up the session's channels, and waits at the end until they are empty.
 #include "cli/recorder/session.h"
 
-#include <lttng/lttng.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "cli/files.h"
 #include "cli/recorder/buffers.h"
+#include "cli/recorder/control.h"
 #include "cli/recorder/protocol.h"
-
-#define SESSION LDC_SESSION
 
 enum {
     // A thread that waits for room looks at nothing else, so only this frees it once the consumer
@@ -21,15 +19,6 @@ enum {
     GRACE_MICROSECONDS = 500000,
 };
 
-typedef struct lttng_channel LttngChannel;
-typedef struct lttng_event LttngEvent;
-typedef struct lttng_handle LttngHandle;
-typedef struct lttng_session_descriptor LttngDescriptor;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LttngChannel, lttng_channel_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LttngEvent, lttng_event_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LttngHandle, lttng_destroy_handle)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LttngDescriptor, lttng_session_descriptor_destroy)
-
 typedef struct {
     const char *name;
     const char *events;
@@ -37,19 +26,14 @@ typedef struct {
     LdcRing ring;
 } Channel;
 
-static bool succeeded(int result, const char *action, GError **error)
-{
-    return result >= 0 || ldc_fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
-}
-
 static LttngDescriptor *describe_session(const LdcDestination *destination)
 {
     const char *relay = destination->relay;
     if (destination->is_live)
-        return lttng_session_descriptor_live_network_create(SESSION, relay, NULL,
+        return lttng_session_descriptor_live_network_create(LDC_SESSION, relay, NULL,
                                                             LIVE_MICROSECONDS);
-    return relay ? lttng_session_descriptor_network_create(SESSION, relay, NULL)
-                 : lttng_session_descriptor_local_create(SESSION, destination->directory);
+    return relay ? lttng_session_descriptor_network_create(LDC_SESSION, relay, NULL)
+                 : lttng_session_descriptor_local_create(LDC_SESSION, destination->directory);
 }
 
 static bool create_session(const LdcDestination *destination, GError **error)
@@ -61,7 +45,7 @@ static bool create_session(const LdcDestination *destination, GError **error)
     if (!descriptor)
         return ldc_fail(error, "LTTng does not accept the path '%s'", destination->directory);
     enum lttng_error_code code = lttng_create_session_ext(descriptor);
-    return succeeded(code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
+    return ldc_lttng_succeeded(code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
 }
 
 static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
@@ -69,7 +53,7 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
     g_autoptr(LttngChannel) channel = lttng_channel_create(&handle->domain);
     g_autoptr(LttngEvent) event = lttng_event_create();
     if (!channel || !event)
-        return succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
+        return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
 
     g_strlcpy(channel->name, wanted->name, sizeof channel->name);
     channel->attr.overwrite = 0;
@@ -84,11 +68,11 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
     event->loglevel = -1;
-    return succeeded(lttng_enable_channel(handle, channel), "create a channel", error) &&
-           succeeded(lttng_enable_event_with_exclusions(handle, event, wanted->name, NULL,
-                                                        wanted->excluded ? 1 : 0,
-                                                        &wanted->excluded),
-                     "enable the events", error);
+    return ldc_lttng_succeeded(lttng_enable_channel(handle, channel), "create a channel", error) &&
+           ldc_lttng_succeeded(lttng_enable_event_with_exclusions(handle, event, wanted->name, NULL,
+                                                                  wanted->excluded ? 1 : 0,
+                                                                  &wanted->excluded),
+                               "enable the events", error);
 }
 
 // Else the metadata is written last, and after a fault no event could be read.
@@ -96,13 +80,13 @@ static bool write_metadata_early(LttngHandle *handle, GError **error)
 {
     g_autoptr(LttngChannel) channel = lttng_channel_create(&handle->domain);
     if (!channel)
-        return succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
+        return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
     g_strlcpy(channel->name, "metadata", sizeof channel->name);
     channel->attr.overwrite = 0;
     channel->attr.subbuf_size = (uint64_t)sysconf(_SC_PAGESIZE);
     channel->attr.num_subbuf = 2;
     channel->attr.switch_timer_interval = METADATA_MICROSECONDS;
-    return succeeded(lttng_enable_channel(handle, channel), "create a channel", error);
+    return ldc_lttng_succeeded(lttng_enable_channel(handle, channel), "create a channel", error);
 }
 
 bool ldc_session_start(const LdcDestination *destination, GError **error)
@@ -114,9 +98,9 @@ bool ldc_session_start(const LdcDestination *destination, GError **error)
     // But a live viewer misses a short process's own, and fails at one that joins late.
     if (destination->is_live)
         domain.buf_type = LTTNG_BUFFER_PER_UID;
-    g_autoptr(LttngHandle) handle = lttng_create_handle(SESSION, &domain);
+    g_autoptr(LttngHandle) handle = lttng_create_handle(LDC_SESSION, &domain);
     if (!handle)
-        return succeeded(-LTTNG_ERR_NOMEM, "create a session", error);
+        return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a session", error);
 
     Channel channels[] = {
         {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring((unsigned)get_nprocs_conf())},
@@ -128,21 +112,22 @@ bool ldc_session_start(const LdcDestination *destination, GError **error)
         if (!add_channel(handle, &channels[i], error))
             return false;
     return (destination->is_live || write_metadata_early(handle, error)) &&
-           succeeded(lttng_start_tracing(SESSION), "start recording", error);
+           ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
 }
 
 // Ends only once the relay has closed every file of the session.
 static bool destroy_session(GError **error)
 {
     struct lttng_destruction_handle *handle = NULL;
-    enum lttng_error_code code = lttng_destroy_session_ext(SESSION, &handle);
+    enum lttng_error_code code = lttng_destroy_session_ext(LDC_SESSION, &handle);
     if (code == LTTNG_OK &&
         (lttng_destruction_handle_wait_for_completion(handle, -1) !=
              LTTNG_DESTRUCTION_HANDLE_STATUS_COMPLETED ||
          lttng_destruction_handle_get_result(handle, &code) != LTTNG_DESTRUCTION_HANDLE_STATUS_OK))
         code = LTTNG_ERR_UNK;
     lttng_destruction_handle_destroy(handle);
-    return succeeded(code == LTTNG_OK ? 0 : -(int)code, "close the trace at the relay", error);
+    return ldc_lttng_succeeded(code == LTTNG_OK ? 0 : -(int)code, "close the trace at the relay",
+                               error);
 }
 
 // "No data pending" is also the answer while the daemons have yet to notice that a process is gone
@@ -150,12 +135,12 @@ static bool destroy_session(GError **error)
 // a process that lives on stay open, but the stop has flushed them: hence the time limit.
 bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
 {
-    if (!succeeded(lttng_stop_tracing_no_wait(SESSION), "stop recording", error))
+    if (!ldc_lttng_succeeded(lttng_stop_tracing_no_wait(LDC_SESSION), "stop recording", error))
         return false;
     for (int64_t last_pending = g_get_monotonic_time();; g_usleep(POLL_MICROSECONDS)) {
-        int pending = lttng_data_pending(SESSION);
+        int pending = lttng_data_pending(LDC_SESSION);
         if (!ldc_watchdog_finds_all_well(watchdog, error) ||
-            !succeeded(pending, "write the trace", error))
+            !ldc_lttng_succeeded(pending, "write the trace", error))
             return false;
         if (pending)
             last_pending = g_get_monotonic_time();

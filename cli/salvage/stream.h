@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/salvage/metadata.h"
-#include "cli/salvage/packet.h"
+#include "tracepoints/packet.h"
 
 typedef struct {
     size_t offset;

@@ -35,11 +35,25 @@ static void a_process_takes_64_mib_or_one_for_each_processor(void **state)
     assert_int_equal(process_bytes(192), UINT64_C(192) * MIB);
 }
 
+static void an_overwriting_ring_takes_over_half_of_its_size_and_no_more(void **state)
+{
+    (void)state;
+    for (unsigned processors = 1; processors <= 256; processors++) {
+        for (uint64_t total = ldc_smallest_overwriting_ring() * processors; total >> 36 == 0;
+             total *= 3) {
+            LdcRing ring = ldc_overwriting_ring(total, processors);
+            assert_in_range(ring.sub_buffer_bytes * ring.sub_buffers * processors, total / 2,
+                            total);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_powers_of_two_that_hold_a_large_event),
         cmocka_unit_test(a_process_takes_64_mib_or_one_for_each_processor),
+        cmocka_unit_test(an_overwriting_ring_takes_over_half_of_its_size_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import HANG_SECONDS, execute
+from conftest import HANG_SECONDS, Trace, execute
+from test_ring import assert_window, play
 
 NOBODY = 65534
 
@@ -54,6 +55,11 @@ class Lttng:
         result = execute(shutil.copy(program, self.home), *arguments, env=self.preload,
                          cwd=self.home, **self.user)
         assert result.returncode == 0, result.stderr
+
+    def spawn(self, program):
+        return subprocess.Popen([shutil.copy(program, self.home)], text=True, cwd=self.home,
+                                env={**os.environ, **self.preload}, stdin=subprocess.PIPE,
+                                stdout=subprocess.PIPE, **self.user)
 
     def close(self):
         os.killpg(self.daemon.pid, signal.SIGTERM)
@@ -125,3 +131,36 @@ def test_lost_events_are_told_and_cause_no_finding(lttng, sink, compile_program)
     report = json.loads(sink(trace, "check", "--params", 'format="json"'))
     assert not report["complete"] and report["lost_events"] > 0
     assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []
+
+
+def test_sessions_that_start_late_are_told_of_the_live_objects(lttng, ldchecker, compile_program):
+    with lttng.spawn(compile_program("rounds.c")) as process:
+        play(process, 3)
+        first = Trace(ldchecker, lttng.start("first"))
+        play(process, 4)
+        lttng("destroy")
+        # No call comes between the two, so only LTTng can show that the session is another.
+        second = Trace(ldchecker, lttng.start("second"))
+        play(process, 5)
+    lttng("destroy")
+    for trace, count, last in (first, 4, 7), (second, 5, 12):
+        assert_window(trace.launches(), last)
+        assert [(finding["rule"], finding["count"], finding["host"]["file"])
+                for finding in trace.findings()] == [("kernel-writes-read-only", count, "rounds.c")]
+    assert "lacks the earlier calls" in ldchecker("check", second.path).stdout
+    assert second.check()["lost_events"] == 0
+
+
+def test_calls_made_while_a_session_is_stopped_count_as_lost(lttng, ldchecker, compile_program):
+    trace = Trace(ldchecker, lttng.start("paused"))
+    with lttng.spawn(compile_program("rounds.c")) as process:
+        play(process, 2)
+        lttng("stop")
+        play(process, 2)
+        lttng("start")
+        play(process, 2)
+    lttng("destroy")
+    assert [(launch["kernel"], launch["number"]) for launch in trace.launches()] == [
+        ("scale", number) for number in (1, 2, 5, 6)]
+    assert not trace.check()["complete"]
+    assert [finding["rule"] for finding in trace.findings()] == ["kernel-writes-read-only"]
