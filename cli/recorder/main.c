@@ -19,6 +19,8 @@
 #include "cli/salvage/leftover.h"
 #include "tracepoints/ring.h"
 
+#define RELAY_PATIENCE_MILLISECONDS "20000"
+
 enum { PATIENCE_SECONDS = 60 };
 
 static LdcDaemon private_daemon;
@@ -136,6 +138,9 @@ int main(int argc, char **argv)
     g_setenv(LDC_LEFTOVER_VARIABLE, argv[1], true);
     LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
     LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
+    // Else a relay that has stopped answering holds up the consumer, and so the program, for good.
+    if (destination.relay && !destination.is_live)
+        g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", RELAY_PATIENCE_MILLISECONDS, false);
     bool recorded = record(&destination, argv[2], &error);
     alarm(0);
     refuse_requests(argv[1]);

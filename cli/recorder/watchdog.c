@@ -44,6 +44,8 @@ static bool has_written_all(LdcWatchdog *watchdog, GError **error)
         return true;
     watchdog->log_read = size;
     g_autofree char *log = ldc_daemon_read_log(watchdog->daemon);
+    if (g_regex_match_simple("Cleaning up relayd|(recv|send)msg inet", log, G_REGEX_RAW, 0))
+        return ldc_fail(error, "the connection to the relay was lost");
     g_autoptr(GRegex) pattern =
         g_regex_new("(?:Error in write mmap|writing index file).*?: (.*?)(?: \\(in |$)",
                     G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

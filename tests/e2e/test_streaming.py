@@ -114,7 +114,7 @@ def test_the_program_outlives_its_relay(ldchecker, compile_program, relay):
         read_until(record.stdout, "stalled")
         relay[0].kill()
         relay[0].wait()
-        assert "the trace may be incomplete" in record.communicate()[1]
+        assert "the connection to the relay was lost" in record.communicate()[1]
         assert record.returncode == 3
 
 
