@@ -112,8 +112,12 @@ void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, GPtrArray *lines
 {
     for (guint i = 0; i < post_mortem->summaries->len; i++) {
         const Summary *summary = post_mortem->summaries->pdata[i];
-        g_ptr_array_add(lines, g_strdup_printf("where the trace of process %" PRIu64 " (%s) stops:",
-                                               summary->process->pid, summary->process->program));
+        const LdcProcess *process = summary->process;
+        g_autofree char *rank =
+            process->rank < 0 ? NULL : g_strdup_printf(", rank %d", process->rank);
+        g_ptr_array_add(lines,
+                        g_strdup_printf("where the trace of process %" PRIu64 " (%s%s) stops:",
+                                        process->pid, process->program, rank ? rank : ""));
         for (guint j = 0; j < summary->calls->len; j++)
             g_ptr_array_add(lines, describe_call(&g_array_index(summary->calls, LdcLastCall, j)));
         uint64_t unnamed = summary->unfinished_count - summary->unfinished->len;
@@ -155,6 +159,8 @@ static json_object *summary_to_json(const Summary *summary)
     }
     json_object *object = json_object_new_object();
     ldc_json_add(object, "pid", json_object_new_uint64(summary->process->pid));
+    if (summary->process->rank >= 0)
+        ldc_json_add(object, "rank", json_object_new_int(summary->process->rank));
     ldc_json_add(object, "program", ldc_json_string(summary->process->program));
     ldc_json_add(object, "threads", calls);
     ldc_json_add(object, "unfinished_count", json_object_new_uint64(summary->unfinished_count));

@@ -68,6 +68,7 @@ def neutral_environment():
     """Keeps the developer's own settings out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("LD_KERNEL_FILTER", "LDCHECKER_SAMPLE", "LDCHECKER_SAMPLE_BYTES", "NO_COLOR",
+                     "LDCHECKER_RANK",
                      "LDCHECKER_RING"):
             patch.delenv(name, raising=False)
         for name in ("LDCHECKER_DEBUG", "LDCHECKER_STOP_AT"):

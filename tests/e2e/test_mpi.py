@@ -53,6 +53,11 @@ def test_one_rank_of_a_launcher_is_recorded(record, program):
     assert launches_by_rank(trace) == [(2, 2)]
 
 
+def test_a_rank_that_dies_is_named(record, compile_program):
+    trace = record("env", "PMI_RANK=5", compile_program("wave.c"), 1, "kill", 1, status=137)
+    assert ", rank 5) stops:" in trace.text()
+
+
 def test_another_rank_runs_unrecorded(ldchecker, tmp_path):
     result = ldchecker("record", "-o", tmp_path / "job", "--", "sh", "-c", "exit 7",
                        env={"PMI_RANK": "1", "LDCHECKER_RANK": "0"})

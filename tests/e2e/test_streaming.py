@@ -138,11 +138,12 @@ def test_two_live_runs_print_while_their_programs_are_stalled(ldchecker, compile
         assert [listening_addresses(pid) for pid in relays] == [["0100007F"] * 3] * 2
 
         second.kill()
+        wait_for(lambda: not processes_naming(killed))
         first.stdin.close()
         live, _, verdict = first.stderr.read().partition("the program has ended")
         assert (first.wait(), first.stdout.read()) == (3, "stalled\n")
     assert "3@mark<" in live and "buffer #0 released" in live
     assert "3 launches" in verdict
-    wait_for(lambda: not processes_naming(tmp_path))
+    assert not processes_naming(tmp_path)
     assert (whole / "ust").is_dir() and Trace(ldchecker, whole).check()["complete"]
     assert len(Trace(ldchecker, killed).launches()) == 2
