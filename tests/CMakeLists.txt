@@ -14,6 +14,7 @@ add_subdirectory(analyzer/rules)
 add_subdirectory(analyzer/symbols)
 add_subdirectory(analyzer/views)
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 add_subdirectory(benchmarks)
 
 # One ctest entry for each file of end-to-end tests, so that they run side by side.

@@ -1,0 +1,164 @@
+// Random records, of any kind that the decoder can give, into a model with all rules and views.
+#include "tests/unit.h"
+
+#include <string.h>
+
+#include "analyzer/views/view.h"
+#include "plugins/opencl.h"
+#include "plugins/schema.h"
+#include "tests/fuzz/mutation.h"
+
+#define PICK(random, array) (array)[mutation_below(random, G_N_ELEMENTS(array))]
+
+enum { RECORDS = 600, THREADS = 3, HANDLES = 8 };
+
+typedef struct {
+    GRand *random;
+    uint64_t seq[THREADS];
+    size_t wildness; // one number in so many is extreme
+} Writer;
+
+// Mostly small, so that handles meet and ranges fit.
+static uint64_t number(Writer *writer)
+{
+    static const uint64_t extremes[] = {64,         1024,      4097,           INT32_MAX,
+                                        UINT32_MAX, 1UL << 32, INT64_MAX,      1UL << 63,
+                                        UINT64_MAX, 1UL << 62, UINT64_MAX - 7, 1UL << 31};
+    return mutation_below(writer->random, writer->wildness)
+               ? mutation_below(writer->random, HANDLES + 1)
+               : PICK(writer->random, extremes);
+}
+
+static void fill(Writer *writer, LdcRecord *record, const LdcFieldSchema *field)
+{
+    static const char *const functions[] = {
+        "none",           "clCreateBuffer",     "clCreateSubBuffer",
+        "clCreateImage",  "clBuildProgram",     "clEnqueueNDRangeKernel",
+        "clSetKernelArg", "clReleaseMemObject", "clEnqueueReadBufferRect",
+        "clFinish",       "clCreateKernel",     "clGetEventProfilingInfo",
+        "clSVMFree",      "clWaitForEvents",    "clEnqueueMapBuffer",
+        "clReleaseEvent", "clEnqueueCopyImage", "clSetKernelExecInfo"};
+    static const char *const texts[] = {"", "k", "a;b", "%s\n\x1b\xff", "-cl-std=CL9 -D"};
+    static const size_t lengths[] = {0, 0, 1, 1, 1, 2, 3, 4, 6, 13, 20};
+    GRand *random = writer->random;
+    void *member = (char *)record + field->offset;
+    if (field->type == LDC_FIELD_UNSIGNED) {
+        uint64_t value = number(writer);
+        *(uint64_t *)member = value <= field->limit ? value : value % (field->limit + 1);
+    } else if (field->type == LDC_FIELD_SIGNED) {
+        *(int64_t *)member = mutation_below(random, 3) ? -(int64_t)mutation_below(random, 73) : 0;
+    } else if (field->type == LDC_FIELD_FUNCTION) {
+        *(const LdcFunction **)member = ldc_opencl_function(PICK(random, functions));
+    } else if (field->type == LDC_FIELD_STRING) {
+        *(const char **)member = PICK(random, texts);
+    } else {
+        size_t count = PICK(random, lengths);
+        uint64_t *items = ldc_record_allocate(record, count * sizeof *items);
+        for (size_t i = 0; i < count; i++)
+            items[i] = number(writer);
+        *(LdcWords *)member = (LdcWords){items, count};
+    }
+}
+
+static const char *choose_event(GRand *random, size_t index)
+{
+    static const char *const objects[] = {"queue", "memory", "memory", "kernel", "object"};
+    static const char *const usual[] = {"argument", "launch",   "transfer", "transfer",
+                                        "returned", "returned", "failed",   "sample",
+                                        "map",      "unmap",    "wait",     "command"};
+    static const char *const rare[] = {
+        "call",   "retain",  "release",      "signal",        "backtrace", "limits",
+        "device", "details", "build",        "text",          "site",      "polled",
+        "lent",   "rank",    "build_failed", "build_dropped", "callback",  "callback_end"};
+    static const char *const drastic[] = {"extension", "process", "end", "unknown"};
+    size_t lot = mutation_below(random, 200);
+    if (index == 0)
+        return "process";
+    if (index < 20 || lot < 15)
+        return PICK(random, objects);
+    if (lot == 15)
+        return PICK(random, drastic);
+    return lot < 70 ? PICK(random, rare) : PICK(random, usual);
+}
+
+static LdcRecord *make_record(Writer *writer, size_t index, size_t thread)
+{
+    const LdcEventSchema *schema = ldc_schema_find(choose_event(writer->random, index));
+    LdcRecord *record = ldc_record_new(schema->kind);
+    for (const LdcFieldSchema *field = schema->fields; field->name; field++)
+        fill(writer, record, field);
+    record->time = (int64_t)index;
+    record->pid = 1;
+    record->tid = thread;
+    writer->seq[thread] += index && !mutation_below(writer->random, RECORDS);
+    record->seq = writer->seq[thread]++;
+    uint64_t recent = record->seq - 1 - (mutation_below(writer->random, 4) == 0);
+    if (record->kind == LDC_RECORD_RETURNED || record->kind == LDC_RECORD_FAILED)
+        record->as.outcome.call = recent;
+    if (record->kind == LDC_RECORD_SAMPLE) {
+        record->as.sample.call = recent;
+        record->as.sample.call_tid = thread;
+    }
+    if (index == 0)
+        record->as.process.restated = false;
+    return record;
+}
+
+static uint64_t run(guint32 seed, const LdcViewClass *class, const LdcViewOptions *options)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(LdcSymbols) symbols = ldc_symbols_new();
+    LdcModel *model = ldc_model_new(symbols, "/nonexistent");
+    FILE *stream = fopen("/dev/null", "we");
+    LdcOutput output;
+    ldc_output_init(&output, stream);
+    void *view = class->open(model, options, &output, NULL);
+    assert_non_null(view);
+
+    Writer writer = {.random = random, .wildness = (size_t)3 << mutation_below(random, 5)};
+    for (size_t i = 0, thread = 0; i < RECORDS; i++) {
+        ldc_model_feed(model, make_record(&writer, i, thread));
+        if (mutation_below(random, 8) == 0)
+            thread = mutation_below(random, THREADS);
+    }
+    const LdcTotals *totals = ldc_model_finish(model);
+    assert_int_equal(totals->events, RECORDS);
+    uint64_t failures = class->finish(view, totals);
+    class->free(view);
+    ldc_model_free(model);
+    ldc_output_clear(&output);
+    fclose(stream);
+    return failures;
+}
+
+static void check_takes_any_records(void **state)
+{
+    (void)state;
+    static const char *const formats[] = {"text", "json", "sarif", "suppressions"};
+    uint64_t failures = 0;
+    for (guint32 seed = 0; seed < mutation_rounds(200); seed++)
+        failures +=
+            run(seed, &ldc_check_view,
+                &(LdcViewOptions){.format = formats[seed % G_N_ELEMENTS(formats)], .notes = true});
+    assert_true(failures > 0);
+}
+
+static void show_takes_any_records(void **state)
+{
+    (void)state;
+    static const LdcViewOptions options[] = {
+        {0}, {.calls = true}, {.buffer = {true, 1}}, {.last = {true, 3}}, {.kernel = "k:2-5"}};
+    for (guint32 seed = 0; seed < mutation_rounds(200); seed++) {
+        LdcViewOptions chosen = options[seed % G_N_ELEMENTS(options)];
+        chosen.format = seed % 2 ? "json" : "text";
+        assert_int_equal(run(seed, &ldc_show_view, &chosen), 0);
+    }
+}
+
+int main(void)
+{
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(check_takes_any_records),
+                                       cmocka_unit_test(show_takes_any_records)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
