@@ -8,6 +8,7 @@
 
 #include "cli/files.h"
 #include "cli/salvage/stream.h"
+#include "cli/salvage/tails.h"
 #include "cli/salvage/trial.h"
 #include "cli/traces.h"
 #include "plugins/damage.h"
@@ -24,6 +25,7 @@ typedef struct {
     bool needs_stand_in; // also for what loses no event, like a bad index
     uint64_t since;      // UINT64_MAX while no event is lost
     uint64_t size;
+    LdcTails *tails;
 } Survey;
 
 G_GNUC_PRINTF(3, 4) static void tell(Survey *survey, const char *name, const char *format, ...)
@@ -96,6 +98,7 @@ static bool survey_stream(Survey *survey, const char *name, GError **error)
     g_auto(LdcTraceFile) index = ldc_trace_file_open(survey->trace, index_name, NULL);
     if (index.mapping && !ldc_stream_check_index(&stream, &file, &index))
         survey->needs_stand_in = true;
+    ldc_tails_add(survey->tails, name, &stream);
     if (!stream.is_damaged && file.mapping)
         return true;
 
@@ -117,24 +120,29 @@ static void expect_stream(Survey *survey, const char *name)
     survey->since = 0;
 }
 
+static GPtrArray *indexed_streams(const char *trace)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = g_build_filename(trace, "index", NULL);
+    g_autoptr(GDir) indexes = g_dir_open(folder, 0, NULL);
+    for (const char *name; indexes && (name = g_dir_read_name(indexes));)
+        if (g_str_has_suffix(name, ".idx"))
+            g_ptr_array_add(names, g_strndup(name, strlen(name) - strlen(".idx")));
+    return names;
+}
+
 static void find_missing_streams(Survey *survey)
 {
-    const char *name;
     if (survey->seal) {
         GVariantIter entries;
         g_variant_iter_init(&entries, survey->seal);
-        while (g_variant_iter_next(&entries, "{&s*}", &name, NULL))
+        for (const char *name; g_variant_iter_next(&entries, "{&s*}", &name, NULL);)
             expect_stream(survey, name);
         return;
     }
-    g_autofree char *folder = g_build_filename(survey->trace, "index", NULL);
-    g_autoptr(GDir) indexes = g_dir_open(folder, 0, NULL);
-    while (indexes && (name = g_dir_read_name(indexes))) {
-        if (!g_str_has_suffix(name, ".idx"))
-            continue;
-        g_autofree char *stream = g_strndup(name, strlen(name) - strlen(".idx"));
-        expect_stream(survey, stream);
-    }
+    g_autoptr(GPtrArray) names = indexed_streams(survey->trace);
+    for (guint i = 0; i < names->len; i++)
+        expect_stream(survey, names->pdata[i]);
 }
 
 static char *make_stand_in(Survey *survey, GError **error)
@@ -170,7 +178,9 @@ static bool salvage_trace(LdcSalvage *salvage, const char *trace, GError **error
     g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, "metadata", seal);
     g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Survey survey = {salvage, absolute, seal, &metadata, files, .since = UINT64_MAX};
+    g_autoptr(LdcTails) tails = ldc_tails_new();
+    Survey survey = {salvage,       absolute, seal, &metadata, files, .since = UINT64_MAX,
+                     .tails = tails};
     if (metadata.is_damaged || !file.mapping)
         tell(&survey, "metadata", "is %s", file.mapping ? "cut or damaged" : "missing");
     g_autoptr(GPtrArray) names = ldc_stream_names(trace);
@@ -178,6 +188,9 @@ static bool salvage_trace(LdcSalvage *salvage, const char *trace, GError **error
         if (!survey_stream(&survey, names->pdata[i], error))
             return false;
     find_missing_streams(&survey);
+    const char *early = ldc_tails_find_early(tails, &survey.since);
+    if (early)
+        tell(&survey, early, "ends before the other streams do");
 
     g_autofree char *path = survey.needs_stand_in ? make_stand_in(&survey, error) : g_strdup(trace);
     if (!path)
@@ -190,14 +203,27 @@ static bool salvage_trace(LdcSalvage *salvage, const char *trace, GError **error
     return true;
 }
 
-// A blank trace with a seal has lost nothing, unless the seal says so.
+static bool has_lost_indexed_stream(const char *trace)
+{
+    g_autoptr(GPtrArray) names = indexed_streams(trace);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *name = g_strconcat("index/", names->pdata[i], ".idx", NULL);
+        g_auto(LdcTraceFile) index = ldc_trace_file_open(trace, name, NULL);
+        g_auto(LdcTraceFile) stream = ldc_trace_file_open(trace, names->pdata[i], NULL);
+        if (stream.size == 0 && index.size > LDC_INDEX_HEADER_BYTES)
+            return true;
+    }
+    return false;
+}
+
+// Whether it never had an event.
 static bool is_blank(const char *trace)
 {
     if (!ldc_trace_is_blank(trace))
         return false;
     g_autoptr(GVariant) seal = ldc_seal_read(trace);
     if (!seal)
-        return true;
+        return !has_lost_indexed_stream(trace);
     GVariantIter entries;
     g_variant_iter_init(&entries, seal);
     for (const char *name; g_variant_iter_next(&entries, "{&s*}", &name, NULL);) {

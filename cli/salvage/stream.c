@@ -6,8 +6,6 @@
 // Added to the clock's offset, a later time could overflow.
 #define LATEST_TIME (UINT64_C(1) << 62)
 
-enum { INDEX_HEADER_BYTES = 16 };
-
 static const LdcPacketHeader *last_header(const LdcStream *stream)
 {
     guint count = stream->packets->len;
@@ -52,7 +50,7 @@ static bool trim_packet(const LdcMetadata *metadata, const LdcTraceFile *file, L
                               sound - used, clock, &event) &&
          event.time >= clock && event.time <= header->end;) {
         used += event.size;
-        clock = event.time;
+        packet->last_event = clock = event.time;
     }
     if (used == header->content_bits / 8)
         return true;
@@ -94,8 +92,8 @@ void ldc_stream_clear(LdcStream *stream)
 
 bool ldc_stream_check_index(LdcStream *stream, const LdcTraceFile *file, const LdcTraceFile *index)
 {
-    static const uint8_t start[INDEX_HEADER_BYTES] = {0xC1, 0xF1, 0xDC, 0xC1, 0, 0, 0, 1,
-                                                      0,    0,    0,    1,    0, 0, 0, 72};
+    static const uint8_t start[LDC_INDEX_HEADER_BYTES] = {0xC1, 0xF1, 0xDC, 0xC1, 0, 0, 0, 1,
+                                                          0,    0,    0,    1,    0, 0, 0, 72};
     if (index->size < sizeof start || memcmp(index->bytes, start, sizeof start) != 0)
         return false;
     size_t offset = sizeof start;

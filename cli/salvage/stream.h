@@ -6,8 +6,11 @@
 #include "cli/salvage/metadata.h"
 #include "tracepoints/packet.h"
 
+enum { LDC_INDEX_HEADER_BYTES = 16 };
+
 typedef struct {
     size_t offset;
+    uint64_t last_event;    // its time, or 0
     LdcPacketHeader header; // its content and its end are those of the whole events
 } LdcPacket;
 

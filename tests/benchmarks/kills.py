@@ -45,7 +45,8 @@ def kill_once(build: Path, mode: str, delay: float, trace: Path) -> list[str]:
         "claim to be complete": report["complete"],
         "have a false finding": result.returncode == 1,
         "had a torn buffer": any(trace.rglob("recovered_*")),
-        "lost events": report["lost_events"] > 0,
+        "lost events": report["lost_events"] > 0 or
+        any("ends before" in line for line in report["caveats"]),
     }
     return [name for name, holds in outcomes.items() if holds]
 

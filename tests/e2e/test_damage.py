@@ -86,6 +86,13 @@ def test_a_missing_stream_is_named(original, copy, sealed):
     check_damaged(trace, f"{stream.name}' is missing")
 
 
+def test_a_trace_whose_events_are_all_gone_is_not_complete(original, copy):
+    trace = copy(original, sealed=False)
+    for stream in trace.path.rglob("*s_*[0-9]"):
+        cut(stream, 0)
+    check_damaged(trace, "after byte 0")
+
+
 def test_changed_bytes_give_no_finding(original, copy):
     generator = random.Random(1)
     for _ in range(6):

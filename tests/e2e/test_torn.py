@@ -21,9 +21,17 @@ def test_events_around_a_torn_one_are_kept(record, compile_program, before, afte
     report = trace.check()
     assert (report["calls"], report["lost_events"]) == (OTHER_CALLS + before + after, 0)
     assert not report["complete"] and report["findings"] == []
-    assert not any("damaged" in caveat for caveat in report["caveats"])
+    assert not any("events_" in caveat for caveat in report["caveats"])
     if before < LAP:
         assert execute("babeltrace2", trace.path).stdout.count(":retain:") == before + after
+
+
+def test_a_tear_that_was_not_recovered_is_reported(record, compile_program):
+    """Plain LTTng leaves such a trace."""
+    trace = record(compile_program("torn.c", "-rdynamic", "-fno-builtin"), 10, 10, status=137)
+    for path in [*trace.path.rglob("recovered_*"), *trace.path.rglob(".checksums")]:
+        path.unlink()
+    assert any("ends before the other streams" in caveat for caveat in trace.check()["caveats"])
 
 
 def test_storms_killed_at_random_moments(build):
