@@ -130,7 +130,8 @@ static bool understand(LdcMetadata *metadata, const char *declaration)
                number_after(declaration, "\tid = ", &id) &&
                add_layout(metadata, key_of((uint32_t)id, CONTEXT_ID), declaration,
                           "event.context := struct {");
-    if (g_str_has_prefix(declaration, "\nevent {"))
+    // In a forked child, the first event comes right after the types.
+    if (strstr(declaration, "\nevent {"))
         return number_after(declaration, "\tid = ", &id) &&
                number_after(declaration, "\tstream_id = ", &stream_class) &&
                add_layout(metadata, key_of((uint32_t)stream_class, (uint32_t)id), declaration,
