@@ -66,6 +66,13 @@ const bt_component_sink *ldc_add_sink(bt_graph *graph, const char *name, const b
     return sink;
 }
 
+// A fault can come before any metadata is on disk. The report then names the fault.
+static bool is_explained(const LdcSalvage *salvage, const char *directory)
+{
+    g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    return account.fault && salvage->traces->len == 0 && salvage->damage->len > 0;
+}
+
 bool ldc_read_trace(const char *directory, const char *sink_name,
                     const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
 {
@@ -74,8 +81,9 @@ bool ldc_read_trace(const char *directory, const char *sink_name,
     if (!traces || (traces->len == 0 && !may_have_no_trace(directory, error)))
         return false;
     g_auto(LdcSalvage) salvage = {0};
-    if (!ldc_salvage(&salvage, traces, error))
-        return false;
+    g_autoptr(GError) failure = NULL;
+    if (!ldc_salvage(&salvage, traces, &failure) && !is_explained(&salvage, directory))
+        return ldc_fail(error, "%s", failure->message);
     const bt_port_output *events;
     g_autoptr(bt_graph) graph = ldc_graph_new(salvage.traces, &events, error);
     if (!graph)

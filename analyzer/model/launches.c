@@ -172,8 +172,12 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
     launch->parameters = kernel->parameters;
     launch->invocation.kernel = kernel->code;
     launch->is_sure = ldc_process_trusts(process, kernel);
-    for (size_t i = 0; i < launch->argument_count; i++)
+    for (size_t i = 0; i < launch->argument_count; i++) {
         take_argument(process, launch, i, kernel->bindings[i]);
+        // Another thread's launch can come between a restated kernel and its arguments.
+        if (!kernel->bindings[i] && kernel->object.is_restated && command->call.status == 0)
+            launch->is_sure = false;
+    }
     launch->unanalyzed =
         launch->is_sure ? kernel->unanalyzed : "events before the launch were lost";
     if (command->call.status != 0 || !has_work(&launch->invocation.grid))

@@ -2,7 +2,7 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
 pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
 
 # Preloaded into LTTng's daemons, so never sanitized.
-add_library(ldchecker-daemon MODULE identity.c leftovers.c tuning.c)
+add_library(ldchecker-daemon MODULE identity.c leftovers.c sparing.c tuning.c)
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
 add_executable(ldchecker-recorder closing.c daemon.c identity.c main.c ring.c session.c wakeup.c

@@ -2,7 +2,10 @@
 #include "cli/recorder/ring.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "cli/files.h"
 #include "cli/recorder/control.h"
@@ -17,13 +20,23 @@
 // So about three quarters of one processor's ring, at the least, can be read.
 enum { RESTATEMENTS_IN_A_TURN = 4 };
 
+static struct trace_ring_meter *meter;
+static uint64_t sub_buffer_bytes;
+
 static bool make_meter(LdcRing ring, const char *home, GError **error)
 {
-    struct trace_ring_meter meter = {.interval = ring.sub_buffer_bytes * ring.sub_buffers /
+    sub_buffer_bytes = ring.sub_buffer_bytes;
+    struct trace_ring_meter first = {.interval = ring.sub_buffer_bytes * ring.sub_buffers /
                                                  RESTATEMENTS_IN_A_TURN};
     g_autofree char *path = g_build_filename(home, TRACE_RING_METER, NULL);
-    return g_file_set_contents_full(path, (const char *)&meter, sizeof meter,
-                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    meter = descriptor >= 0 && write(descriptor, &first, sizeof first) == sizeof first
+                ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                : MAP_FAILED;
+    bool is_made = meter != MAP_FAILED || ldc_fail_errno(error, "cannot create '%s'", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_made;
 }
 
 bool ldc_ring_start(LdcRing ring, const char *directory, const char *home, GError **error)
@@ -65,6 +78,8 @@ static bool take_snapshot(const char *saving, GError **error)
     // The streams are copied one by one while the program writes on. Up to now, all are whole.
     g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT "999\n", g_get_monotonic_time());
     int result = lttng_snapshot_record(LDC_SESSION, NULL, 0);
+    // It has closed the open sub-buffers, and so has turned the ring as events would.
+    meter->written += sub_buffer_bytes;
     if (result != -LTTNG_ERR_SNAPSHOT_NODATA &&
         !ldc_lttng_succeeded(result, "save the ring", error))
         return false;

@@ -79,6 +79,8 @@ def test_a_full_disk(ldchecker, storm, tmp_path):  # noqa: F811
                      tmp_path / "copy")
     assert result.returncode == 0 and result.stdout, result.stderr
     assert "No space left on device" in manifest(tmp_path / "copy")["fault"]
+    trace = Trace(ldchecker, tmp_path / "copy")
+    assert not trace.check()["complete"] and trace.findings() == []
 
 
 def test_a_fault_before_any_call_is_not_taken_for_a_quiet_program(ldchecker, scratch,  # noqa: F811

@@ -90,9 +90,22 @@ def test_a_snapshot_names_the_kernel_that_hangs(ldchecker, compile_program, star
     trace = Trace(ldchecker, tmp_path)
     with start(compile_program("wave.c"), "40", "hang", "17"):
         wait_until(is_caught)
+        # More often than the ring has sub-buffers.
+        for _ in range(9):
+            assert ldchecker("snapshot", tmp_path).returncode == 0
         assert "17@damp" in ldchecker("check", tmp_path).stdout
     last = trace.launches()[-1]
     assert (last["kernel"], last["number"], last["finished"]) == ("damp", 17, False)
+
+
+def test_snapshots_of_a_slow_program_leave_it_described(ldchecker, compile_program, start,
+                                                        tmp_path):
+    with start("taskset", "-c", str(min(os.sched_getaffinity(0))),
+               compile_program("rounds.c")) as process:
+        for _ in range(12):
+            play(process, 20)
+            assert ldchecker("snapshot", tmp_path).returncode == 0
+        assert_window(Trace(ldchecker, tmp_path).launches(), 240)
 
 
 def test_the_ring_is_saved_when_the_program_is_killed(record, compile_program):
