@@ -12,6 +12,7 @@
 #include "cli/salvage/trial.h"
 #include "cli/traces.h"
 #include "plugins/damage.h"
+#include "tracepoints/ring.h"
 
 enum { MAX_SENTENCES = 16 };
 
@@ -98,7 +99,9 @@ static bool survey_stream(Survey *survey, const char *name, GError **error)
     g_auto(LdcTraceFile) index = ldc_trace_file_open(survey->trace, index_name, NULL);
     if (index.mapping && !ldc_stream_check_index(&stream, &file, &index))
         survey->needs_stand_in = true;
-    ldc_tails_add(survey->tails, name, &stream);
+    // A snapshot has no packet for the time that a processor was idle.
+    if (!g_str_has_prefix(name, TRACE_RING_CHANNEL "_"))
+        ldc_tails_add(survey->tails, name, &stream);
     if (!stream.is_damaged && file.mapping)
         return true;
 

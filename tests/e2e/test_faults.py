@@ -69,7 +69,8 @@ def test_a_consumer_killed_while_the_program_waits_for_it(paused, daemon, assert
 
 def test_a_full_disk(ldchecker, storm, tmp_path):  # noqa: F811
     namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = 'mount -t tmpfs -o size=3m disk "$0"'
+    # Passing for root, LTTng would leave a file in /dev/shm that stops the real root's tracing.
+    mount = 'mount -t tmpfs -o size=3m disk "$0" && mount -t tmpfs shared /dev/shm'
     script = '"$1" record -o "$0/t" "$2" args 150000 && cp -r "$0/t" "$3"'
     disk = tmp_path / "disk"
     disk.mkdir()
