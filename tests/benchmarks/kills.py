@@ -13,6 +13,8 @@ from collections import Counter
 from pathlib import Path
 
 THREADS = 4
+# A storm that is not being recorded would be waited for without end.
+PATIENCE_SECONDS = 60
 FAULTS = ("unreadable", "claim to be complete", "have a false finding")
 
 
@@ -31,7 +33,8 @@ def kill_once(build: Path, mode: str, delay: float, trace: Path) -> list[str]:
         assert recording.stdout
         pid = int(recording.stdout.readline())
         try:
-            while not has_threads_at_work(pid, trace):
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while not has_threads_at_work(pid, trace) and time.monotonic() < deadline:
                 time.sleep(0.002)
             time.sleep(delay)
         finally:
