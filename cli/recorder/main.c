@@ -141,7 +141,8 @@ int main(int argc, char **argv)
     // Else a relay that has stopped answering holds up the consumer, and so the program, for good.
     if (destination.relay && !destination.is_live)
         g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", RELAY_PATIENCE_MILLISECONDS, false);
-    bool recorded = record(&destination, argv[2], &error);
+    bool recorded =
+        ldc_wakeup_files_check(&wakeup_files, &error) && record(&destination, argv[2], &error);
     alarm(0);
     refuse_requests(argv[1]);
     ldc_daemon_end(&private_daemon);

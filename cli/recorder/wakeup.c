@@ -2,8 +2,9 @@
 // inside the program to create them, which the program sees as a SIGCHLD, and never remove them.
 #include "cli/recorder/wakeup.h"
 
+#include "cli/files.h"
+
 #include <fcntl.h>
-#include <glib.h>
 #include <lttng/ust-ctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,12 +12,17 @@
 
 enum { SYSTEM_FILE, USER_FILE };
 
-static char *name_of(int file)
+static uid_t real_user(void)
 {
     uid_t user, effective, saved;
     getresuid(&user, &effective, &saved); // getuid is interposed in this process
+    return user;
+}
+
+static char *name_of(int file)
+{
     return file == SYSTEM_FILE ? g_strdup("/" LTTNG_UST_WAIT_FILENAME)
-                               : g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", user);
+                               : g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", real_user());
 }
 
 static void create(const char *name, mode_t mode)
@@ -39,6 +45,15 @@ LdcWakeupFiles ldc_wakeup_files_hold(void)
         files.descriptors[file] = shm_open(name, O_RDONLY | O_NONBLOCK, 0);
     }
     return files;
+}
+
+bool ldc_wakeup_files_check(const LdcWakeupFiles *files, GError **error)
+{
+    g_autofree char *name = name_of(USER_FILE);
+    struct stat status;
+    return (fstat(files->descriptors[USER_FILE], &status) == 0 && status.st_uid == real_user()) ||
+           ldc_fail(error, "LTTng needs /dev/shm%s, which cannot be made or is another user's",
+                    name);
 }
 
 void ldc_wakeup_files_release(const LdcWakeupFiles *files)

@@ -84,6 +84,16 @@ def test_a_full_disk(ldchecker, storm, tmp_path):  # noqa: F811
     assert not trace.check()["complete"] and trace.findings() == []
 
 
+def test_an_unusable_wakeup_file_is_told_before_the_program_starts(ldchecker, tmp_path):
+    script = 'mount -t tmpfs -o ro shared /dev/shm && echo mounted && "$0" record -o "$1" echo ran'
+    result = execute("unshare", "--map-root-user", "--mount", "sh", "-c", script, ldchecker.path,
+                     tmp_path / "t")
+    if not result.stdout:
+        pytest.skip("no file system can be mounted here")
+    assert (result.returncode, result.stdout) == (125, "mounted\n")
+    assert "LTTng needs /dev/shm/" in result.stderr and not (tmp_path / "t").exists()
+
+
 def test_a_fault_before_any_call_is_not_taken_for_a_quiet_program(ldchecker, scratch,  # noqa: F811
                                                                   daemon, tmp_path):
     with subprocess.Popen([ldchecker.path, "record", "-o", tmp_path, "cat"], stdin=subprocess.PIPE,
