@@ -5,6 +5,7 @@
 
 #include "analyzer/symbols/symbols.h"
 #include "cli/files.h"
+#include "tracepoints/launcher.h"
 
 #define JOB_FILE "ldchecker-job"
 
@@ -22,6 +23,16 @@ static char *describe_job(void)
         g_string_append_printf(text, "SLURM_STEP_ID=%s", g_getenv("SLURM_STEP_ID"));
     g_string_append_c(text, '\n');
     return g_string_free(text, false);
+}
+
+int32_t ldc_job_size(void)
+{
+    // Each goes with the variable that gives the rank.
+    const char *variable = g_getenv("OMPI_COMM_WORLD_RANK") ? "OMPI_COMM_WORLD_SIZE"
+                           : g_getenv("PMI_RANK")           ? "PMI_SIZE"
+                                                            : "SLURM_STEP_NUM_TASKS";
+    return trace_launcher_rank() == TRACE_NO_RANK ? 0
+                                                  : MAX(trace_parse_rank(g_getenv(variable)), 0);
 }
 
 // NULL while that rank has yet to write it in full.

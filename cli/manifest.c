@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <json.h>
+#include <signal.h>
 
 #include "analyzer/symbols/symbols.h"
 #include <string.h>
@@ -46,6 +47,8 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
         g_autofree char *relay = g_utf8_make_valid(manifest->relay, -1);
         json_object_object_add(root, "relay", json_object_new_string(relay));
     }
+    if (manifest->ranks > 0)
+        json_object_object_add(root, "ranks", json_object_new_int(manifest->ranks));
     if (manifest->end.signal)
         json_object_object_add(root, "signal", json_object_new_int(manifest->end.signal));
     else if (manifest->end.known)
@@ -86,18 +89,37 @@ LdcManifestState ldc_manifest_state(const char *directory)
                                                                            : LDC_MANIFEST_OPEN;
 }
 
-// The first manifest with something to tell speaks for all. `rank` is NULL for the folder's own.
-static void add_to_account(LdcAccount *account, const char *directory, const char *rank)
+typedef struct {
+    bool is_told[NSIG];
+    int ranks_found, ranks_expected;
+} Tally;
+
+// When one rank crashes the launcher kills the others, so no signal can speak for all.
+static void add_signal(LdcAccount *account, Tally *tally, int signal, const char *where)
+{
+    if (signal <= 0 || signal >= NSIG || !sigabbrev_np(signal) || tally->is_told[signal])
+        return;
+    tally->is_told[signal] = true;
+    g_autofree char *former = account->ending;
+    account->ending = g_strdup_printf("%s%s by SIG%s%s", former ? former : "the program was killed",
+                                      former ? "," : "", sigabbrev_np(signal), where);
+}
+
+// The first manifest with a fault or a relay speaks for all. `rank` is NULL for the folder's own.
+static void add_to_account(LdcAccount *account, Tally *tally, const char *directory,
+                           const char *rank)
 {
     g_autofree char *path = g_build_filename(directory, rank ? rank : "", LDC_MANIFEST_NAME, NULL);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
     g_autoptr(json_object) root = json_object_from_file(path);
     g_autofree char *where = rank ? g_strconcat(" (", rank, ")", NULL) : g_strdup("");
-    int signal = json_object_get_int(json_object_object_get(root, "signal"));
-    if (sigabbrev_np(signal) && !account->ending)
-        account->ending =
-            g_strdup_printf("the program was killed by SIG%s%s", sigabbrev_np(signal), where);
+    add_signal(account, tally, json_object_get_int(json_object_object_get(root, "signal")), where);
+    if (rank) {
+        int ranks = json_object_get_int(json_object_object_get(root, "ranks"));
+        tally->ranks_found++;
+        tally->ranks_expected = MAX(tally->ranks_expected, ranks);
+    }
     if (!account->relay)
         account->relay = g_strdup(json_object_get_string(json_object_object_get(root, "relay")));
     const char *fault = json_object_get_string(json_object_object_get(root, "fault"));
@@ -110,11 +132,18 @@ static void add_to_account(LdcAccount *account, const char *directory, const cha
 LdcAccount ldc_manifest_account(const char *directory)
 {
     LdcAccount account = {0};
-    add_to_account(&account, directory, NULL);
+    Tally tally = {0};
+    add_to_account(&account, &tally, directory, NULL);
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         if (g_str_has_prefix(name, "rank-"))
-            add_to_account(&account, directory, name);
+            add_to_account(&account, &tally, directory, name);
+    }
+    if (tally.ranks_found < tally.ranks_expected) {
+        g_autofree char *former = account.fault;
+        account.fault =
+            g_strdup_printf("%s%sit holds %d of the job's %d ranks", former ? former : "",
+                            former ? "\n" : "", tally.ranks_found, tally.ranks_expected);
     }
     return account;
 }

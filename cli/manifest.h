@@ -11,6 +11,7 @@ typedef struct {
     bool closed;       // the recording lasted as long as the program, and all of it is on disk
     const char *fault; // why it is not closed, or NULL
     const char *relay; // the URL to which the trace goes, or NULL
+    int32_t ranks;     // of the job, where each is to record itself; else not positive
 } LdcManifest;
 
 typedef enum { LDC_MANIFEST_ABSENT, LDC_MANIFEST_OPEN, LDC_MANIFEST_CLOSED } LdcManifestState;
@@ -22,7 +23,7 @@ LdcManifestState ldc_manifest_state(const char *directory);
 
 // What the manifests of a folder and of its ranks tell a reader. Each sentence may be NULL.
 typedef struct {
-    char *ending; // only where a signal ended the program
+    char *ending; // only where a signal ended the program; names each signal once
     char *fault;
     char *relay; // the URL, where the trace was sent away
 } LdcAccount;

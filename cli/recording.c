@@ -158,7 +158,9 @@ static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *ma
 static bool record_into(const LdcRecording *recording, const char *directory, const char *shim,
                         const LdcSignals *signals, int *status, GError **error)
 {
-    LdcManifest manifest = {.command = recording->command, .relay = recording->relay};
+    LdcManifest manifest = {.command = recording->command,
+                            .relay = recording->relay,
+                            .ranks = recording->rank ? 0 : ldc_job_size()};
     LdcRecorder recorder = {.relay = recording->live ? LDC_PRIVATE_RELAY : recording->relay};
     LdcViewer viewer = {0};
     if (!ldc_manifest_write(&manifest, directory, error) ||

@@ -48,7 +48,11 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
     }
     if (totals->joined) {
         g_autofree char *who = count_processes(totals->joined, totals);
-        g_ptr_array_add(lines, g_strdup_printf("the trace lacks the earlier calls of %s", who));
+        g_ptr_array_add(
+            lines,
+            g_strdup_printf(
+                "the trace lacks the earlier calls of %s, and any process that made no later call",
+                who));
     }
     return lines;
 }

@@ -75,3 +75,25 @@ def test_a_folder_takes_one_job(ldchecker, tmp_path):
         assert result.returncode == 125 and message in result.stderr
     assert [path.name for path in (tmp_path / "job").iterdir()] == ["rank-0"]
     assert Trace(ldchecker, tmp_path / "job").check()["calls"] == 0
+
+
+def record_rank(ldchecker, folder, rank, script, *options):
+    return ldchecker("record", "-o", folder, *options, "--", "sh", "-c", script,
+                     env={"PMI_RANK": str(rank), "PMI_SIZE": "3"}).returncode
+
+
+def test_each_signal_that_ended_a_rank_is_told(ldchecker, tmp_path):
+    for rank, name in enumerate(("TERM", "KILL", "TERM")):
+        assert record_rank(ldchecker, tmp_path, rank, f"kill -{name} $$") > 128
+    text = ldchecker("check", tmp_path).stdout
+    assert "by SIGKILL (rank-1)" in text and text.count("by SIGTERM") == 1
+    assert "incomplete" not in text
+
+
+def test_a_missing_rank_is_told_unless_one_was_chosen(ldchecker, tmp_path):
+    assert record_rank(ldchecker, tmp_path / "all", 1, "true") == 0
+    report = Trace(ldchecker, tmp_path / "all").check()
+    assert not report["complete"] and "it holds 1 of the job's 3 ranks" in report["caveats"][0]
+    assert Trace(ldchecker, tmp_path / "all" / "rank-1").check()["complete"]
+    assert record_rank(ldchecker, tmp_path / "one", 1, "true", "--rank", 1) == 0
+    assert Trace(ldchecker, tmp_path / "one").check()["complete"]

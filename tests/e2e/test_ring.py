@@ -119,6 +119,12 @@ def test_threads_and_processes_that_share_a_ring_cause_no_finding(record, storm)
     assert trace.check()["calls"] > 0 and trace.findings() == []
 
 
+def test_an_overwritten_process_does_not_pass_for_checked(record, storm):  # noqa: F811
+    trace = record("sh", "-c", f'"$0" churn 1 && "$0" launch {4000 * PROCESSORS}', storm,
+                   options=["--ring", SMALL])
+    assert any("any process that made no later call" in line for line in trace.check()["caveats"])
+
+
 def test_a_run_without_a_call(record):
     report = record("true", options=["--ring", SMALL]).check()
     assert (report["calls"], report["complete"]) == (0, True)
