@@ -47,6 +47,8 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
         g_autofree char *relay = g_utf8_make_valid(manifest->relay, -1);
         json_object_object_add(root, "relay", json_object_new_string(relay));
     }
+    if (manifest->only_rank)
+        json_object_object_add(root, "only_rank", json_object_new_string(manifest->only_rank));
     if (manifest->ranks > 0)
         json_object_object_add(root, "ranks", json_object_new_int(manifest->ranks));
     if (manifest->end.signal)
@@ -120,6 +122,9 @@ static void add_to_account(LdcAccount *account, Tally *tally, const char *direct
         tally->ranks_found++;
         tally->ranks_expected = MAX(tally->ranks_expected, ranks);
     }
+    if (!account->only_rank)
+        account->only_rank =
+            g_strdup(json_object_get_string(json_object_object_get(root, "only_rank")));
     if (!account->relay)
         account->relay = g_strdup(json_object_get_string(json_object_object_get(root, "relay")));
     const char *fault = json_object_get_string(json_object_object_get(root, "fault"));
@@ -153,4 +158,5 @@ void ldc_account_clear(LdcAccount *account)
     g_free(account->ending);
     g_free(account->fault);
     g_free(account->relay);
+    g_free(account->only_rank);
 }

@@ -8,10 +8,11 @@
 typedef struct {
     char **command;
     LdcProgramEnd end;
-    bool closed;       // the recording lasted as long as the program, and all of it is on disk
-    const char *fault; // why it is not closed, or NULL
-    const char *relay; // the URL to which the trace goes, or NULL
-    int32_t ranks;     // of the job, where each is to record itself; else not positive
+    bool closed;           // the recording lasted as long as the program, and all of it is on disk
+    const char *fault;     // why it is not closed, or NULL
+    const char *relay;     // the URL to which the trace goes, or NULL
+    const char *only_rank; // the one that is recorded, or NULL
+    int32_t ranks;         // of the job, where each is to record itself; else not positive
 } LdcManifest;
 
 typedef enum { LDC_MANIFEST_ABSENT, LDC_MANIFEST_OPEN, LDC_MANIFEST_CLOSED } LdcManifestState;
@@ -25,7 +26,8 @@ LdcManifestState ldc_manifest_state(const char *directory);
 typedef struct {
     char *ending; // only where a signal ended the program; names each signal once
     char *fault;
-    char *relay; // the URL, where the trace was sent away
+    char *relay;     // the URL, where the trace was sent away
+    char *only_rank; // where the others ran unrecorded
 } LdcAccount;
 
 LdcAccount ldc_manifest_account(const char *directory);

@@ -45,6 +45,8 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
     g_auto(LdcAccount) account = ldc_manifest_account(directory);
     g_autofree char *fault = g_strchomp(g_strconcat(damage, account.fault, NULL));
     return !(account.ending && bt_value_map_insert_string_entry(map, "ending", account.ending)) &&
+           !(account.only_rank &&
+             bt_value_map_insert_string_entry(map, "recorded-rank", account.only_rank)) &&
            !(*fault && bt_value_map_insert_string_entry(map, "fault", fault)) &&
            !bt_value_map_insert_string_entry(map, "trace", directory);
 }

@@ -160,6 +160,7 @@ static bool record_into(const LdcRecording *recording, const char *directory, co
 {
     LdcManifest manifest = {.command = recording->command,
                             .relay = recording->relay,
+                            .only_rank = recording->rank,
                             .ranks = recording->rank ? 0 : ldc_job_size()};
     LdcRecorder recorder = {.relay = recording->live ? LDC_PRIVATE_RELAY : recording->relay};
     LdcViewer viewer = {0};

@@ -11,6 +11,7 @@ BT_PLUGIN_LICENSE("MIT");
     "  ending=TEXT           how the program ended, to be told with the result\n"        \
     "  fault=TEXT            why the recording is not whole; the trace then counts as "  \
     "incomplete\n"                                                                       \
+    "  recorded-rank=\"N\"     tell that the other MPI ranks ran unrecorded\n"           \
     "  rank=\"N\"              only that MPI rank\n"                                     \
     "  output=stdout|stderr\n"
 

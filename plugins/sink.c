@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     LdcViewOptions view;
-    const char *trace, *output, *rank, *ending, *fault;
+    const char *trace, *output, *rank, *ending, *fault, *recorded_rank;
 } Parameters;
 
 static const struct {
@@ -45,6 +45,7 @@ static const struct {
     {"suppress-text", BT_VALUE_TYPE_STRING, offsetof(Parameters, view.suppress_text)},
     {"ending", BT_VALUE_TYPE_STRING, offsetof(Parameters, ending)},
     {"fault", BT_VALUE_TYPE_STRING, offsetof(Parameters, fault)},
+    {"recorded-rank", BT_VALUE_TYPE_STRING, offsetof(Parameters, recorded_rank)},
     {"rank", BT_VALUE_TYPE_STRING, offsetof(Parameters, rank)},
     {"trace", BT_VALUE_TYPE_STRING, offsetof(Parameters, trace)},
     {"output", BT_VALUE_TYPE_STRING, offsetof(Parameters, output)},
@@ -120,6 +121,7 @@ static bool open_sink(Sink *sink, const bt_value *values, GError **error)
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
     ldc_model_note_recording(sink->model, parameters->ending, fault);
+    ldc_model_note_recorded_rank(sink->model, parameters->recorded_rank);
     sink->feeder = ldc_feeder_new(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     if (!select_rank(sink, parameters->rank, error))

@@ -224,6 +224,11 @@ void ldc_model_note_recording(LdcModel *model, const char *ending, const char *f
     model->totals.fault = g_intern_string(fault);
 }
 
+void ldc_model_note_recorded_rank(LdcModel *model, const char *rank)
+{
+    model->totals.recorded_rank = g_intern_string(rank);
+}
+
 const LdcTotals *ldc_model_finish(LdcModel *model)
 {
     for (Source *source;

@@ -14,8 +14,9 @@ typedef struct {
     bool has_losses;  // also where their number is unknown
     bool is_coarse;   // a limit made the order less exact
     // From the recorder, which sees what the trace cannot show. Interned, or NULL.
-    const char *ending; // how the program ended
-    const char *fault;  // why the recording is not whole, a reason on each line
+    const char *ending;        // how the program ended
+    const char *fault;         // why the recording is not whole, a reason on each line
+    const char *recorded_rank; // where the others ran unrecorded
 } LdcTotals;
 
 // `helpers` is the folder of the kernel analysis's executable.
@@ -33,6 +34,9 @@ void ldc_model_advance(LdcModel *model, int64_t time);
 
 // Either may be NULL.
 void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault);
+
+// `rank` is NULL where all were recorded.
+void ldc_model_note_recorded_rank(LdcModel *model, const char *rank);
 
 // Ends all processes.
 const LdcTotals *ldc_model_finish(LdcModel *model);

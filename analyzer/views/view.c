@@ -32,8 +32,12 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
     g_auto(GStrv) faults = g_strsplit(totals->fault ? totals->fault : "", "\n", -1);
     for (char **fault = faults; *fault; fault++)
         g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s", *fault));
+    if (totals->recorded_rank)
+        g_ptr_array_add(
+            lines, g_strdup_printf("ranks other than %s were not recorded", totals->recorded_rank));
     if (totals->calls == 0 && ldc_totals_is_complete(totals))
-        g_ptr_array_add(lines, g_strdup("the program made no OpenCL call"));
+        g_ptr_array_add(lines, g_strdup(totals->recorded_rank ? "no OpenCL call was recorded"
+                                                              : "the program made no OpenCL call"));
     if (totals->lost_events)
         g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %" PRIu64 " event%s lost",
                                                totals->lost_events,
