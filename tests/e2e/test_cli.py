@@ -11,7 +11,7 @@ import pytest
 
 from conftest import ROOT, Command, Trace, execute
 
-VERBS = ["run", "record", "show", "check", "doctor", "explain", "path"]
+VERBS = ["run", "record", "snapshot", "show", "check", "doctor", "explain", "path"]
 RULE = "kernel-writes-read-only"
 EXAMPLE = ROOT / "docs/examples/scale.c"
 
