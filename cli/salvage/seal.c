@@ -2,6 +2,7 @@
 #include "cli/salvage/seal.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -15,6 +16,10 @@ static uint32_t sum_of(const void *bytes, size_t size)
 
 static uint32_t sum_of_block(const LdcTraceFile *file, size_t start)
 {
+    // Blocks are summed in order. Giving back those behind keeps memory from growing with the file.
+    enum { RESIDENT_BYTES = 4 << 20 };
+    if (start && start % RESIDENT_BYTES == 0)
+        madvise((void *)(file->bytes + start - RESIDENT_BYTES), RESIDENT_BYTES, MADV_DONTNEED);
     return sum_of(file->bytes + start, MIN(LDC_BLOCK_BYTES, file->size - start));
 }
 
