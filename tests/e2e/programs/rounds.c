@@ -2,7 +2,9 @@
 //
 // The kernel writes a read-only buffer, and nothing else is wrong. Each round takes over a buffer
 // from the last, and moves from processor to processor.
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <sched.h>

@@ -1,7 +1,9 @@
 // Is killed while a thread is inside a tracepoint, and another has written events behind its slot.
 //
 //   torn CALLS_BEFORE CALLS_AFTER
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -18,16 +20,16 @@ static sem_t caught;
 static cl_context context;
 
 // LTTng copies a list into its slot with this, between reserving and committing.
-void *memcpy(void *target, const void *source, size_t size)
+void *memcpy(void *dest, const void *src, size_t n)
 {
     Dl_info caller;
-    if (is_armed && size >= 16 && dladdr(__builtin_return_address(0), &caller) &&
+    if (is_armed && n >= 16 && dladdr(__builtin_return_address(0), &caller) &&
         strstr(caller.dli_fname, "liblttng-ust.so")) {
         sem_post(&caught);
         for (;;)
             pause();
     }
-    return memmove(target, source, size);
+    return memmove(dest, src, n);
 }
 
 static void *get_caught(void *unused)
