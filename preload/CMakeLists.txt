@@ -15,8 +15,9 @@ file(GLOB kernels CONFIGURE_DEPENDS opencl/*.cl)
 ldchecker_embed(${kernels})
 add_library(ldchecker-preload MODULE ${sources} ${generated}/wrappers.h ${generated}/wrappers.c)
 add_dependencies(ldchecker-preload ldchecker-provider)
-# The shim is optimized in every build type: dlsym() must leave by a tail call.
-target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec)
+# The shim is optimized in every build type: dlsym() must leave by a tail call. It has
+# clean-ups for a thread that is cancelled in the driver.
+target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec -fexceptions)
 target_link_options(ldchecker-preload PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
 set_target_properties(ldchecker-preload PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})

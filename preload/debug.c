@@ -1,5 +1,6 @@
 // Reads LDCHECKER_DEBUG, and writes the lines that it asks for.
 #include "preload/debug.h"
+#include "preload/isolation.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,6 +18,7 @@ static void read_mask(void)
     const char *text = getenv("LDCHECKER_DEBUG");
     if (!text)
         return;
+    ISOLATED;
     char *end = "";
     mask = *text ? strtoul(text, &end, 0) : DEBUG_WARNINGS;
     if (*end || mask > ALL_TOPICS) {
@@ -37,7 +39,7 @@ void debug_say(enum debug_topic topic, const char *format, ...)
 {
     if (!debug_wants(topic))
         return;
-    int saved_errno = errno;
+    ISOLATED;
     char text[MAX_TEXT], line[4 * MAX_TEXT + 64];
     va_list arguments;
     va_start(arguments, format);
@@ -51,5 +53,4 @@ void debug_say(enum debug_topic topic, const char *format, ...)
     // One write, so that the lines of threads and processes do not mix.
     while (write(STDERR_FILENO, line, (size_t)(end - line)) < 0 && errno == EINTR) {
     }
-    errno = saved_errno;
 }

@@ -6,6 +6,7 @@
 #include "preload/imports.h"
 #include "preload/lock.h"
 #include "preload/recorder.h"
+#include "preload/status.h"
 #include "tracepoints/tracker.h"
 
 #include <dlfcn.h>
@@ -13,13 +14,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_HELD = 8192, FOR_EACH_PROCESSOR = 5, FOR_THE_PROCESS = 16 };
+enum { MAX_HELD = 8192, FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
 
 // Both numbers are 0 in a free entry. They differ once the descriptor has moved aside.
 static struct held {
@@ -32,6 +34,7 @@ static atomic_size_t used;
 static atomic_uint highest; // of all that were ever held; a loop of close() may go on for millions
 static lock_t lock;
 static int first_number = STDERR_FILENO + 1;
+static bool is_cramped; // LTTng would take over half of the numbers that the program may use
 static pid_t owner;
 
 static struct {
@@ -68,10 +71,11 @@ void descriptors_prepare(void)
     pthread_atfork(NULL, NULL, note_owner);
     // Just past the numbers that select() can take, or else as high as the limit allows.
     long limit = sysconf(_SC_OPEN_MAX);
-    long needed = FOR_EACH_PROCESSOR * sysconf(_SC_NPROCESSORS_CONF) + FOR_THE_PROCESS;
+    long buffers = status_page() ? status_page()->ring_buffers : sysconf(_SC_NPROCESSORS_CONF);
+    long needed = FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS;
     long first = limit - needed < FD_SETSIZE ? limit - needed : FD_SETSIZE;
-    if (first > first_number)
-        first_number = (int)first;
+    is_cramped = first < limit / 2;
+    first_number = (int)(is_cramped ? limit : first);
     // The kernel takes milliseconds to enlarge the descriptor table once there are threads.
     int any = open("/", O_PATH | O_CLOEXEC);
     next.close(fcntl(any, F_DUPFD_CLOEXEC, first_number));
@@ -129,9 +133,21 @@ static int copy_from(int descriptor, int least)
     return copy;
 }
 
+// A descriptor stays good when the limit falls below it. LTTng holds off fork() meanwhile.
+static int copy_past_limit(int descriptor)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) != 0)
+        return -1;
+    int copy = copy_from(descriptor, first_number);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return copy;
+}
+
 static int copy_high(int descriptor)
 {
-    int copy = copy_from(descriptor, first_number);
+    int copy = is_cramped ? copy_past_limit(descriptor) : copy_from(descriptor, first_number);
     return copy >= 0 ? copy : copy_from(descriptor, STDERR_FILENO + 1);
 }
 
@@ -166,30 +182,25 @@ EXPORT void ldchecker_release_descriptor(int descriptor)
     lock_drop(&lock);
 }
 
-static int actual_number(int descriptor)
+int descriptors_actual_number(int descriptor)
 {
     const struct held *held = descriptor > 0 ? known_as(descriptor) : NULL;
     return held ? held->actual : descriptor;
 }
 
-static ssize_t write_moved(int descriptor, const void *bytes, size_t size)
-{
-    return write(actual_number(descriptor), bytes, size);
-}
-
 static ssize_t sendmsg_moved(int descriptor, const struct msghdr *message, int flags)
 {
-    return sendmsg(actual_number(descriptor), message, flags);
+    return sendmsg(descriptors_actual_number(descriptor), message, flags);
 }
 
 static ssize_t recvmsg_moved(int descriptor, struct msghdr *message, int flags)
 {
-    return recvmsg(actual_number(descriptor), message, flags);
+    return recvmsg(descriptors_actual_number(descriptor), message, flags);
 }
 
 static int shutdown_moved(int descriptor, int how)
 {
-    return shutdown(actual_number(descriptor), how);
+    return shutdown(descriptors_actual_number(descriptor), how);
 }
 
 static int close_moved(int descriptor)
@@ -198,12 +209,14 @@ static int close_moved(int descriptor)
 }
 
 // LTTng cannot be told a new number, so from the first move on its calls are translated. These
-// are all that it makes on a descriptor that is set up.
+// are all that it makes on a descriptor that is set up, but for write(), which always is.
 static bool translate_calls(void)
 {
     static const struct import imports[] = {
-        {"write", write_moved},       {"sendmsg", sendmsg_moved}, {"recvmsg", recvmsg_moved},
-        {"shutdown", shutdown_moved}, {"close", close_moved},
+        {"sendmsg", sendmsg_moved},
+        {"recvmsg", recvmsg_moved},
+        {"shutdown", shutdown_moved},
+        {"close", close_moved},
     };
     static bool translated;
     if (!translated)

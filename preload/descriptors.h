@@ -3,3 +3,6 @@
 
 // Called before LTTng-UST is loaded.
 void descriptors_prepare(void);
+
+// Where a descriptor of LTTng's is now, as it may have moved aside.
+int descriptors_actual_number(int descriptor);

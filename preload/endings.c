@@ -1,38 +1,61 @@
-// Writes the end marker on the ways out of a process that run no destructors.
+// Stands before the ways out of a process. Those that run no destructors get their end marker here.
+#include "preload/endings.h"
+
 #include "preload/recorder.h"
 
-#include <alloca.h>
 #include <dlfcn.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static struct {
-    int (*execve)(const char *, char *const[], char *const[]);
-    int (*execvpe)(const char *, char *const[], char *const[]);
-    int (*fexecve)(int, char *const[], char *const[]);
-    int (*execveat)(int, const char *, char *const[], char *const[], int);
     int (*daemon)(int, int);
+    void (*exit)(int);
     void (*_exit)(int);
     void (*quick_exit)(int);
 } next;
 
+_Atomic(void (*)(void)) endings_before_exit;
+
 // These are called after vfork and in signal handlers, where dlsym is not safe.
 __attribute__((constructor)) static void find_next(void)
 {
-    next.execve = dlsym(RTLD_NEXT, "execve");
-    next.execvpe = dlsym(RTLD_NEXT, "execvpe");
-    next.fexecve = dlsym(RTLD_NEXT, "fexecve");
-    next.execveat = dlsym(RTLD_NEXT, "execveat");
+    if (next._exit)
+        return;
     next.daemon = dlsym(RTLD_NEXT, "daemon");
+    next.exit = dlsym(RTLD_NEXT, "exit");
     next.quick_exit = dlsym(RTLD_NEXT, "quick_exit");
     next._exit = dlsym(RTLD_NEXT, "_exit");
 }
 
+static void before_exit(void *unused)
+{
+    (void)unused;
+    void (*handler)(void) = atomic_exchange(&endings_before_exit, NULL);
+    if (handler)
+        handler();
+}
+
+// What C++ registers the destructor of a thread_local with.
+int at_thread_exit(void (*)(void *), void *, void *library) __asm__("__cxa_thread_atexit_impl");
+
+// A return from main() calls exit() inside libc. That runs the thread's destructors first.
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    if (gettid() == getpid())
+        at_thread_exit(before_exit, NULL, &next);
+}
+
+EXPORT void exit(int status)
+{
+    find_next();
+    before_exit(NULL);
+    next.exit(status);
+    __builtin_unreachable();
+}
+
 static void end(enum trace_ending_kind how)
 {
-    if (!next._exit) // another library's constructor came before ours
-        find_next();
+    find_next();
     recorder_end(how);
 }
 
@@ -61,67 +84,3 @@ EXPORT int daemon(int nochdir, int noclose)
     end(TRACE_ending_exec);
     return next.daemon(nochdir, noclose);
 }
-
-EXPORT int execve(const char *path, char *const argv[], char *const envp[])
-{
-    end(TRACE_ending_exec);
-    return next.execve(path, argv, envp);
-}
-
-EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
-{
-    end(TRACE_ending_exec);
-    return next.execvpe(file, argv, envp);
-}
-
-EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
-{
-    end(TRACE_ending_exec);
-    return next.fexecve(fd, argv, envp);
-}
-
-EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
-{
-    end(TRACE_ending_exec);
-    return next.execveat(fd, path, argv, envp, flags);
-}
-
-EXPORT int execv(const char *path, char *const argv[])
-{
-    return execve(path, argv, environ);
-}
-
-EXPORT int execvp(const char *file, char *const argv[])
-{
-    return execvpe(file, argv, environ);
-}
-
-static int exec_list(int (*exec)(const char *, char *const[], char *const[]), const char *path,
-                     const char *first, va_list rest, bool has_environment)
-{
-    size_t count = 0;
-    va_list counting;
-    va_copy(counting, rest);
-    for (const char *word = first; word; word = va_arg(counting, const char *))
-        count++;
-    va_end(counting);
-
-    char **argv = alloca((count + 1) * sizeof *argv);
-    argv[0] = (char *)first;
-    for (size_t i = 1; i <= count; i++)
-        argv[i] = va_arg(rest, char *);
-    return exec(path, argv, has_environment ? va_arg(rest, char **) : environ);
-}
-
-#define DEFINE_LIST_FORM(name, path, exec, has_environment)             \
-    EXPORT int name(const char *(path), const char *arg, ...)           \
-    {                                                                   \
-        va_list rest;                                                   \
-        va_start(rest, arg);                                            \
-        int result = exec_list(exec, path, arg, rest, has_environment); \
-        va_end(rest);                                                   \
-        return result;                                                  \
-    }
-DEFINE_LIST_FORM(execl, path, execve, false)
-DEFINE_LIST_FORM(execle, path, execve, true)
-DEFINE_LIST_FORM(execlp, file, execvpe, false)

@@ -1,4 +1,4 @@
-// Rewrites entries of a loaded library's global offset table.
+// Rewrites entries of a loaded library's global offset table and dynamic section.
 #include "preload/imports.h"
 
 #include <link.h>
@@ -11,6 +11,7 @@ struct request {
     const char *library;
     const struct import *imports;
     size_t count;
+    bool drops_destructors;
 };
 
 // glibc has already added the load address to the tags that are addresses.
@@ -45,13 +46,13 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     const struct request *request = data;
     if (strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) != 0)
         return 0;
-    const ElfW(Dyn) *dynamic = NULL;
+    ElfW(Dyn) *dynamic = NULL;
     uintptr_t page_mask = -(uintptr_t)getpagesize(), sealed = 0, sealed_end = 0;
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_DYNAMIC)
-            dynamic = (const void *)start;
+            dynamic = (void *)start;
         if (segment->p_type == PT_GNU_RELRO) {
             sealed = start & page_mask;
             sealed_end = (start + segment->p_memsz) & page_mask;
@@ -61,11 +62,22 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         return 0;
     rewrite(request, info->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
     rewrite(request, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
+    for (; request->drops_destructors && dynamic->d_tag != DT_NULL; dynamic++) {
+        if (dynamic->d_tag == DT_FINI_ARRAYSZ)
+            dynamic->d_un.d_val = 0;
+    }
     mprotect((void *)sealed, sealed_end - sealed, PROT_READ);
     return 1;
 }
 
+// Two threads must not seal and unseal the same pages at once. The dynamic linker's lock, which it
+// holds while it visits, sees to that.
 bool imports_redirect(const char *library, const struct import *imports, size_t count)
 {
-    return dl_iterate_phdr(visit, &(struct request){library, imports, count});
+    return dl_iterate_phdr(visit, &(struct request){library, imports, count, false});
+}
+
+bool imports_drop_destructors(const char *library)
+{
+    return dl_iterate_phdr(visit, &(struct request){library, .drops_destructors = true});
 }

@@ -1,4 +1,4 @@
-// Sends one library's calls of a function elsewhere, and leaves all other callers alone.
+// Changes how the dynamic linker has bound one library, and leaves all others alone.
 #pragma once
 
 #include <stdbool.h>
@@ -9,5 +9,10 @@ struct import {
     void *replacement;
 };
 
-// `library` is the start of a loaded library's file name.
+// `library` is the start of a loaded library's file name. Both return whether it was changed.
+
+// Sends the library's calls of these functions elsewhere.
 bool imports_redirect(const char *library, const struct import *imports, size_t count);
+
+// Keeps the library's destructors from running at exit.
+bool imports_drop_destructors(const char *library);

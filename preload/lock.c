@@ -1,5 +1,6 @@
 // The slow path of the lock.
 #include "preload/lock.h"
+#include "preload/isolation.h"
 
 #include <sched.h>
 #include <time.h>
@@ -10,6 +11,7 @@ unsigned lock_generation = 1;
 
 void lock_wait(lock_t *lock)
 {
+    ISOLATED;
     for (unsigned turn = 0;
          atomic_exchange_explicit(lock, lock_generation, memory_order_acquire) == lock_generation;
          turn++) {

@@ -1,8 +1,8 @@
 // The shim's side of include/ldchecker.h.
+#include "preload/isolation.h"
 #include "preload/recorder.h"
 #include "preload/sites.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 enum { LONGEST_NAME = 255 };
@@ -10,7 +10,7 @@ enum { LONGEST_NAME = 255 };
 EXPORT void ldchecker_write_mark(const char *name);
 void ldchecker_write_mark(const char *name)
 {
-    int saved_errno = errno;
+    ISOLATED;
     const void *site = __builtin_return_address(0);
     recorder_count_call();
     if (recorder_is_on()) {
@@ -19,5 +19,4 @@ void ldchecker_write_mark(const char *name)
         sites_find(site);
         EMIT(mark, .function = TRACE_FUNCTION_ldchecker_mark, .site = WORD(site), .name = cut);
     }
-    errno = saved_errno;
 }

@@ -2,12 +2,12 @@
 // CPython 3.10 and later, found by name, so the shim depends on no version's layout.
 #include "preload/python.h"
 
+#include "preload/isolation.h"
 #include "preload/lock.h"
 #include "preload/recorder.h"
 #include "preload/sites.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +62,11 @@ struct line {
 
 static _Atomic(char *) package; // PyOpenCL's folder, with its last slash
 static bool has_functions;
-static lock_t lock; // for an interpreter that has no global one
+static bool collects_at_allocation; // as CPython does before 3.12
+
+// For an interpreter that has no global lock. Never held across a call of Python's: that may wait
+// for all threads to pause, which one that is waiting here cannot do.
+static lock_t lock;
 static struct code *codes;
 static _Atomic(struct line *) last_line;
 
@@ -73,6 +77,8 @@ static void find_functions(void)
     FUNCTIONS(FIND)
     if (!(running_thread = dlsym(RTLD_DEFAULT, "PyThreadState_GetUnchecked")))
         running_thread = dlsym(RTLD_DEFAULT, "_PyThreadState_UncheckedGet");
+    collects_at_allocation = !dlsym(RTLD_DEFAULT, "PyErr_GetRaisedException");
+    dlerror();
     has_functions = !is_missing && running_thread;
 }
 
@@ -109,21 +115,33 @@ static bool is_plumbing(const char *file)
     return strstr(file, "-packages/pytools/") != NULL;
 }
 
-static struct code *find_code(void *object)
+static struct code *new_code(void *object)
 {
-    struct code *code;
-    HASH_FIND_PTR(codes, &object, code);
-    if (code)
-        return code;
     char *file = copy_attribute(object, "co_filename");
-    if (file && HASH_COUNT(codes) < MAX_CODES && (code = calloc(1, sizeof *code))) {
+    struct code *code = file ? calloc(1, sizeof *code) : NULL;
+    if (code) {
         Py_IncRef(code->object = object);
         if (!is_plumbing(file) && (code->function = copy_attribute(object, "co_name")))
             code->file = strdup(file);
-        HASH_ADD_PTR(codes, object, code);
     }
     free(file);
     return code;
+}
+
+static struct code *find_code(void *object)
+{
+    struct code *known, *made;
+    lock_take(&lock);
+    HASH_FIND_PTR(codes, &object, known);
+    bool has_room = HASH_COUNT(codes) < MAX_CODES;
+    lock_drop(&lock);
+    if (known || !has_room || !(made = new_code(object)))
+        return known;
+    // Another thread may have added its own by now. Either serves.
+    lock_take(&lock);
+    HASH_ADD_PTR(codes, object, made);
+    lock_drop(&lock);
+    return made;
 }
 
 static void announce(const struct line *line)
@@ -135,14 +153,18 @@ static void announce(const struct line *line)
 static const struct line *find_line(struct code *code, int number)
 {
     struct line *line;
+    lock_take(&lock);
     HASH_FIND_INT(code->lines, &number, line);
-    if (line || number < 1 || !(line = malloc(sizeof *line)))
-        return line;
-    *line = (struct line){number, code, .previous = last_line};
-    HASH_ADD_INT(code->lines, number, line);
-    last_line = line;
-    announce(line);
-    sites_find(line)->has_no_callers = true;
+    bool is_new = !line && number > 0 && (line = malloc(sizeof *line));
+    if (is_new) {
+        *line = (struct line){number, code, .previous = last_line};
+        HASH_ADD_INT(code->lines, number, line);
+        last_line = line;
+        announce(line);
+    }
+    lock_drop(&lock);
+    if (is_new)
+        sites_find(line)->has_no_callers = true;
     return line;
 }
 
@@ -186,7 +208,7 @@ const void *python_current_line(void)
     void *thread = Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
     if (!thread || PyInterpreterState_Head() != PyInterpreterState_Main())
         return NULL;
-    int saved_errno = errno;
+    ISOLATED;
     // PyOpenCL gives up the interpreter's lock just before a call that can block, and holds none of
     // its own: to take it back is as if the thread had been switched out a moment earlier.
     // PyGILState_Ensure() won't do: its release would delete again a state that is being cleared.
@@ -194,18 +216,15 @@ const void *python_current_line(void)
     if (has_given_up)
         take_interpreter(thread);
     // A frame is allocated on demand, which must neither start a collection nor lose an exception.
-    bool was_collecting = PyGC_Disable();
+    bool was_collecting = collects_at_allocation && PyGC_Disable();
     void *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
-    lock_take(&lock);
     const struct line *line = walk(thread);
-    lock_drop(&lock);
     PyErr_Restore(type, value, traceback);
     if (was_collecting)
         PyGC_Enable();
     if (has_given_up)
         PyEval_SaveThread();
-    errno = saved_errno;
     return line;
 }
 

@@ -1,7 +1,9 @@
 // Takes the rank from the launcher's variables, or else asks the program's own MPI library.
 #include "preload/rank.h"
 
+#include "preload/isolation.h"
 #include "preload/recorder.h"
+#include "preload/status.h"
 #include "tracepoints/launcher.h"
 
 // Weak references, where wrappers would make a program that looks for MPI believe it is there.
@@ -61,4 +63,18 @@ void rank_look_again(void)
     int32_t rank = own_rank();
     if (rank != TRACE_NO_RANK && !atomic_exchange(&is_described, true))
         EMIT(rank, .rank = (uint32_t)rank);
+}
+
+// Where one `record` runs the launcher, the ranks of other hosts are out of its reach.
+__attribute__((constructor)) static void count_remote_ranks(void)
+{
+    static const char *const variables[][2] = {
+        {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"}, {"PMI_SIZE", "MPI_LOCALNRANKS"}};
+    ISOLATED;
+    for (size_t i = 0; status_page() && i < LENGTH(variables); i++) {
+        int32_t all = trace_parse_rank(getenv(variables[i][0]));
+        int32_t local = trace_parse_rank(getenv(variables[i][1]));
+        if (local > 0 && all > local)
+            status_page()->remote_ranks = (uint32_t)(all - local);
+    }
 }

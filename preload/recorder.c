@@ -3,23 +3,23 @@
 
 #include "preload/debug.h"
 #include "preload/descriptors.h"
+#include "preload/isolation.h"
 #include "preload/lock.h"
+#include "preload/lttng_ust.h"
 #include "preload/python.h"
 #include "preload/rank.h"
 #include "preload/registry.h"
 #include "preload/settings.h"
 #include "preload/sites.h"
 #include "preload/stacks.h"
+#include "preload/status.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -87,7 +87,6 @@ static void prepare(void)
 {
     settings_read();
     descriptors_prepare();
-    ring_open();
     pthread_key_create(&thread_key, retire_thread);
     pthread_atfork(NULL, NULL, start_over_in_child);
 }
@@ -103,6 +102,7 @@ static char own_directory[PATH_MAX];
 // A relative path means something only until the program changes its directory.
 __attribute__((constructor)) static void find_own_directory(void)
 {
+    ISOLATED;
     if (!*own_directory && realpath(recorder_path(), own_directory))
         *strrchr(own_directory, '/') = '\0';
 }
@@ -113,36 +113,38 @@ const char *recorder_directory(void)
     return own_directory;
 }
 
-static void end_at_exit(void)
+// An event that another thread is writing is let finish, as LTTng would lose its neighbours with
+// it.
+static void end_at_exit(int status, void *unused)
 {
+    (void)status, (void)unused;
+    if (!recorder_is_on() || described_pid != getpid())
+        return;
+    ISOLATED;
     recorder_end(TRACE_ending_exit);
+    atomic_store(&recorder.on, false);
+    recorder.provider->await_writers();
 }
 
-// LTTng names a process's trace by its thread name, its pid and the second. A program that execs
-// itself would overwrite its own trace, so it registers under a name with the time in it.
-static void *open_under_unique_name(const char *path)
+// Other libraries' destructors come after this one, and may make calls. An exit handler that is
+// added now runs after them all.
+__attribute__((destructor)) static void await_destructors(void)
 {
-    char name[16] = "", unique[sizeof name];
-    prctl(PR_GET_NAME, name);
-    snprintf(unique, sizeof unique, "%.11s.%03x", name, (unsigned)(budget_now() / 1000000) & 0xfff);
-    prctl(PR_SET_NAME, unique);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    prctl(PR_SET_NAME, name);
-    return library;
+    on_exit(end_at_exit, NULL);
 }
 
-// Takes no lock of ours: the caller may hold the dynamic linker's.
-static struct trace_provider *load_provider(void)
+// The count lets a reader tell that a process is missing from the trace.
+static struct trace_provider *join_recording(void)
 {
-    if (rank_is_left_out())
+    static _Atomic pid_t counted_pid;
+    if (!recorder.provider && rank_is_left_out())
         return NULL;
-    char path[sizeof own_directory + sizeof "/" TRACE_PROVIDER_FILE];
-    snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, recorder_directory());
-    void *library = open_under_unique_name(path);
-    struct trace_provider *provider = library ? dlsym(library, TRACE_PROVIDER_SYMBOL) : NULL;
-    if (!provider)
-        fprintf(stderr, "ldchecker: not recording: %s\n", dlerror());
-    return provider;
+    struct trace_status *status = status_page();
+    if (status && atomic_exchange(&counted_pid, getpid()) != getpid())
+        status->processes++;
+    if (status_is_halted())
+        return NULL;
+    return recorder.provider ? recorder.provider : lttng_ust_load();
 }
 
 static void describe_process(bool is_late)
@@ -169,8 +171,8 @@ void recorder_restate(void)
 
 void recorder_tell_ring(struct thread *thread)
 {
-    // Locks may be held here, so the restating is left to the next call.
-    if (ring_advance(thread->bytes))
+    // Locks may be held here, so restating or stopping is left to the next call.
+    if (ring_advance(thread->bytes) || status_is_halted())
         atomic_store(&recorder.known_sessions, LOOK_AGAIN);
     thread->bytes = 0;
 }
@@ -184,10 +186,10 @@ static bool is_only_thread(void)
     return true;
 }
 
-static void join_sessions(void)
+static void join_sessions(const struct trace_provider *provider)
 {
-    int sessions = recorder.provider ? recorder.provider->mark_sessions() : 0;
-    bool on = sessions && recorder.provider->is_active();
+    int sessions = provider ? provider->mark_sessions() : 0;
+    bool on = sessions && provider->is_active();
     if (on && !recorder_is_on())
         debug_say(DEBUG_LOG, "recording %s", program_invocation_name);
     else if (!sessions)
@@ -211,24 +213,20 @@ static void join_sessions(void)
 
 void recorder_follow_sessions(void)
 {
-    int saved_errno = errno;
+    ISOLATED;
     pthread_once(&prepared, prepare);
-    struct trace_provider *provider = recorder.provider ? recorder.provider : load_provider();
+    struct trace_provider *provider = join_recording();
 
     lock_take(&lock);
-    if (provider) {
-        if (forked)
-            provider->rejoin();
-        forked = false;
-        provider->at_exit = end_at_exit;
-        recorder.provider = provider;
-        recorder.sessions = provider->sessions;
-    }
+    if (provider && forked)
+        lttng_ust_rejoin(provider);
+    forked = false;
+    recorder.provider = provider ? provider : recorder.provider;
+    recorder.sessions = provider ? provider->sessions : &no_sessions;
     if (__atomic_load_n(recorder.sessions, __ATOMIC_ACQUIRE) !=
         atomic_load(&recorder.known_sessions))
-        join_sessions();
+        join_sessions(provider);
     lock_drop(&lock);
-    errno = saved_errno;
 }
 
 void recorder_end(enum trace_ending_kind how)
@@ -236,6 +234,7 @@ void recorder_end(enum trace_ending_kind how)
     // The child of a vfork shares this memory, and is another process.
     if (!recorder_is_on() || described_pid != getpid())
         return;
+    ISOLATED;
     uint64_t calls = 0, events = 0;
     for (const struct thread *thread = atomic_load(&threads); thread; thread = thread->next) {
         calls += __atomic_load_n(&thread->calls, __ATOMIC_RELAXED);

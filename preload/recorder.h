@@ -15,8 +15,10 @@
 struct thread {
     _Alignas(64) struct trace_writer writer;
     uint64_t calls, events;
-    uint64_t bytes;     // that the ring has not been told of
-    struct memo *memos; // of preload/memo.h
+    uint64_t bytes;         // that the ring has not been told of
+    struct memo *memos;     // of preload/memo.h
+    uint64_t waiting_event; // the count of `events` when one last found its ring buffer full
+    int waited_milliseconds;
     atomic_bool in_use;
     struct thread *next;
 };

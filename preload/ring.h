@@ -6,10 +6,7 @@
 
 enum { RING_STEP_BYTES = 1024 }; // a thread tells of its events once they take this much
 
-// Does nothing unless `record --ring` runs the program.
-void ring_open(void);
-
-// Returns whether a restatement is due.
+// Returns whether a restatement is due, which it is only under `record --ring`.
 bool ring_advance(uint64_t bytes);
 
 // Around each description of the process, by one thread at a time.

@@ -2,6 +2,7 @@
 #include "preload/settings.h"
 
 #include "preload/debug.h"
+#include "preload/isolation.h"
 #include "preload/stops.h"
 #include "tracepoints/format.h"
 #include "tracepoints/sizes.h"
@@ -112,6 +113,8 @@ void settings_read(void)
     }
     settings.watches_calls =
         settings.timing || debug_wants(DEBUG_CALLS) || debug_wants(DEBUG_DISPATCH);
+    settings.isolates_all_calls = settings.watches_calls || settings.has_riders ||
+                                  settings.sample == SAMPLE_FULL || isolation_is_always_needed();
     debug_say(DEBUG_LOG, "version " LDCHECKER_VERSION ", sampling %s, %u bytes",
               settings.sample_name, settings.sample_bytes);
 }

@@ -17,7 +17,8 @@ struct settings {
     struct filter captures;
     uint64_t capture_limit; // bytes, for all captures of the process
     const char *capture_prefix;
-    bool has_riders; // some setting adds more than samples to launches
+    bool isolates_all_calls; // even the quickest have more to do than by default
+    bool has_riders;         // some setting adds more than samples to launches
 };
 
 extern struct settings settings;

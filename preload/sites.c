@@ -1,6 +1,7 @@
 // The table of call sites, and the search for a site's module and build id.
 #include "preload/sites.h"
 
+#include "preload/isolation.h"
 #include "preload/python.h"
 #include "preload/rank.h"
 #include "preload/recorder.h"
@@ -68,8 +69,21 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
     return 1;
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return hash;
+}
+
+static uint64_t hash_module(const struct module *module)
+{
+    return hash_text(hash_text(module->bias, module->path), module->build_id) | 1;
+}
+
 static void announce(struct site *site)
 {
+    ISOLATED;
     rank_look_again();
     struct module module = {.address = atomic_load(&site->address)};
     if (dl_iterate_phdr(match_module, &module)) {
@@ -79,6 +93,7 @@ static void announce(struct site *site)
         for (size_t i = 0; i < LENGTH(loaders); i++)
             in_loader |= strncmp(name, loaders[i], strlen(loaders[i])) == 0;
         site->in_loader = in_loader;
+        site->module = hash_module(&module);
         site->in_pyopencl = python_adopt_module(module.path);
         char absolute[PATH_MAX];
         EMIT(site, .address = module.address, .offset = module.address - module.bias,
@@ -88,29 +103,36 @@ static void announce(struct site *site)
     atomic_store_explicit(&site->announced, true, memory_order_release);
 }
 
-struct site *sites_find(const void *address)
+// NULL where the address has no place in the table, and gets none.
+static inline struct site *place_of(const void *address, bool adds)
 {
     uintptr_t key = (uintptr_t)address;
     size_t start = key * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS);
     for (size_t probe = 0; probe < MAX_PROBES; probe++) {
         struct site *site = &table[(start + probe) % LENGTH(table)];
         uintptr_t held = atomic_load_explicit(&site->address, memory_order_relaxed);
-        if (held == 0 && atomic_compare_exchange_strong(&site->address, &held, key))
+        if (held == 0 && adds && atomic_compare_exchange_strong(&site->address, &held, key))
             held = key;
-        if (held == key) {
-            // Two threads may both announce it; then neither uses it before the trace has it.
-            if (!atomic_load_explicit(&site->announced, memory_order_acquire))
-                announce(site);
+        if (held == key)
             return site;
-        }
     }
+    return NULL;
+}
+
+struct site *sites_find(const void *address)
+{
     static struct site unlisted;
-    return &unlisted;
+    struct site *site = place_of(address, true);
+    // Two threads may both announce it; then neither uses it before the trace has it.
+    if (site && !atomic_load_explicit(&site->announced, memory_order_acquire))
+        announce(site);
+    return site ? site : &unlisted;
 }
 
 // The first return address on the stack that is neither the shim's nor the OpenCL loader's.
 static const void *behind_loader(void)
 {
+    ISOLATED;
     void *frames[OWN_FRAMES];
     int count = backtrace(frames, OWN_FRAMES);
     for (int i = 0; i < count; i++) {
@@ -138,6 +160,7 @@ void sites_write_backtrace(const void *address)
     else if (!budget_claim(&site->backtrace_budget))
         return;
 
+    ISOLATED;
     uint64_t began = budget_now();
     void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
     int count = backtrace(frames, LENGTH(frames)), first = 0;
@@ -155,7 +178,29 @@ void sites_write_backtrace(const void *address)
 void sites_restate(void)
 {
     for (size_t i = 0; i < LENGTH(table); i++) {
-        if (atomic_load_explicit(&table[i].address, memory_order_relaxed))
+        if (table[i].announced)
             announce(&table[i]);
     }
+}
+
+bool sites_forget_unloaded(void)
+{
+    bool has_any = false;
+    for (struct site *site = table; site < table + LENGTH(table); site++) {
+        struct module module = {.address = site->address};
+        if (!site->module ||
+            (dl_iterate_phdr(match_module, &module) && hash_module(&module) == site->module))
+            continue;
+        EMIT(unloaded, .address = module.address);
+        site->module = site->backtraces = 0;
+        site->announced = site->in_loader = site->in_pyopencl = false;
+        has_any = true;
+    }
+    return has_any;
+}
+
+bool sites_is_unloaded(const void *address)
+{
+    const struct site *site = place_of(address, false);
+    return site && !site->announced;
 }

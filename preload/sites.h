@@ -6,8 +6,9 @@
 struct site {
     _Atomic uintptr_t address;
     atomic_bool announced;
-    bool in_loader;   // the true caller is further up the stack
-    bool in_pyopencl; // the true caller is a script
+    _Atomic uint64_t module; // a hash of the one that was announced; 0 for none
+    bool in_loader;          // the true caller is further up the stack
+    bool in_pyopencl;        // the true caller is a script
     bool has_no_callers;
     atomic_uint backtraces;
     budget_t backtrace_budget;
@@ -23,3 +24,10 @@ const void *sites_behind(const void *address);
 void sites_write_backtrace(const void *address);
 
 void sites_restate(void);
+
+// Tells the trace of the sites whose module is gone, and forgets them. Returns whether there were
+// any. Another module may come to lie at their addresses.
+bool sites_forget_unloaded(void);
+
+// Whether `address` was a site, and is forgotten.
+bool sites_is_unloaded(const void *address);

@@ -130,3 +130,9 @@ void stacks_restate(void)
     for (const struct node *last = last_nodes; last; last = last->previous_last)
         announce(last);
 }
+
+// Other threads may be walking the nodes, so they stay. Those of new stacks get other addresses.
+void stacks_forget(void)
+{
+    root.children = last_nodes = NULL;
+}

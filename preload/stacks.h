@@ -6,3 +6,6 @@
 const void *stacks_current(void);
 
 void stacks_restate(void);
+
+// Has each stack unwound and told anew.
+void stacks_forget(void);

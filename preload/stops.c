@@ -3,9 +3,9 @@
 
 #include "preload/debug.h"
 #include "preload/filter.h"
+#include "preload/isolation.h"
 #include "preload/recorder.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,7 +60,7 @@ static bool is_under_debugger(void)
 
 static void trap(void)
 {
-    int saved_errno = errno;
+    ISOLATED;
     if (is_under_debugger()) {
         sigset_t only_trap, before;
         sigemptyset(&only_trap);
@@ -69,7 +69,6 @@ static void trap(void)
         raise(SIGTRAP);
         pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
-    errno = saved_errno;
 }
 
 // Keeps the function's frame, and its arguments, for the debugger to show.

@@ -73,10 +73,12 @@
 #define TRACE_FIELDS_rank(F) F(U32, rank)
 #define TRACE_FIELDS_end(F) F(ENUM, how, ending) F(U64, calls) F(U64, events)
 #define TRACE_FIELDS_site(F) F(HEX, address) F(HEX, offset) F(STRING, module) F(STRING, build_id)
+#define TRACE_FIELDS_unloaded(F) F(HEX, address)
 #define TRACE_FIELDS_stack(F) F(HEX, address) F(HEX_LIST, frames)
 #define TRACE_FIELDS_line(F) F(HEX, address) F(STRING, file) F(U32, line) F(STRING, name)
 #define TRACE_FIELDS_missed(F) F(STRING, reason)
 #define TRACE_FIELDS_polled(F) F(HEX, event) F(I32, status)
+#define TRACE_FIELDS_awaited(F) F(HEX, handle)
 #define TRACE_FIELDS_lent(F) F(HEX, handle)
 #define TRACE_FIELDS_limits(F) F(U64, max_group) F(U64, local_memory) F(SIZES, required_group)
 #define TRACE_FIELDS_details(F) F(STRING, text) F(STRING, choices) F(SIZES, numbers)
@@ -101,7 +103,8 @@
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
     E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample) E(rank) \
     E(digest) E(guard) E(capture) E(contents) E(binary) E(timed) E(executed) E(grid) \
-    E(signature) E(stack) E(missed) E(settled) E(mark) E(variable) E(line)
+    E(signature) E(stack) E(missed) E(settled) E(mark) E(variable) E(line) E(unloaded) \
+    E(awaited)
 // clang-format on
 
 // The first three fields of every event.

@@ -1,4 +1,4 @@
-// The LTTng-UST tracepoint provider, and its care across fork and exit.
+// The LTTng-UST tracepoint provider, and its care across fork.
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints/lttng_events.h"
@@ -70,6 +70,7 @@ __attribute__((visibility("default"))) struct trace_provider ldchecker_provider 
     .mark_sessions = mark_sessions,
     .is_active = is_active,
     .rejoin = rejoin,
+    .await_writers = lttng_ust_urcu_synchronize_rcu,
     TRACE_EVENTS(LIST_EMITTER)};
 
 static _Thread_local sigset_t mask_at_fork;
@@ -100,11 +101,4 @@ static void in_child(void)
 __attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(before_fork, in_parent, in_child);
-}
-
-// Runs after the program's exit handlers and before LTTng-UST's own destructors.
-__attribute__((destructor)) static void announce_exit(void)
-{
-    if (ldchecker_provider.at_exit)
-        ldchecker_provider.at_exit();
 }

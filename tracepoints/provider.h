@@ -22,8 +22,8 @@ struct trace_provider {
     // Registers a forked child with the session daemon, as a process of its own.
     void (*rejoin)(void);
 
-    // Set by the shim. Called at exit, as late as events can still be written.
-    void (*at_exit)(void);
+    // Returns once the events that other threads have begun are written.
+    void (*await_writers)(void);
 
     // Each returns about how many bytes the event takes.
 #define TRACE_EMITTER(name) \

@@ -100,6 +100,22 @@ static void take_missed(LdcProcess *process, const LdcRecord *record)
     process->missed = g_intern_string(record->as.missed.reason);
 }
 
+static void take_awaited(LdcProcess *process, const LdcRecord *record)
+{
+    const LdcEvent *event =
+        ldc_process_find(process, record->as.reference.handle, LDC_OBJECT_EVENT);
+    if (event && !event->is_placed)
+        g_hash_table_add(process->unseen_gates, LDC_KEY(record->as.reference.handle));
+}
+
+// A command from before the trace may hold back any later one until its user event is set.
+static void forget_order_behind_gates(LdcProcess *process, const LdcRecord *record)
+{
+    process->order++;
+    if (record->kind == LDC_RECORD_SIGNAL)
+        g_hash_table_remove(process->unseen_gates, LDC_KEY(record->as.notice.handle));
+}
+
 static void take_creation(const LdcCall *call)
 {
     ldc_take_memory(call->process, call->record);
@@ -148,6 +164,8 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_VARIABLE] = ldc_take_variable,
     [LDC_RECORD_SETTLED] = ldc_take_settled,
     [LDC_RECORD_MISSED] = take_missed,
+    [LDC_RECORD_AWAITED] = take_awaited,
+    [LDC_RECORD_UNLOADED] = ldc_process_drop_former_site,
 };
 
 static const LdcLocation *locate(const LdcProcess *process, const LdcRecord *record)
@@ -199,6 +217,8 @@ void ldc_dispatch(LdcProcess *process, const LdcRecord *record)
     } else if (process->is_blind) {
         ldc_process_forget(process);
     }
+    if (!process->has_start && g_hash_table_size(process->unseen_gates))
+        forget_order_behind_gates(process, record);
     if (ldc_record_is_call(record))
         take_call(process, record);
     else if (other_handlers[record->kind])

@@ -56,6 +56,8 @@ LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
         .rank = -1,
         .program = "",
         .sites = g_hash_table_new(NULL, NULL),
+        .former_sites = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free),
+        .unseen_gates = g_hash_table_new(NULL, NULL),
         .devices = g_hash_table_new_full(NULL, NULL, NULL, ldc_device_unref),
         .builds = g_hash_table_new_full(NULL, NULL, NULL, ldc_build_unref),
         .storages = g_hash_table_new(NULL, NULL),
@@ -82,9 +84,10 @@ void ldc_process_close(LdcProcess *process)
     ldc_downloads_clear(&process->downloads);
     g_queue_clear_full(&process->released, ldc_object_drop);
     g_clear_pointer(&process->shared_memory, g_tree_unref);
-    GHashTable **tables[] = {&process->gated,    &process->threads,     &process->objects,
-                             &process->storages, &process->builds,      &process->devices,
-                             &process->sites,    &process->host_backed, &process->streams};
+    GHashTable **tables[] = {&process->gated,        &process->threads,     &process->objects,
+                             &process->storages,     &process->builds,      &process->devices,
+                             &process->sites,        &process->host_backed, &process->streams,
+                             &process->former_sites, &process->unseen_gates};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(g_steal_pointer(tables[i]));
     process->thread = NULL;
@@ -112,16 +115,38 @@ void ldc_process_add_stack(LdcProcess *process, const LdcRecord *record)
     LdcWords frames = record->as.backtrace.frames;
     const LdcLocation *location = NULL;
     for (size_t i = 0; i < MIN(frames.count, LDC_MAX_FRAMES); i++) {
-        const LdcLocation *site = ldc_process_locate(process, frames.items[i]);
+        const LdcLocation *site = g_hash_table_lookup(process->sites, LDC_KEY(frames.items[i]));
         location = location ? ldc_location_called_from(location, site) : site;
     }
     g_hash_table_insert(process->sites, LDC_KEY(record->as.backtrace.address),
                         (void *)ldc_location_as_stack(location));
 }
 
+void ldc_process_unload_site(LdcProcess *process, const LdcRecord *record)
+{
+    void *address = LDC_KEY(record->as.module_site.address);
+    GQueue *former = g_hash_table_lookup(process->former_sites, address);
+    if (!former)
+        g_hash_table_insert(process->former_sites, address, former = g_queue_new());
+    g_queue_push_tail(former, g_hash_table_lookup(process->sites, address));
+    g_hash_table_remove(process->sites, address);
+}
+
+void ldc_process_drop_former_site(LdcProcess *process, const LdcRecord *record)
+{
+    void *address = LDC_KEY(record->as.module_site.address);
+    GQueue *former = g_hash_table_lookup(process->former_sites, address);
+    g_queue_pop_head(former);
+    if (g_queue_is_empty(former))
+        g_hash_table_remove(process->former_sites, address);
+}
+
 const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site)
 {
-    return g_hash_table_lookup(process->sites, LDC_KEY(site));
+    GQueue *former = g_hash_table_size(process->former_sites)
+                         ? g_hash_table_lookup(process->former_sites, LDC_KEY(site))
+                         : NULL;
+    return former ? g_queue_peek_head(former) : g_hash_table_lookup(process->sites, LDC_KEY(site));
 }
 
 void ldc_process_forget(LdcProcess *process)

@@ -76,10 +76,12 @@ struct LdcProcess {
     uint64_t burial;   // the handles released earlier may stand for new objects
 
     GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
-    GTree *shared_memory;                                                // live, by address
+    GHashTable *former_sites; // an address to a GQueue of what it meant to records that are held
+    GTree *shared_memory;     // live, by address
     GQueue released;
-    GHashTable *gated; // a shut gate to the GPtrArray of the commands that it holds back
-    LdcThread *thread; // of the current record
+    GHashTable *gated;        // a shut gate to the GPtrArray of the commands that it holds back
+    GHashTable *unseen_gates; // the unset user events that hold back commands which the trace lacks
+    LdcThread *thread;        // of the current record
     uint64_t queues, objects_made;
     GHashTable *host_backed; // the set of live LdcMemory with CL_MEM_USE_HOST_PTR
     LdcDownloads downloads;
@@ -109,6 +111,12 @@ void ldc_process_close(LdcProcess *process);
 void ldc_process_add_site(LdcProcess *process, const LdcRecord *record);
 void ldc_process_add_line(LdcProcess *process, const LdcRecord *record);
 void ldc_process_add_stack(LdcProcess *process, const LdcRecord *record);
+
+// Sites are added ahead of the records that the sequencer holds. So a site whose library is gone
+// keeps its place for those, from the first of these calls to the second.
+void ldc_process_unload_site(LdcProcess *process, const LdcRecord *record);
+void ldc_process_drop_former_site(LdcProcess *process, const LdcRecord *record);
+
 const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site);
 
 // Events may be missing just here.

@@ -217,6 +217,8 @@ typedef enum {
     LDC_RECORD_RANK,
     LDC_RECORD_END,
     LDC_RECORD_SITE,
+    LDC_RECORD_UNLOADED,
+    LDC_RECORD_AWAITED,
     LDC_RECORD_POLLED,
     LDC_RECORD_LENT,
     LDC_RECORD_CALLBACK,
@@ -235,6 +237,7 @@ typedef enum {
     LDC_RECORD_VARIABLE,
     LDC_RECORD_SETTLED,
     LDC_RECORD_MISSED,
+    LDC_RECORD_TRACE_END, // of no process: `source` has no more records
     LDC_RECORD_DISCARDED, // of no process: the tracer dropped events between now and `until`
     LDC_RECORD_UNKNOWN,   // counts for its sequence number only
     LDC_RECORD_KINDS,

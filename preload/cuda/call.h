@@ -24,6 +24,7 @@ struct cuda_call {
     uint32_t correlation;
     uint64_t began; // under --timing
 
+    bool is_counted_as_first;   // by a stream that only this thread had used
     bool is_counted;            // by its stream, as under way
     const void *stream;         // of a command
     _Alignas(8) char notes[64]; // for the handler

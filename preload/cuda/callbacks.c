@@ -3,11 +3,11 @@
 #include "preload/cuda/activity.h"
 #include "preload/cuda/streams.h"
 #include "preload/debug.h"
+#include "preload/isolation.h"
 #include "preload/peek.h"
 #include "preload/stacks.h"
 #include "preload/stops.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { DRIVER, RUNTIME, DOMAINS, MAX_ID = 2048 };
@@ -146,7 +146,7 @@ static void on_callback(void *unused, CUpti_CallbackDomain cupti_domain, CUpti_C
     (void)unused;
     if (state.is_busy)
         return;
-    int saved_errno = errno;
+    ISOLATED;
     state.is_busy = true;
     const CUpti_CallbackData *data = details;
     unsigned domain = cupti_domain == CUPTI_CB_DOMAIN_RUNTIME_API;
@@ -163,7 +163,6 @@ static void on_callback(void *unused, CUpti_CallbackDomain cupti_domain, CUpti_C
         leave(domain, &routes[domain][id], data);
     }
     state.is_busy = false;
-    errno = saved_errno;
 }
 
 // A name that ends in '*' stands for all that begin so.

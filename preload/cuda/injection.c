@@ -2,6 +2,8 @@
 #include "preload/cuda/activity.h"
 #include "preload/cuda/call.h"
 #include "preload/cuda/probes.h"
+#include "preload/environment.h"
+#include "preload/isolation.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -32,6 +34,7 @@ static void finish(void)
 EXPORT int InitializeInjection(void);
 int InitializeInjection(void)
 {
+    ISOLATED;
     recorder_follow_sessions();
     const char *trouble = driver_load();
     if (!trouble)
@@ -52,9 +55,10 @@ static void tell_of_other_tool(void)
 
 __attribute__((constructor)) static void offer_injection(void)
 {
+    ISOLATED;
     const char *other = getenv(VARIABLE);
     if (!other || !*other)
-        setenv(VARIABLE, recorder_path(), 1);
+        environment_set(VARIABLE, recorder_path());
     else if (strcmp(basename(other), basename(recorder_path())) != 0)
         atexit(tell_of_other_tool);
 }

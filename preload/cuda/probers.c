@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 enum { POOL_BYTES = 4 << 20, DIGEST_BLOCKS_PER_PROCESSOR = 4, LEAST_DIGEST_BYTES = 16 << 10 };
-enum { USUAL_CONNECTIONS = 8 };
+enum { USUAL_CONNECTIONS = 8, MOST_CONNECTIONS = 32 };
 
 static const char ptx[] = {
 #include "preload/cuda/probes.ptx.h"
@@ -34,10 +34,15 @@ static _Atomic(struct prober *) probers;
 
 // Streams that share a connection to the device wait for each other's probes. A kernel that waits
 // for one on another stream would then wait forever.
-static bool has_few_connections(void)
+static bool may_share_connections(void)
 {
-    const char *count = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
-    return count && strtol(count, NULL, 10) < USUAL_CONNECTIONS;
+    static atomic_long connections;
+    if (!connections) {
+        const char *text = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+        long count = text ? strtol(text, NULL, 10) : USUAL_CONNECTIONS;
+        connections = count < 1 ? 1 : count > MOST_CONNECTIONS ? MOST_CONNECTIONS : count;
+    }
+    return connections < USUAL_CONNECTIONS || streams_count() > (size_t)connections;
 }
 
 static bool set_up(struct prober *prober)
@@ -69,14 +74,16 @@ static struct prober *find(CUcontext context)
 struct prober *prober_of(CUcontext context)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    if (settings.sample == SAMPLE_AUTO && !settings.guards && may_share_connections()) {
+        debug_say(DEBUG_LOG, "no sample: streams may share a connection to the device");
+        return NULL;
+    }
     struct prober *prober = context ? find(context) : NULL;
     if (context && !prober) {
         pthread_mutex_lock(&mutex);
         if (!(prober = find(context)) && (prober = calloc(1, sizeof *prober))) {
             prober->context = context;
-            if (settings.sample == SAMPLE_AUTO && !settings.guards && has_few_connections())
-                debug_say(DEBUG_WARNINGS, "no samples: CUDA_DEVICE_MAX_CONNECTIONS is lowered");
-            else if (!set_up(prober))
+            if (!set_up(prober))
                 debug_say(DEBUG_WARNINGS, "no samples: the driver refused the shim's kernels");
             prober->next = probers;
             probers = prober;

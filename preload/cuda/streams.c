@@ -4,6 +4,7 @@
 #include "preload/memo.h"
 
 static atomic_int captures;
+static atomic_size_t live_streams;
 
 static void describe(struct object *object, bool restated)
 {
@@ -14,8 +15,19 @@ static void describe(struct object *object, bool restated)
         EMIT(lent, .handle = WORD(object->handle));
 }
 
+static void clear(struct object *object)
+{
+    (void)object;
+    live_streams--;
+}
+
+size_t streams_count(void)
+{
+    return live_streams;
+}
+
 static const struct object_class stream_class = {
-    .kind = TRACE_object_queue, .pass = RESIDENT_PASS, .describe = describe};
+    .kind = TRACE_object_queue, .pass = RESIDENT_PASS, .describe = describe, .clear = clear};
 
 static void *find(uint64_t handle)
 {
@@ -39,6 +51,7 @@ static void add(const struct cuda_call *call, const void *handle, uint64_t prope
         return;
     stream->device = context_device(context);
     stream->properties = properties;
+    live_streams++;
     registry_add(&stream->resident.object);
 }
 
@@ -78,6 +91,12 @@ static const void *name_default(const struct cuda_call *call, bool is_per_thread
     return handle;
 }
 
+// For a counter with one writer, which so needs no atomic addition.
+static void step(_Atomic uint64_t *counter)
+{
+    atomic_store_explicit(counter, *counter + 1, memory_order_release);
+}
+
 bool streams_enter(struct cuda_call *call, CUstream stream)
 {
     stream = streams_explicit(call, stream);
@@ -96,21 +115,28 @@ bool streams_enter(struct cuda_call *call, CUstream stream)
     if (known && known->is_shared) {
         known->entered++;
         call->is_counted = true;
+    } else if (known) {
+        step(&known->first_entered);
+        call->is_counted_as_first = true;
     }
     return true;
 }
 
 void streams_leave(const struct cuda_call *call)
 {
-    struct stream *stream = call->is_counted ? streams_find(call->stream) : NULL;
-    if (stream)
+    struct stream *stream =
+        call->is_counted || call->is_counted_as_first ? streams_find(call->stream) : NULL;
+    if (stream && call->is_counted)
         stream->left++;
+    else if (stream)
+        step(&stream->first_left);
 }
 
 uint64_t streams_check_alone(const struct stream *stream)
 {
     static _Atomic uint64_t never_the_same;
-    uint64_t left = stream->left, entered = stream->entered;
+    uint64_t left = stream->left + stream->first_left;
+    uint64_t entered = stream->entered + stream->first_entered;
     return entered - left > 1 ? ~never_the_same++ : entered;
 }
 

@@ -9,12 +9,16 @@ struct stream {
     uint64_t properties;
     _Atomic(const struct thread *) user; // the only thread that has used it, while that holds
     atomic_bool is_shared;
-    _Atomic uint64_t entered, left; // calls since it has been shared
-    _Atomic CUdeviceptr scratch;    // for digests; may be 0
+    _Atomic uint64_t entered, left;             // calls since it has been shared
+    _Atomic uint64_t first_entered, first_left; // those before, which only one thread counts
+    _Atomic CUdeviceptr scratch;                // for digests; may be 0
 };
 
 // The stream with the trace's handle, or NULL. It is good for as long as the program may use it.
 struct stream *streams_find(const void *handle);
+
+// How many streams there are, with the default ones that have been used.
+size_t streams_count(void);
 
 // Sets the call's `stream` to the trace's handle for it. Returns false, having recorded a plain
 // call, where the stream is being captured, and so the call enqueues nothing.

@@ -19,6 +19,7 @@ void call_write_backtrace(const struct call *call)
 
 void call_fail(struct call *call, struct trace_list arguments, struct trace_list waits)
 {
+    ISOLATED;
     call_record(call, arguments);
     call_write_backtrace(call);
     call->has_return = false;

@@ -3,6 +3,7 @@
 
 #include "preload/budget.h"
 #include "preload/calls.h"
+#include "preload/isolation.h"
 #include "preload/settings.h"
 #include "preload/sites.h"
 #include "tracepoints/opencl.h"
@@ -12,6 +13,7 @@ struct call {
     const void *site;
     enum trace_function function;
     cl_int status;
+    int saved_errno; // as the program, and then the driver, left it
     uint32_t seq;    // of the call's event
     bool recorded;   // that event was written
     bool has_return; // the call blocks, or has something to tell
@@ -25,27 +27,39 @@ extern _Thread_local bool call_inside;
 // Set while the shim makes calls of its own, whose failures the program must not hear of.
 extern _Thread_local bool call_is_own;
 
+// `is_quick`: by default the shim's part of this function reaches no cancellation point.
 static inline void call_enter(struct call *call, enum trace_function function, const void *site,
-                              const cl_icd_dispatch *next)
+                              const cl_icd_dispatch *next, bool is_quick)
 {
+    int saved_errno = errno;
     call_inside = true;
     recorder_count_call();
+    if (!is_quick || __builtin_expect(settings.isolates_all_calls, 0))
+        isolation_set(true);
     if (recorder_is_on()) {
         const struct site *found = sites_find(site);
         if (found->in_loader || found->in_pyopencl)
             site = sites_behind(site);
     }
-    *call = (struct call){.next = next, .site = site, .function = function};
+    *call =
+        (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }
 
-static inline void call_start_clock(struct call *call)
+// Around the program's own call of the driver, which is not isolated. The first returns what the
+// second takes.
+static inline bool call_enter_driver(struct call *call)
 {
     if (__builtin_expect(settings.timing, 0))
         call->began = budget_now();
+    bool was_isolated = isolation_set(false);
+    errno = call->saved_errno;
+    return was_isolated;
 }
 
-static inline void call_stop_clock(struct call *call)
+static inline void call_leave_driver(struct call *call, bool was_isolated)
 {
+    call->saved_errno = errno;
+    isolation_set(was_isolated);
     if (__builtin_expect(settings.timing, 0))
         call->duration = budget_now() - call->began;
 }
@@ -65,8 +79,19 @@ static inline void call_leave(struct call *call)
 {
     if (call->has_return)
         call_return(call, (struct trace_bytes){0});
+    isolation_set(false);
+    errno = call->saved_errno;
+}
+
+static inline void call_unwind(const struct call *call)
+{
+    (void)call;
     call_inside = false;
 }
+
+// Declares a wrapper's call. The thread is outside again however the block is left: one that is
+// cancelled in the driver may go on to make calls from its clean-up handlers.
+#define SCOPED_CALL(name) __attribute__((cleanup(call_unwind))) struct call name
 
 // A list that the program passed. Where it is NULL, the driver will refuse a count above 0.
 static inline struct trace_list list_of(const void *items, cl_uint count)

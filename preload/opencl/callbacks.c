@@ -19,12 +19,12 @@ struct callback {
 
 // The thread's state in the call that the callback interrupts, if there is one.
 struct interruption {
-    bool inside, is_own;
+    bool inside, is_own, is_isolated;
 };
 
 static struct interruption interrupt(void)
 {
-    struct interruption before = {call_inside, call_is_own};
+    struct interruption before = {call_inside, call_is_own, isolation_set(true)};
     call_inside = true;
     return before;
 }
@@ -33,13 +33,21 @@ static void enter(enum trace_callback_kind kind, const void *handle, cl_int stat
 {
     EMIT(callback, .kind = kind, .handle = WORD(handle), .status = status);
     call_inside = call_is_own = false;
+    isolation_set(false);
+}
+
+static void resume(struct interruption before)
+{
+    call_inside = before.inside;
+    call_is_own = before.is_own;
+    isolation_set(before.is_isolated);
 }
 
 static void leave(const void *handle, struct interruption before)
 {
+    isolation_set(true);
     EMIT(callback_end, .handle = WORD(handle));
-    call_inside = before.inside;
-    call_is_own = before.is_own;
+    resume(before);
 }
 
 // For a callback that is called exactly once, which frees this.
@@ -53,6 +61,7 @@ static struct callback *new_callback(void *function, void *data)
 
 static struct callback take(void *data)
 {
+    ISOLATED;
     struct callback callback = *(struct callback *)data;
     free(data);
     return callback;
@@ -171,7 +180,7 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
         events_note_proof(callback.event, status);
     enter(TRACE_callback_event, callback.event, status);
     ((event_callback *)callback.function)(callback.event, status, callback.data);
-    call_inside = true;
+    interrupt();
     events_drop_hold(callback.event);
     leave(callback.event, before);
 }
@@ -181,7 +190,7 @@ static void CL_CALLBACK on_held_event(cl_event event, cl_int status, void *handl
     (void)event, (void)status;
     struct interruption before = interrupt();
     events_drop_hold(handle);
-    call_inside = before.inside;
+    resume(before);
 }
 
 // PoCL keeps an event locked during a callback that comes before completion, so the last hold,

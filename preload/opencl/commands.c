@@ -5,21 +5,46 @@
 #include "preload/opencl/sampler.h"
 #include "preload/opencl/wrappers.h"
 
-// Another thread's samples are true only if this command cannot land among their reads.
-__attribute__((noinline)) static void share(struct queue *queue, struct command *command,
-                                            uint64_t written)
+__attribute__((noinline)) static void note_user(struct queue *queue)
 {
     const struct thread *nobody = NULL;
-    if (!queue->is_shared &&
-        atomic_compare_exchange_strong(&queue->first_user, &nobody, recorder_self))
-        return;
-    if (!queue->is_shared)
+    if (!atomic_compare_exchange_strong(&queue->first_user, &nobody, recorder_self))
         queue->is_shared = true;
-    if (!command->is_counted && (!command->blocking || written != WRITES_NOTHING)) {
-        command->is_counted = true;
-        command->queue_serial = (uint32_t)queue->object.serial;
-        queue->entering++;
+}
+
+// Another thread's samples are true only if this command cannot land among their reads.
+static void count_in(struct command *command, struct queue *queue)
+{
+    command->queue_serial = (uint32_t)queue->object.serial;
+    // A call that a callback makes may lie within another.
+    if (queue->is_shared || queue->writers.is_first_user) {
+        command->counted = COUNTED_AS_OTHER;
+        queue->writers.others++;
+    } else {
+        command->counted = COUNTED_AS_FIRST_USER;
+        atomic_store_explicit(&queue->writers.is_first_user, true, memory_order_relaxed);
     }
+}
+
+static void count_out(const struct command *command)
+{
+    struct queue *queue = command->counted ? queues_find(command->queue) : NULL;
+    if (!queue || (uint32_t)queue->object.serial != command->queue_serial)
+        return;
+    if (command->counted == COUNTED_AS_OTHER) {
+        queue->writers.others--;
+        return;
+    }
+    // A second thread has come meanwhile, and may have sampled before it could see this call.
+    if (queue->is_shared && queue->sampler)
+        sampler_forget(queue->sampler, WRITES_ANYTHING);
+    atomic_store_explicit(&queue->writers.is_first_user, false, memory_order_release);
+}
+
+bool command_has_rival(const struct command *command, const struct writers *writers)
+{
+    return writers->others > (command->counted == COUNTED_AS_OTHER) ||
+           (writers->is_first_user && command->counted != COUNTED_AS_FIRST_USER);
 }
 
 void command_begin(struct command *command, uint64_t written)
@@ -29,8 +54,11 @@ void command_begin(struct command *command, uint64_t written)
     struct queue *queue = queues_find(command->queue);
     if (!queue)
         return;
-    if (queue->first_user != recorder_self || queue->is_shared)
-        share(queue, command, written);
+    if (queue->first_user != recorder_self && !queue->is_shared)
+        note_user(queue);
+    if (!command->counted && (!command->blocking || written != WRITES_NOTHING))
+        count_in(command, queue);
+    atomic_store_explicit(&queue->may_be_busy, true, memory_order_relaxed);
     command->may_write = written != WRITES_NOTHING;
     command->transfers_before = queue->transfers;
     struct sampler *sampler = queue->sampler;
@@ -45,14 +73,12 @@ void command_begin(struct command *command, uint64_t written)
 cl_int command_end(struct command *command)
 {
     struct call *call = command->call;
-    struct queue *queue = command->is_counted ? queues_find(command->queue) : NULL;
-    if (queue && (uint32_t)queue->object.serial == command->queue_serial)
-        queue->entering--;
+    count_out(command);
     if (call->status != CL_SUCCESS)
         return call->status;
 
     cl_event event = command->event ? *command->event : NULL;
-    queue = event || command->deferred ? queues_lock(command->queue) : NULL;
+    struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
     if (queue) {
         if (command->deferred)
             host_samples_defer(queue, call, command->deferred);

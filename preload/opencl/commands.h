@@ -26,7 +26,7 @@ struct command {
     cl_event *event;
     bool blocking;
 
-    bool is_counted;       // in the queue's `entering`
+    enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted; // among the writers
     uint32_t queue_serial; // then: the handle may be another queue's by the command's end
     bool may_write;
     uint64_t transfers_before;
@@ -42,6 +42,9 @@ static inline bool command_is_linked(const struct command *command)
 
 // `written` is the number of the buffer that the command may write, or a WRITES_ constant.
 void command_begin(struct command *command, uint64_t written);
+
+// Whether another thread is in a call that may change a buffer through the command's queue.
+bool command_has_rival(const struct command *command, const struct writers *writers);
 
 // Returns the call's status.
 cl_int command_end(struct command *command);

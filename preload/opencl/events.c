@@ -30,6 +30,8 @@ static void describe(struct object *object, bool restated)
     if (restated || !event->queue)
         EMIT(object, OBJECT_FIELDS(object, restated),
              .kind = event->is_user ? TRACE_object_user_event : TRACE_object_event);
+    if (restated && event->is_awaited)
+        EMIT(awaited, .handle = WORD(object->handle));
 }
 
 static void clear(struct object *object)

@@ -34,24 +34,19 @@ static struct extension {
 
 static lock_t lock;
 
-static uintptr_t call_watched(const struct extension *extension, const uintptr_t *words)
-{
-    debug_say(DEBUG_CALLS, "-> %s(...)", extension->name);
-    uintptr_t result = extension->function(WORDS(ELEMENT));
-    debug_say(DEBUG_CALLS, "<- %s = %#jx", extension->name, (uintmax_t)result);
-    return result;
-}
-
 __attribute__((noinline)) static uintptr_t call_extension(const struct extension *extension,
                                                           const void *site, const uintptr_t *words)
 {
     if (call_inside)
         return extension->function(WORDS(ELEMENT));
-    struct call call;
-    call_enter(&call, TRACE_FUNCTION_extension, site, NULL);
+    SCOPED_CALL(call);
+    call_enter(&call, TRACE_FUNCTION_extension, site, NULL, false);
     EMIT_CALL(&call, extension, .name = extension->name, .arguments = {words, RECORDED_WORDS});
-    uintptr_t result = settings.watches_calls ? call_watched(extension, words)
-                                              : extension->function(WORDS(ELEMENT));
+    debug_say(DEBUG_CALLS, "-> %s(...)", extension->name);
+    bool was_isolated = call_enter_driver(&call);
+    uintptr_t result = extension->function(WORDS(ELEMENT));
+    call_leave_driver(&call, was_isolated);
+    debug_say(DEBUG_CALLS, "<- %s = %#jx", extension->name, (uintmax_t)result);
     if (strncmp(extension->name, "clGet", strlen("clGet")) != 0) {
         kernels_forget_arguments((const void *)words[0]);
         queues_note_unknown_proof();

@@ -21,6 +21,10 @@ ZONED = {"clCreateBuffer", "clCreateBufferWithProperties", "clCreateSubBuffer", 
          "clEnqueueCopyBufferToImage", "clEnqueueCopyImageToBuffer"}
 TIMED = {"clCreateCommandQueue", "clCreateCommandQueueWithProperties", "clSetCommandQueueProperty",
          "clGetCommandQueueInfo", "clGetEventProfilingInfo", "clGetEventInfo"}
+# Programs call these all the time, and the shim's part of them reaches no cancellation point.
+QUICK = {"clSetKernelArg", "clSetKernelArgSVMPointer", "clEnqueueNDRangeKernel", "clCreateBuffer",
+         "clRetainMemObject", "clReleaseMemObject", "clRetainEvent", "clReleaseEvent",
+         "clGetEventInfo", "clFlush"}
 STAND_INS = [("zoned", ZONED, "settings.guards"), ("timed", TIMED, "settings.timing")]
 
 
@@ -76,8 +80,10 @@ def forward(function: Function) -> str:
     driver = f"call->next->{function.name}({arguments})"
     for prefix, functions, setting in STAND_INS:
         if function.name in functions:
-            driver = f"{setting} ? {prefix}_{function.name}(call, {arguments}) : {driver}"
-    steps = ["call_start_clock(call);", keep(function, driver), "call_stop_clock(call);"]
+            stand_in = f"{prefix}_{function.name}(call, {arguments})"
+            driver = f"{setting} ? (isolation_set(true), {stand_in}) : {driver}"
+    steps = ["bool was_isolated = call_enter_driver(call);", keep(function, driver),
+             "call_leave_driver(call, was_isolated);"]
     if "errcode_ret" in names(function):
         steps.append("if (errcode_ret) *errcode_ret = call->status;")
     elif function.result == "cl_int":
@@ -127,8 +133,9 @@ def entry(function: Function, head: str, route: str) -> str:
     const cl_icd_dispatch *next = {route};
     if (call_inside)
         {give(function, f"next->{function.name}({', '.join(names(function))})")}
-    struct call call;
-    call_enter(&call, TRACE_FUNCTION_{function.name}, __builtin_return_address(0), next);
+    SCOPED_CALL(call);
+    call_enter(&call, TRACE_FUNCTION_{function.name}, __builtin_return_address(0), next,
+               {str(function.name in QUICK).lower()});
     if (__builtin_expect(settings.watches_calls, 0))
         watch_entry(&call, {words(function)});
     {keep(function, invoke("wrap", function, "&call"))}

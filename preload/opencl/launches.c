@@ -29,6 +29,7 @@ static bool enqueue_with_probes(struct launch *launch, struct kernel_name *name,
     unsigned riders = settings.has_riders ? probes_choose_riders(name->text, number) : 0;
     if (!takes_samples && !riders)
         return false;
+    isolation_set(true);
     command_begin(&launch->command, WRITES_NOTHING);
     uint64_t began = budget_now();
     size_t commands =

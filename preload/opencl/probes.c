@@ -19,7 +19,7 @@ struct plan {
     const struct probed_launch *launch;
     struct sampler *sampler;
     uint64_t foreign_proofs;
-    const atomic_uint *entering;
+    const struct writers *writers;
     _Atomic uint64_t *transfers;
     bool has_unseen_writes; // the kernel may write a buffer that has no probe
 };
@@ -122,7 +122,7 @@ static bool find_queue(struct plan *plan)
     plan->chain.in_order = queue_is_in_order(queue);
     plan->foreign_proofs = queue_foreign_proofs(queue);
     plan->transfers = &queue->transfers;
-    plan->entering = plan->chain.command->is_counted ? &queue->entering : NULL;
+    plan->writers = &queue->writers;
     registry_unlock(&queue->object);
     return true;
 }
@@ -167,7 +167,8 @@ static bool make_plan(struct plan *plan)
     }
     sampling->tid = recorder_thread()->writer.tid;
     sampling->seq = chain->command->call->seq;
-    sampling->entering = plan->entering;
+    sampling->command = chain->command;
+    sampling->writers = plan->writers;
     sampling->has_riders = plan->launch->riders;
     if (!sampling_has_work(sampling) || !(plan->sampler || open_sampler(plan)))
         return false;

@@ -3,6 +3,7 @@
 
 #include "preload/memo.h"
 #include "preload/opencl/devices.h"
+#include "preload/opencl/drain.h"
 #include "preload/opencl/host_samples.h"
 #include "preload/opencl/inspector.h"
 #include "preload/opencl/sampler.h"
@@ -29,6 +30,7 @@ static void clear(struct object *object)
     if (queue->inspector)
         inspector_close(queue->inspector);
     timing_close((cl_command_queue)object->handle);
+    drain_watch(queue);
     free(queue->host_samples);
 }
 
@@ -66,6 +68,7 @@ static void add(const struct call *call, cl_command_queue handle, cl_context con
     static _Atomic uint64_t made;
     queue->transfers = ++made << 36;
     devices_note(device);
+    drain_adopt(queue);
     objects_add(call, queue);
 }
 
@@ -134,8 +137,11 @@ void queues_note_proof(const struct proof *proof)
         return;
     }
     host_samples_settle(queue, proof);
-    if (queue->sampler && (proof->whole_queue || (queue_is_in_order(queue) && !proof->is_early)))
+    bool covers_earlier = proof->whole_queue || (queue_is_in_order(queue) && !proof->is_early);
+    if (queue->sampler && covers_earlier)
         sampler_prove(queue->sampler, proof->transfers);
+    if (covers_earlier && !proof->event && !queue->is_shared)
+        atomic_store_explicit(&queue->may_be_busy, false, memory_order_relaxed);
     queue->proofs++;
     atomic_fetch_add(&all_proofs, 1);
     registry_unlock(&queue->object);

@@ -3,6 +3,13 @@
 
 #include "preload/opencl/objects.h"
 
+// The calls on one queue that are under way and may change a buffer. Until a second thread uses
+// the queue, the first gets by without an atomic addition.
+struct writers {
+    atomic_bool is_first_user;
+    atomic_uint others;
+};
+
 struct queue {
     struct object object;
     cl_context context;
@@ -15,7 +22,9 @@ struct queue {
     struct inspector *inspector;
     _Atomic(const struct thread *) first_user;
     atomic_bool is_shared; // a second thread has enqueued a command
-    atomic_uint entering;  // from then on, the calls under way that may change a buffer
+    struct writers writers;
+    bool runs_on_host;
+    atomic_bool may_be_busy; // the program has not waited for all of its commands
 };
 
 // A call has told the program that commands of one queue are complete.

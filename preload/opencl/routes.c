@@ -3,6 +3,7 @@
 #include "preload/opencl/routes.h"
 
 #include "preload/debug.h"
+#include "preload/environment.h"
 #include "preload/opencl/call.h"
 #include "preload/opencl/layer/layer.h"
 
@@ -65,6 +66,7 @@ static bool fill(cl_icd_dispatch *table, void *scope)
 // Takes no lock, as the caller may hold the dynamic linker's. Of racing threads, the first wins.
 const cl_icd_dispatch *routes_resolve(const void *caller)
 {
+    ISOLATED;
     cl_icd_dispatch *table = calloc(1, sizeof *table);
     if (!table)
         return &routes_missing;
@@ -173,6 +175,7 @@ EXPORT const cl_icd_dispatch *ldchecker_stand_above(const cl_icd_dispatch *below
 // The last layer in the list is the one nearest to the program.
 __attribute__((constructor)) static void offer_layer(void)
 {
+    ISOLATED;
     const char *layers = getenv("OPENCL_LAYERS"), *folder = recorder_directory();
     char *extended;
     layers = layers ? layers : "";
@@ -180,6 +183,6 @@ __attribute__((constructor)) static void offer_layer(void)
         asprintf(&extended, "%s%s%s/" LAYER_FILE, layers, *layers ? ":" : "", folder) < 0)
         return;
     if (!strstr(layers, extended + strlen(layers) + (*layers != '\0')))
-        setenv("OPENCL_LAYERS", extended, 1);
+        environment_set("OPENCL_LAYERS", extended);
     free(extended);
 }

@@ -206,7 +206,8 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t f
         if (has_room && probe->is_constant && sampler->digester)
             probe->same_digest = sample_pool_ref(sampler->pool, probe->slots[TRACE_moment_before]);
         // What is known already is written now, so that it is in the trace if the launch crashes.
-        if (known && !sampling->entering && *sample_pool_is_ready(sampler->pool, known))
+        if (known && sampling->command->counted != COUNTED_AS_OTHER &&
+            *sample_pool_is_ready(sampler->pool, known))
             write_sample(sampler, sampling, probe, TRACE_moment_before);
         // The reader must hear of this before the next launch repeats the old sample.
         enum trace_moment_kind moment = TRACE_moment_after;
@@ -222,10 +223,8 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t f
         atomic_store_explicit(&sampler->is_idle, false, memory_order_relaxed);
     }
     // A command of another thread is either seen here, or finds the sampler awake.
-    if (sampling->entering) {
-        atomic_thread_fence(memory_order_seq_cst);
-        sampler->commands += *sampling->entering > 1;
-    }
+    atomic_thread_fence(memory_order_seq_cst);
+    sampler->commands += command_has_rival(sampling->command, sampling->writers);
     lock_drop(&sampler->lock);
 }
 
@@ -283,7 +282,8 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
     sampler->plans -= sampling_has_work(sampling);
     bool has_end = sampling->last || sampling->is_open;
     // Another thread's command may have come between the launch and its reads.
-    bool is_true = is_launched && has_end && sampling->commands == sampler->commands;
+    bool is_true = is_launched && has_end && sampling->commands == sampler->commands &&
+                   !command_has_rival(sampling->command, sampling->writers);
     for (size_t i = 0; i < sampling->count; i++) {
         struct probe *probe = &sampling->probes[i];
         forget_locked(sampler, is_true ? probe->number : WRITES_ANYTHING);

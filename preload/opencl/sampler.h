@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 
 struct chain;
+struct command;
+struct writers;
 
 // One buffer argument of a sampled launch.
 struct probe {
@@ -47,7 +49,9 @@ struct sampling {
     uint64_t position; // in the queue's count of transfers, or 0
     bool is_true;      // the reads lie directly around a launch that took place
     bool has_riders;
-    const atomic_uint *entering; // the queue's, where threads share it; only for the plan
+    // The launch's, and its queue's. Good only until the sampling is submitted; NULL for a seal.
+    const struct command *command;
+    const struct writers *writers;
     struct cargo *cargo;
     struct sampling *next;
     size_t count;

@@ -2,6 +2,7 @@
 import itertools
 import json
 import os
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ ROOT = PROGRAMS.parents[2]
 BUILD_VARIABLE = "LDCHECKER_BUILD"
 # Only there to end a hang: no test depends on how long anything takes.
 HANG_SECONDS = 240
+THE_FAULT = "kernel-writes-read-only"  # of the faulty scenes of hazards.c
+KILLED = -signal.SIGKILL
 
 
 def execute(*command, env=None, **options):
@@ -49,6 +52,10 @@ class Trace:
         return [finding for finding in self.check()["findings"]
                 if (finding["rule"] == rule if rule else finding["severity"] != "note")]
 
+    def rules(self):
+        """The rule of every error and warning."""
+        return [finding["rule"] for finding in self.findings()]
+
     def text(self, *options, **run_options):
         """What `show` prints."""
         result = self.ldchecker("show", self.path, *options, **run_options)
@@ -65,12 +72,18 @@ class Trace:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def neutral_environment():
+def neutral_environment(tmp_path_factory):
     """Keeps the developer's own settings out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(("LDCHECKER_", "LD_KERNEL_", "NO_COLOR")) and name != BUILD_VARIABLE:
                 patch.delenv(name)
+        # Only PoCL's cache is the user's own, as compiling takes most of the tests' time.
+        compiled = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pocl"
+        compiled.mkdir(parents=True, exist_ok=True)
+        cache = tmp_path_factory.mktemp("cache")
+        (cache / "pocl").symlink_to(compiled)
+        patch.setenv("XDG_CACHE_HOME", str(cache))
         # A sanitized ldchecker must start under a test's LD_PRELOAD, and its reports must not
         # pass for the status 1 of a finding.
         patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0:exitcode=99")
@@ -114,6 +127,12 @@ def compile_program(tmp_path_factory):
         return built[key]
 
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def hazards(compile_program):
+    """hazards.c, whose scene `last_launch` is the smallest program with one finding."""
+    return compile_program("hazards.c", "-D_GNU_SOURCE")
 
 
 @pytest.fixture(scope="session")

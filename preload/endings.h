@@ -1,0 +1,5 @@
+// The ways out of a process.
+#pragma once
+
+// Called once when exit() begins, before any exit handler or global destructor. May be NULL.
+extern _Atomic(void (*)(void)) endings_before_exit;
