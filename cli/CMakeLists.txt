@@ -1,4 +1,4 @@
-add_library(ldchecker-files STATIC errors.c files.c recorder/buffers.c recorder/requests.c)
+add_library(ldchecker-files STATIC errors.c files.c memory.c recorder/buffers.c recorder/requests.c)
 target_link_libraries(ldchecker-files PUBLIC PkgConfig::GLIB PRIVATE sanitizers)
 
 add_subdirectory(salvage)
@@ -6,7 +6,7 @@ add_subdirectory(recorder)
 add_subdirectory(replay)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c replay/*.c)
-list(FILTER sources EXCLUDE REGEX "/(errors|files|traces|replay/(capture|compare|element|folder))\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(errors|files|memory|traces|replay/(capture|compare|element|folder))\\.c$")
 add_executable(ldchecker ${sources} salvage/salvage.c salvage/trial.c
                ../analyzer/kernels/compile/options.c)
 target_link_libraries(ldchecker PRIVATE ldchecker-replay-common ldchecker-traces)
@@ -14,8 +14,13 @@ target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_
 target_link_libraries(ldchecker PRIVATE ldchecker-files ldchecker-analyzer PkgConfig::BABELTRACE
                       PkgConfig::JSON sanitizers)
 set_target_properties(ldchecker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(ldchecker ldchecker-recorder ldchecker-replay-opencl)
+add_dependencies(ldchecker ldchecker-recorder ldchecker-replay-opencl signal-witness)
 install(TARGETS ldchecker DESTINATION bin)
+
+add_executable(signal-witness witness/main.c)
+set_target_properties(signal-witness PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+install(TARGETS signal-witness DESTINATION ${LDCHECKER_PRIVATE_DIR})
 
 if(LDCHECKER_CUPTI_HEADERS)
   add_executable(ldchecker-trial-cuda doctor/cuda_trial.c ../preload/cuda/driver.c)

@@ -8,7 +8,7 @@ int ldc_check_main(const LdcVerb *verb, char **arguments)
     static const char *const formats[] = {"text", "json", "sarif", NULL};
     g_autofree char *format = NULL;
     gboolean generates = false;
-    g_auto(LdcChecking) checking = {0};
+    g_auto(LdcChecking) checking = {.failing = LDC_HAS_FINDING};
     const GOptionEntry entries[] = {
         {"format", 0, 0, LDC_OPTION_VALUE, &format,
          "Text (the default), one JSON object, or SARIF 2.1.0", "text|json|sarif"},
@@ -33,5 +33,7 @@ int ldc_check_main(const LdcVerb *verb, char **arguments)
         !ldc_checking_run(&checking, directory, generates ? "suppressions" : format, NULL, &outcome,
                           &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
-    return outcome.failures > 0 ? LDC_EXIT_FINDINGS : 0;
+    unsigned failures = (unsigned)outcome.failures & checking.failing;
+    ldc_checking_explain(failures);
+    return failures ? LDC_EXIT_FINDINGS : 0;
 }

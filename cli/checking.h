@@ -1,10 +1,13 @@
 // The options that `check` and `run` share.
 #pragma once
 
+#include "analyzer/views/conditions.h"
 #include "cli/reading.h"
 
 typedef struct {
-    gboolean notes;
+    gboolean notes, coverage;
+    char *fail_on;
+    unsigned failing;   // the conditions that `fail_on` names; until then, the verb's default
     char *rank;         // the only one to check, or NULL
     GStrv files;        // of suppressions
     char *suppressions; // the text of them all
@@ -21,3 +24,6 @@ bool ldc_checking_prepare(LdcChecking *checking, GError **error);
 // `format` and `output` are the sink's parameters, and may be NULL.
 bool ldc_checking_run(const LdcChecking *checking, const char *directory, const char *format,
                       const char *output, LdcOutcome *outcome, GError **error);
+
+// Names the conditions that fail a check, where no finding already shows why it fails.
+void ldc_checking_explain(unsigned failures);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "cli/verbs.h"
-
 static GStrv environment_with(const char *debug)
 {
     GStrv environment = g_get_environ();
@@ -18,10 +16,10 @@ static GStrv environment_with(const char *debug)
 
 static char *describe_failure(int status, const char *messages)
 {
-    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - LDC_EXIT_SIGNALLED;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (signal == SIGALRM)
         return g_strdup("it hung");
-    if (signal > 0 && signal < NSIG)
+    if (signal)
         return g_strdup_printf("it was killed: %s", g_strsignal(signal));
     g_auto(GStrv) lines = g_strsplit(messages, "\n", -1);
     for (guint i = g_strv_length(lines); i-- > 0;) {

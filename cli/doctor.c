@@ -6,11 +6,11 @@
 
 #include "analyzer/model/text.h"
 #include "cli/child.h"
-#include "cli/files.h"
 #include "cli/layout.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/replay/sanitizer.h"
+#include "cli/scratch.h"
 
 #define NO_PLATFORM "the loader finds no platform"
 
@@ -201,18 +201,15 @@ static int examine(const char *trial)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *self = g_file_read_link("/proc/self/exe", &error);
-    g_autofree char *scratch = self ? g_dir_make_tmp("ldchecker-doctor-XXXXXX", &error) : NULL;
+    g_autofree char *scratch = self ? ldc_scratch_make(0, &error) : NULL;
     if (!scratch)
         return ldc_report(error, LDC_EXIT_TROUBLE);
-    // The folder must go even if the reader has.
-    signal(SIGPIPE, SIG_IGN);
     Doctor doctor = {.self = self, .trial = trial, .scratch = scratch};
     check_lttng(&doctor);
     check_clang(&doctor);
     check_oclgrind();
     check_opencl(&doctor);
     check_cuda();
-    ldc_remove_tree(scratch);
     return doctor.failed ? LDC_EXIT_FINDINGS : 0;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/checking.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/signals.h"
 
 static volatile sig_atomic_t interruption;
 
@@ -74,6 +75,6 @@ int ldc_export_main(const LdcVerb *verb, char **arguments)
         ldc_checking_prepare(&checking, &error) &&
         write_export(directory, format, g_str_equal(file, "-") ? NULL : file, &checking, &error);
     if (interruption)
-        raise(interruption);
+        ldc_die_of(interruption);
     return is_well ? 0 : ldc_report(error, LDC_EXIT_TROUBLE);
 }

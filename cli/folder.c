@@ -4,15 +4,24 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "cli/errors.h"
 #include "cli/files.h"
 #include "cli/manifest.h"
+#include "cli/messages.h"
 
-enum { OWNER_ONLY = 0700, LONGEST_NAME = 40 };
+enum { OWNER_ONLY = 0700, LONGEST_NAME = 40, LARGE_BYTES = 1 << 30, LARGE_PART = 10 };
+
+#define INVENTED_PREFIX "ldchecker-"
+#define INVENTED_REST \
+    "*-????????"      \
+    "-??????"         \
+    "-??????" // in parts, which are no trigraphs
 
 static bool make_folders(const char *path, mode_t mode, GPtrArray *created)
 {
@@ -85,12 +94,45 @@ LdcFolder *ldc_folder_invent(const char *program, GError **error)
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *path =
-        g_strdup_printf("%s/ldchecker-%.*s-%s-XXXXXX", g_get_tmp_dir(), LONGEST_NAME, name, time);
+    g_autofree char *path = g_strdup_printf("%s/" INVENTED_PREFIX "%.*s-%s-XXXXXX", g_get_tmp_dir(),
+                                            LONGEST_NAME, name, time);
     if (g_mkdtemp(path))
         return claim_or_abandon(path, true, error);
     ldc_fail_errno(error, "cannot create a folder in '%s'", g_get_tmp_dir());
     return NULL;
+}
+
+static uint64_t bytes_under(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || status.st_uid != geteuid())
+        return 0;
+    uint64_t bytes = (uint64_t)status.st_size;
+    g_autoptr(GDir) entries = S_ISDIR(status.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        bytes += bytes_under(entry);
+    }
+    return bytes;
+}
+
+void ldc_folder_tell_of_pile(void)
+{
+    const char *parent = g_get_tmp_dir();
+    uint64_t bytes = 0;
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(parent, name, NULL);
+        if (g_pattern_match_simple(INVENTED_PREFIX INVENTED_REST, name))
+            bytes += bytes_under(path);
+    }
+    struct statvfs disk;
+    bool is_large = bytes >= LARGE_BYTES || (statvfs(parent, &disk) == 0 && disk.f_blocks &&
+                                             bytes >= disk.f_blocks * disk.f_frsize / LARGE_PART);
+    if (is_large)
+        ldc_say("the traces that run has left in %s hold %ju MiB; they are named " INVENTED_PREFIX
+                "*, and none is deleted for you",
+                parent, (uintmax_t)bytes >> 20);
 }
 
 void ldc_folder_abandon(LdcFolder *folder)

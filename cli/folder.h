@@ -16,6 +16,9 @@ LdcFolder *ldc_folder_claim(const char *path, GError **error);
 // Makes a fresh one in the temporary folder, named after `program` and the time.
 LdcFolder *ldc_folder_invent(const char *program, GError **error);
 
+// Says how much the folders that were named in that way hold, if that is much.
+void ldc_folder_tell_of_pile(void);
+
 // Puts things back as they were before the claim.
 void ldc_folder_abandon(LdcFolder *folder);
 

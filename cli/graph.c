@@ -1,10 +1,11 @@
-// Builds and runs the graph: one source for each trace, a muxer, and the caller's sink.
+// Builds and runs the graph: a source, a muxer, and the caller's sink.
 #include "cli/graph.h"
 
 #include "cli/errors.h"
 #include "cli/files.h"
 #include "cli/traces.h"
 
+#include <errno.h>
 #include <string.h>
 
 bool ldc_graph_fail(GError **error)
@@ -15,18 +16,24 @@ bool ldc_graph_fail(GError **error)
     const bt_error_cause *root = bt_error_borrow_cause_by_index(failure, 0);
     ldc_fail(error, "%s", bt_error_cause_get_message(root));
     // Our sinks word their own errors; a source's make no sense without this.
-    if (bt_error_cause_get_actor_type(root) == BT_ERROR_CAUSE_ACTOR_TYPE_MESSAGE_ITERATOR)
+    if (strstr(bt_error_cause_get_message(root), g_strerror(EMFILE)))
+        g_prefix_error(error, "too many processes ran at once for the limit on open files: ");
+    else if (bt_error_cause_get_actor_type(root) == BT_ERROR_CAUSE_ACTOR_TYPE_MESSAGE_ITERATOR)
         g_prefix_error(error, "the trace is damaged: ");
     bt_error_release(failure);
     return false;
 }
 
-bt_plugin *ldc_graph_find_plugin(const char *name, GError **error)
+const bt_plugin *ldc_graph_find_plugin(const char *name, GError **error)
 {
-    const bt_plugin *plugin = NULL;
-    if (bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
-        BT_PLUGIN_FIND_STATUS_OK)
-        return (bt_plugin *)plugin;
+    static GData *found;
+    const bt_plugin *plugin = g_datalist_get_data(&found, name);
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    if (plugin || bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
+                      BT_PLUGIN_FIND_STATUS_OK) {
+        g_datalist_set_data(&found, name, (void *)plugin);
+        return plugin;
+    }
     bt_current_thread_clear_error();
     ldc_fail(error, "Babeltrace2's plugin '%s' is missing; install libbabeltrace2-0", name);
     return NULL;
@@ -66,28 +73,29 @@ static bool add_source(bt_graph *graph, const bt_plugin *ctf, const char *trace,
     return true;
 }
 
-bt_graph *ldc_graph_new(const GPtrArray *traces, const bt_port_output **events, GError **error)
+bt_graph *ldc_graph_new(const char *trace, bt_graph_simple_sink_component_consume_func consume,
+                        void *data, GError **error)
 {
     ldc_allow_many_open_files();
-    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-    g_autoptr(bt_plugin) ctf = ldc_graph_find_plugin("ctf", error);
-    g_autoptr(bt_plugin) utilities = ctf ? ldc_graph_find_plugin("utils", error) : NULL;
+    const bt_plugin *ctf = ldc_graph_find_plugin("ctf", error);
+    const bt_plugin *utilities = ctf ? ldc_graph_find_plugin("utils", error) : NULL;
     if (!utilities)
         return NULL;
     g_autoptr(bt_graph) graph = bt_graph_create(0);
     const bt_component_filter *muxer;
+    const bt_component_sink *sink;
     if (!graph ||
         bt_graph_add_filter_component(
             graph, bt_plugin_borrow_filter_component_class_by_name_const(utilities, "muxer"),
-            "muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer)) {
+            "muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer) ||
+        bt_graph_add_simple_sink_component(graph, "sink", NULL, consume, NULL, data, &sink)) {
         ldc_graph_fail(error);
         return NULL;
     }
-    for (guint i = 0; i < traces->len; i++)
-        if (!ldc_trace_is_blank(traces->pdata[i]) &&
-            !add_source(graph, ctf, traces->pdata[i], muxer, error))
-            return NULL;
-    *events = bt_component_filter_borrow_output_port_by_index_const(muxer, 0);
+    if ((!ldc_trace_is_blank(trace) && !add_source(graph, ctf, trace, muxer, error)) ||
+        !ldc_graph_connect(graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+                           sink, error))
+        return NULL;
     return g_steal_pointer(&graph);
 }
 
@@ -98,9 +106,9 @@ bool ldc_graph_connect(bt_graph *graph, const bt_port_output *events, const bt_c
     return !bt_graph_connect_ports(graph, events, input, NULL) || ldc_graph_fail(error);
 }
 
-bool ldc_graph_run(bt_graph *graph, const bt_port_output *events, const bt_component_sink *sink,
-                   GError **error)
+bool ldc_graph_read(const char *trace, bt_graph_simple_sink_component_consume_func consume,
+                    void *data, GError **error)
 {
-    return ldc_graph_connect(graph, events, sink, error) &&
-           (!bt_graph_run(graph) || ldc_graph_fail(error));
+    g_autoptr(bt_graph) graph = ldc_graph_new(trace, consume, data, error);
+    return graph && (!bt_graph_run(graph) || ldc_graph_fail(error));
 }

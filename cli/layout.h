@@ -7,6 +7,7 @@
 #define LDC_PART_PLUGINS "plugins"
 #define LDC_PART_PLUGIN LDC_PART_PLUGINS "/ldchecker.so"
 #define LDC_PART_RECORDER "ldchecker-recorder"
+#define LDC_PART_WITNESS "signal-witness"
 #define LDC_PART_TRIAL "ldchecker-trial"
 #define LDC_PART_OPENCL_RUNNER "ldchecker-replay-opencl"
 #define LDC_PART_CUDA_RUNNER "ldchecker-replay-cuda"

@@ -28,7 +28,7 @@ enum {
 
 static const bt_port_output *add_source(bt_graph *graph, const char *url, GError **error)
 {
-    g_autoptr(bt_plugin) ctf = ldc_graph_find_plugin("ctf", error);
+    const bt_plugin *ctf = ldc_graph_find_plugin("ctf", error);
     if (!ctf)
         return NULL;
     g_autoptr(bt_value) parameters = bt_value_map_create();
@@ -57,18 +57,13 @@ static bt_graph *make_graph(const char *url, const LdcChecking *checking, LdcOut
         ldc_graph_fail(error);
         return NULL;
     }
-    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     g_autoptr(bt_graph) graph = bt_graph_create(0);
     const bt_port_output *events = add_source(graph, url, error);
     const bt_component_sink *sink =
         events ? ldc_add_sink(graph, "live", parameters, outcome, error) : NULL;
     if (!sink)
         return NULL;
-    if (!bt_graph_connect_ports(graph, events,
-                                bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL))
-        return g_steal_pointer(&graph);
-    ldc_graph_fail(error);
-    return NULL;
+    return ldc_graph_connect(graph, events, sink, error) ? g_steal_pointer(&graph) : NULL;
 }
 
 // The relay tells the time even while nothing happens, so the viewer has seen all once it has read

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/memory.h"
 #include "cli/messages.h"
 #include "cli/verbs.h"
 
@@ -80,6 +81,7 @@ static int dispatch(char **arguments)
 int main(int argc, char **argv)
 {
     occupy_closed_streams();
+    ldc_memory_refuse_with(LDC_EXIT_TROUBLE);
     // Only the character set: numbers must print the same everywhere.
     setlocale(LC_CTYPE, "");
     g_set_print_handler(print_unconverted);

@@ -51,6 +51,10 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
         json_object_object_add(root, "only_rank", json_object_new_string(manifest->only_rank));
     if (manifest->ranks > 0)
         json_object_object_add(root, "ranks", json_object_new_int(manifest->ranks));
+    if (manifest->end.known) {
+        json_object_object_add(root, "processes", json_object_new_int64(manifest->processes));
+        json_object_object_add(root, "unrecorded", json_object_new_int64(manifest->unrecorded));
+    }
     if (manifest->end.signal)
         json_object_object_add(root, "signal", json_object_new_int(manifest->end.signal));
     else if (manifest->end.known)
@@ -64,31 +68,21 @@ bool ldc_manifest_write(const LdcManifest *manifest, const char *directory, GErr
     return overwrite(path, text, error);
 }
 
-// An MPI job's folder is closed once those of all its ranks are.
-static LdcManifestState state_of_ranks(const char *directory)
+static bool has_manifest(const char *directory)
 {
-    LdcManifestState state = LDC_MANIFEST_ABSENT;
+    g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+bool ldc_manifest_exists(const char *directory)
+{
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *rank = g_build_filename(directory, name, NULL);
-        if (!g_str_has_prefix(name, LDC_RANK_FOLDER_PREFIX) ||
-            g_file_test(rank, G_FILE_TEST_IS_SYMLINK))
-            continue;
-        state = ldc_manifest_state(rank);
-        if (state != LDC_MANIFEST_CLOSED)
-            break;
+        if (g_str_has_prefix(name, LDC_RANK_FOLDER_PREFIX) && has_manifest(rank))
+            return true;
     }
-    return state;
-}
-
-LdcManifestState ldc_manifest_state(const char *directory)
-{
-    g_autofree char *path = g_build_filename(directory, LDC_MANIFEST_NAME, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return state_of_ranks(directory);
-    g_autoptr(json_object) root = json_object_from_file(path);
-    return json_object_get_boolean(json_object_object_get(root, "closed")) ? LDC_MANIFEST_CLOSED
-                                                                           : LDC_MANIFEST_OPEN;
+    return has_manifest(directory);
 }
 
 typedef struct {
@@ -107,6 +101,11 @@ static void add_signal(LdcAccount *account, Tally *tally, int signal, const char
                                       former ? "," : "", sigabbrev_np(signal), where);
 }
 
+static int32_t count_in(const json_object *manifest, const char *name)
+{
+    return MAX(json_object_get_int(json_object_object_get(manifest, name)), 0);
+}
+
 // The first manifest with a fault or a relay speaks for all. `rank` is NULL for the folder's own.
 static void add_to_account(LdcAccount *account, Tally *tally, const char *directory,
                            const char *rank)
@@ -117,8 +116,10 @@ static void add_to_account(LdcAccount *account, Tally *tally, const char *direct
     g_autoptr(json_object) root = json_object_from_file(path);
     g_autofree char *where = rank ? g_strconcat(" (", rank, ")", NULL) : g_strdup("");
     add_signal(account, tally, json_object_get_int(json_object_object_get(root, "signal")), where);
+    account->processes += count_in(root, "processes");
+    account->unrecorded += count_in(root, "unrecorded");
     if (rank) {
-        int ranks = json_object_get_int(json_object_object_get(root, "ranks"));
+        int ranks = count_in(root, "ranks");
         tally->ranks_found++;
         tally->ranks_expected = MAX(tally->ranks_expected, ranks);
     }

@@ -1,4 +1,4 @@
-// Starts the program and passes signals on to it. GLib's spawning would reset its dispositions.
+// Starts the program and waits for it. GLib's spawning would reset its dispositions.
 #include "cli/program.h"
 
 #include <errno.h>
@@ -9,39 +9,6 @@
 
 #include "cli/errors.h"
 #include "cli/verbs.h"
-
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-
-// SIGPIPE is held so that a warning to a closed standard error cannot cut the closing short.
-static sigset_t held_signals(void)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
-    sigaddset(&set, SIGPIPE);
-    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        sigaddset(&set, passed_on[i]);
-    return set;
-}
-
-LdcSignals ldc_signals_hold(void)
-{
-    LdcSignals inherited;
-    sigset_t held = held_signals();
-    sigprocmask(SIG_BLOCK, &held, &inherited.mask);
-    // While SIGCHLD is ignored, children leave no status to wait for.
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
-    return inherited;
-}
-
-// SIGCHLD stays at its default, as checking has children of its own.
-void ldc_signals_release(LdcSignals *inherited)
-{
-    sigset_t held = held_signals();
-    while (sigtimedwait(&held, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-}
 
 static G_NORETURN void become_program(char **command, char **environment,
                                       const LdcSignals *inherited, int failure_pipe)
@@ -74,32 +41,6 @@ static pid_t start(char **command, char **environment, const LdcSignals *inherit
     return program;
 }
 
-// The program is in our process group, so it has had its own copy of what the terminal or it
-// itself sent to the group. A hang-up, though, goes to the session's leader alone.
-static bool has_missed(pid_t program, const siginfo_t *signal)
-{
-    if (signal->si_code != SI_KERNEL)
-        return signal->si_pid != program && signal->si_pid != getpid();
-    return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid()) ||
-           getpgid(program) != getpgrp();
-}
-
-static int wait_passing_signals(pid_t program, sigset_t early)
-{
-    sigset_t held = held_signals();
-    int wait_status = 0;
-    while (waitpid(program, &wait_status, WNOHANG) == 0) {
-        siginfo_t signal;
-        int number = sigwaitinfo(&held, &signal);
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        if (sigismember(&early, number) || has_missed(program, &signal))
-            kill(program, number);
-        sigdelset(&early, number);
-    }
-    return wait_status;
-}
-
 bool ldc_program_fail(const char *name, GError **error)
 {
     int number = errno;
@@ -112,18 +53,21 @@ bool ldc_program_fail(const char *name, GError **error)
     return ldc_fail_errno(error, "cannot run '%s'", name);
 }
 
-bool ldc_program_run(char **command, char **environment, const LdcSignals *inherited,
-                     LdcProgramEnd *end, int *status, GError **error)
+bool ldc_program_run(char **command, char **environment, LdcSignals *signals, LdcProgramEnd *end,
+                     int *status, GError **error)
 {
+    if (!ldc_signals_start_witness(signals, error))
+        return false;
     sigset_t early;
     sigpending(&early);
-    pid_t program = start(command, environment, inherited, status);
+    pid_t program = start(command, environment, signals, status);
     if (program < 0)
         return ldc_program_fail(command[0], error);
-    int wait_status = wait_passing_signals(program, early);
+    int wait_status = ldc_signals_wait(signals, program, early);
     *end = (LdcProgramEnd){.known = true,
                            .signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0,
                            .exit_code = WEXITSTATUS(wait_status)};
+    end->was_interrupted = end->signal && sigismember(&signals->received, end->signal);
     *status = end->signal ? LDC_EXIT_SIGNALLED + end->signal : end->exit_code;
     return true;
 }

@@ -5,10 +5,14 @@
 #include "cli/graph.h"
 #include "cli/layout.h"
 #include "cli/manifest.h"
+#include "cli/memory.h"
+#include "cli/merger.h"
 #include "cli/progress.h"
 #include "cli/traces.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
+
+enum { BYTES_TO_START = 48 << 20 }; // for the plugins, and the model's thread
 
 // The manifest tells whether the program made no call, or the recording failed.
 static bool may_have_no_trace(const char *directory, GError **error)
@@ -17,8 +21,7 @@ static bool may_have_no_trace(const char *directory, GError **error)
     if (account.relay)
         return ldc_fail(error, "'%s' holds no trace: that was sent to %s", directory,
                         account.relay);
-    return ldc_manifest_state(directory) != LDC_MANIFEST_ABSENT ||
-           ldc_fail(error, "'%s' holds no trace", directory);
+    return ldc_manifest_exists(directory) || ldc_fail(error, "'%s' holds no trace", directory);
 }
 
 static bt_plugin_set *load_plugin(GError **error)
@@ -48,6 +51,8 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
            !(account.only_rank &&
              bt_value_map_insert_string_entry(map, "recorded-rank", account.only_rank)) &&
            !(*fault && bt_value_map_insert_string_entry(map, "fault", fault)) &&
+           !bt_value_map_insert_signed_integer_entry(map, "processes", account.processes) &&
+           !bt_value_map_insert_signed_integer_entry(map, "unrecorded", account.unrecorded) &&
            !bt_value_map_insert_string_entry(map, "trace", directory);
 }
 
@@ -94,6 +99,8 @@ void ldc_reading_free(LdcReading *reading)
 
 LdcReading *ldc_reading_open(const char *directory, GError **error)
 {
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    ldc_memory_require(BYTES_TO_START);
     g_autoptr(GPtrArray) traces = ldc_find_traces(directory, error);
     if (!traces || (traces->len == 0 && !may_have_no_trace(directory, error)))
         return NULL;
@@ -110,9 +117,9 @@ LdcReading *ldc_reading_open(const char *directory, GError **error)
 bool ldc_reading_start(LdcReading *reading, const char *sink_name,
                        const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
 {
-    const bt_port_output *events;
-    reading->graph = ldc_graph_new(reading->salvage.traces, &events, error);
-    if (!reading->graph)
+    reading->graph = bt_graph_create(0);
+    const bt_port_output *events = ldc_merger_add(reading->graph, reading->salvage.traces, error);
+    if (!events)
         return false;
     g_autoptr(bt_value) map = bt_value_map_create();
     if (!fill_map(map, reading->directory, parameters, reading->salvage.damage->str))

@@ -24,8 +24,8 @@ int ldc_record_main(const LdcVerb *verb, char **arguments)
         ldc_say("record needs a folder for the trace: -o DIR");
         return LDC_EXIT_NOT_RECORDED;
     }
-    int status;
-    if (!ldc_recording_run(&recording, &status, &error))
-        return ldc_report(error, status);
-    return status;
+    LdcRecorded recorded;
+    if (!ldc_recording_run(&recording, &recorded, &error))
+        return ldc_report(error, recorded.status);
+    return ldc_recorded_exit(&recorded);
 }

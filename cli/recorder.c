@@ -33,7 +33,8 @@ bool ldc_recorder_start(LdcRecorder *recorder, const char *directory, GError **e
                                           &recorder->lifeline, &answer, &recorder->messages, error))
         return false;
     recorder->home = read_and_close(answer);
-    if (recorder->home[0])
+    recorder->status = recorder->home[0] ? trace_status_map(recorder->home) : NULL;
+    if (recorder->status)
         return true;
     if (ldc_recorder_stop(recorder, error))
         ldc_fail(error, "the recorder ended before it was ready");

@@ -4,9 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "tracepoints/status_page.h"
+
 typedef struct {
     char *home; // the program's LTTNG_HOME: a short, private folder that ends with the recording
     const char *relay; // set before the start: see RELAY in recorder/protocol.h; or NULL
+    const struct trace_status *status; // stays mapped when the home is gone
     GPid process;
     int lifeline; // closing it ends the recording
     int messages;

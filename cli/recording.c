@@ -18,7 +18,7 @@
 #include "cli/recorder.h"
 #include "cli/recorder/protocol.h"
 #include "cli/sites.h"
-#include "cli/traces.h"
+#include "cli/survivors.h"
 #include "tracepoints/launcher.h"
 
 static void warn_unless(bool succeeded, const char *consequence, GError **error)
@@ -31,7 +31,14 @@ static void warn_unless(bool succeeded, const char *consequence, GError **error)
 static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *manifest)
 {
     g_autoptr(GError) error = NULL;
+    g_autofree char *home = g_strdup(recorder->home);
     manifest->closed = ldc_recorder_stop(recorder, &error);
+    const struct trace_status *status = recorder->status;
+    // Where each rank has a recording of its own, the others are not this one's concern.
+    manifest->unrecorded = ldc_count_survivors(home) + !status->has_shim +
+                           (trace_launcher_rank() == TRACE_NO_RANK ? status->remote_ranks : 0);
+    manifest->unrecorded += status->escaped;
+    manifest->processes = status->processes;
     g_autofree char *fault = manifest->closed ? NULL : g_strdup(error->message);
     manifest->fault = fault;
     warn_unless(manifest->closed, "the trace may be incomplete", &error);
@@ -43,7 +50,7 @@ static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *ma
 }
 
 static bool record_into(const LdcRecording *recording, const char *directory, const char *shim,
-                        const LdcSignals *signals, int *status, GError **error)
+                        LdcSignals *signals, LdcRecorded *recorded, GError **error)
 {
     LdcManifest manifest = {.command = recording->command,
                             .relay = recording->relay,
@@ -58,17 +65,18 @@ static bool record_into(const LdcRecording *recording, const char *directory, co
     bool has_run =
         environment &&
         (!recording->live || ldc_viewer_start(&viewer, recorder.home, recording->live, error)) &&
-        ldc_program_run(recording->command, environment, signals, &manifest.end, status, error);
+        ldc_program_run(recording->command, environment, signals, &manifest.end, &recorded->status,
+                        error);
     ldc_viewer_stop(&viewer);
     if (!has_run) {
         ldc_recorder_stop(&recorder, NULL);
         return false;
     }
     finish(&recorder, directory, &manifest);
-    if (!recording->libomp) {
-        g_autoptr(GPtrArray) traces = recording->relay ? NULL : ldc_find_traces(directory, NULL);
-        ldc_libgomp_tell(recording->command[0], traces && traces->len == 0);
-    }
+    recorded->end = manifest.end;
+    recorded->is_empty = manifest.closed && manifest.processes == 0;
+    if (!recording->libomp)
+        ldc_libgomp_tell(recording->command[0], manifest.processes == 0);
     return true;
 }
 
@@ -88,12 +96,12 @@ static bool step_aside(char **command, int *status, GError **error)
     return ldc_program_fail(command[0], error);
 }
 
-bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
+bool ldc_recording_run(LdcRecording *recording, LdcRecorded *recorded, GError **error)
 {
+    *recorded = (LdcRecorded){LDC_EXIT_NOT_RECORDED, .is_named = !recording->directory};
     int32_t rank = trace_launcher_rank();
     if (recording->rank && rank != TRACE_NO_RANK && rank != trace_parse_rank(recording->rank))
-        return step_aside(recording->command, status, error);
-    *status = LDC_EXIT_NOT_RECORDED;
+        return step_aside(recording->command, &recorded->status, error);
     g_autofree char *shim = ldc_layout_find(LDC_PART_PRELOAD, error);
     if (!shim || (recording->libomp && !ldc_libgomp_can_replace(recording->command[0], error)))
         return false;
@@ -101,7 +109,7 @@ bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
     g_autoptr(LdcFolder) folder = claim_folder(recording, rank, error);
     if (!folder)
         return false;
-    if (!record_into(recording, folder->path, shim, &signals, status, error)) {
+    if (!record_into(recording, folder->path, shim, &signals, recorded, error)) {
         ldc_folder_abandon(folder);
         return false;
     }
@@ -112,4 +120,11 @@ bool ldc_recording_run(LdcRecording *recording, int *status, GError **error)
         recording->directory = g_strdup(folder->path);
     }
     return true;
+}
+
+int ldc_recorded_exit(const LdcRecorded *recorded)
+{
+    if (recorded->end.signal)
+        ldc_die_of(recorded->end.signal);
+    return recorded->status;
 }

@@ -5,7 +5,6 @@
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
 #include "cli/errors.h"
-#include "cli/files.h"
 #include "cli/layout.h"
 #include "cli/messages.h"
 #include "cli/options.h"
@@ -14,6 +13,8 @@
 #include "cli/replay/oclgrind.h"
 #include "cli/replay/report.h"
 #include "cli/replay/sanitizer.h"
+#include "cli/scratch.h"
+#include "cli/signals.h"
 
 enum { MAX_REPEATS = 100000, MAX_LOG_LINES = 30 };
 
@@ -98,25 +99,21 @@ static int replay(LdcReplaySettings settings, const char *path)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) folders = ldc_find_captures(path, &error);
     g_autofree char *runner = folders ? ldc_layout_find(LDC_PART_OPENCL_RUNNER, &error) : NULL;
-    g_autofree char *made = runner ? g_dir_make_tmp("ldchecker-replay-XXXXXX", &error) : NULL;
-    if (!made)
+    // Ctrl-C may end a kernel that hangs, and its runner is then no failure to report.
+    signal(SIGPIPE, note_interruption);
+    signal(SIGINT, note_interruption);
+    g_autofree char *scratch = runner ? ldc_scratch_make(0, &error) : NULL;
+    if (!scratch)
         return ldc_report(error, LDC_EXIT_TROUBLE);
-    g_autofree char *scratch = g_canonicalize_filename(made, NULL);
     g_autofree char *helpers = g_path_get_dirname(runner);
     g_autoptr(LdcCompiler) compiler = ldc_compiler_new(helpers);
     settings.scratch = scratch;
     settings.compiler = compiler;
     // While it is ignored, children leave no status to wait for.
     signal(SIGCHLD, SIG_DFL);
-    // The folder must go even if the reader has, or Ctrl-C ends a kernel that hangs.
-    signal(SIGPIPE, note_interruption);
-    signal(SIGINT, note_interruption);
     int status = replay_all(&settings, folders);
-    ldc_remove_tree(scratch);
-    if (interruption) {
-        signal(interruption, SIG_DFL);
-        raise(interruption);
-    }
+    if (interruption)
+        ldc_die_of(interruption);
     return status;
 }
 

@@ -15,7 +15,7 @@ bool ldc_ring_option_apply(const char *name, const char *size, GError **error)
     if (!size)
         return true;
     uint64_t bytes = trace_parse_size(size);
-    uint64_t least = ldc_smallest_overwriting_ring() * (uint64_t)get_nprocs_conf();
+    uint64_t least = ldc_smallest_overwriting_ring() * ldc_ring_buffer_count();
     uint64_t most = (uint64_t)get_phys_pages() * (uint64_t)sysconf(_SC_PAGESIZE) / 2;
     if (bytes < least || bytes > most)
         return ldc_fail(

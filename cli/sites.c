@@ -70,25 +70,12 @@ static bool link_site_streams(const char *trace, const char *view, GError **erro
     return true;
 }
 
-static bool read_view(const char *view, LdcSymbols *symbols, GError **error)
-{
-    g_autoptr(GPtrArray) views = g_ptr_array_new();
-    g_ptr_array_add(views, (char *)view);
-    const bt_port_output *events;
-    g_autoptr(bt_graph) graph = ldc_graph_new(views, &events, error);
-    if (!graph)
-        return false;
-    const bt_component_sink *sink;
-    if (bt_graph_add_simple_sink_component(graph, "sites", NULL, consume, NULL, symbols, &sink))
-        return ldc_graph_fail(error);
-    return ldc_graph_run(graph, events, sink, error);
-}
-
 // The view lies inside the trace, where no search for traces looks if it is ever left behind.
 static bool read_sites(const char *trace, LdcSymbols *symbols, GError **error)
 {
     g_autofree char *view = g_build_filename(trace, ".sites", NULL);
-    bool read = link_site_streams(trace, view, error) && read_view(view, symbols, error);
+    bool read =
+        link_site_streams(trace, view, error) && ldc_graph_read(view, consume, symbols, error);
     ldc_remove_tree(view);
     return read;
 }

@@ -14,25 +14,50 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-// Symbolic links are not followed: they could loop, or show one trace twice. Hidden folders hold
-// work in progress.
-static bool collect_traces(const char *directory, GPtrArray *traces, GError **error)
+static bool is_trace(const char *directory)
+{
+    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
+    g_autofree char *seal = g_build_filename(directory, LDC_SEAL_NAME, NULL);
+    return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || g_file_test(seal, G_FILE_TEST_EXISTS);
+}
+
+// Links could loop, or show one trace twice.
+static bool is_new_folder(const char *path, GHashTable *seen)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+           g_hash_table_add(seen, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
+                                                  (uintmax_t)status.st_ino));
+}
+
+// Hidden folders hold work in progress, but under `pid` they are of processes with such a name.
+// A link is followed only where a recording has a folder, so that none leads through a whole disk.
+static bool may_hold_traces(const char *directory, const char *name, const char *path)
+{
+    if (g_str_has_suffix(directory, "/pid"))
+        return !g_str_equal(name, ".") && !g_str_equal(name, "..") &&
+               (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || is_trace(path));
+    g_autofree char *inner = g_build_filename(path, "ust", NULL);
+    return name[0] != '.' &&
+           (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || is_trace(path) ||
+            g_file_test(inner, G_FILE_TEST_IS_DIR) ||
+            g_strv_contains((const char *[]){"ust", "pid", "uid", "ring", NULL}, name));
+}
+
+static bool collect_traces(const char *directory, GPtrArray *traces, GHashTable *seen,
+                           GError **error)
 {
     g_autoptr(DIR) entries = opendir(directory);
     if (!entries)
         return ldc_fail_errno(error, "cannot read '%s'", directory);
-    g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
-    g_autofree char *seal = g_build_filename(directory, LDC_SEAL_NAME, NULL);
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || g_file_test(seal, G_FILE_TEST_EXISTS)) {
+    if (is_trace(directory)) {
         g_ptr_array_add(traces, g_strdup(directory));
         return true;
     }
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (entry->d_name[0] == '.')
-            continue;
         g_autofree char *path = g_build_filename(directory, entry->d_name, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-            !collect_traces(path, traces, error))
+        if (may_hold_traces(directory, entry->d_name, path) && is_new_folder(path, seen) &&
+            !collect_traces(path, traces, seen, error))
             return false;
     }
     return true;
@@ -46,7 +71,9 @@ static int compare_paths(const void *left, const void *right)
 GPtrArray *ldc_find_traces(const char *directory, GError **error)
 {
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
-    if (!collect_traces(directory, traces, error))
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    is_new_folder(directory, seen);
+    if (!collect_traces(directory, traces, seen, error))
         return NULL;
     g_ptr_array_sort(traces, compare_paths);
     return g_steal_pointer(&traces);

@@ -5,36 +5,48 @@
 #include "plugins/damage.h"
 #include "plugins/plan.h"
 
+#include <string.h>
+
 enum { RECENT_PLANS = 61 };
+
+// One CTF trace, from its first stream's beginning to its last one's end.
+typedef struct {
+    uint64_t number;
+    uint64_t open_streams;
+    GHashTable *plans; // by event class
+    LdcWindow *window; // or NULL
+} Trace;
 
 struct LdcDecoder {
     LdcFeeder *feeder;
     LdcSelector *selector;         // or NULL
-    GHashTable *plans;             // by event class
-    LdcPlan *recent[RECENT_PLANS]; // a cache of those
-    GHashTable *sources;           // a trace class to its number
-    GHashTable *windows;           // by trace class
+    GHashTable *traces;            // by trace class
+    LdcPlan *recent[RECENT_PLANS]; // a cache of their plans
+    uint64_t traces_begun;
     uint64_t foreign_events;
     int64_t time;
     uint64_t clock;
 };
 
+static void free_trace(void *data)
+{
+    Trace *trace = data;
+    g_hash_table_unref(trace->plans);
+    ldc_window_free(trace->window);
+    g_free(trace);
+}
+
 LdcDecoder *ldc_decoder_new(LdcFeeder *feeder)
 {
     LdcDecoder *decoder = g_new(LdcDecoder, 1);
-    *decoder = (LdcDecoder){
-        .feeder = feeder,
-        .plans = g_hash_table_new_full(NULL, NULL, NULL, ldc_plan_free),
-        .sources = g_hash_table_new(NULL, NULL),
-        .windows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ldc_window_free)};
+    *decoder = (LdcDecoder){.feeder = feeder,
+                            .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace)};
     return decoder;
 }
 
 void ldc_decoder_free(LdcDecoder *decoder)
 {
-    g_hash_table_unref(decoder->plans);
-    g_hash_table_unref(decoder->sources);
-    g_hash_table_unref(decoder->windows);
+    g_hash_table_unref(decoder->traces);
     g_clear_pointer(&decoder->selector, ldc_selector_free);
     g_free(decoder);
 }
@@ -59,39 +71,40 @@ uint64_t ldc_decoder_clock(const LdcDecoder *decoder)
     return decoder->clock;
 }
 
-static uint64_t source_of(LdcDecoder *decoder, const bt_stream_class *stream)
+static const bt_trace_class *class_of(const bt_stream *stream)
 {
-    const bt_trace_class *trace = bt_stream_class_borrow_trace_class_const(stream);
-    if (!g_hash_table_contains(decoder->sources, trace))
-        g_hash_table_insert(decoder->sources, (void *)trace,
-                            LDC_KEY(g_hash_table_size(decoder->sources)));
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(decoder->sources, trace));
+    return bt_stream_class_borrow_trace_class_const(bt_stream_borrow_class_const(stream));
 }
 
-static LdcWindow *window_of(LdcDecoder *decoder, const bt_stream *stream)
+static Trace *trace_of(LdcDecoder *decoder, const bt_stream *stream)
 {
-    const bt_trace_class *trace =
-        bt_stream_class_borrow_trace_class_const(bt_stream_borrow_class_const(stream));
-    if (!g_hash_table_contains(decoder->windows, trace))
-        g_hash_table_insert(decoder->windows, (void *)trace, ldc_window_new(stream));
-    return g_hash_table_lookup(decoder->windows, trace);
+    Trace *trace = g_hash_table_lookup(decoder->traces, class_of(stream));
+    if (trace)
+        return trace;
+    trace = g_new(Trace, 1);
+    *trace = (Trace){.number = decoder->traces_begun++,
+                     .plans = g_hash_table_new_full(NULL, NULL, NULL, ldc_plan_free),
+                     .window = ldc_window_new(stream)};
+    g_hash_table_insert(decoder->traces, (void *)class_of(stream), trace);
+    return trace;
 }
 
 static LdcPlan *plan_for(LdcDecoder *decoder, const bt_event *event, GError **error)
 {
     const bt_event_class *class = bt_event_borrow_class_const(event);
     LdcPlan **recent = &decoder->recent[(uintptr_t) class % RECENT_PLANS];
-    if (!*recent || (*recent)->class != class)
-        *recent = g_hash_table_lookup(decoder->plans, class);
+    if (*recent && (*recent)->class == class)
+        return *recent;
+    Trace *trace = trace_of(decoder, bt_event_borrow_stream_const(event));
+    *recent = g_hash_table_lookup(trace->plans, class);
     if (*recent)
         return *recent;
     LdcPlan *plan = ldc_plan_new(event, error);
     if (!plan)
         return NULL;
-    plan->window = window_of(decoder, bt_event_borrow_stream_const(event));
-    if (plan->schema)
-        plan->source = source_of(decoder, bt_event_class_borrow_stream_class_const(class));
-    g_hash_table_insert(decoder->plans, (void *)class, plan);
+    plan->window = trace->window;
+    plan->source = trace->number;
+    g_hash_table_insert(trace->plans, (void *)class, plan);
     return plan;
 }
 
@@ -175,13 +188,30 @@ static void take_discarded_packets(LdcDecoder *decoder, const bt_message *messag
             : INT64_MAX);
 }
 
-static void take_stream(LdcDecoder *decoder, const bt_stream *stream)
+static void begin_stream(LdcDecoder *decoder, const bt_stream *stream)
 {
+    Trace *trace = trace_of(decoder, stream);
+    trace->open_streams++;
     LdcRecord *damage = ldc_damage_record_of(stream);
     if (damage) {
-        damage->source = source_of(decoder, bt_stream_borrow_class_const(stream));
+        damage->source = trace->number;
         ldc_feeder_push(decoder->feeder, damage);
     }
+}
+
+// A plan keeps its trace's metadata in memory, so all go with the last stream.
+static void end_stream(LdcDecoder *decoder, const bt_stream *stream)
+{
+    Trace *trace = trace_of(decoder, stream);
+    if (--trace->open_streams)
+        return;
+    if (trace->window && ldc_window_hides_a_process(trace->window))
+        note_discarded(decoder, 0, INT64_MIN);
+    LdcRecord *end = ldc_record_new(LDC_RECORD_TRACE_END);
+    end->source = trace->number;
+    ldc_feeder_push(decoder->feeder, end);
+    memset(decoder->recent, 0, sizeof decoder->recent);
+    g_hash_table_remove(decoder->traces, class_of(stream));
 }
 
 bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error)
@@ -193,22 +223,14 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
         take_discarded_events(decoder, message);
     // The packets that a ring lacks lie before its window.
     else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS &&
-             !window_of(decoder, bt_message_discarded_packets_borrow_stream_const(message)))
+             !trace_of(decoder, bt_message_discarded_packets_borrow_stream_const(message))->window)
         take_discarded_packets(decoder, message);
     else if (type == BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY)
         decoder->time =
             time_of(bt_message_message_iterator_inactivity_borrow_clock_snapshot_const(message));
     else if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
-        take_stream(decoder, bt_message_stream_beginning_borrow_stream_const(message));
+        begin_stream(decoder, bt_message_stream_beginning_borrow_stream_const(message));
+    else if (type == BT_MESSAGE_TYPE_STREAM_END)
+        end_stream(decoder, bt_message_stream_end_borrow_stream_const(message));
     return true;
-}
-
-void ldc_decoder_finish(LdcDecoder *decoder)
-{
-    GHashTableIter windows;
-    g_hash_table_iter_init(&windows, decoder->windows);
-    for (void *window; g_hash_table_iter_next(&windows, NULL, &window);) {
-        if (window && ldc_window_hides_a_process(window))
-            note_discarded(decoder, 0, INT64_MIN);
-    }
 }

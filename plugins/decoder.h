@@ -16,9 +16,6 @@ void ldc_decoder_select_rank(LdcDecoder *decoder, uint64_t rank);
 // Events of other providers are passed over.
 bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **error);
 
-// After the last message.
-void ldc_decoder_finish(LdcDecoder *decoder);
-
 // How many events of other providers there were.
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder);
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t events;         // ldchecker events read
-    uint64_t failures;       // findings that are errors or warnings
+    uint64_t failures;       // what the view's `finish` gave
     int64_t time;            // up to which a live trace has been read, in nanoseconds since 1970
     struct LdcRun *run;      // given to the sink `diff`
     uint64_t clock;          // of the latest event read, as the trace holds it

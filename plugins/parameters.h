@@ -8,6 +8,7 @@
 typedef struct {
     LdcViewOptions view;
     const char *trace, *output, *file, *rank, *ending, *fault, *recorded_rank;
+    LdcNumber processes, unrecorded;
 } LdcSinkParameters;
 
 // The texts last as long as `map`. Those that it lacks are NULL. A sink with a `help` takes only

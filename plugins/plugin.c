@@ -6,13 +6,15 @@ BT_PLUGIN(ldchecker);
 BT_PLUGIN_DESCRIPTION("Prints and checks the traces of GPU programs");
 BT_PLUGIN_LICENSE("MIT");
 
-#define COMMON_HELP                                                                          \
-    "  trace=\"FOLDER\"        read the source lines that `ldchecker record` stored there\n" \
-    "  rank=\"N\"              only that MPI rank\n"                                         \
-    "  file=\"FILE\"           write there; an old file is replaced once the new is whole\n" \
-    "  output=stdout|stderr  where to write without `file`; by default stdout\n"             \
-    "  ending=\"TEXT\"         how the program ended, to be told with the result\n"          \
-    "  fault=\"TEXT\"          why the recording is not whole, which makes it incomplete\n"  \
+#define COMMON_HELP                                                                            \
+    "  trace=\"FOLDER\"        read the source lines that `ldchecker record` stored there\n"   \
+    "  rank=\"N\"              only that MPI rank\n"                                           \
+    "  file=\"FILE\"           write there; an old file is replaced once the new is whole\n"   \
+    "  output=stdout|stderr  where to write without `file`; by default stdout\n"               \
+    "  ending=\"TEXT\"         how the program ended, to be told with the result\n"            \
+    "  fault=\"TEXT\"          why the recording is not whole, which makes it incomplete\n"    \
+    "  processes=N           so many made a traced call; with fewer the trace is incomplete\n" \
+    "  unrecorded=N          so many processes escaped the recording, or outlived it\n"        \
     "  recorded-rank=\"N\"     tell that the other MPI ranks ran unrecorded\n"
 
 #define FILTER_HELP                                                                          \
@@ -55,7 +57,9 @@ SINK(show, "Prints each launch with its arguments and values",
 SINK(check, "Finds misuse; the exit status does not tell of it",
      "  format=text|json|sarif|suppressions\n"
      "                        text, the default; one JSON object; SARIF 2.1.0; or lines for "
-     "`suppress`\n" NOTES_HELP SUPPRESS_HELP);
+     "`suppress`\n"
+     "  coverage=yes          also print for each kernel what was not checked\n" NOTES_HELP
+         SUPPRESS_HELP);
 
 SINK(stats, "Prints times, counts and bytes",
      "  format=text|json|csv  text, the default, one JSON object, or CSV\n");

@@ -96,8 +96,13 @@ static bool open_sink(Sink *sink, const bt_value *values, const char *help, GErr
     g_autofree char *fault = load_sites(sink->symbols, parameters);
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
-    ldc_model_note_recording(sink->model, parameters->ending, fault);
-    ldc_model_note_recorded_rank(sink->model, parameters->recorded_rank);
+    ldc_model_note_recording(
+        sink->model,
+        &(LdcRecordingFacts){.ending = parameters->ending,
+                             .fault = fault,
+                             .recorded_rank = parameters->recorded_rank,
+                             .processes = parameters->rank ? 0 : parameters->processes.value,
+                             .unrecorded = parameters->unrecorded.value});
     sink->feeder = ldc_feeder_new(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     if (!select_rank(sink, parameters->rank, error))
@@ -170,7 +175,6 @@ ldc_sink_connect(bt_self_component_sink *self)
 
 static bool finish(Sink *sink, GError **error)
 {
-    ldc_decoder_finish(sink->decoder);
     g_clear_pointer(&sink->feeder, ldc_feeder_free);
     const LdcTotals *totals = ldc_model_finish(sink->model);
     if (!totals->events && sink->rank != TRACE_NO_RANK) {

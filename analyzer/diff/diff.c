@@ -277,7 +277,7 @@ const LdcDiffResult *ldc_diff_finish(LdcDiff *diff, LdcRun *const runs[2], GErro
     for (size_t side = 0; side < 2; side++) {
         const LdcTotals *other = &result->totals[!side];
         if (!ldc_difference_launch(&result->first) && ldc_totals_has_all_launches(other) &&
-            other->recorded_rank == result->totals[side].recorded_rank)
+            other->recording.recorded_rank == result->totals[side].recording.recorded_rank)
             keep_first(&result->first, &result->first_alone[side]);
     }
     return result;

@@ -225,7 +225,8 @@ static const char *find_doubt(const LdcScript *script, const LdcMiss *miss,
         return "the search has reached its limit; say more about the events that give groups "
                "their values";
     // A program that crashed has not done the rest, which is no fault of the trace.
-    bool has_lost = totals->has_losses || totals->joined || totals->fault || totals->missed;
+    bool has_lost = totals->has_losses || totals->joined || totals->recording.fault ||
+                    totals->processes < totals->recording.processes || totals->missed;
     if (!has_lost)
         return NULL;
     if (!is_excess(miss))

@@ -24,13 +24,14 @@ GPtrArray *ldc_export_findings(const LdcReport *report, const LdcSuppressions *s
 GPtrArray *ldc_export_caveats(const LdcReport *report, const LdcTotals *totals)
 {
     GPtrArray *caveats = ldc_view_describe_gaps(totals);
-    uint64_t launches = report->unanalyzed_launches + report->undecided_launches;
+    const LdcKernelCoverage *total = &report->coverage.total;
+    uint64_t launches = total->unanalyzed + total->undecided;
     if (launches)
         g_ptr_array_add(caveats,
                         g_strdup_printf("%" PRIu64 " of %" PRIu64
                                         " launches were not fully checked, so findings may be "
                                         "missing; `ldchecker check` says why",
-                                        launches, report->launches));
+                                        launches, total->launches));
     if (report->uncompared || totals->is_coarse || totals->extension_calls)
         g_ptr_array_add(caveats, g_strdup("not all commands were compared for races; "
                                           "`ldchecker check` says why"));

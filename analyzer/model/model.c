@@ -169,6 +169,8 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
     LdcProcess *process = source->process;
     if (record->kind == LDC_RECORD_SITE) {
         ldc_process_add_site(process, record);
+    } else if (record->kind == LDC_RECORD_UNLOADED) {
+        ldc_process_unload_site(process, record);
     } else if (record->kind == LDC_RECORD_LINE) {
         ldc_process_add_line(process, record);
     } else if (record->kind == LDC_RECORD_STACK) {
@@ -187,8 +189,24 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
     }
 }
 
+static void close_trace(LdcModel *model, GQueue *sources, uint64_t trace)
+{
+    for (const GList *link = sources->head; link;) {
+        Source *source = link->data;
+        link = link->next;
+        if (source->key >> 32 == trace)
+            close_source(model, source);
+    }
+}
+
 void ldc_model_feed(LdcModel *model, LdcRecord *record)
 {
+    if (record->kind == LDC_RECORD_TRACE_END) {
+        close_trace(model, &model->ended, record->source);
+        close_trace(model, &model->open, record->source);
+        ldc_record_free(record);
+        return;
+    }
     if (record->kind == LDC_RECORD_DISCARDED && record->as.discarded.is_lasting) {
         model->totals.has_losses = true;
         g_hash_table_insert(model->damaged, LDC_KEY(record->source), record);
@@ -229,15 +247,11 @@ void ldc_model_advance(LdcModel *model, int64_t time)
     LDC_NOTIFY_WORLD(&model->world, advanced, time);
 }
 
-void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault)
+void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)
 {
-    model->totals.ending = g_intern_string(ending);
-    model->totals.fault = g_intern_string(fault);
-}
-
-void ldc_model_note_recorded_rank(LdcModel *model, const char *rank)
-{
-    model->totals.recorded_rank = g_intern_string(rank);
+    model->totals.recording = (LdcRecordingFacts){
+        g_intern_string(facts->ending), g_intern_string(facts->fault),
+        g_intern_string(facts->recorded_rank), facts->processes, facts->unrecorded};
 }
 
 const LdcTotals *ldc_model_finish(LdcModel *model)

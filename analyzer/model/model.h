@@ -5,6 +5,15 @@
 
 typedef struct LdcModel LdcModel;
 
+// What the recorder saw, which the trace cannot show. Each text may be NULL.
+typedef struct {
+    const char *ending;        // how the program ended
+    const char *fault;         // why the recording is not whole, a reason on each line
+    const char *recorded_rank; // where the others ran unrecorded
+    uint64_t processes;        // that made a traced call; 0 where unknown
+    uint64_t unrecorded;       // processes that escaped the recording, or outlived it
+} LdcRecordingFacts;
+
 // How whole the trace is.
 typedef struct {
     uint64_t events, calls, lost_events, extension_calls;
@@ -15,10 +24,7 @@ typedef struct {
     uint64_t joined;  // processes whose earlier calls are not in the trace
     bool has_losses;  // also where their number is unknown
     bool is_coarse;   // a limit made the order less exact
-    // From the recorder, which sees what the trace cannot show. Interned, or NULL.
-    const char *ending;        // how the program ended
-    const char *fault;         // why the recording is not whole, a reason on each line
-    const char *recorded_rank; // where the others ran unrecorded
+    LdcRecordingFacts recording;
 } LdcTotals;
 
 // `helpers` is the folder of the kernel analysis's executable.
@@ -34,16 +40,13 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record);
 // calls, and tells the observers.
 void ldc_model_advance(LdcModel *model, int64_t time);
 
-// Either may be NULL.
-void ldc_model_note_recording(LdcModel *model, const char *ending, const char *fault);
-
-// `rank` is NULL where all were recorded.
-void ldc_model_note_recorded_rank(LdcModel *model, const char *rank);
+void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts);
 
 // Ends all processes.
 const LdcTotals *ldc_model_finish(LdcModel *model);
 
 static inline bool ldc_totals_is_complete(const LdcTotals *totals)
 {
-    return !totals->has_losses && !totals->unended && !totals->fault && !totals->missed;
+    return !totals->has_losses && !totals->unended && !totals->missed && !totals->recording.fault &&
+           totals->processes >= totals->recording.processes;
 }

@@ -59,37 +59,27 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     return finding;
 }
 
-static void count_unanalyzed(LdcReport *report, const LdcLaunch *launch)
+static void on_ready(void *data, LdcCommand *command)
 {
-    enum { MAX_REASONS = 64 };
-    report->unanalyzed_launches++;
-    for (guint i = 0; i < report->unanalyzed->len; i++) {
-        LdcUnanalyzed *entry = &g_array_index(report->unanalyzed, LdcUnanalyzed, i);
-        if (entry->reason == launch->unanalyzed) {
-            entry->launches++;
-            return;
-        }
-    }
-    LdcUnanalyzed entry = {launch->unanalyzed, launch->name, 1};
-    if (report->unanalyzed->len < MAX_REASONS)
-        g_array_append_val(report->unanalyzed, entry);
+    LdcReport *report = data;
+    if (report->is_undecided)
+        ldc_coverage_leave_open(&report->coverage, command,
+                                "the kernel's accesses depend on data, or were too hard to follow");
+    report->is_undecided = false;
 }
 
 static void on_enqueued(void *data, LdcCommand *command)
 {
     LdcReport *report = data;
-    if (command->kind == LDC_COMMAND_LAUNCH && command->call.status == 0) {
-        report->launches++;
-        if (command->launch.unanalyzed)
-            count_unanalyzed(report, &command->launch);
-    }
+    if (command->kind == LDC_COMMAND_LAUNCH && command->call.status == 0)
+        ldc_coverage_count(&report->coverage, command);
+    on_ready(report, command);
 }
 
 static void on_called(void *data, const LdcCall *call)
 {
     (void)call;
     LdcReport *report = data;
-    report->undecided_launches += report->is_undecided;
     report->is_undecided = report->is_call_explained = false;
 }
 
@@ -123,11 +113,10 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
 LdcReport *ldc_report_new(LdcModel *model)
 {
     static const LdcObserver accounts = {
-        .enqueued = on_enqueued, .called = on_called, .doubted = on_doubted};
+        .enqueued = on_enqueued, .ready = on_ready, .called = on_called, .doubted = on_doubted};
     LdcReport *report = g_new(LdcReport, 1);
     *report = (LdcReport){
         .findings = g_ptr_array_new_with_free_func(ldc_finding_free),
-        .unanalyzed = g_array_new(FALSE, FALSE, sizeof(LdcUnanalyzed)),
         .causes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL),
         .latest = INT64_MIN,
     };
@@ -136,6 +125,7 @@ LdcReport *ldc_report_new(LdcModel *model)
             ldc_model_subscribe(model, (*rule)->observer, report);
     }
     ldc_model_subscribe(model, &ldc_cuda_lifetimes_observer, report);
+    ldc_coverage_init(&report->coverage);
     ldc_guards_init(&report->guards);
     ldc_model_subscribe(model, &ldc_guards_observer, report);
     ldc_model_subscribe(model, &accounts, report);
@@ -146,7 +136,7 @@ void ldc_report_free(LdcReport *report)
 {
     g_hash_table_unref(report->causes);
     g_ptr_array_unref(report->findings);
-    g_array_unref(report->unanalyzed);
+    ldc_coverage_clear(&report->coverage);
     ldc_guards_clear(&report->guards);
     g_free(report);
 }

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "analyzer/model/model.h"
+#include "analyzer/rules/coverage.h"
 #include "analyzer/rules/findings.h"
 #include "analyzer/rules/guards.h"
-
-// The launches that were not analyzed for one reason.
-typedef struct {
-    const char *reason, *first_kernel; // the kernel may be NULL
-    uint64_t launches;
-} LdcUnanalyzed;
 
 // Hears of each occurrence of a finding on two commands. A new finding is not worded yet.
 typedef void LdcPairHandler(void *data, const LdcFinding *finding, const LdcCommand *earlier,
@@ -17,10 +12,8 @@ typedef void LdcPairHandler(void *data, const LdcFinding *finding, const LdcComm
 
 typedef struct {
     GPtrArray *findings; // of LdcFinding, in the order of their discovery
-    uint64_t launches, unanalyzed_launches;
-    uint64_t undecided_launches; // analyzed, but with a question that stayed open
-    uint64_t uncompared;         // commands that were not compared with all unordered ones
-    GArray *unanalyzed;          // of LdcUnanalyzed
+    LdcCoverage coverage;
+    uint64_t uncompared; // commands that were not compared with all unordered ones
     LdcGuards guards;
 
     LdcPairHandler *on_pair; // may be NULL

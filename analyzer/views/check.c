@@ -2,6 +2,7 @@
 #include "analyzer/views/check.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/views/conditions.h"
 #include "analyzer/views/suppressions.h"
 
 #include <inttypes.h>
@@ -12,10 +13,10 @@ typedef struct {
     LdcReport *report;
     LdcOutput *output;
     Printer *print;
-    bool notes;
+    bool notes, coverage;
     LdcSuppressions *suppressions;
     LdcPostMortem *post_mortem;
-    uint64_t failures;
+    unsigned conditions;
 } Check;
 
 static void *check_open(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
@@ -30,8 +31,8 @@ static void *check_open(LdcModel *model, const LdcViewOptions *options, LdcOutpu
         return NULL;
     Check *check = g_new(Check, 1);
     *check =
-        (Check){ldc_report_new(model),      output, printers[format], options->notes, suppressions,
-                ldc_post_mortem_new(model), 0};
+        (Check){ldc_report_new(model), output,       printers[format],           options->notes,
+                options->coverage,     suppressions, ldc_post_mortem_new(model), 0};
     return check;
 }
 
@@ -48,22 +49,23 @@ static const char *launches_were(uint64_t count)
     return count == 1 ? "launch was" : "launches were";
 }
 
+static void add_reasons(GPtrArray *caveats, const char *state, const GArray *reasons)
+{
+    for (guint i = 0; i < reasons->len; i++) {
+        const LdcCoverageReason *reason = &g_array_index(reasons, LdcCoverageReason, i);
+        add_caveat(caveats, "%" PRIu64 " %s %s, the first of kernel '%s': %s", reason->launches,
+                   launches_were(reason->launches), state,
+                   reason->first_kernel ? reason->first_kernel : "?", reason->text);
+    }
+}
+
 static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *totals)
 {
     GPtrArray *caveats = ldc_view_describe_gaps(totals);
     if (totals->has_losses || totals->joined)
         add_caveat(caveats, "rules that need the missing history stayed silent");
-    for (guint i = 0; i < report->unanalyzed->len; i++) {
-        const LdcUnanalyzed *entry = &g_array_index(report->unanalyzed, LdcUnanalyzed, i);
-        add_caveat(caveats, "%" PRIu64 " %s not analyzed, the first of kernel '%s': %s",
-                   entry->launches, launches_were(entry->launches),
-                   entry->first_kernel ? entry->first_kernel : "?", entry->reason);
-    }
-    if (report->undecided_launches)
-        add_caveat(caveats,
-                   "%" PRIu64 " %s checked only in part: the kernel's accesses depend on "
-                   "data, or were too hard to follow",
-                   report->undecided_launches, launches_were(report->undecided_launches));
+    add_reasons(caveats, "not analyzed", report->coverage.total.unanalyzed_reasons);
+    add_reasons(caveats, "checked only in part", report->coverage.total.undecided_reasons);
     for (size_t i = 0; i < LDC_GUARD_GAPS; i++) {
         const LdcUnguarded *gap = &report->guards.gaps[i];
         if (gap->launches)
@@ -120,14 +122,29 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
         g_ptr_array_add(kept, finding);
     }
     take(data, &(LdcVerdict){check->report, totals, kept, all->len - kept->len, caveats,
-                             check->notes, check->post_mortem});
+                             check->notes, check->post_mortem, check->coverage});
+}
+
+static unsigned conditions_of(const LdcVerdict *verdict)
+{
+    static const unsigned of_severity[LDC_NOTE + 1] = {
+        [LDC_ERROR] = LDC_HAS_ERROR, [LDC_WARNING] = LDC_HAS_WARNING};
+    const LdcCoverage *coverage = &verdict->report->coverage;
+    unsigned conditions =
+        (ldc_totals_is_complete(verdict->totals) ? 0 : LDC_IS_INCOMPLETE) |
+        (coverage->opencl_launches && !coverage->analyzed_opencl_launches ? LDC_NONE_ANALYZED : 0) |
+        (coverage->total.unanalyzed ? LDC_HAS_UNANALYZED : 0) |
+        (coverage->total.undecided ? LDC_HAS_UNDECIDED : 0) |
+        (coverage->total.launches ? 0 : LDC_HAS_NO_LAUNCHES);
+    for (guint i = 0; i < verdict->findings->len; i++)
+        conditions |= of_severity[((const LdcFinding *)verdict->findings->pdata[i])->severity];
+    return conditions;
 }
 
 static void print_verdict(void *data, const LdcVerdict *verdict)
 {
     Check *check = data;
-    for (guint i = 0; i < verdict->findings->len; i++)
-        check->failures += ((const LdcFinding *)verdict->findings->pdata[i])->severity != LDC_NOTE;
+    check->conditions = conditions_of(verdict);
     check->print(check->output, verdict);
 }
 
@@ -135,7 +152,7 @@ static uint64_t check_finish(void *data, const LdcTotals *totals)
 {
     Check *check = data;
     ldc_check_judge(check, totals, print_verdict, check);
-    return check->failures;
+    return check->conditions;
 }
 
 static void check_free(void *data)

@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *caveats; // sentences on what was not checked
     bool notes;         // only JSON has the notes unasked
     const LdcPostMortem *post_mortem;
+    bool coverage; // only JSON has it unasked
 } LdcVerdict;
 
 // Prints, as text, the findings of an open `check` view that it has not printed this way before.
@@ -23,6 +24,9 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
 
 json_object *ldc_verdict_to_json(const LdcVerdict *verdict);
 
+json_object *ldc_coverage_to_json(const LdcCoverage *coverage);
+
+void ldc_check_print_coverage(LdcOutput *output, const LdcCoverage *coverage);
 void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding);
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict);

@@ -88,6 +88,7 @@ static json_object *guards_to_json(const LdcGuards *guards)
 json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
 {
     const LdcReport *report = verdict->report;
+    const LdcKernelCoverage *total = &report->coverage.total;
     json_object *findings = json_object_new_array(), *caveats = json_object_new_array();
     for (guint i = 0; i < verdict->findings->len; i++)
         json_object_array_add(findings, finding_to_json(verdict->findings->pdata[i]));
@@ -98,11 +99,13 @@ json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
     ldc_json_add(object, "complete",
                  json_object_new_boolean(ldc_totals_is_complete(verdict->totals)));
     ldc_json_add(object, "lost_events", json_object_new_uint64(verdict->totals->lost_events));
+    ldc_json_add(object, "unrecorded_processes",
+                 json_object_new_uint64(verdict->totals->recording.unrecorded));
     ldc_json_add(object, "calls", json_object_new_uint64(verdict->totals->calls));
-    ldc_json_add(object, "launches", json_object_new_uint64(report->launches));
-    ldc_json_add(object, "unanalyzed_launches",
-                 json_object_new_uint64(report->unanalyzed_launches));
-    ldc_json_add(object, "undecided_launches", json_object_new_uint64(report->undecided_launches));
+    ldc_json_add(object, "launches", json_object_new_uint64(total->launches));
+    ldc_json_add(object, "unanalyzed_launches", json_object_new_uint64(total->unanalyzed));
+    ldc_json_add(object, "undecided_launches", json_object_new_uint64(total->undecided));
+    ldc_json_add(object, "coverage", ldc_coverage_to_json(&report->coverage));
     ldc_json_add(object, "guards", guards_to_json(&report->guards));
     ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));
     ldc_json_add(object, "caveats", caveats);

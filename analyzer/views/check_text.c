@@ -98,9 +98,29 @@ void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding)
     }
 }
 
+// The line must not read as clean where little was checked.
+static void print_extent(LdcOutput *output, const LdcVerdict *verdict)
+{
+    const LdcKernelCoverage *total = &verdict->report->coverage.total;
+    const char *plural = total->launches == 1 ? "" : "es";
+    if (total->unanalyzed || total->undecided) {
+        ldc_output_format(output, "; %" PRIu64 " of %" PRIu64 " launch%s %s analyzed",
+                          total->launches - total->unanalyzed, total->launches, plural,
+                          total->launches == 1 ? "was" : "were");
+        if (total->undecided)
+            ldc_output_format(output, ", %" PRIu64 " only in part", total->undecided);
+        ldc_output_text(output, verdict->coverage ? "" : " (see --coverage)");
+    } else {
+        ldc_output_format(output, " in %" PRIu64 " call%s and %" PRIu64 " launch%s",
+                          verdict->totals->calls, ldc_plural(verdict->totals->calls),
+                          total->launches, plural);
+    }
+    if (!ldc_totals_is_complete(verdict->totals))
+        ldc_output_text(output, "; the trace is incomplete");
+}
+
 static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const uint64_t *counts)
 {
-    const LdcReport *report = verdict->report;
     ldc_output_format(output, "ldchecker: %" PRIu64 " error%s, %" PRIu64 " warning%s",
                       counts[LDC_ERROR], ldc_plural(counts[LDC_ERROR]), counts[LDC_WARNING],
                       ldc_plural(counts[LDC_WARNING]));
@@ -109,9 +129,7 @@ static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const ui
                           ldc_plural(counts[LDC_NOTE]), verdict->notes ? "" : " (see --notes)");
     if (verdict->suppressed)
         ldc_output_format(output, ", %" PRIu64 " suppressed", verdict->suppressed);
-    ldc_output_format(output, " in %" PRIu64 " call%s and %" PRIu64 " launch%s",
-                      verdict->totals->calls, ldc_plural(verdict->totals->calls), report->launches,
-                      report->launches == 1 ? "" : "es");
+    print_extent(output, verdict);
     ldc_output_end_line(output);
 }
 
@@ -125,6 +143,8 @@ void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict)
         if (finding->severity != LDC_NOTE || verdict->notes)
             ldc_check_print_finding(output, finding);
     }
+    if (verdict->coverage)
+        ldc_check_print_coverage(output, &verdict->report->coverage);
     if (verdict->totals->calls)
         print_summary(output, verdict, counts);
     for (guint i = 0; i < verdict->caveats->len; i++) {

@@ -27,20 +27,34 @@ static char *count_processes(uint64_t count, const LdcTotals *totals)
 GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    if (totals->ending)
-        g_ptr_array_add(lines, g_strdup(totals->ending));
-    g_auto(GStrv) faults = g_strsplit(totals->fault ? totals->fault : "", "\n", -1);
+    if (totals->recording.ending)
+        g_ptr_array_add(lines, g_strdup(totals->recording.ending));
+    g_auto(GStrv) faults =
+        g_strsplit(totals->recording.fault ? totals->recording.fault : "", "\n", -1);
     for (char **fault = faults; *fault; fault++)
         g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s", *fault));
+    if (totals->processes < totals->recording.processes)
+        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: it lacks %" PRIu64
+                                               " of the %" PRIu64 " process%s that made calls",
+                                               totals->recording.processes - totals->processes,
+                                               totals->recording.processes,
+                                               totals->recording.processes == 1 ? "" : "es"));
     if (totals->missed)
         g_ptr_array_add(
             lines, g_strdup_printf("the trace is incomplete: %scalls were not recorded, because %s",
                                    totals->calls ? "later " : "", totals->missed));
-    if (totals->recorded_rank)
+    if (totals->recording.recorded_rank)
+        g_ptr_array_add(lines, g_strdup_printf("ranks other than %s were not recorded",
+                                               totals->recording.recorded_rank));
+    uint64_t unrecorded = totals->recording.unrecorded;
+    if (unrecorded)
         g_ptr_array_add(
-            lines, g_strdup_printf("ranks other than %s were not recorded", totals->recorded_rank));
+            lines,
+            g_strdup_printf("%" PRIu64
+                            " process%s not recorded, having escaped the recording or outlived it",
+                            unrecorded, unrecorded == 1 ? " was" : "es were"));
     if (totals->calls == 0 && ldc_totals_is_complete(totals))
-        g_ptr_array_add(lines, g_strdup(totals->recorded_rank
+        g_ptr_array_add(lines, g_strdup(totals->recording.recorded_rank || unrecorded
                                             ? "no OpenCL, CUDA or OpenMP call was recorded"
                                             : "the program made no OpenCL, CUDA or OpenMP call"));
     if (totals->lost_events)
@@ -57,11 +71,10 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
     }
     if (totals->joined) {
         g_autofree char *who = count_processes(totals->joined, totals);
-        g_ptr_array_add(
-            lines,
-            g_strdup_printf(
-                "the trace lacks the earlier calls of %s, and any process that made no later call",
-                who));
+        g_ptr_array_add(lines, g_strdup_printf("the trace lacks the earlier calls of %s%s", who,
+                                               totals->recording.processes
+                                                   ? ""
+                                                   : ", and any process that made no later call"));
     }
     return lines;
 }

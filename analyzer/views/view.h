@@ -18,14 +18,14 @@ typedef struct {
     const char *expectations, *expectations_name; // what a file of them holds; NULL to generate one
     void (*list_names)(GPtrArray *names);         // of the decoder's statuses, flags and constants
     LdcNumber buffer, last;
-    bool names_only, calls, notes, full;
+    bool names_only, calls, notes, full, coverage;
 } LdcViewOptions;
 
 typedef struct {
     // Subscribes the new view to the model.
     void *(*open)(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
                   GError **error);
-    // The model has finished. Returns the number of errors and warnings.
+    // The model has finished. Returns what has failed: a count, or for `check` conditions.h's bits.
     uint64_t (*finish)(void *view, const LdcTotals *totals);
     // Before the model is freed.
     void (*free)(void *view);

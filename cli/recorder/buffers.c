@@ -2,12 +2,14 @@
 // is allocated and cleared before a process makes its first traced call.
 #include "cli/recorder/buffers.h"
 
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
     PROCESS_BUDGET = 64 * MIB,
+    MOST_RINGS = 16,
     SUB_BUFFERS = 8,
     LIVE_SUB_BUFFERS = 64,
     LARGEST_SUB_BUFFER = 2 * MIB,
@@ -18,11 +20,17 @@ enum {
     MOST_OVERWRITTEN = 32,
 };
 
+unsigned ldc_ring_buffer_count(void)
+{
+    int processors = get_nprocs_conf();
+    return processors < MOST_RINGS ? (unsigned)processors : MOST_RINGS;
+}
+
 // Where processors are many, the consumer has one to itself and empties a small ring in time.
-LdcRing ldc_main_ring(unsigned processors)
+LdcRing ldc_main_ring(unsigned count)
 {
     uint64_t bytes = LARGEST_SUB_BUFFER;
-    while (bytes > SMALLEST_SUB_BUFFER && bytes * SUB_BUFFERS * processors > PROCESS_BUDGET)
+    while (bytes * SUB_BUFFERS * count > PROCESS_BUDGET)
         bytes /= 2;
     return (LdcRing){.sub_buffer_bytes = bytes, .sub_buffers = SUB_BUFFERS};
 }
@@ -48,10 +56,10 @@ uint64_t ldc_smallest_overwriting_ring(void)
     return FEWEST_OVERWRITTEN * (page > SMALLEST_OVERWRITTEN ? page : SMALLEST_OVERWRITTEN);
 }
 
-LdcRing ldc_overwriting_ring(uint64_t total_bytes, unsigned processors)
+LdcRing ldc_overwriting_ring(uint64_t total_bytes, unsigned count)
 {
     LdcRing ring = {ldc_smallest_overwriting_ring() / FEWEST_OVERWRITTEN, FEWEST_OVERWRITTEN};
-    while (ring.sub_buffer_bytes * ring.sub_buffers <= total_bytes / processors / 2) {
+    while (ring.sub_buffer_bytes * ring.sub_buffers <= total_bytes / count / 2) {
         if (ring.sub_buffers < MOST_OVERWRITTEN)
             ring.sub_buffers *= 2;
         else

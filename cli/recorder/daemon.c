@@ -89,10 +89,11 @@ bool ldc_daemon_clear_log(const LdcDaemon *daemon, GError **error)
     return ftruncate(daemon->log, 0) == 0 || ldc_fail_errno(error, "cannot empty LTTng's log");
 }
 
-bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error)
+bool ldc_daemon_start(LdcDaemon *daemon, const char *library, const char *directory, GError **error)
 {
     daemon->home = make_home(error);
-    if (!daemon->home)
+    daemon->status = daemon->home ? ldc_status_create(daemon->home, directory, error) : NULL;
+    if (!daemon->status)
         return false;
     g_setenv("LTTNG_HOME", daemon->home, true);
     // The consumer is a grandchild, and a container may have no init that would reap it.
@@ -149,6 +150,8 @@ GPtrArray *ldc_daemon_open_files(const LdcDaemon *daemon, const char *directory)
 
 void ldc_daemon_kill(const LdcDaemon *daemon)
 {
+    if (daemon->status)
+        trace_status_halt(daemon->status, TRACE_HALT_ENDED);
     if (daemon->group > 0)
         kill(-daemon->group, SIGKILL);
 }

@@ -4,14 +4,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "cli/recorder/status.h"
+
 typedef struct {
-    char *home; // its LTTNG_HOME
+    char *home;                  // its LTTNG_HOME
+    struct trace_status *status; // the page in that home
     GPid group; // its process id, and the process group of both daemons; 0 before it starts
     int log;    // their standard error; in memory, where a full disk cannot silence it
 } LdcDaemon;
 
 // Also points liblttng-ctl at the daemon. SIGUSR1 and SIGCHLD must be blocked.
-bool ldc_daemon_start(LdcDaemon *daemon, const char *library, GError **error);
+bool ldc_daemon_start(LdcDaemon *daemon, const char *library, const char *directory,
+                      GError **error);
 
 char *ldc_daemon_read_log(const LdcDaemon *daemon);
 bool ldc_daemon_clear_log(const LdcDaemon *daemon, GError **error);

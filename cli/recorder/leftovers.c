@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/recorder/protocol.h"
 #include "cli/salvage/leftover.h"
 #include "tracepoints/packet.h"
 
@@ -111,7 +112,7 @@ static void save(const Ring *ring, const char *folder)
 __attribute__((visibility("default"))) void lttng_ust_ctl_destroy_stream(const Ring **stream);
 void lttng_ust_ctl_destroy_stream(const Ring **stream)
 {
-    const char *folder = getenv(LDC_LEFTOVER_VARIABLE);
+    const char *folder = getenv(LDC_FOLDER_VARIABLE);
     if (folder && is_known(*stream))
         save(*stream, folder);
     void (*destroy)(const Ring **);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "cli/errors.h"
@@ -16,7 +15,6 @@
 #include "cli/recorder/session.h"
 #include "cli/recorder/wakeup.h"
 #include "cli/recorder/watchdog.h"
-#include "cli/salvage/leftover.h"
 #include "tracepoints/ring.h"
 
 #define RELAY_PATIENCE_MILLISECONDS "20000"
@@ -48,9 +46,9 @@ static void detach(void)
 
 static bool start_ring(const char *directory, const char *size, GError **error)
 {
-    LdcRing ring = ldc_overwriting_ring(strtoull(size, NULL, 10), (unsigned)get_nprocs_conf());
+    LdcRing ring = ldc_overwriting_ring(strtoull(size, NULL, 10), ldc_ring_buffer_count());
     requests = ldc_requests_open(directory, private_daemon.home, error);
-    return requests >= 0 && ldc_ring_start(ring, directory, private_daemon.home, error);
+    return requests >= 0 && ldc_ring_start(ring, directory, private_daemon.status, error);
 }
 
 static void refuse_requests(const char *directory)
@@ -74,23 +72,32 @@ static void serve_request(const char *directory)
     ldc_requests_answer(client, error);
 }
 
-// Returns once standard input ends.
+static bool is_disk_full(void)
+{
+    return private_daemon.status->halt == TRACE_HALT_DISK;
+}
+
+// Returns once standard input ends, or the disk is nearly full.
 static bool keep_watch(LdcWatchdog *watchdog, const char *directory, GError **error)
 {
     struct pollfd inputs[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                               {.fd = requests, .events = POLLIN}};
     while (ldc_watchdog_finds_all_well(watchdog, error)) {
-        if (inputs[0].revents)
+        if (inputs[0].revents || is_disk_full())
             return true;
         if (poll(inputs, G_N_ELEMENTS(inputs), LDC_WATCHDOG_MILLISECONDS) > 0 && inputs[1].revents)
             serve_request(directory);
     }
-    // With its daemon gone, a process stops recording and runs on. It may still need the home.
-    ldc_daemon_kill(&private_daemon);
-    refuse_requests(directory);
-    while (getchar() != EOF)
-        continue;
     return false;
+}
+
+static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
+{
+    alarm(PATIENCE_SECONDS);
+    bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)
+                                    : ldc_session_stop(watchdog, destination, error);
+    alarm(0);
+    return is_written && ldc_daemon_had_no_error(&private_daemon, error);
 }
 
 static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
@@ -109,7 +116,7 @@ static bool start_session(const LdcDestination *wanted, const char *library, GEr
 static bool record(const LdcDestination *destination, const char *library, GError **error)
 {
     alarm(PATIENCE_SECONDS);
-    if (!ldc_daemon_start(&private_daemon, library, error) ||
+    if (!ldc_daemon_start(&private_daemon, library, destination->directory, error) ||
         !start_session(destination, library, error))
         return false;
     alarm(0);
@@ -118,13 +125,18 @@ static bool record(const LdcDestination *destination, const char *library, GErro
     fputs(private_daemon.home, stdout);
     if (!freopen("/dev/null", "w", stdout))
         return ldc_fail_errno(error, "cannot open /dev/null");
-    if (!keep_watch(&watchdog, destination->directory, error))
-        return false;
-
-    alarm(PATIENCE_SECONDS);
-    bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)
-                                    : ldc_session_stop(&watchdog, destination, error);
-    return is_written && ldc_daemon_had_no_error(&private_daemon, error);
+    bool is_whole = keep_watch(&watchdog, destination->directory, error) &&
+                    write_rest(&watchdog, destination, error);
+    if (is_disk_full()) {
+        g_clear_error(error);
+        is_whole = ldc_fail(error, "the disk is nearly full, so recording was stopped");
+    }
+    // The program may run on, and still need the home.
+    ldc_daemon_kill(&private_daemon);
+    refuse_requests(destination->directory);
+    while (getchar() != EOF)
+        continue;
+    return is_whole;
 }
 
 int main(int argc, char **argv)
@@ -135,7 +147,7 @@ int main(int argc, char **argv)
     }
     detach();
     g_autoptr(GError) error = NULL;
-    g_setenv(LDC_LEFTOVER_VARIABLE, argv[1], true);
+    g_setenv(LDC_FOLDER_VARIABLE, argv[1], true);
     LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
     LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
     // Else a relay that has stopped answering holds up the consumer, and so the program, for good.

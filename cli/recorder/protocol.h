@@ -12,6 +12,9 @@
 #define LDC_SITE_CHANNEL "sites"
 #define LDC_SITE_EVENT "ldchecker:site"
 
+// Names the trace folder to the library that is preloaded into the daemons.
+#define LDC_FOLDER_VARIABLE "LDCHECKER_FOLDER"
+
 #define LDC_SESSION "ldchecker"
 
 // RELAY is the URL to which the trace goes, or this word for a live session with a relay of its

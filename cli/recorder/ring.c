@@ -2,9 +2,7 @@
 #include "cli/recorder/ring.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cli/errors.h"
@@ -21,27 +19,14 @@
 // So about three quarters of one processor's ring, at the least, can be read.
 enum { RESTATEMENTS_IN_A_TURN = 4 };
 
-static struct trace_ring_meter *meter;
+static struct trace_status *status;
 static uint64_t sub_buffer_bytes;
 
-static bool make_meter(LdcRing ring, const char *home, GError **error)
+bool ldc_ring_start(LdcRing ring, const char *directory, struct trace_status *page, GError **error)
 {
+    status = page;
+    status->restate_interval = ring.sub_buffer_bytes * ring.sub_buffers / RESTATEMENTS_IN_A_TURN;
     sub_buffer_bytes = ring.sub_buffer_bytes;
-    struct trace_ring_meter first = {.interval = ring.sub_buffer_bytes * ring.sub_buffers /
-                                                 RESTATEMENTS_IN_A_TURN};
-    g_autofree char *path = g_build_filename(home, TRACE_RING_METER, NULL);
-    int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    meter = descriptor >= 0 && write(descriptor, &first, sizeof first) == sizeof first
-                ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
-                : MAP_FAILED;
-    bool is_made = meter != MAP_FAILED || ldc_fail_errno(error, "cannot create '%s'", path);
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_made;
-}
-
-bool ldc_ring_start(LdcRing ring, const char *directory, const char *home, GError **error)
-{
     g_autofree char *saving = g_build_filename(directory, SAVING, NULL);
     g_autoptr(LttngDescriptor) descriptor =
         lttng_session_descriptor_snapshot_local_create(LDC_SESSION, saving);
@@ -67,8 +52,7 @@ bool ldc_ring_start(LdcRing ring, const char *directory, const char *home, GErro
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
     event->loglevel = -1;
-    return make_meter(ring, home, error) &&
-           ldc_lttng_succeeded(lttng_enable_channel(handle, channel), "create a channel", error) &&
+    return ldc_lttng_succeeded(lttng_enable_channel(handle, channel), "create a channel", error) &&
            ldc_lttng_succeeded(lttng_enable_event(handle, event, channel->name),
                                "enable the events", error) &&
            ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
@@ -80,7 +64,7 @@ static bool take_snapshot(const char *saving, GError **error)
     g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT "999\n", g_get_monotonic_time());
     int result = lttng_snapshot_record(LDC_SESSION, NULL, 0);
     // It has closed the open sub-buffers, and so has turned the ring as events would.
-    meter->written += sub_buffer_bytes;
+    status->ring_written += sub_buffer_bytes;
     if (result != -LTTNG_ERR_SNAPSHOT_NODATA &&
         !ldc_lttng_succeeded(result, "save the ring", error))
         return false;

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "cli/errors.h"
@@ -14,7 +13,7 @@
 enum {
     // A thread that waits for room looks at nothing else, so only this frees it once the consumer
     // is gone.
-    BLOCKING_MICROSECONDS = 5000000,
+    BLOCKING_MICROSECONDS = TRACE_BLOCKING_MILLISECONDS * 1000,
     METADATA_MICROSECONDS = 200000,
     LIVE_MICROSECONDS = 100000,
     POLL_MICROSECONDS = 2000,
@@ -107,7 +106,7 @@ bool ldc_session_start(const LdcDestination *destination, GError **error)
         return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a session", error);
 
     Channel channels[] = {
-        {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring((unsigned)get_nprocs_conf())},
+        {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring(ldc_ring_buffer_count())},
         {LDC_SITE_CHANNEL, LDC_SITE_EVENT, NULL, ldc_site_ring()},
     };
     for (size_t i = 0; destination->is_live && i < G_N_ELEMENTS(channels); i++)

@@ -58,6 +58,9 @@ static bool has_written_all(LdcWatchdog *watchdog, GError **error)
 
 bool ldc_watchdog_finds_all_well(LdcWatchdog *watchdog, GError **error)
 {
+    if (watchdog->daemon->status->halt == TRACE_HALT_STALLED)
+        return ldc_fail(error, "LTTng took no events for %d s, so the program went on unrecorded",
+                        TRACE_BLOCKING_MILLISECONDS / 1000);
     if (!has_written_all(watchdog, error))
         return false;
     // Where /proc does not show the daemons, there is only their log to go by.

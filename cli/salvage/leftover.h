@@ -3,8 +3,7 @@
 
 #include <stdint.h>
 
-// Names the folder for the files. Each holds one ring's sub-buffers that LTTng will never deliver.
-#define LDC_LEFTOVER_VARIABLE "LDCHECKER_LEFTOVERS"
+// Each such file in the trace folder holds one ring's sub-buffers that LTTng will never deliver.
 #define LDC_LEFTOVER_PREFIX ".torn-"
 
 // A file is an LdcPacketHeader of its stream, and then one of these before each sub-buffer.

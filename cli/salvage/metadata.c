@@ -131,6 +131,8 @@ static bool understand(LdcMetadata *metadata, const char *declaration)
         number_after(declaration, "\tvpid = ", &metadata->pid);
         return strstr(declaration, "\"lttng-ust\"") != NULL;
     }
+    if (strstr(declaration, "\nclock {") && strstr(declaration, "freq = 1000000000;"))
+        number_after(declaration, "\toffset = ", &metadata->clock_offset);
     if (strstr(declaration, "\nstream {"))
         return strstr(declaration, ":= struct event_header_large;") &&
                number_after(declaration, "\tid = ", &id) &&

@@ -4,12 +4,13 @@
 #include "cli/salvage/seal.h"
 
 typedef struct {
-    GString *text;       // the declarations that are whole
-    bool is_damaged;     // others were left out
-    bool is_understood;  // it has only forms that LTTng-UST writes for integers and texts
-    uint8_t uuid[16];    // these three only if it is understood
-    uint64_t pid;        // 0 where processes share buffers
-    GHashTable *layouts; // by stream class and event id
+    GString *text;         // the declarations that are whole
+    bool is_damaged;       // others were left out
+    bool is_understood;    // it has only forms that LTTng-UST writes for integers and texts
+    uint8_t uuid[16];      // these four only if it is understood
+    uint64_t clock_offset; // from 1970 to the clock's 0, in nanoseconds
+    uint64_t pid;          // 0 where processes share buffers
+    GHashTable *layouts;   // by stream class and event id
 } LdcMetadata;
 
 typedef struct {

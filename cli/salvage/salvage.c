@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/errors.h"
@@ -11,6 +10,7 @@
 #include "cli/salvage/stream.h"
 #include "cli/salvage/tails.h"
 #include "cli/salvage/trial.h"
+#include "cli/scratch.h"
 #include "cli/traces.h"
 #include "plugins/damage.h"
 #include "tracepoints/ring.h"
@@ -23,10 +23,11 @@ typedef struct {
     const char *trace;
     GVariant *seal;
     const LdcMetadata *metadata;
-    GHashTable *files;   // of a stand-in: a name to its link's target
+    GHashTable *files;   // the names of its streams, to whether each is sound
     bool needs_stand_in; // also for what loses no event, like a bad index
     uint64_t since;      // UINT64_MAX while no event is lost
-    uint64_t size;
+    uint64_t size, damaged_size;
+    uint64_t begin; // of its first packet
     LdcTails *tails;
 } Survey;
 
@@ -52,54 +53,23 @@ G_GNUC_PRINTF(3, 4) static void tell(Survey *survey, const char *name, const cha
     g_string_append_c(damage, '\n');
 }
 
-static void close_copy(void *copy)
-{
-    fclose(copy);
-}
-
-// A copy has no name, so that no large file stays behind if the reader is killed.
-static FILE *add_copy(Survey *survey, const char *name, GError **error)
-{
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp("ldchecker-XXXXXX", &path, error);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    FILE *copy = fdopen(descriptor, "w");
-    if (!copy) {
-        ldc_fail_errno(error, "cannot open '%s'", path);
-        close(descriptor);
-        return NULL;
-    }
-    g_ptr_array_add(survey->salvage->copies, copy);
-    g_hash_table_insert(survey->files, g_strdup(name),
-                        g_strdup_printf("/proc/self/fd/%d", descriptor));
-    return copy;
-}
-
-static bool finish_copy(FILE *copy, GError **error)
-{
-    return (fflush(copy) == 0 && !ferror(copy)) ||
-           ldc_fail_errno(error, "cannot mend a damaged file in '%s'", g_get_tmp_dir());
-}
-
-static bool survey_stream(Survey *survey, const char *name, GError **error)
+static void survey_stream(Survey *survey, const char *name)
 {
     g_auto(LdcTraceFile) file = ldc_trace_file_open(survey->trace, name, survey->seal);
     survey->size += file.size;
     if (survey->seal && !file.sums) {
         survey->needs_stand_in = true; // someone else's file
-        return true;
+        return;
     }
-    g_hash_table_insert(survey->files, g_strdup(name),
-                        g_canonicalize_filename(name, survey->trace));
+    g_hash_table_insert(survey->files, g_strdup(name), GINT_TO_POINTER(true));
     if (!survey->metadata->is_understood)
-        return true;
+        return;
     g_auto(LdcStream) stream = ldc_stream_scan(survey->metadata, &file);
     for (guint i = 0; i < stream.packets->len; i++) {
         const LdcPacketHeader *header = &g_array_index(stream.packets, LdcPacket, i).header;
         LdcSpan span = {header->begin, header->end, header->content_bits};
         g_array_append_val(survey->salvage->spans, span);
+        survey->begin = MIN(survey->begin, header->begin);
     }
     g_autofree char *index_name = g_strconcat("index/", name, ".idx", NULL);
     g_auto(LdcTraceFile) index = ldc_trace_file_open(survey->trace, index_name, NULL);
@@ -109,16 +79,12 @@ static bool survey_stream(Survey *survey, const char *name, GError **error)
     if (!g_str_has_prefix(name, TRACE_RING_CHANNEL "_"))
         ldc_tails_add(survey->tails, name, &stream);
     if (!stream.is_damaged && file.mapping)
-        return true;
+        return;
 
     tell(survey, name, "is cut or damaged after byte %zu", stream.damaged_at);
     survey->since = MIN(survey->since, stream.damaged_since);
-    FILE *copy = add_copy(survey, name, error);
-    for (guint i = 0; copy && i < stream.packets->len; i++) {
-        const LdcPacket *packet = &g_array_index(stream.packets, LdcPacket, i);
-        ldc_packet_write(packet->header, file.bytes + packet->offset + sizeof packet->header, copy);
-    }
-    return copy && finish_copy(copy, error);
+    survey->damaged_size += file.size;
+    g_hash_table_insert(survey->files, g_strdup(name), GINT_TO_POINTER(false));
 }
 
 static void expect_stream(Survey *survey, const char *name)
@@ -154,62 +120,101 @@ static void find_missing_streams(Survey *survey)
         expect_stream(survey, names->pdata[i]);
 }
 
-static char *make_stand_in(Survey *survey, GError **error)
+static void write_metadata(const Survey *survey, const char *name, FILE *copy)
 {
-    FILE *metadata = add_copy(survey, "metadata", error);
-    if (!metadata)
-        return NULL;
-    fputs(survey->metadata->text->str, metadata);
+    (void)name;
+    fputs(survey->metadata->text->str, copy);
     if (survey->since != UINT64_MAX)
-        fprintf(metadata, "\nenv { " LDC_DAMAGED_SINCE " = %" PRIu64 "; };\n", survey->since);
-    LdcSalvage *salvage = survey->salvage;
-    if (!finish_copy(metadata, error) ||
-        (!salvage->scratch && !(salvage->scratch = g_dir_make_tmp("ldchecker-XXXXXX", error))))
-        return NULL;
-    g_autofree char *folder = g_strdup_printf("%s/%u", salvage->scratch, salvage->copies->len);
-    bool is_made = mkdir(folder, 0700) == 0;
+        fprintf(copy, "\nenv { " LDC_DAMAGED_SINCE " = %" PRIu64 "; };\n", survey->since);
+}
+
+static void write_whole_events(const Survey *survey, const char *name, FILE *copy)
+{
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(survey->trace, name, survey->seal);
+    g_auto(LdcStream) stream = ldc_stream_scan(survey->metadata, &file);
+    for (guint i = 0; i < stream.packets->len; i++) {
+        const LdcPacket *packet = &g_array_index(stream.packets, LdcPacket, i);
+        ldc_packet_write(packet->header, file.bytes + packet->offset + sizeof packet->header, copy);
+    }
+}
+
+static bool add_copy(const Survey *survey, const char *folder, const char *name,
+                     void (*fill)(const Survey *, const char *, FILE *), GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    FILE *copy = fopen(path, "wxe");
+    if (copy)
+        fill(survey, name, copy);
+    bool has_failed = !copy || ferror(copy);
+    return (copy && fclose(copy) == 0 && !has_failed) ||
+           ldc_fail_errno(error, "cannot write '%s'", path);
+}
+
+static bool add_link(const Survey *survey, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *target = g_build_filename(survey->trace, name, NULL);
+    g_autofree char *link = ldc_link_into(folder, target, error);
+    return link != NULL;
+}
+
+static char *make_stand_in(const Survey *survey, GError **error)
+{
+    enum { ROOM_FOR_OTHERS = 64 << 20 };
+    g_autofree char *folder = ldc_scratch_make(survey->damaged_size + ROOM_FOR_OTHERS, error);
+    bool is_made = folder && add_copy(survey, folder, "metadata", write_metadata, error);
     GHashTableIter files;
     g_hash_table_iter_init(&files, survey->files);
-    for (void *name, *target; is_made && g_hash_table_iter_next(&files, &name, &target);) {
-        g_autofree char *link = g_build_filename(folder, name, NULL);
-        is_made = symlink(target, link) == 0;
-    }
+    for (void *name, *is_sound; is_made && g_hash_table_iter_next(&files, &name, &is_sound);)
+        is_made = is_sound ? add_link(survey, folder, name, error)
+                           : add_copy(survey, folder, name, write_whole_events, error);
     if (is_made)
         return g_steal_pointer(&folder);
-    ldc_fail_errno(error, "cannot fill '%s'", folder);
+    if (folder)
+        ldc_remove_tree(folder);
     return NULL;
 }
 
-static bool salvage_trace(LdcSalvage *salvage, const char *trace, GError **error)
+static int64_t begin_of(const Survey *survey)
+{
+    int64_t begin;
+    return survey->metadata->is_understood &&
+                   !__builtin_add_overflow(survey->metadata->clock_offset, survey->begin, &begin)
+               ? begin
+               : INT64_MIN;
+}
+
+static void salvage_trace(LdcSalvage *salvage, const char *trace)
 {
     g_autofree char *absolute = g_canonicalize_filename(trace, NULL);
     g_autoptr(GVariant) seal = ldc_seal_read(trace);
     g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, "metadata", seal);
     g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(LdcTails) tails = ldc_tails_new();
-    Survey survey = {salvage,       absolute, seal, &metadata, files, .since = UINT64_MAX,
-                     .tails = tails};
+    Survey survey = {
+        salvage,       absolute, seal, &metadata, files, .since = UINT64_MAX, .begin = UINT64_MAX,
+        .tails = tails};
     if (metadata.is_damaged || !file.mapping)
         tell(&survey, "metadata", "is %s", file.mapping ? "cut or damaged" : "missing");
     g_autoptr(GPtrArray) names = ldc_stream_names(trace);
     for (guint i = 0; i < names->len; i++)
-        if (!survey_stream(&survey, names->pdata[i], error))
-            return false;
+        survey_stream(&survey, names->pdata[i]);
     find_missing_streams(&survey);
     const char *early = ldc_tails_find_early(tails, &survey.since);
     if (early)
         tell(&survey, early, "ends before the other streams do");
 
-    g_autofree char *path = survey.needs_stand_in ? make_stand_in(&survey, error) : g_strdup(trace);
-    if (!path)
-        return false;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path =
+        survey.needs_stand_in ? make_stand_in(&survey, &error) : g_strdup(trace);
     bool is_proven = seal && metadata.is_understood && !survey.needs_stand_in;
-    if (is_proven || ldc_trial_read(path, survey.size))
-        g_ptr_array_add(salvage->traces, g_steal_pointer(&path));
+    if (!path)
+        tell(&survey, "", "is left out, as it cannot be mended: %s", error->message);
+    else if (is_proven || ldc_trial_read(path, survey.size))
+        g_array_append_vals(salvage->traces,
+                            &(LdcReadable){g_steal_pointer(&path), begin_of(&survey)}, 1);
     else
         tell(&survey, "", "is refused by Babeltrace2");
-    return true;
 }
 
 static bool has_lost_indexed_stream(const char *trace)
@@ -243,16 +248,20 @@ static bool is_blank(const char *trace)
     return true;
 }
 
+static void clear_readable(void *readable)
+{
+    g_free(((LdcReadable *)readable)->path);
+}
+
 bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error)
 {
-    *salvage = (LdcSalvage){.traces = g_ptr_array_new_with_free_func(g_free),
+    *salvage = (LdcSalvage){.traces = g_array_new(false, false, sizeof(LdcReadable)),
                             .damage = g_string_new(NULL),
-                            .spans = g_array_new(false, false, sizeof(LdcSpan)),
-                            .copies = g_ptr_array_new_with_free_func(close_copy)};
-    ldc_allow_many_open_files();
+                            .spans = g_array_new(false, false, sizeof(LdcSpan))};
+    g_array_set_clear_func(salvage->traces, clear_readable);
     for (guint i = 0; i < traces->len; i++)
-        if (!is_blank(traces->pdata[i]) && !salvage_trace(salvage, traces->pdata[i], error))
-            return false;
+        if (!is_blank(traces->pdata[i]))
+            salvage_trace(salvage, traces->pdata[i]);
     if (salvage->traces->len || !salvage->damage->len)
         return true;
     return ldc_fail(error, "'%s' is not a readable trace: %.*s", (char *)traces->pdata[0],
@@ -263,11 +272,7 @@ void ldc_salvage_clear(LdcSalvage *salvage)
 {
     if (!salvage->traces)
         return;
-    if (salvage->scratch)
-        ldc_remove_tree(salvage->scratch);
-    g_free(salvage->scratch);
-    g_ptr_array_unref(salvage->traces);
-    g_ptr_array_unref(salvage->copies);
+    g_array_unref(salvage->traces);
     g_array_unref(salvage->spans);
     g_string_free(salvage->damage, true);
 }

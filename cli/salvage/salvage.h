@@ -11,11 +11,14 @@ typedef struct {
 } LdcSpan;
 
 typedef struct {
-    GPtrArray *traces; // the sound ones, and stand-ins for the others
-    GString *damage;   // a sentence on each line
-    char *scratch;     // the folder of the stand-ins, or NULL
-    GPtrArray *copies; // the open files behind them
-    GArray *spans;     // of LdcSpan
+    char *path;    // of a sound trace, or of the stand-in for a damaged one
+    int64_t begin; // none of its events is earlier, in nanoseconds since 1970
+} LdcReadable;
+
+typedef struct {
+    GArray *traces;  // of LdcReadable
+    GString *damage; // a sentence on each line
+    GArray *spans;   // of LdcSpan
 } LdcSalvage;
 
 // Forks, so it must come before any thread. Fails if there are traces and none can be read.

@@ -1,5 +1,6 @@
 // Keeps each file's size and a sum for each block as a GVariant, followed by a sum of that.
 #include "cli/salvage/seal.h"
+#include "cli/memory.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -27,7 +28,12 @@ static uint32_t sum_of_block(const LdcTraceFile *file, size_t start)
 static GMappedFile *map_file(const char *trace, const char *name)
 {
     g_autofree char *path = g_build_filename(trace, name, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+    g_autoptr(GError) error = NULL;
+    GMappedFile *mapping =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, &error) : NULL;
+    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        ldc_memory_refuse();
+    return mapping;
 }
 
 static int compare_names(const void *left, const void *right)

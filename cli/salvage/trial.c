@@ -63,14 +63,7 @@ static bool read_limited(const char *trace, uint64_t size)
     set_limit(RLIMIT_CPU, BASE_SECONDS + size / BYTES_PER_SECOND);
     set_limit(RLIMIT_DATA, data_in_use() + MEMORY_BYTES);
 
-    g_autoptr(GPtrArray) traces = g_ptr_array_new();
-    g_ptr_array_add(traces, (char *)trace);
-    const bt_port_output *events;
-    g_autoptr(bt_graph) graph = ldc_graph_new(traces, &events, NULL);
-    const bt_component_sink *sink;
-    return graph &&
-           !bt_graph_add_simple_sink_component(graph, "trial", NULL, consume, NULL, NULL, &sink) &&
-           ldc_graph_run(graph, events, sink, NULL);
+    return ldc_graph_read(trace, consume, NULL, NULL);
 }
 
 // The answer comes by a pipe, as there is no exit status where SIGCHLD is ignored.

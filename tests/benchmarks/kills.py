@@ -40,7 +40,7 @@ def kill_once(build: Path, mode: str, delay: float, trace: Path) -> list[str]:
         finally:
             os.kill(pid, signal.SIGKILL)
     result = subprocess.run([ldchecker, "check", trace, "--format", "json"], capture_output=True)
-    if recording.returncode != 128 + signal.SIGKILL or result.returncode not in (0, 1):
+    if recording.returncode != -signal.SIGKILL or result.returncode not in (0, 1):
         return ["unreadable"]
     report = json.loads(result.stdout)
     outcomes = {

@@ -198,7 +198,7 @@ def test_many_chunks_pass_through_a_ring(record, scenes, tmp_path):
 
 
 def test_a_capture_that_overflows_a_ring_is_not_passed_off(record, scenes, tmp_path):
-    ring = 128 * os.sysconf("SC_NPROCESSORS_CONF")
+    ring = 128 * min(os.sysconf("SC_NPROCESSORS_CONF"), 16)
     trace = record(scenes, "large", 4 * ring, options=["--capture", "bump", "--ring", f"{ring}K"])
     result = trace.ldchecker("extract", trace.path, "-o", tmp_path)
     assert "--ring that is too small" in result.stderr or "(incomplete)" in result.stdout

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from conftest import PROGRAMS
+from conftest import KILLED, PROGRAMS
 
 FULL = ("--sample", "full")
 TOLERANCE = ("--rtol", "1e-4", "--atol", "1e-5")
@@ -81,7 +81,7 @@ def test_a_missing_launch_differs_unless_its_run_was_cut_short(ldchecker, diff, 
     assert report["first"] == {"kernel": "advance", "number": 4, "arg": None}
     assert report["b"]["unpaired_launches"] == 74
 
-    runs = wave(40), wave(40, "kill", 17, status=137)
+    runs = wave(40), wave(40, "kill", 17, status=KILLED)
     report = diff(*runs)
     assert (report["equal"], report["complete"]) == (True, False)
     assert "but a trace is incomplete" in ldchecker("diff", *runs).stdout

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from types import SimpleNamespace
 
 import pytest
-from conftest import ROOT, execute
+from conftest import KILLED, ROOT, execute
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
@@ -171,7 +171,7 @@ def test_a_finding_is_a_marker_and_a_sub_buffer_takes_no_memory(late_race, timel
 
 
 def test_a_killed_program_keeps_its_last_launch(record, compile_program, timeline):
-    read = timeline(record(compile_program("wave.c"), 3, "kill", 2, status=137))
+    read = timeline(record(compile_program("wave.c"), 3, "kill", 2, status=KILLED))
     assert "never seen to finish" in read.of("kernel")[-1].args["device_time"]
     assert any("no end marker" in item.name for item in read.of("caveat"))
 

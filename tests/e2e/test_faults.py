@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from conftest import HANG_SECONDS, Trace, execute
-from test_record import (assert_nothing_left, manifest, pauses, processes_with,  # noqa: F401
-                         scratch, start_paused, storm, wait_until)
+from conftest import HANG_SECONDS, THE_FAULT, Trace, execute
+from test_record import (assert_nothing_left, manifest, needs_namespaces, pauses,  # noqa: F401
+                         processes_with, scratch, start_paused, storm, wait_until)
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_full_disk(ldchecker, storm, tmp_path):  # noqa: F811
     result = execute(*namespace, f"{mount} && {script}", disk, ldchecker.path, storm,
                      tmp_path / "copy")
     assert result.returncode == 0 and result.stdout, result.stderr
-    assert "No space left on device" in manifest(tmp_path / "copy")["fault"]
+    assert "the disk is nearly full" in manifest(tmp_path / "copy")["fault"]
     trace = Trace(ldchecker, tmp_path / "copy")
     assert not trace.check()["complete"] and trace.findings() == []
 
@@ -104,3 +104,37 @@ def test_a_fault_before_any_call_is_not_taken_for_a_quiet_program(ldchecker, scr
     assert process.returncode == 0
     assert not Trace(ldchecker, tmp_path).check()["complete"]
     assert "made no OpenCL, CUDA or OpenMP call" not in ldchecker("check", tmp_path).stdout
+
+
+def test_a_stopped_consumer_holds_up_the_program_once(daemon, assert_survives):
+    os.kill(daemon("lttng-consumerd"), signal.SIGSTOP)
+    assert_survives("LTTng took no events")
+
+
+@needs_namespaces("--map-root-user", "--mount")
+def test_the_trace_leaves_room_and_is_checked_on_a_full_disk(ldchecker, hazards, storm,  # noqa: F811
+                                                             tmp_path):
+    program = """$0 last_launch faulty && $1 args 1000000 && head -c 3000000 /dev/zero >$TMPDIR/own &&
+                 echo written && cat /dev/zero >$TMPDIR/rest; true"""
+    script = 'mount -t tmpfs -o size=16m disk "$TMPDIR" && mount -t tmpfs shared /dev/shm && "$@"'
+    result = execute("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh",
+                     ldchecker.path, "run", "--fail-on", "incomplete", "sh", "-c", program, hazards,
+                     storm, env={"TMPDIR": str(tmp_path)})
+    assert result.returncode == 1 and "written" in result.stdout, result.stderr
+    assert "the disk is nearly full" in result.stderr and THE_FAULT in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGPIPE, signal.SIGTERM, signal.SIGKILL])
+def test_a_reader_that_is_ended_leaves_no_mended_copy(ldchecker, record, storm,  # noqa: F811
+                                                      scratch, number):  # noqa: F811
+    trace = record(storm, "launch", 5000)
+    stream = max(trace.path.rglob("events_?"), key=lambda path: path.stat().st_size)
+    os.truncate(stream, stream.stat().st_size - 10000)
+    with subprocess.Popen([ldchecker.path, "show", trace.path], stdout=subprocess.PIPE,
+                          env={**os.environ, "TMPDIR": str(scratch)}) as reader:
+        assert reader.stdout.readline() and os.listdir(scratch)
+        reader.send_signal(number)
+        assert reader.wait(HANG_SECONDS) == -number
+    if number == signal.SIGKILL:
+        wait_until(lambda: not os.listdir(scratch))
+    assert not os.listdir(scratch)

@@ -2,7 +2,7 @@
 import shutil
 
 import pytest
-from conftest import Trace, execute
+from conftest import KILLED, Trace, execute
 
 # Shared memory alone: the ranks need no network.
 MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
@@ -54,7 +54,7 @@ def test_one_rank_of_a_launcher_is_recorded(record, program):
 
 
 def test_a_rank_that_dies_is_named(record, compile_program):
-    trace = record("env", "PMI_RANK=5", compile_program("wave.c"), 1, "kill", 1, status=137)
+    trace = record("env", "PMI_RANK=5", compile_program("wave.c"), 1, "kill", 1, status=KILLED)
     assert ", rank 5) stops:" in trace.text()
 
 
@@ -84,7 +84,7 @@ def record_rank(ldchecker, folder, rank, script, *options):
 
 def test_each_signal_that_ended_a_rank_is_told(ldchecker, tmp_path):
     for rank, name in enumerate(("TERM", "KILL", "TERM")):
-        assert record_rank(ldchecker, tmp_path, rank, f"kill -{name} $$") > 128
+        assert record_rank(ldchecker, tmp_path, rank, f"kill -{name} $$") < 0
     text = ldchecker("check", tmp_path).stdout
     assert "by SIGKILL (rank-1)" in text and text.count("by SIGTERM") == 1
     assert "incomplete" not in text

@@ -9,7 +9,7 @@ from conftest import HANG_SECONDS, Trace
 
 
 @pytest.mark.parametrize("mishap, status, name",
-                         [("kill", 137, "SIGKILL"), ("segv", 139, "SIGSEGV")])
+                         [("kill", -9, "SIGKILL"), ("segv", -11, "SIGSEGV")])
 def test_a_death_names_the_last_launch(compile_program, ldchecker, tmp_path, mishap, status, name):
     result = ldchecker("run", "-o", tmp_path / "t", compile_program("wave.c"), 40, mishap, 17)
     assert result.returncode == status
@@ -32,7 +32,7 @@ def test_a_hang_names_the_call_that_did_not_return(compile_program, ldchecker, t
     with subprocess.Popen(command, stdout=subprocess.PIPE) as recording:
         assert recording.stdout.readline() == b"hanging\n"
         recording.send_signal(signal.SIGTERM)
-        assert recording.wait(HANG_SECONDS) == 143
+        assert recording.wait(HANG_SECONDS) == -signal.SIGTERM
     process, = Trace(ldchecker, tmp_path / "t").check()["post_mortem"]
     assert [(thread["function"], thread["returned"]) for thread in process["threads"]] == [
         ("clFinish", False)]

@@ -91,7 +91,7 @@ def needs_namespaces(*options):
 @pytest.mark.parametrize("script, status, end", [
     ("exit 0", 0, {"exit_code": 0}),
     ("exit 127", 127, {"exit_code": 127}),
-    ("kill -KILL $$", 137, {"signal": 9}),
+    ("kill -KILL $$", -9, {"signal": 9}),
 ])
 def test_the_status_is_the_programs(record, script, status, end):
     trace = record("sh", "-c", script, status=status)
@@ -189,7 +189,7 @@ def test_a_signal_reaches_the_program_and_the_trace_is_closed(ldchecker, start_p
                                                               tmp_path, number):
     with start_paused("env", "--default-signal") as process:
         process.send_signal(number)
-        assert process.wait(HANG_SECONDS) == 128 + number
+        assert process.wait(HANG_SECONDS) == -number
     assert_nothing_left(scratch)
     assert manifest(tmp_path).items() >= {"closed": True, "signal": number}.items()
     assert Trace(ldchecker, tmp_path).check()["calls"] == 3
@@ -199,7 +199,7 @@ def test_control_c_at_a_terminal(ldchecker, start_paused, scratch, tmp_path):
     keyboard, terminal = pty.openpty()
     with start_paused("env", "--default-signal", "setsid", "--ctty", stdin=terminal) as process:
         os.write(keyboard, b"\x03")
-        assert process.wait(HANG_SECONDS) == 128 + signal.SIGINT
+        assert process.wait(HANG_SECONDS) == -signal.SIGINT
     os.close(keyboard)
     os.close(terminal)
     assert_nothing_left(scratch)

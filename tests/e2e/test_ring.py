@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from conftest import HANG_SECONDS, Trace
+from conftest import HANG_SECONDS, KILLED, Trace
 from test_record import storm, wait_until  # noqa: F401
 
 # 128 KiB for each processor, which a few thousand launches fill.
-PROCESSORS = os.sysconf("SC_NPROCESSORS_CONF")
+PROCESSORS = min(os.sysconf("SC_NPROCESSORS_CONF"), 16)
 SMALL = f"{max(128, os.sysconf('SC_PAGESIZE') // 256) * PROCESSORS}K"
 
 
@@ -109,7 +109,7 @@ def test_snapshots_of_a_slow_program_leave_it_described(ldchecker, compile_progr
 
 
 def test_the_ring_is_saved_when_the_program_is_killed(record, compile_program):
-    trace = record(compile_program("wave.c"), 40, "kill", 17, options=["--ring", SMALL], status=137)
+    trace = record(compile_program("wave.c"), 40, "kill", 17, options=["--ring", SMALL], status=KILLED)
     assert len(trace.launches()) == 33 and not trace.check()["complete"]
 
 
@@ -122,7 +122,8 @@ def test_threads_and_processes_that_share_a_ring_cause_no_finding(record, storm)
 def test_an_overwritten_process_does_not_pass_for_checked(record, storm):  # noqa: F811
     trace = record("sh", "-c", f'"$0" churn 1 && "$0" launch {4000 * PROCESSORS}', storm,
                    options=["--ring", SMALL])
-    assert any("any process that made no later call" in line for line in trace.check()["caveats"])
+    report = trace.check()
+    assert not report["complete"] and "it lacks 1 of the 2 processes" in report["caveats"][0]
 
 
 def test_a_run_without_a_call(record):
@@ -141,3 +142,9 @@ def test_a_ring_cannot_be_watched_live(ldchecker, tmp_path):
     result = ldchecker("run", "-o", tmp_path / "trace", "--ring", SMALL, "--live", "true")
     assert result.returncode == 125 and "neither --live" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("form, races", [("mended", []), ("faulty", ["4@k"])])
+def test_an_order_from_before_the_window_gives_no_race(record, hazards, form, races):
+    trace = record(hazards, "ordered_by_an_old_barrier", form, options=["--ring", SMALL])
+    assert [finding["kernel"]["first"] for finding in trace.findings()] == races

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import execute
+from conftest import KILLED, execute
 
 CALLS_OF_BUMP = 16
 
@@ -142,7 +142,7 @@ def test_auto_samples_each_kernels_first_launches(compile_program, record):
 
 @pytest.mark.parametrize("proof", ["finish", "read", "event", "other-queue"])
 def test_a_proof_brings_all_samples_of_a_burst(compile_program, record, proof):
-    trace = record(compile_program("bursts.c"), proof, options=["--sample", "all"], status=137)
+    trace = record(compile_program("bursts.c"), proof, options=["--sample", "all"], status=KILLED)
     launches = trace.launches()
     assert len(launches) == 123
     for number, launch in enumerate(launches):

@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from conftest import KILLED
+
 
 def single(number):
     return struct.unpack("f", struct.pack("f", number))[0]
@@ -141,7 +143,7 @@ def test_color_on_a_terminal_only(wave, ldchecker, variables, has_color):
 
 
 def test_a_killed_program_shows_its_last_launch(compile_program, record):
-    trace = record(compile_program("wave.c"), 40, "kill", 17, status=137)
+    trace = record(compile_program("wave.c"), 40, "kill", 17, status=KILLED)
     last = trace.launches()[-1]
     assert (last["kernel"], last["number"], last["finished"]) == ("advance", 17, False)
     assert not trace.check()["complete"]

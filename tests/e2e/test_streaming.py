@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import HANG_SECONDS, Trace
+from conftest import HANG_SECONDS, Trace, execute
+from test_record import NOBODY
 
 LOOPBACK = "127.0.0.1"
 
@@ -147,3 +148,17 @@ def test_two_live_runs_print_while_their_programs_are_stalled(ldchecker, compile
     assert not processes_naming(tmp_path)
     assert (whole / "ust").is_dir() and Trace(ldchecker, whole).check()["complete"]
     assert len(Trace(ldchecker, killed).launches()) == 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_a_live_relay_serves_its_own_user_alone(ldchecker, compile_program, tmp_path):
+    script = 'cat "$LTTNG_HOME/live-url"; echo; cat; exec "$0"'
+    with subprocess.Popen([ldchecker.path, "run", "--live", "-o", tmp_path, "sh", "-c", script,
+                           compile_program("linked.c")], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        relay = process.stdout.readline().partition("/host/")[0]
+        listing = ["babeltrace2", "--input-format=lttng-live", relay]
+        assert "/ldchecker" not in execute(*listing, user=NOBODY, cwd="/").stdout
+        assert "/ldchecker" in execute(*listing).stdout
+        messages = process.communicate(timeout=HANG_SECONDS)[1]
+    assert process.returncode == 0 and "1 launch\n" in messages

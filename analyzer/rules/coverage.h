@@ -1,0 +1,35 @@
+// How much of each kernel's launches the rules could check, and why not more.
+#pragma once
+
+#include "analyzer/model/commands.h"
+
+// Why some launches were not checked, or not wholly.
+typedef struct {
+    const char *text;         // lives as long as the model
+    const char *first_kernel; // NULL where it is unknown
+    uint64_t launches;
+} LdcCoverageReason;
+
+typedef struct {
+    const char *kernel; // NULL for the launches of unknown kernels, and for the total
+    uint64_t launches, unanalyzed;
+    uint64_t undecided; // analyzed, but with a question that stayed open
+    GArray *unanalyzed_reasons, *undecided_reasons; // of LdcCoverageReason
+} LdcKernelCoverage;
+
+typedef struct {
+    LdcKernelCoverage total;
+    GPtrArray *kernels; // of LdcKernelCoverage, in the order of their first launches
+    GHashTable *by_name;
+    // Only OpenCL's kernels can be expected to come with their source.
+    uint64_t opencl_launches, analyzed_opencl_launches;
+} LdcCoverage;
+
+void ldc_coverage_init(LdcCoverage *coverage);
+void ldc_coverage_clear(LdcCoverage *coverage);
+
+// For each launch that the driver took.
+void ldc_coverage_count(LdcCoverage *coverage, const LdcCommand *launch);
+
+// A rule could not answer one of its questions about that launch.
+void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, const char *reason);
