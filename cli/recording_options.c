@@ -121,6 +121,24 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
            ldc_option_number(bytes, recording->sample_bytes, 1, MAX_SAMPLE_BYTES, NULL, error);
 }
 
+// A binary that a run without ldchecker has cached has no source to analyze. With these switches a
+// library builds from source, and leaves its cache as it is.
+static GStrv turn_off_caches(GStrv environment)
+{
+    static const struct {
+        const char *name, *value; // NULL where the cache is off unless the variable is set
+    } switches[] = {
+        {"PYOPENCL_NO_CACHE", "1"},    {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
+        {"CLBLAS_CACHE_PATH", NULL},   {"CLFFT_CACHE_PATH", NULL},
+        {"VIENNACL_CACHE_PATH", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        environment = switches[i].value
+                          ? g_environ_setenv(environment, switches[i].name, switches[i].value, true)
+                          : g_environ_unsetenv(environment, switches[i].name);
+    return environment;
+}
+
 GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim, const char *home,
                                 GError **error)
 {
@@ -151,8 +169,6 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
         {"LDCHECKER_TIMING", recording->timing ? "1" : NULL},
         {"LDCHECKER_GUARD", recording->guards ? "1" : NULL},
         {TRACE_RANK_VARIABLE, recording->rank},
-        // A program that PyOpenCL loads from its cache has no source to analyze.
-        {"PYOPENCL_NO_CACHE", "1"},
         {"LTTNG_HOME", home},
         {"LTTNG_UST_ALLOW_BLOCKING", "1"},
         // After the default of 3 s, which many processes starting at once can exceed, a process
@@ -165,5 +181,5 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (settings[i].value)
             environment = g_environ_setenv(environment, settings[i].name, settings[i].value, true);
-    return environment;
+    return turn_off_caches(environment);
 }

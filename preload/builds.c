@@ -89,7 +89,68 @@ void build_add_units(struct build *build, const struct build *part)
         add_text(build, &renumbered);
     }
     build->units += part->units;
-    build->device = part->device;
+    if (!build->device)
+        build->device = part->device;
+}
+
+bool build_has_same_texts(const struct build *build, const struct build *other)
+{
+    const struct text *a = build->texts, *b = other->texts;
+    while (a && b && a->unit == b->unit && a->role == b->role && strcmp(a->name, b->name) == 0 &&
+           a->size == b->size && memcmp(a->contents, b->contents, a->size) == 0) {
+        a = a->next;
+        b = b->next;
+    }
+    return !a && !b;
+}
+
+// Each text is packed as this, then its name and its contents, each with a NUL.
+struct packed_text {
+    uint32_t unit, role;
+};
+
+void *build_pack(const struct build *build, size_t *size)
+{
+    *size = 0;
+    for (const struct text *text = build->texts; text; text = text->next)
+        *size += sizeof(struct packed_text) + strlen(text->name) + strlen(text->contents) + 2;
+    char *packed = *size ? malloc(*size) : NULL, *end = packed;
+    for (const struct text *text = build->texts; packed && text; text = text->next) {
+        end =
+            mempcpy(end, &(struct packed_text){text->unit, text->role}, sizeof(struct packed_text));
+        end = stpcpy(stpcpy(end, text->name) + 1, text->contents) + 1;
+    }
+    return packed;
+}
+
+// Returns the end of the text, or NULL.
+static const char *unpack_text(struct build *build, const char *at, const char *end)
+{
+    struct packed_text head;
+    if ((size_t)(end - at) <= sizeof head || end[-1])
+        return NULL;
+    memcpy(&head, at, sizeof head);
+    const char *name = at + sizeof head, *contents = name + strlen(name) + 1;
+    if (contents == end || (head.role != TRACE_text_source && head.role != TRACE_text_options &&
+                            head.role != TRACE_text_directory && head.role != TRACE_text_header))
+        return NULL;
+    size_t size = strlen(contents);
+    add_text(build,
+             &(struct text){head.unit, head.role, (char *)name, (char *)contents, size, NULL});
+    build->units += head.role == TRACE_text_source;
+    return contents + size + 1;
+}
+
+struct build *build_unpack(const void *packed, size_t size)
+{
+    struct build *build = build_new(NULL, TRACE_origin_source);
+    const char *at = packed, *end = at + size;
+    while (build && at && at < end)
+        at = unpack_text(build, at, end);
+    if (build && at && build->units && build->origin == TRACE_origin_source)
+        return build;
+    build_unref(build);
+    return NULL;
 }
 
 static void describe_binary(const struct build *build, const struct text *text)

@@ -24,7 +24,7 @@ struct build {
     atomic_bool failed;
 };
 
-// All of these take NULL for a build, as after a lack of memory.
+// Those that make, change or describe a build take NULL for it, as after a lack of memory.
 struct build *build_new(const void *site, enum trace_origin_kind origin);
 struct build *build_ref(struct build *build);
 void build_unref(struct build *build);
@@ -36,8 +36,16 @@ void build_add_text(struct build *build, enum trace_text_kind role, const char *
 // Adds a copy of a binary or of SPIR-V, as a unit.
 void build_add_binary(struct build *build, const void *bytes, size_t size);
 
-// Adds the units of a compiled program.
+// Adds the units of a compiled program, and takes its device where the build has none.
 void build_add_units(struct build *build, const struct build *part);
+
+bool build_has_same_texts(const struct build *build, const struct build *other);
+
+// The texts of a build from source as new bytes, or NULL.
+void *build_pack(const struct build *build, size_t *size);
+
+// A new build with those texts, which has no site. NULL where the bytes are not of that form.
+struct build *build_unpack(const void *packed, size_t size);
 
 void build_describe(struct build *build);
 

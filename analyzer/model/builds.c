@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define POCL_PREFIX "_cl_"
+
 struct LdcBuild {
     LdcCompiler *compiler;
     const LdcLocation *location;
@@ -210,11 +212,15 @@ static void analyze(LdcBuild *build)
 static const char *why_not_compilable(const LdcBuild *build)
 {
     static const char *const by_origin[] = {
-        [LDC_ORIGIN_BINARY] = ("the program was loaded as a binary; turn off its cache of binaries "
-                               "(for PyOpenCL, set PYOPENCL_NO_CACHE=1)"),
-        [LDC_ORIGIN_IL] = "the program was loaded as SPIR-V, with no source",
+        [LDC_ORIGIN_BINARY] = ("the program was loaded as a binary that no recorded run has made; "
+                               "empty the program's cache of binaries and record it again, and "
+                               "keep $XDG_CACHE_HOME/ldchecker between runs (for PyOpenCL, set "
+                               "PYOPENCL_NO_CACHE=1)"),
+        [LDC_ORIGIN_IL] =
+            ("the program was loaded as SPIR-V, with no source; build it from OpenCL C"),
         [LDC_ORIGIN_BUILT_IN] = "the kernel is built into the device",
-        [LDC_ORIGIN_UNKNOWN] = "the program's source is not known",
+        [LDC_ORIGIN_UNKNOWN] = ("the program's source is not known, or differs between its "
+                                "devices; build a program of its own for each device"),
         [LDC_ORIGIN_MODULE] = "the trace does not hold the kernel's signature",
     };
     if (build && by_origin[build->origin])
@@ -232,6 +238,9 @@ LdcKernelCode *ldc_build_find_kernel(LdcBuild *build, const char *name, const ch
     if (!build->code)
         analyze(build);
     LdcKernelCode *code = build->code ? ldc_code_find_kernel(build->code, name) : NULL;
+    // PoCL renames the built-in functions by macros, and with them a kernel of the same name.
+    if (!code && build->code && g_str_has_prefix(name, POCL_PREFIX))
+        code = ldc_code_find_kernel(build->code, name + strlen(POCL_PREFIX));
     if (!code)
         *reason =
             build->failure ? build->failure : "Clang found no kernel of that name in the source";

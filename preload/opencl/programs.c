@@ -20,7 +20,7 @@ struct program {
     void *binary; // or SPIR-V; kept only for captures
     size_t binary_size;
     struct build *build;
-    struct build *ancestor; // the build that its binary came from, or NULL
+    struct build *ancestor; // the texts that its binaries came from, or NULL
 };
 
 static void describe(struct object *object, bool restated)
@@ -113,7 +113,7 @@ cl_program wrap_clCreateProgramWithBinary(struct call *call, cl_context context,
         call, context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
     add(call, program, TRACE_origin_binary, NULL, NULL);
     struct build *ancestor =
-        program && num_devices == 1 ? binaries_recall(binaries[0], lengths[0]) : NULL;
+        program ? binaries_recall(num_devices, device_list, lengths, binaries) : NULL;
     struct program *added = ancestor ? lock_program(program) : NULL;
     if (added) {
         added->ancestor = ancestor;
@@ -126,6 +126,18 @@ cl_program wrap_clCreateProgramWithBinary(struct call *call, cl_context context,
     return program;
 }
 
+// A new reference to what the program's code was made from, or NULL. A binary can be linked, or
+// fetched again, with no build of its own.
+static struct build *texts_of(cl_program handle)
+{
+    struct program *program = lock_program(handle);
+    if (!program)
+        return NULL;
+    struct build *build = build_ref(program->ancestor ? program->ancestor : program->build);
+    registry_unlock(&program->object);
+    return build;
+}
+
 cl_int wrap_clGetProgramInfo(struct call *call, cl_program program, cl_program_info param_name,
                              size_t param_value_size, void *param_value,
                              size_t *param_value_size_ret)
@@ -134,8 +146,12 @@ cl_int wrap_clGetProgramInfo(struct call *call, cl_program program, cl_program_i
                             param_value_size_ret);
     if (param_name == CL_PROGRAM_CONTEXT)
         objects_note_lent(call, param_value_size, param_value);
-    else if (param_name == CL_PROGRAM_BINARIES && param_value && call->status == CL_SUCCESS)
-        binaries_remember(program, param_value);
+    if (param_name == CL_PROGRAM_BINARIES && param_value && call->status == CL_SUCCESS) {
+        struct build *build = texts_of(program);
+        binaries_remember(program, build,
+                          list_of(param_value, (cl_uint)(param_value_size / sizeof(void *))));
+        build_unref(build);
+    }
     return call->status;
 }
 
@@ -182,22 +198,52 @@ static struct build *exchange_build(cl_program handle, struct build *build)
     return previous;
 }
 
-// The first of the wanted devices. They are not checked yet, so only the program's own are asked.
-static cl_device_id choose_device(cl_program program, struct trace_list wanted)
+static bool is_wanted(struct trace_list wanted, cl_device_id device)
 {
-    cl_device_id devices[MAX_DEVICES];
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        if (((const cl_device_id *)wanted.items)[i] == device)
+            return true;
+    }
+    return !wanted.count;
+}
+
+static bool is_built_for(cl_program program, cl_device_id device)
+{
+    cl_build_status status = CL_BUILD_NONE;
+    DRIVER.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status,
+                                 NULL);
+    return status == CL_BUILD_SUCCESS || status == CL_BUILD_IN_PROGRESS;
+}
+
+// The first of the program's devices that is wanted. The wanted ones are not checked yet, so only
+// the program's own are asked. Tells whether one that is not wanted keeps an earlier build.
+static cl_device_id choose_device(cl_program program, struct trace_list wanted, bool *keeps_earlier)
+{
+    cl_device_id devices[MAX_DEVICES], chosen = NULL;
     size_t size = 0;
     call_is_own = true;
     cl_int status =
         DRIVER.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &size);
-    call_is_own = false;
     for (size_t i = 0; status == CL_SUCCESS && i < size / sizeof *devices; i++) {
-        if (!wanted.count || devices[i] == *(const cl_device_id *)wanted.items) {
-            devices_note(devices[i]);
-            return devices[i];
-        }
+        if (!is_wanted(wanted, devices[i]))
+            *keeps_earlier |= is_built_for(program, devices[i]);
+        else if (!chosen)
+            chosen = devices[i];
     }
-    return NULL;
+    call_is_own = false;
+    if (chosen)
+        devices_note(chosen);
+    return chosen;
+}
+
+// Whether the program's latest build, if it has one, was given other texts than `build`.
+static bool differs_from_latest(cl_program program, const struct build *build)
+{
+    struct build *latest = programs_build_of(program);
+    bool differs = latest && (latest->origin != build->origin || latest->failed ||
+                              !build_has_same_texts(latest, build));
+    build_unref(latest);
+    return differs;
 }
 
 // Returns whether the program has a text of its own, which the build's options then apply to.
@@ -239,7 +285,8 @@ static void begin_build(const struct call *call, struct request *request)
     struct build *build = request->build = build_new(call->site, TRACE_origin_unknown);
     if (!build)
         return;
-    build->device = choose_device(request->program, request->devices);
+    bool keeps_earlier = false;
+    build->device = choose_device(request->program, request->devices, &keeps_earlier);
     if (add_source_of(build, request->program, TRACE_text_source, "")) {
         const cl_program *headers = request->headers.items;
         for (uint32_t i = 0; request->header_names && i < request->headers.count; i++)
@@ -249,6 +296,10 @@ static void begin_build(const struct call *call, struct request *request)
         if (build->origin == TRACE_origin_source)
             headers_collect(build, options);
     }
+    // A kernel has one build for all its devices, and so does each of the program's binaries.
+    if (keeps_earlier && build->origin == TRACE_origin_source &&
+        differs_from_latest(request->program, build))
+        build->origin = TRACE_origin_unknown;
     build_describe(build);
     request->previous = exchange_build(request->program, build_ref(build));
 }
@@ -338,7 +389,7 @@ cl_program wrap_clLinkProgram(struct call *call, cl_context context, cl_uint num
 {
     struct link link = {.call = call, .build = build_new(call->site, TRACE_origin_source)};
     for (cl_uint i = 0; input_programs && i < num_input_programs; i++) {
-        struct build *part = programs_build_of(input_programs[i]);
+        struct build *part = texts_of(input_programs[i]);
         build_add_units(link.build, part);
         build_unref(part);
     }
