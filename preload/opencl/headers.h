@@ -4,5 +4,5 @@
 #include "preload/builds.h"
 
 // Adds to the build's last unit the working directory and each file that its texts include, through
-// the -I folders of `options`. An include inside a false #if is taken too; one by macro is not.
+// the -I folders and -D macros of `options`. An include inside a false #if is taken too.
 void headers_collect(struct build *build, const char *options);

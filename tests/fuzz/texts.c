@@ -71,7 +71,8 @@ static void stored_sites(void **state)
 void build_add_text(struct build *build, enum trace_text_kind role, const char *name,
                     const char *contents)
 {
-    struct text text = {0, role, g_strdup(name), g_strdup(contents), .next = build->texts};
+    struct text text = {0,           role, g_strdup(name), g_strdup(contents), strlen(contents),
+                        build->texts};
     build->texts = g_memdup2(&text, sizeof text);
 }
 
@@ -81,7 +82,9 @@ static void includes(void **state)
     guint32 found = 0;
     for (guint32 round = mutation_rounds(1000); round > 0; round--) {
         g_autofree char *source =
-            mutation_of(*state, "# include <a/../" HEADER ">\n#include \"" HEADER "\"\n#include");
+            mutation_of(*state, "#define S(a, ...) #a\n#define J(a, b) S(a ## b) /* */\n"
+                                "#if __has_include(J(X, .h))\n# include \\\n<./" HEADER
+                                ">\n#include S(" HEADER ")\n#include");
         g_autofree char *options = mutation_of(*state, "-I a -I\"b c\" -DX=1 -Id/e/.. -I");
         struct build build = {0};
         build_add_text(&build, TRACE_text_source, "", source);
