@@ -128,7 +128,8 @@ static json_object *ask_helper(LdcCompiler *compiler, const char *request, size_
 {
     g_autofree char *clang = g_find_program_in_path("clang-19");
     if (!clang) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "clang-19 is not on the PATH");
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                    "clang-19 is not on the PATH; install it, and check the trace again");
         return NULL;
     }
     return ldc_compiler_ask(compiler, clang, request, length, error);

@@ -44,3 +44,6 @@ LdcWitness ldc_question_witness(const LdcQuestion *question, const LdcBox *item,
 // These spend the machine's steps.
 LdcSearch ldc_question_find_access(const LdcQuestion *question, LdcWitness *witness);
 LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *witness);
+
+// Adds each store's LdcAccess. Returns false where that list may lack some.
+bool ldc_question_find_stores(const LdcQuestion *question, GPtrArray *accesses);

@@ -1,5 +1,7 @@
 // Looks for a read of bytes that nothing in the launch can have written before.
 //
+// Bytes whose value the kernel never uses, such as a spare lane of a vector, do not count as read.
+//
 // A store is blind unless its work-item has read those bytes earlier. If no work-item has a blind
 // store to some bytes, then in any order of work-items the first access to them is a read.
 #include "analyzer/kernels/explorer.h"
@@ -27,6 +29,35 @@ static Bytes bytes_of(const Search *search, LdcExtent extent)
     int64_t base = search->extent.begin;
     int64_t first = MAX(extent.begin, base), end = MIN(extent.end, search->extent.end);
     return first < end ? ~(Bytes)0 >> (MOST_BYTES - (end - first)) << (first - base) : 0;
+}
+
+static LdcExtent part_of(const LdcEvent *read, int index)
+{
+    uint64_t size = (uint64_t)read->extent.end - (uint64_t)read->extent.begin;
+    LdcWide begin = read->extent.begin + (LdcWide)index * ldc_part_size(size);
+    return (LdcExtent){(int64_t)MIN(begin, read->extent.end),
+                       (int64_t)MIN(begin + ldc_part_size(size), read->extent.end)};
+}
+
+// The bytes of an exact read that lie in none of the parts.
+static Bytes bytes_outside(const Search *search, const LdcEvent *read, unsigned parts)
+{
+    Bytes bytes = bytes_of(search, read->extent);
+    for (int i = 0; parts && i < LDC_PARTS; i++)
+        if (parts >> i & 1)
+            bytes &= ~bytes_of(search, part_of(read, i));
+    return bytes;
+}
+
+static bool uses_only(const LdcEvent *read, LdcExtent within)
+{
+    for (int i = 0; i < LDC_PARTS; i++) {
+        LdcExtent part = part_of(read, i);
+        if (!(read->access->unused_parts >> i & 1) && part.begin < part.end &&
+            (part.begin < within.begin || part.end > within.end))
+            return false;
+    }
+    return true;
 }
 
 // Which member of a union is in use is not known, so its bytes count as padding.
@@ -62,8 +93,8 @@ static bool observe_store(const LdcEvent *event, void *data)
     Search *search = data;
     if (event->access->direction == LDC_WRITE)
         search->unwritten &= ~bytes_of(search, event->extent) | search->read;
-    else if (event->exact && event->doubt == 0)
-        search->read |= bytes_of(search, event->extent);
+    else if (event->exact && event->doubt == 0 && !(event->access->flags & LDC_ACCESS_EARLY))
+        search->read |= bytes_outside(search, event, event->access->unused_parts);
     return search->unwritten != 0;
 }
 
@@ -103,13 +134,23 @@ static bool comes_first(Search *search, const LdcBox *item, LdcEvent *read)
         search->reads.unsure = true;
     }
     search->stores.watch.within = search->extent = (LdcExtent){begin, end};
-    search->unwritten = read->access->flags & LDC_ACCESS_COPY ? copied_values(search)
-                                                              : bytes_of(search, search->extent);
+    Bytes used = bytes_outside(search, read, read->access->unused_parts);
+    if (read->access->flags & LDC_ACCESS_COPY)
+        used &= copied_values(search);
+    search->unwritten = used;
     bool complete = search->unwritten && examine_stores(item, search) &&
                     ldc_explorer_run(&search->stores, &question->all);
     search->reads.unsure |= question->machine->steps < 0;
     if (!complete || !search->unwritten)
         return false;
+    // Where it is not known which bytes are used, all that may be have to be unwritten.
+    Bytes sure = search->unwritten & bytes_outside(search, read, read->access->unsure_parts);
+    if (sure) {
+        search->unwritten = sure;
+    } else if (search->unwritten != used || !uses_only(read, question->within)) {
+        search->reads.unsure = true;
+        return false;
+    }
     read->extent = first_run_of_unwritten(search);
     return true;
 }
@@ -117,14 +158,15 @@ static bool comes_first(Search *search, const LdcBox *item, LdcEvent *read)
 static bool is_promising(const LdcEvent *event, void *data)
 {
     const Search *search = data;
-    return !(event->doubt & LDC_TAINT_ALWAYS) &&
+    return !(event->doubt & LDC_TAINT_ALWAYS) && !(event->access->flags & LDC_ACCESS_EARLY) &&
            (!(event->taint & LDC_TAINT_ALWAYS) || ldc_extent_is_any(search->question->within));
 }
 
 static bool observe_read(const LdcEvent *event, void *data)
 {
     Search *search = data;
-    if (event->doubt == 0 && (event->exact || ldc_extent_is_any(search->question->within)))
+    if (event->doubt == 0 && !(event->access->flags & LDC_ACCESS_EARLY) &&
+        (event->exact || ldc_extent_is_any(search->question->within)))
         search->candidates[search->candidate_count++] = *event;
     else
         search->reads.unsure = true;

@@ -129,8 +129,8 @@ typedef enum {
 LdcSearch ldc_invocation_find_access(const LdcInvocation *invocation, size_t parameter,
                                      LdcDirection direction, LdcExtent within, LdcWitness *witness);
 
-// Looks for a certain read of bytes that no store through this parameter may have written first.
-// The witness's extent is cut to those bytes.
+// Looks for a certain read of bytes that the kernel goes on to use, and that no store through this
+// parameter may have written first. The witness's extent is cut to those bytes.
 LdcSearch ldc_invocation_find_first_read(const LdcInvocation *invocation, size_t parameter,
                                          LdcExtent within, LdcWitness *witness);
 
@@ -140,3 +140,24 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
                                    LdcDirection direction, LdcExtent within,
                                    bool (*visit)(const LdcWitness *witness, void *data),
                                    void *data);
+
+// Where a NaN or an infinity in a stored value can come from, other than an input that holds one.
+typedef enum {
+    LDC_STORE_MAKES_NAN = 1,
+    LDC_STORE_LEAVES_DOMAIN = 2,         // it does so with no overflow, as sqrt(-1) and 0/0 do
+    LDC_STORE_MAKES_NAN_OF_INFINITY = 4, // that an input holds
+    LDC_STORE_MAKES_INFINITY = 8,
+    LDC_STORE_CONSTANT_NAN = 16, // a literal, or an entry of a constant table
+    LDC_STORE_CONSTANT_INFINITY = 32,
+    LDC_STORE_FROM_VARIABLE = 64, // one that outlives the launch, whose contents are not known
+    LDC_STORE_RELOADS = 128,      // the value may depend on an earlier store to a buffer
+} LdcStoreTraits;
+
+typedef struct {
+    LdcWitness place; // only its file, line and text; no line for a store through a lost pointer
+    unsigned traits;
+} LdcStore;
+
+// A new array of LdcStore: all that may have decided the last value of the bytes `within`.
+GArray *ldc_invocation_find_stores(const LdcInvocation *invocation, size_t parameter,
+                                   LdcExtent within);

@@ -89,11 +89,12 @@ typedef enum {
 typedef enum {
     LDC_ACCESS_IMAGE = 1,     // has no offset
     LDC_ACCESS_COPY = 2,      // of a whole struct, so it may include padding
-    LDC_ACCESS_DISCARDED = 4, // a read whose value may go unused, such as that of an exchange
+    LDC_ACCESS_DISCARDED = 4, // a read whose value goes unused, such as that of some exchanges
     LDC_ACCESS_ATOMIC = 8,    // or volatile in PTX, whose memory model treats the two alike
+    LDC_ACCESS_EARLY = 16,    // a read in PTX that the source may make only under a condition
     // The library adds these where the same bytes are always touched the other way first.
-    LDC_ACCESS_WRITE_AFTER_READ = 16,
-    LDC_ACCESS_READ_AFTER_WRITE = 32,
+    LDC_ACCESS_WRITE_AFTER_READ = 32,
+    LDC_ACCESS_READ_AFTER_WRITE = 64,
 } LdcAccessFlags;
 
 // In the helper's reply a slice is four flat lists of integers, with these columns. A missing node
@@ -102,8 +103,28 @@ enum { LDC_NODE_COLUMNS = 6 };  // operation, width, immediate, three earlier no
 enum { LDC_BLOCK_COLUMNS = 3 }; // condition, next block (if true), next block if false
 enum { LDC_INPUT_COLUMNS = 3 }; // phi, the block that control comes from, value
 enum {
-    LDC_ACCESS_COLUMNS = 9
-}; // block, parameter, direction, flags, guard, offset, size, file, line
+    LDC_COLUMN_BLOCK,
+    LDC_COLUMN_PARAMETER,
+    LDC_COLUMN_DIRECTION,
+    LDC_COLUMN_FLAGS,
+    LDC_COLUMN_GUARD,
+    LDC_COLUMN_OFFSET,
+    LDC_COLUMN_SIZE,
+    LDC_COLUMN_FILE,
+    LDC_COLUMN_LINE,
+    LDC_COLUMN_UNUSED_PARTS, // of a read: those whose value is never used
+    LDC_COLUMN_UNSURE_PARTS, // those, and the ones that are not always used
+    LDC_COLUMN_TRAITS,       // of a store: LdcStoreTraits
+    LDC_ACCESS_COLUMNS
+};
+
+// A read is cut into at most this many parts of one size, so that a set of them is a small number.
+enum { LDC_PARTS = 16, LDC_ALL_PARTS = (1 << LDC_PARTS) - 1 };
+
+static inline uint64_t ldc_part_size(uint64_t read_size)
+{
+    return (read_size - 1) / LDC_PARTS + 1;
+}
 
 static inline int64_t ldc_float_key(double number)
 {

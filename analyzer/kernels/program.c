@@ -99,8 +99,8 @@ static bool always_precedes(const Builder *builder, const LdcAccess *twin, const
     const LdcSliceNode *guard = &builder->slice->nodes[twin->guard];
     const int *place_of = builder->layout->place_of;
     return twin->parameter == access->parameter && twin->direction != access->direction &&
-           twin->size == access->size &&
-           !(twin->flags & (LDC_ACCESS_DISCARDED | LDC_ACCESS_IMAGE)) &&
+           twin->size == access->size && !twin->unused_parts &&
+           !(twin->flags & (LDC_ACCESS_DISCARDED | LDC_ACCESS_EARLY | LDC_ACCESS_IMAGE)) &&
            (twin->guard == access->guard ||
             (guard->operation == LDC_OP_CONSTANT && guard->immediate != 0)) &&
            ldc_layout_is_under(builder->layout, place_of[access->block], place_of[twin->block]);

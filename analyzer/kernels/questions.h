@@ -7,6 +7,7 @@
 typedef enum {
     LDC_FIND_ACCESS,
     LDC_FIND_FIRST_READ,
+    LDC_FIND_STORES,
     LDC_VISIT,
     LDC_QUESTION_KINDS
 } LdcQuestionKind;

@@ -86,6 +86,53 @@ LdcSearch ldc_invocation_find_first_read(const LdcInvocation *invocation, size_t
     return ask(invocation, LDC_FIND_FIRST_READ, parameter, LDC_READ, within, witness);
 }
 
+static bool narrow_stores(const LdcInvocation *invocation, size_t parameter, LdcExtent within,
+                          GPtrArray *accesses)
+{
+    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter);
+    if (!subject->program)
+        return false;
+    LdcQuestion question = {.kernel = invocation->kernel,
+                            .parameter = parameter,
+                            .within = within,
+                            .machine = subject->machine};
+    ldc_program_read_launch(subject->program, invocation, subject->key);
+    if (!begin(&question, subject, LDC_FIND_STORES))
+        return true;
+    bool is_whole = ldc_question_find_stores(&question, accesses);
+    if (question.machine->steps < 0)
+        charge(subject, LDC_FIND_STORES, &question);
+    return is_whole;
+}
+
+GArray *ldc_invocation_find_stores(const LdcInvocation *invocation, size_t parameter,
+                                   LdcExtent within)
+{
+    const LdcSlice *slice = invocation->kernel->slice;
+    GArray *stores = g_array_new(false, false, sizeof(LdcStore));
+    if (parameter >= invocation->kernel->parameter_count)
+        return stores;
+    g_autoptr(GPtrArray) accesses = g_ptr_array_new();
+    if (slice && !narrow_stores(invocation, parameter, within, accesses)) {
+        g_ptr_array_set_size(accesses, 0);
+        for (int i = 0; i < slice->access_count; i++)
+            if (slice->accesses[i].parameter == parameter &&
+                slice->accesses[i].direction == LDC_WRITE)
+                g_ptr_array_add(accesses, &slice->accesses[i]);
+    }
+    for (unsigned i = 0; i < accesses->len; i++) {
+        const LdcAccess *access = accesses->pdata[i];
+        LdcStore store = {.traits = access->traits};
+        ldc_code_locate(invocation->kernel->code, access->file, access->line, &store.place);
+        g_array_append_val(stores, store);
+    }
+    if (!slice || slice->lost[parameter]) {
+        LdcStore unknown = {.traits = LDC_STORE_MAKES_NAN | LDC_STORE_MAKES_INFINITY};
+        g_array_append_val(stores, unknown);
+    }
+    return stores;
+}
+
 typedef struct {
     const LdcQuestion *question;
     LdcExplorer explorer;

@@ -96,20 +96,25 @@ static bool read_input(const Reader *reader, int index, const int64_t *row)
 static bool read_access(const Reader *reader, int index, const int64_t *row)
 {
     const LdcSlice *slice = reader->slice;
-    slice->accesses[index] = (LdcAccess){.block = (int)row[0],
-                                         .parameter = (unsigned)row[1],
-                                         .direction = row[2] ? LDC_WRITE : LDC_READ,
-                                         .flags = (unsigned)row[3],
-                                         .guard = (int)row[4],
-                                         .offset = (int)row[5],
-                                         .size = (int)row[6],
-                                         .file = (unsigned)row[7],
-                                         .line = (unsigned)row[8]};
-    return is_index(row[0], slice->block_count) &&
-           is_index(row[1], (int64_t)reader->kernel->parameter_count) &&
-           is_index(row[3], LDC_ACCESS_WRITE_AFTER_READ) && is_node(slice, row[4], 1) &&
-           is_node(slice, row[5], 64) && is_node(slice, row[6], 64) &&
-           is_index(row[7], reader->kernel->code->files->len);
+    slice->accesses[index] =
+        (LdcAccess){.block = (int)row[LDC_COLUMN_BLOCK],
+                    .parameter = (unsigned)row[LDC_COLUMN_PARAMETER],
+                    .direction = row[LDC_COLUMN_DIRECTION] ? LDC_WRITE : LDC_READ,
+                    .flags = (unsigned)row[LDC_COLUMN_FLAGS],
+                    .guard = (int)row[LDC_COLUMN_GUARD],
+                    .offset = (int)row[LDC_COLUMN_OFFSET],
+                    .size = (int)row[LDC_COLUMN_SIZE],
+                    .file = (unsigned)row[LDC_COLUMN_FILE],
+                    .line = (unsigned)row[LDC_COLUMN_LINE],
+                    .unused_parts = (unsigned)row[LDC_COLUMN_UNUSED_PARTS],
+                    .unsure_parts = (unsigned)row[LDC_COLUMN_UNSURE_PARTS],
+                    .traits = (unsigned)row[LDC_COLUMN_TRAITS]};
+    return is_index(row[LDC_COLUMN_BLOCK], slice->block_count) &&
+           is_index(row[LDC_COLUMN_PARAMETER], (int64_t)reader->kernel->parameter_count) &&
+           is_index(row[LDC_COLUMN_FLAGS], LDC_ACCESS_WRITE_AFTER_READ) &&
+           is_node(slice, row[LDC_COLUMN_GUARD], 1) && is_node(slice, row[LDC_COLUMN_OFFSET], 64) &&
+           is_node(slice, row[LDC_COLUMN_SIZE], 64) &&
+           is_index(row[LDC_COLUMN_FILE], reader->kernel->code->files->len);
 }
 
 static bool read_lost(const Reader *reader, int index, const int64_t *row)

@@ -34,6 +34,7 @@ typedef struct {
     unsigned flags;
     int guard, offset, size; // nodes in a slice, registers in a program
     unsigned file, line;
+    unsigned unused_parts, unsure_parts, traits; // see their columns in operations.h
     int next_of_block;
 } LdcAccess;
 

@@ -130,15 +130,37 @@ static bool check(LdcReport *report, const LdcCommand *command, size_t index,
     return true;
 }
 
+// Whether the kernel may use a pointer whose bounds are not known, as it lies in no known memory.
+static bool is_unbounded(const LdcLaunch *launch, size_t index)
+{
+    LdcParameterKind kind = launch->parameters[index].kind;
+    if ((kind != LDC_PARAMETER_GLOBAL && kind != LDC_PARAMETER_LOCAL) ||
+        launch->arguments[index].is_released)
+        return false;
+    for (LdcDirection direction = LDC_READ; direction <= LDC_WRITE; direction++) {
+        LdcExtent reach = launch->footprints[index].extents[direction];
+        if (reach.begin < reach.end)
+            return true;
+    }
+    return false;
+}
+
 static void on_enqueued(void *report, LdcCommand *command)
 {
-    if (command->kind != LDC_COMMAND_LAUNCH || !command->launch.footprints)
+    const LdcLaunch *launch = &command->launch;
+    if (command->kind != LDC_COMMAND_LAUNCH || !launch->footprints)
         return;
-    for (size_t i = 0; i < command->launch.argument_count; i++) {
+    // No rule sees what the kernel touches through a pointer that is not a parameter.
+    if (ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel))
+        ldc_report_search(report, LDC_SEARCH_UNKNOWN);
+    for (size_t i = 0; i < launch->argument_count; i++) {
         LdcExtent room;
-        if (ldc_bounds_find_room(&command->launch, i, &room) &&
-            !check(report, command, i, LDC_WRITE, room))
+        if (!ldc_bounds_find_room(launch, i, &room)) {
+            if (is_unbounded(launch, i))
+                ldc_report_search(report, LDC_SEARCH_UNKNOWN);
+        } else if (!check(report, command, i, LDC_WRITE, room)) {
             check(report, command, i, LDC_READ, room);
+        }
     }
 }
 

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+// In one sample, a new odd value is looked for behind this many that are constants.
+enum { MAX_CONSTANTS = 16 };
+
 // What a launch was given, from the best case to the worst.
 typedef enum { ALL_FINE, PARTLY_SEEN, HAS_ODD_ONE } Inputs;
 
@@ -222,26 +225,30 @@ typedef struct {
     LdcRange bytes;
     uint64_t bits;
     uint64_t count; // in the whole argument; 0 where unknown
-    LdcWitness witness;
 } Stored;
 
-static bool is_stored(const LdcAccess *write, bool has_changed, Stored *stored)
+static LdcExtent extent_of(const Stored *stored)
 {
-    LdcExtent bytes = {(int64_t)stored->bytes.begin, (int64_t)stored->bytes.end};
-    LdcSearch search = ldc_invocation_find_access(
-        &write->command->launch.invocation, write->parameter, LDC_WRITE, bytes, &stored->witness);
-    if (search != LDC_SEARCH_FOUND)
-        stored->witness = (LdcWitness){0};
-    return stored->witness.certain || (search != LDC_SEARCH_NONE && has_changed);
+    return (LdcExtent){(int64_t)stored->bytes.begin, (int64_t)stored->bytes.end};
 }
 
-static bool find_in_sample(const LdcAccess *write, const LdcType *element, int class,
+static bool is_stored(const LdcAccess *write, bool has_changed, const Stored *stored)
+{
+    LdcWitness witness;
+    LdcSearch search =
+        ldc_invocation_find_access(&write->command->launch.invocation, write->parameter, LDC_WRITE,
+                                   extent_of(stored), &witness);
+    return (search == LDC_SEARCH_FOUND && witness.certain) ||
+           (search != LDC_SEARCH_NONE && has_changed);
+}
+
+static bool find_in_sample(const LdcAccess *write, const LdcType *element, int class, size_t start,
                            Stored *stored)
 {
     GBytes *const *samples = write->command->launch.arguments[write->parameter].samples;
     Scan after = scan_of(samples[LDC_AFTER], class), before = scan_of(samples[LDC_BEFORE], class);
     LdcRange *found = &stored->bytes, earlier;
-    for (size_t from = 0; find(&after, element, from, found); from = found->end) {
+    for (size_t from = start; find(&after, element, from, found); from = found->end) {
         bool has_changed =
             before.size >= found->end &&
             !(find(&before, element, found->begin, &earlier) && earlier.begin == found->begin);
@@ -271,20 +278,77 @@ static bool find_in_digest(const LdcAccess *write, const LdcType *element, int c
     return false;
 }
 
-static bool check(LdcReport *report, const LdcAccess *write, const LdcType *element, int class)
+// The traits of a store that can have made the odd value.
+static unsigned find_making_traits(const LdcCommand *command, int class)
+{
+    if (class != FP_NAN)
+        return LDC_STORE_MAKES_INFINITY;
+    return judge_inputs(command, &(Scan){.class = FP_INFINITE}) == ALL_FINE
+               ? LDC_STORE_MAKES_NAN
+               : LDC_STORE_MAKES_NAN | LDC_STORE_MAKES_NAN_OF_INFINITY;
+}
+
+static bool is_listed(const GPtrArray *places, const LdcWitness *place)
+{
+    for (guint i = 0; i < places->len; i++) {
+        const LdcWitness *other = places->pdata[i];
+        if (other->line == place->line && other->file == place->file && other->text == place->text)
+            return true;
+    }
+    return false;
+}
+
+// Names each store that has one of the `wanted` traits, or each one if that is 0. The finding
+// stands at one that needs no overflow for a NaN, if there is one.
+static void name_stores(LdcFinding *finding, const LdcCommand *command, const GArray *stores,
+                        unsigned wanted)
+{
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    for (int round = 0; round < 2; round++) {
+        for (guint i = 0; i < stores->len; i++) {
+            LdcStore *store = &g_array_index(stores, LdcStore, i);
+            if ((round || store->traits & LDC_STORE_LEAVES_DOMAIN) &&
+                (!wanted || store->traits & wanted) && !is_listed(places, &store->place))
+                g_ptr_array_add(places, &store->place);
+        }
+    }
+    if (places->len)
+        ldc_finding_set_witness(finding, places->pdata[0]);
+    for (guint i = 1; i < places->len; i++) {
+        const LdcWitness *place = places->pdata[i];
+        if (place->line)
+            ldc_finding_remark(finding, command->call.location,
+                               "it may also come from the store at %s, line %u%s%s",
+                               place->file ? place->file : command->launch.name, place->line,
+                               *place->text ? ":   " : "", place->text);
+        else if (finding->kernel_line)
+            ldc_finding_remark(finding, command->call.location,
+                               "it may also come from a store whose line is not known");
+    }
+}
+
+// Returns false where the value is a constant of the kernel's source, such as a mark for "missing".
+static bool judge(LdcReport *report, const LdcAccess *write, const LdcType *element, int class,
+                  const Stored *stored)
 {
     const LdcCommand *command = write->command;
-    Stored stored;
-    if (!find_in_digest(write, element, class, &stored) &&
-        !find_in_sample(write, element, class, &stored))
-        return false;
-    LdcRange found = stored.bytes;
+    LdcRange found = stored->bytes;
     // A digest does not keep an infinity's sign.
-    Inputs inputs = judge_inputs(command, &(Scan){class, (const uint8_t *)&stored.bits,
-                                                  stored.bits ? found.end - found.begin : 0});
+    Inputs inputs = judge_inputs(command, &(Scan){class, (const uint8_t *)&stored->bits,
+                                                  stored->bits ? found.end - found.begin : 0});
     if (inputs == HAS_ODD_ONE)
         return true;
-    bool is_note = class != FP_NAN || inputs == PARTLY_SEEN;
+    g_autoptr(GArray) stores = ldc_invocation_find_stores(&command->launch.invocation,
+                                                          write->parameter, extent_of(stored));
+    unsigned traits = 0, making = find_making_traits(command, class);
+    for (guint i = 0; i < stores->len; i++)
+        traits |= g_array_index(stores, LdcStore, i).traits;
+    unsigned constant = class == FP_NAN ? LDC_STORE_CONSTANT_NAN : LDC_STORE_CONSTANT_INFINITY;
+    unsigned given = traits & (constant | LDC_STORE_FROM_VARIABLE);
+    if (given == constant && !(traits & making))
+        return false;
+
+    bool is_note = class != FP_NAN || inputs == PARTLY_SEEN || given;
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_nan_produced,
                                            .command = command,
@@ -293,22 +357,39 @@ static bool check(LdcReport *report, const LdcAccess *write, const LdcType *elem
         return true;
     const char *what = class == FP_NAN ? "a NaN" : "an infinity";
     const char *name = command->launch.parameters[write->parameter].name;
-    if (inputs == ALL_FINE)
+    if (inputs == ALL_FINE && !given)
         ldc_finding_say(
             finding, "kernel '%s' leaves %s in %s[%" PRIu64 "], and nothing that it read held one",
             command->launch.name, what, name, found.begin / element->size);
     else
-        ldc_finding_say(finding,
-                        "%s was first seen in %s[%" PRIu64
-                        "] after kernel '%s'; samples cover only a part of what it read",
-                        what, name, found.begin / element->size, command->launch.name);
+        ldc_finding_say(finding, "%s was first seen in %s[%" PRIu64 "] after kernel '%s'; %s", what,
+                        name, found.begin / element->size, command->launch.name,
+                        inputs != ALL_FINE ? "samples cover only a part of what it read"
+                        : given & constant ? "it may be a constant of the kernel's source"
+                                           : "it may come from a variable at program scope");
     if (is_note)
         finding->severity = LDC_NOTE;
-    if (stored.count > 1)
+    name_stores(finding, command, stores, (traits & making) | given);
+    if (stored->count > 1)
         ldc_finding_remark(finding, command->call.location,
-                           "after this launch '%s' holds %" PRIu64 " of them", name, stored.count);
-    ldc_finding_set_witness(finding, &stored.witness);
+                           "after this launch '%s' holds %" PRIu64 " of them", name, stored->count);
     return true;
+}
+
+// Whether the launch has left an odd value, other than a constant.
+static bool check(LdcReport *report, const LdcAccess *write, const LdcType *element, int class)
+{
+    Stored stored;
+    if (find_in_digest(write, element, class, &stored) &&
+        judge(report, write, element, class, &stored))
+        return true;
+    for (size_t from = 0, tries = 0;
+         tries < MAX_CONSTANTS && find_in_sample(write, element, class, from, &stored);
+         from = stored.bytes.end, tries++) {
+        if (judge(report, write, element, class, &stored))
+            return true;
+    }
+    return false;
 }
 
 static void on_retired(void *report, LdcCommand *command)

@@ -7,7 +7,7 @@ if(NOT LDCHECKER_LLVM_INCLUDE OR NOT LDCHECKER_LLVM_LIBRARY)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c)
-add_executable(ldchecker-compile ${sources} ../subprocess.c)
+add_executable(ldchecker-compile ${sources} ../graph.c ../subprocess.c)
 target_include_directories(ldchecker-compile SYSTEM PRIVATE ${LDCHECKER_LLVM_INCLUDE})
 target_link_libraries(ldchecker-compile
   PRIVATE ${LDCHECKER_LLVM_LIBRARY} PkgConfig::GLIB PkgConfig::JSON sanitizers)

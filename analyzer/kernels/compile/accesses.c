@@ -33,9 +33,13 @@ static uint64_t place_of(const LdcSlicer *slicer, LLVMValueRef instruction)
     return node ? LLVMConstIntGetZExtValue(LLVMGetOperand(node, 0)) : 0;
 }
 
-static bool is_untraceable(LLVMValueRef origin)
+// Whether the pointer may lead into any memory of the host program's. PTX has one address space.
+static bool is_untraceable(const LdcSlicer *slicer, LLVMValueRef origin)
 {
-    return ldc_ir_opcode(origin) && !LLVMIsAAllocaInst(origin);
+    if (!ldc_ir_opcode(origin) || LLVMIsAAllocaInst(origin))
+        return false;
+    return !slicer->request || LLVMGetTypeKind(LLVMTypeOf(origin)) != LLVMPointerTypeKind ||
+           LLVMGetPointerAddressSpace(LLVMTypeOf(origin)) != LDC_SPACE_PRIVATE;
 }
 
 LdcTouch ldc_slicer_plain_touch(LdcSlicer *slicer, LLVMValueRef instruction, LLVMValueRef pointer,
@@ -54,8 +58,12 @@ void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch)
     const GPtrArray *origins = ldc_slicer_origins(slicer, touch.pointer);
     for (unsigned i = 0; i < origins->len; i++) {
         int parameter = ldc_slicer_memory_parameter(slicer, origins->pdata[i]);
-        slicer->follows_stored_pointers |= is_untraceable(origins->pdata[i]);
-        if (parameter < 0 || slicer->accesses->len / LDC_ACCESS_COLUMNS > LDC_LIMIT_NODES)
+        slicer->follows_stored_pointers |= is_untraceable(slicer, origins->pdata[i]);
+        ptrdiff_t count = slicer->accesses->len / LDC_ACCESS_COLUMNS;
+        LdcTouched touched = {touch.instruction, origins->pdata[i], touch.writes,
+                              parameter < 0 || count > LDC_LIMIT_NODES ? -1 : count};
+        g_array_append_val(slicer->touched, touched);
+        if (touched.row < 0)
             continue;
         LdcNodeId guard = touch.guard;
         if (origins->len > 1) {
@@ -68,15 +76,18 @@ void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch)
                             ldc_slicer_value(slicer, touch.pointer, LDC_LANE_OFFSET), touch.offset);
         uint64_t place = place_of(slicer, touch.instruction);
         int64_t row[LDC_ACCESS_COLUMNS] = {
-            ldc_slicer_block_number(slicer, LLVMGetInstructionParent(touch.instruction)),
-            parameter,
-            touch.writes ? LDC_WRITE : LDC_READ,
-            touch.flags,
-            guard,
-            offset,
-            touch.size,
-            (int64_t)(place >> 32),
-            (uint32_t)place,
+            [LDC_COLUMN_BLOCK] =
+                ldc_slicer_block_number(slicer, LLVMGetInstructionParent(touch.instruction)),
+            [LDC_COLUMN_PARAMETER] = parameter,
+            [LDC_COLUMN_DIRECTION] = touch.writes ? LDC_WRITE : LDC_READ,
+            [LDC_COLUMN_FLAGS] = touch.flags,
+            [LDC_COLUMN_GUARD] = guard,
+            [LDC_COLUMN_OFFSET] = offset,
+            [LDC_COLUMN_SIZE] = touch.size,
+            [LDC_COLUMN_FILE] = (int64_t)(place >> 32),
+            [LDC_COLUMN_LINE] = (uint32_t)place,
+            [LDC_COLUMN_UNUSED_PARTS] = touch.unused_parts,
+            [LDC_COLUMN_UNSURE_PARTS] = touch.unsure_parts,
         };
         g_array_append_vals(slicer->accesses, row, LDC_ACCESS_COLUMNS);
     }
@@ -197,7 +208,7 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
         touch.flags = LDC_ACCESS_COPY;
     if (!slicer->request &&
         g_str_has_prefix(LLVMGetValueName2(instruction, &(size_t){0}), LDC_IR_EARLY_LOAD))
-        touch.flags = LDC_ACCESS_DISCARDED;
+        touch.flags = LDC_ACCESS_EARLY;
     if (!slicer->request && LLVMGetVolatile(instruction))
         touch.flags |= LDC_ACCESS_ATOMIC;
 
@@ -215,6 +226,9 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
         int first = __builtin_ctz(lanes), count = __builtin_ctz(~(lanes >> first));
         touch.offset = ldc_node_constant(nodes, 64, first * size);
         touch.size = ldc_node_constant(nodes, 64, count * size);
+        if (!writes && ldc_ir_lane_count(value) <= MOST_LANES)
+            ldc_slicer_describe_use(slicer, &touch, (unsigned)first, (unsigned)count,
+                                    (unsigned)size);
         ldc_slicer_add_touch(slicer, touch);
         lanes &= ~0U << (first + count);
     }
@@ -229,7 +243,7 @@ static void mark_origins(LdcSlicer *slicer, LLVMValueRef value, bool *marks)
         if (parameter >= 0)
             marks[parameter] = true;
         slicer->follows_stored_pointers |=
-            marks == slicer->lost && is_untraceable(origins->pdata[i]) &&
+            marks == slicer->lost && is_untraceable(slicer, origins->pdata[i]) &&
             LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
     }
 }

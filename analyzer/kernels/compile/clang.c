@@ -34,10 +34,16 @@ static const char *const fixed_arguments[] = {
     "-c",
     "-o",
     "-",
-    "-include",
-    PRELUDE_PATH,
     NULL,
 };
+
+static const char *const clang_headers[] = {"opencl-c-base.h", "opencl-c.h"};
+
+// One way to compile a source.
+typedef struct {
+    unsigned standard;
+    bool declares_builtins; // by the whole of Clang's header, which is slow
+} Dialect;
 
 // OpenCL C 3.0 rejects an extension without its feature, and the reverse.
 static const struct {
@@ -94,8 +100,10 @@ static char *fill_overlay(Overlay *overlay, const LdcRequestUnit *unit, const ch
     ldc_json_set_flag(overlay->description, "fallthrough", false);
     ldc_json_set_flag(overlay->description, "use-external-names", false);
     overlay->roots = ldc_json_add_array(overlay->description, "roots");
-    g_autofree char *builtins = g_build_filename(resources, "include", "opencl-c-base.h", NULL);
-    map(overlay, builtins, builtins);
+    for (size_t i = 0; i < G_N_ELEMENTS(clang_headers); i++) {
+        g_autofree char *path = g_build_filename(resources, "include", clang_headers[i], NULL);
+        map(overlay, path, path);
+    }
     if (!map_text(overlay, PRELUDE_PATH, prelude, error))
         return NULL;
     for (unsigned i = 0; i < unit->files->len; i++) {
@@ -158,11 +166,14 @@ static void explain_failure(const LdcSubprocessResult *result, const LdcFile *so
     if (in_source)
         line += strlen(source->path);
     g_autofree char *text = g_utf8_make_valid(line, (gssize)MIN(strcspn(line, "\n"), 300));
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "clang-19 rejects the source: %s%s",
-                in_source ? "source" : "", text);
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "clang-19 rejects the source: %s%s%s",
+                in_source ? "source" : "", text,
+                g_str_has_suffix(text, "file not found")
+                    ? "; name the header plainly, and its folder with -I"
+                    : "");
 }
 
-static GBytes *compile_as(const LdcRequest *request, const LdcRequestUnit *unit, unsigned standard,
+static GBytes *compile_as(const LdcRequest *request, const LdcRequestUnit *unit, Dialect dialect,
                           const char *resources, const char *overlay, GError **error)
 {
     const LdcFile *source = unit->files->pdata[0];
@@ -172,7 +183,12 @@ static GBytes *compile_as(const LdcRequest *request, const LdcRequestUnit *unit,
         add(arguments, "%s", *fixed);
     add(arguments, "-resource-dir=%s", resources);
     add(arguments, "-ivfsoverlay%s", overlay);
-    add_device(arguments, request, standard);
+    add_device(arguments, request, dialect.standard);
+    if (dialect.declares_builtins) {
+        add(arguments, "-cl-no-stdinc");
+        add(arguments, "-include%s/include/opencl-c.h", resources);
+    }
+    add(arguments, "-include%s", PRELUDE_PATH);
     add(arguments, "-I%s", unit->embedded_directory);
     for (unsigned i = 0; i < unit->options->len; i++)
         add(arguments, "%s", (char *)unit->options->pdata[i]);
@@ -207,13 +223,19 @@ GBytes *ldc_clang_compile(const LdcRequest *request, const LdcRequestUnit *unit,
         return NULL;
 
     unsigned standard = unit->standard ? unit->standard : CLAMP(request->version, 100, 120);
-    g_autoptr(GError) failure = NULL;
-    GBytes *bitcode = compile_as(request, unit, standard, resources, path, &failure);
     // Without -cl-std the language is OpenCL C 1.2, but some drivers accept their newest.
-    if (!unit->standard && request->version >= 200 &&
-        g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
-        bitcode =
-            compile_as(request, unit, request->version >= 300 ? 300 : 200, resources, path, NULL);
+    unsigned newest = unit->standard || request->version < 200 ? 0
+                      : request->version >= 300                ? 300
+                                                               : 200;
+    // Unless the built-in functions are declared, a function of the source hides its namesakes.
+    const Dialect others[] = {{newest, false}, {standard, true}, {newest, true}};
+    g_autoptr(GError) failure = NULL;
+    GBytes *bitcode =
+        compile_as(request, unit, (Dialect){standard, false}, resources, path, &failure);
+    bool is_rejected = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+    for (size_t i = 0; is_rejected && !bitcode && i < G_N_ELEMENTS(others); i++)
+        if (others[i].standard)
+            bitcode = compile_as(request, unit, others[i], resources, path, NULL);
     if (!bitcode)
         g_propagate_error(error, g_steal_pointer(&failure));
     return bitcode;

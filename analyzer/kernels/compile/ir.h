@@ -10,6 +10,9 @@ enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL 
 // The name of a load whose value may go unused.
 #define LDC_IR_EARLY_LOAD "early"
 
+// The name of the variable that stands for a CUDA kernel's shared and local memory.
+#define LDC_IR_ELSEWHERE "elsewhere"
+
 // The kind of metadata that holds the file and line of an access in PTX, as one number.
 unsigned ldc_ir_place_kind(LLVMValueRef access);
 

@@ -6,6 +6,9 @@
 // A table of up to this many entries becomes a chain of selections.
 enum { TABLE_ENTRIES = 64 };
 
+// How many instructions before a load are searched for an equal one.
+enum { LOOK_BACK = 256 };
+
 LdcNodeId ldc_slicer_argument(LdcSlicer *slicer, int parameter, LLVMTypeRef type, uint64_t offset)
 {
     unsigned precision = ldc_ir_precision(type);
@@ -147,6 +150,46 @@ static LdcNodeId is_entry(LdcNodes *nodes, LdcNodeId offset, uint64_t size, uint
         ldc_node_apply(nodes, LDC_OP_UNSIGNED_COMPARE, 1, LDC_LESS, offset, end));
 }
 
+static bool may_change_memory(LLVMValueRef instruction)
+{
+    if (!LLVMIsACallInst(instruction))
+        return LLVMIsAStoreInst(instruction) || LLVMIsAFenceInst(instruction) ||
+               LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+    LdcCallee callee = ldc_ir_callee(instruction);
+    return !*callee.signature || !g_str_has_prefix(callee.name, "get_");
+}
+
+// The instruction that always runs just before, or NULL.
+static LLVMValueRef preceding(LLVMValueRef instruction)
+{
+    LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
+    LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction)));
+    return previous || !use || LLVMGetNextUse(use) ? previous : LLVMGetUser(use);
+}
+
+// An earlier load that must have given the same value, or NULL. With it, two tests of one element
+// are known to agree. nvcc has merged such loads already.
+static LLVMValueRef find_equal_load(LdcSlicer *slicer, LLVMValueRef load)
+{
+    LLVMValueRef pointer = LLVMGetOperand(load, 0);
+    const GPtrArray *origins = ldc_slicer_origins(slicer, pointer);
+    if (!slicer->request || LLVMGetVolatile(load) || origins->len != 1 ||
+        !is_buffer(slicer, origins->pdata[0]))
+        return NULL;
+    LLVMValueRef other = preceding(load);
+    for (int i = 0; i < LOOK_BACK && other && !may_change_memory(other);
+         i++, other = preceding(other)) {
+        if (!LLVMIsALoadInst(other) || LLVMTypeOf(other) != LLVMTypeOf(load))
+            continue;
+        const GPtrArray *others = ldc_slicer_origins(slicer, LLVMGetOperand(other, 0));
+        if (others->len == 1 && others->pdata[0] == origins->pdata[0] &&
+            ldc_slicer_value(slicer, LLVMGetOperand(other, 0), LDC_LANE_OFFSET) ==
+                ldc_slicer_value(slicer, pointer, LDC_LANE_OFFSET))
+            return other;
+    }
+    return NULL;
+}
+
 LdcNodeId ldc_slicer_load(LdcSlicer *slicer, LLVMValueRef load, unsigned lane)
 {
     LdcNodes *nodes = &slicer->nodes;
@@ -154,8 +197,11 @@ LdcNodeId ldc_slicer_load(LdcSlicer *slicer, LLVMValueRef load, unsigned lane)
     LLVMTypeRef type = ldc_ir_lane_type(load);
     const GPtrArray *origins = ldc_slicer_origins(slicer, pointer);
     LLVMTypeRef object = origins->len == 1 ? known_object_type(slicer, origins->pdata[0]) : NULL;
-    if (!object)
-        return ldc_slicer_memory_contents(slicer, pointer, ldc_ir_node_width(type));
+    if (!object) {
+        LLVMValueRef equal = find_equal_load(slicer, load);
+        return equal ? ldc_slicer_value(slicer, equal, lane)
+                     : ldc_slicer_memory_contents(slicer, pointer, ldc_ir_node_width(type));
+    }
 
     uint64_t size = LLVMStoreSizeOfType(slicer->layout, type);
     uint64_t count = LLVMABISizeOfType(slicer->layout, object) / size;

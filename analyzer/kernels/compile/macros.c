@@ -75,6 +75,8 @@ static void scan_directive(LdcMacros *macros, const LdcRequestUnit *unit, const 
         }
         g_autofree char *name = g_strndup(next, length);
         next += length;
+        macros->tests_language |= !unit->standard && (g_str_equal(name, "__OPENCL_C_VERSION__") ||
+                                                      g_str_has_prefix(name, "__opencl_c_"));
         if (is_driver_macro(name) && !is_set_by_options(unit, name)) {
             const char *kept = add_once(macros->driver, name);
             if (after_equality || is_equality(next + strspn(next, " \t)")))

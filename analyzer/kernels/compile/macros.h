@@ -7,6 +7,7 @@ typedef struct {
     GPtrArray *driver;     // macros that only some drivers define, and the options do not
     GPtrArray *extensions; // names of extensions and features
     const char *compared;  // one of `driver` whose exact value is tested, or NULL
+    bool tests_language;   // a unit without -cl-std tests the version of OpenCL C, or a feature
 } LdcMacros;
 
 void ldc_macros_find(LdcMacros *macros, const LdcRequest *request);

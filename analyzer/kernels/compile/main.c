@@ -72,10 +72,8 @@ static bool contains(json_object *kernels, json_object *kernel)
 }
 
 // Gives up on each kernel that is not the same in `variant`, which may be NULL.
-static void keep_unchanged(json_object *kernels, json_object *variant, const char *macro)
+static void keep_unchanged(json_object *kernels, json_object *variant, const char *reason)
 {
-    g_autofree char *reason =
-        g_strdup_printf("its source tests %s, which only some drivers define", macro);
     for (size_t i = 0; i < json_object_array_length(kernels); i++) {
         json_object *kernel = json_object_array_get_idx(kernels, i);
         if (!ldc_json_string(kernel, "unanalyzed") && !contains(variant, kernel)) {
@@ -85,6 +83,14 @@ static void keep_unchanged(json_object *kernels, json_object *variant, const cha
     }
 }
 
+static void keep_unchanged_by(json_object *kernels, json_object *variant, const char *macro)
+{
+    g_autofree char *reason = g_strdup_printf("its source tests %s, which only some drivers "
+                                              "define; test a macro of your own, set with -D",
+                                              macro);
+    keep_unchanged(kernels, variant, reason);
+}
+
 // Whether a driver's macro matters is seen by compiling with it: each alone, then all together.
 static void try_driver_macros(const LdcRequest *request, const LdcMacros *macros,
                               const char *prelude, json_object *kernels)
@@ -92,7 +98,7 @@ static void try_driver_macros(const LdcRequest *request, const LdcMacros *macros
     unsigned count = macros->driver->len;
     char **names = (char **)macros->driver->pdata;
     if (macros->compared || count > LDC_LIMIT_DRIVER_MACROS) {
-        keep_unchanged(kernels, NULL, macros->compared ? macros->compared : names[0]);
+        keep_unchanged_by(kernels, NULL, macros->compared ? macros->compared : names[0]);
         return;
     }
     for (unsigned round = 0; round < count + (count > 1); round++) {
@@ -101,8 +107,29 @@ static void try_driver_macros(const LdcRequest *request, const LdcMacros *macros
             if (i == round || round == count)
                 ldc_macros_append_opposite(directives, names[i]);
         g_autoptr(json_object) variant = describe_kernels(request, directives->str, NULL);
-        keep_unchanged(kernels, variant, names[round % count]);
+        keep_unchanged_by(kernels, variant, names[round % count]);
+        if (!variant)
+            return;
     }
+}
+
+// Only the macros are changed, as the slices of one source differ between the languages.
+static void try_newest_language(const LdcRequest *request, const LdcMacros *macros,
+                                const char *prelude, json_object *kernels)
+{
+    g_autoptr(GString) directives = g_string_new(prelude);
+    g_string_append_printf(directives,
+                           "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ %u\n",
+                           request->version >= 300 ? 300 : 200);
+    for (unsigned i = 0; request->extensions && i < macros->extensions->len; i++) {
+        const char *name = macros->extensions->pdata[i];
+        if (g_strv_contains((const char *const *)request->extensions, name))
+            g_string_append_printf(directives, "#define %s 1\n", name);
+    }
+    g_autoptr(json_object) variant = describe_kernels(request, directives->str, NULL);
+    keep_unchanged(kernels, variant,
+                   "its source tests the version of OpenCL C, which this driver chooses by "
+                   "itself; build it with -cl-std");
 }
 
 static json_object *analyze(const char *clang, GError **error)
@@ -114,8 +141,9 @@ static json_object *analyze(const char *clang, GError **error)
     g_auto(LdcMacros) macros;
     ldc_macros_find(&macros, request);
 
-    // Clang's own header claims extensions for every SPIR target, whatever the options say.
-    g_autoptr(GString) prelude = g_string_new(NULL);
+    // The specification makes NAN a constant expression, and that of Clang's own header is none.
+    g_autoptr(GString) prelude = g_string_new("#undef NAN\n#define NAN __builtin_nanf(\"\")\n");
+    // That header also claims extensions for every SPIR target, whatever the options say.
     for (unsigned i = 0; request->extensions && i < macros.extensions->len; i++) {
         const char *name = macros.extensions->pdata[i];
         if (g_str_has_prefix(name, "cl_") || request->version >= 300)
@@ -125,6 +153,8 @@ static json_object *analyze(const char *clang, GError **error)
     json_object *kernels = describe_kernels(request, prelude->str, error);
     if (kernels)
         try_driver_macros(request, &macros, prelude->str, kernels);
+    if (kernels && macros.tests_language && request->may_default_to_newest)
+        try_newest_language(request, &macros, prelude->str, kernels);
     return kernels;
 }
 

@@ -55,6 +55,8 @@ static bool touch_vector(const Call *call)
     bool padded = count == 3 && strstr(call->callee.name, "a_half");
     LdcTouch touch = touch_of(call, pointer, writes, count * size);
     touch.offset = times(call, pointer - 1, (padded ? 4 : count) * size);
+    if (!writes)
+        ldc_slicer_describe_use(call->slicer, &touch, 0, count, (unsigned)size);
     ldc_slicer_add_touch(call->slicer, touch);
     return true;
 }
@@ -128,6 +130,9 @@ static bool touch_bytes(const Call *call)
         LdcTouch touch = touch_of(call, i, i == 0, 0);
         touch.size = times(call, 2, 1);
         touch.flags = LDC_ACCESS_COPY;
+        // Which fields of a variable that stays in memory are used is not followed.
+        if (i == 1 && ldc_slicer_is_private(call->slicer, LLVMGetOperand(call->call, 0)))
+            touch.unsure_parts = LDC_ALL_PARTS;
         ldc_slicer_add_touch(call->slicer, touch);
     }
     return true;

@@ -10,7 +10,8 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 
 // None of these passes adds, moves or merges an access to a parameter's memory.
-#define FLATTEN "function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
+// A library's header can define far more functions than the kernels call, so those go first.
+#define FLATTEN "globaldce,function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
 #define NORMALIZE "function(sroa<preserve-cfg>,lower-switch,fix-irreducible,loop-simplify,lcssa)"
 
 static unsigned attribute_kind(const char *name)

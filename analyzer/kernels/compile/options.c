@@ -96,7 +96,7 @@ bool ldc_request_unit_read_options(LdcRequestUnit *unit, const char *options, GE
             g_ptr_array_add(unit->options, g_strdup(word));
         } else if (!read_standard(unit, word) && is_refused(word)) {
             g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                        "the build option '%.60s' is not supported", word);
+                        "the build option '%.60s' is not supported; build without it", word);
             return false;
         }
     }

@@ -37,6 +37,15 @@ const GPtrArray *ldc_slicer_origins(LdcSlicer *slicer, LLVMValueRef pointer)
     return origins;
 }
 
+bool ldc_slicer_is_private(LdcSlicer *slicer, LLVMValueRef pointer)
+{
+    const GPtrArray *origins = ldc_slicer_origins(slicer, pointer);
+    for (unsigned i = 0; i < origins->len; i++)
+        if (LLVMIsAAllocaInst(origins->pdata[i]))
+            return true;
+    return false;
+}
+
 int ldc_slicer_parameter_index(const LdcSlicer *slicer, LLVMValueRef value)
 {
     if (!LLVMIsAArgument(value))

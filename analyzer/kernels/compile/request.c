@@ -114,6 +114,9 @@ LdcRequest *ldc_request_new(json_object *description, const char *clang, GError 
         .address_bits = ldc_json_size(description, "address_bits") == 32 ? 32 : 64,
         .images = ldc_json_flag(description, "images"),
     };
+    // The specification asks for 1.2, but PoCL 3.1 takes 3.0.
+    const char *version = ldc_json_string(description, "version");
+    request->may_default_to_newest = request->version >= 200 && strcasestr(version, "pocl");
     size_t count;
     json_object *units = ldc_json_array(description, "units", &count);
     if (count == 0) {

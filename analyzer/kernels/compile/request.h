@@ -23,6 +23,7 @@ typedef struct {
     GStrv extensions; // NULL where the device did not tell
     unsigned address_bits;
     bool images;
+    bool may_default_to_newest; // without -cl-std, the driver may take its newest OpenCL C
 } LdcRequest;
 
 LdcRequest *ldc_request_new(json_object *description, const char *clang, GError **error);

@@ -39,6 +39,7 @@ static void slicer_init(LdcSlicer *slicer, const LdcRequest *request, LLVMValueR
         .origins = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .used_lanes = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(int64_t)),
+        .touched = g_array_new(false, false, sizeof(LdcTouched)),
         .lost = g_new0(bool, LLVMCountParams(kernel) + 1),
     };
     ldc_nodes_init(&slicer->nodes);
@@ -60,7 +61,9 @@ static void slicer_clear(LdcSlicer *slicer)
     g_hash_table_unref(slicer->origins);
     g_clear_pointer(&slicer->data, g_hash_table_unref);
     g_hash_table_unref(slicer->used_lanes);
+    g_clear_pointer(&slicer->uses, g_hash_table_unref);
     g_array_unref(slicer->accesses);
+    g_array_unref(slicer->touched);
     g_free(slicer->lost);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcSlicer, slicer_clear)
@@ -121,6 +124,7 @@ static json_object *write_slice(LdcSlicer *slicer)
         slicer->accesses->len / LDC_ACCESS_COLUMNS > LDC_LIMIT_NODES)
         return NULL;
 
+    ldc_slicer_describe_stored_values(slicer);
     append_row(ldc_json_add_array(slice, "accesses"), (int64_t *)slicer->accesses->data,
                slicer->accesses->len);
     json_object *nodes = ldc_json_add_array(slice, "nodes");
@@ -146,5 +150,5 @@ void ldc_slice_describe(const LdcRequest *request, LLVMValueRef kernel, json_obj
     if (slice)
         json_object_object_add(description, "slice", slice);
     else
-        ldc_json_set_string(description, "unanalyzed", "it is too large to analyze");
+        ldc_json_set_string(description, "unanalyzed", "it is too large to analyze; split it");
 }

@@ -20,6 +20,13 @@ typedef struct {
     LdcNodeId node;
 } LdcOpenPhi;
 
+// An object that an instruction may read or write: a parameter's memory, or a variable.
+typedef struct {
+    LLVMValueRef instruction, origin;
+    bool writes;
+    ptrdiff_t row; // among the accesses, or -1
+} LdcTouched;
+
 typedef struct {
     const LdcRequest *request; // NULL for PTX
     LLVMValueRef kernel;
@@ -35,8 +42,10 @@ typedef struct {
     GHashTable *origins;      // by pointer
     GHashTable *data;         // values and local objects that hold buffer contents; made on demand
     GHashTable *used_lanes;   // by vector value
+    GHashTable *uses;         // by value; made on demand
 
     GArray *accesses; // int64_t, LDC_ACCESS_COLUMNS for each
+    GArray *touched;  // LdcTouched, in the order of blocks and instructions
     bool *lost;       // by parameter
     bool follows_stored_pointers;
 } LdcSlicer;
@@ -59,6 +68,7 @@ LdcNodeId ldc_slicer_pointer_difference(LdcSlicer *slicer, LLVMValueRef subtract
 const GPtrArray *ldc_slicer_origins(LdcSlicer *slicer, LLVMValueRef pointer);
 // The index of a buffer, local or image parameter, or -1.
 int ldc_slicer_memory_parameter(const LdcSlicer *slicer, LLVMValueRef origin);
+bool ldc_slicer_is_private(LdcSlicer *slicer, LLVMValueRef pointer);
 int ldc_slicer_parameter_index(const LdcSlicer *slicer, LLVMValueRef value);
 
 // loads.c
@@ -76,6 +86,7 @@ typedef struct {
     unsigned flags;
     LdcNodeId offset, size; // the offset counts from `pointer`
     LdcNodeId guard;
+    unsigned unused_parts, unsure_parts; // see their columns in operations.h
 } LdcTouch;
 
 LdcTouch ldc_slicer_plain_touch(LdcSlicer *slicer, LLVMValueRef instruction, LLVMValueRef pointer,
@@ -85,3 +96,10 @@ void ldc_slicer_find_accesses(LdcSlicer *slicer);
 
 // memory_builtins.c: false for a function that is not known.
 bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction);
+
+// uses.c: fills in what becomes of some lanes that the read's instruction loads.
+void ldc_slicer_describe_use(LdcSlicer *slicer, LdcTouch *read, unsigned first_lane,
+                             unsigned lane_count, unsigned size_in_memory);
+
+// stored_values.c: fills in the traits of the stores among the accesses.
+void ldc_slicer_describe_stored_values(LdcSlicer *slicer);

@@ -150,5 +150,5 @@ const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, j
         symbol = g_queue_pop_head(open);
         start = symbol ? g_hash_table_lookup(module->functions, symbol) : NULL;
     }
-    return room < 0 ? "it is too large to analyze" : NULL;
+    return room < 0 ? "it is too large to analyze; split it" : NULL;
 }

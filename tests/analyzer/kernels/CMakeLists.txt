@@ -10,7 +10,7 @@ target_compile_definitions(kernels-fixture PUBLIC HELPER_DIRECTORY="${LDCHECKER_
 target_link_libraries(kernels-fixture PUBLIC ldchecker-kernels PkgConfig::CMOCKA sanitizers)
 add_dependencies(kernels-fixture ldchecker-compile)
 
-foreach(name compiler parameters footprints search first_read)
+foreach(name compiler parameters footprints search first_read find_stores)
   ldchecker_unit_test(kernels-${name} SOURCES ${name}.c LIBRARIES kernels-fixture)
 endforeach()
 ldchecker_unit_test(kernels-slice SOURCES slice.c LIBRARIES kernels-fixture PkgConfig::JSON)

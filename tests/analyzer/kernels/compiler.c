@@ -131,6 +131,30 @@ static void driver_macros_are_not_guessed(void **state)
                         "lost");
 }
 
+static void a_drivers_own_default_language_is_not_guessed(void **state)
+{
+    (void)state;
+    LdcUnit unit = {
+        .source =
+            "#if __OPENCL_C_VERSION__ >= 200\n#define AT 2\n#else\n#define AT 1\n"
+            "#endif\nkernel void same(global char *p) { p[get_local_size(0)] = AT; }\n" STORE_AT(
+                "AT")};
+    LdcTarget pocl = {"OpenCL 3.0 PoCL HSTR: pthread", "", 64, true};
+    LdcCode *code = analyze_units(&unit, 1, &pocl, NULL);
+    assert_null(ldc_kernel_code_unanalyzed(ldc_code_find_kernel(code, "same")));
+    assert_non_null(strstr(ldc_kernel_code_unanalyzed(ldc_code_find_kernel(code, "k")), "-cl-std"));
+    assert_string_equal(stored_by(analyze(unit.source, "")), "writes 1..2");
+    unit.options = "-cl-std=CL3.0";
+    assert_string_equal(stored_by(analyze_units(&unit, 1, &pocl, NULL)), "writes 2..3");
+}
+
+static void a_function_may_have_a_builtins_name(void **state)
+{
+    (void)state;
+    LdcCode *code = analyze("kernel void min(global char *p) { p[min(7, 9)] = 1; }", "");
+    assert_string_equal(footprint(launch_kernel(code, "min", 1, 1), 0), "writes 7..8");
+}
+
 static void equal_input_is_compiled_once(void **state)
 {
     (void)state;
@@ -187,6 +211,8 @@ int main(void)
         cmocka_unit_test(files_on_disk_are_out_of_reach),
         cmocka_unit_test(units_are_linked),
         cmocka_unit_test(driver_macros_are_not_guessed),
+        cmocka_unit_test(a_drivers_own_default_language_is_not_guessed),
+        cmocka_unit_test(a_function_may_have_a_builtins_name),
         cmocka_unit_test(equal_input_is_compiled_once),
         cmocka_unit_test(limits_are_named),
         cmocka_unit_test(missing_programs_are_named),

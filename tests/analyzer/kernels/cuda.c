@@ -121,7 +121,7 @@ static void test_early_load_is_no_first_read(void **state)
                         "item 0,0,0 at 0..4");
     Launch *launch = launch_in(typical, "_Z5picksPfPKfi", 0);
     assert_string_equal(footprint(launch, 1), "reads 0..256");
-    assert_null(strstr(find_first_read(launch, 1, past(0)), "item"));
+    assert_string_equal(find_first_read(launch, 1, past(0)), "unknown");
 }
 
 static void test_padding_is_no_first_read(void **state)
@@ -129,7 +129,7 @@ static void test_padding_is_no_first_read(void **state)
     (void)state;
     Launch *launch = launch_in(typical, "_Z4copyP4SpanPKS_i", 0);
     assert_string_equal(footprint(launch, 1), "reads 0..1024");
-    assert_string_equal(find_first_read(launch, 1, (LdcExtent){12, 16}), "none");
+    assert_string_equal(find_first_read(launch, 1, (LdcExtent){12, 16}), "unknown");
     launch = launch_in(typical, "_Z4copyPiPKii", 0);
     assert_string_equal(find_first_read(launch, 1, (LdcExtent){12, 16}), "item 3,0,0 at 12..16");
 }
@@ -147,6 +147,22 @@ static void test_stored_pointers(void **state)
     set_bytes(launch, 0, (int32_t[]){0, 0, 5, 0}, 16);
     assert_true(ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel));
     assert_string_equal(footprint(launch, 1), "writes 0..20");
+}
+
+static void test_stored_values(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *symbol, *stores;
+    } cases[] = {
+        {"from_constant", "7: variable"}, {"from_device", "8: variable"},
+        {"from_literal", "9: constant"},  {"through_shared", "10: makes"},
+        {"from_sine", "11: makes"},       {"second_of_two", "14: passes, 15: makes"},
+    };
+    g_autoptr(GBytes) image = read_image("values.ptx");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_string_equal(stores_to(launch_in(image, cases[i].symbol, 3), 0, (LdcExtent){0, 4}),
+                            cases[i].stores);
 }
 
 // As "const float* arg0 -> 4", with the size of the value or of what is pointed to.
@@ -285,6 +301,7 @@ int main(void)
         cmocka_unit_test(test_debug_build),
         cmocka_unit_test(test_unanalyzed),
         cmocka_unit_test(test_demangling_is_bounded),
+        cmocka_unit_test(test_stored_values),
         cmocka_unit_test(test_fat_binaries),
         cmocka_unit_test(test_damaged_text_does_not_end_the_helper),
     };

@@ -61,6 +61,90 @@ static void padding_is_not_read(void **state)
     assert_string_equal(first_read_of("Padded", copy, past(1)), "item 0,0,0 at 4..8");
 }
 
+// The body reads the first 16 bytes of `p`.
+static const char *last_lane_of(const char *body, LdcExtent within)
+{
+    g_autofree char *source =
+        g_strdup_printf("kernel void k(global float *p, global float *q, int n) {"
+                        "  global float4 *vectors = (global float4 *)p; global uint *words = "
+                        "(global uint *)p; %s }",
+                        body);
+    Launch *launch = launch_source(source, 1, 1);
+    set_int(launch, 2, 3);
+    assert_non_null(strstr(footprint(launch, 0), "reads 0..16"));
+    return find_first_read(launch, 0, within);
+}
+
+static void assert_last_lane(const char *const *bodies, size_t count, const char *expected)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *found = last_lane_of(bodies[i], past(12));
+        if (!g_str_equal(found, expected))
+            fail_msg("%s: %s", bodies[i], found);
+        if (!g_str_has_prefix(last_lane_of(bodies[i], past(0)), "item"))
+            fail_msg("%s: no read of memory that is all unwritten", bodies[i]);
+    }
+}
+
+static void unused_lanes_are_not_read(void **state)
+{
+    (void)state;
+    const char *const bodies[] = {
+        "float4 v = vload4(0, p); *q = v.x + v.y + v.z;",
+        "vstore3(vload4(0, p).zyx, 0, q);",
+        "*q = vload8(0, (global ushort *)p).s5;",
+        "*q = vload16(0, (global uchar *)p).lo.hi.w;",
+        "*q = vload_half8(0, (global half *)p).s5;",
+        "*q = vloada_half8(0, (global half *)p).even.z;",
+        "*q = (2 * sqrt(*vectors) + 1).z;",
+        "*q = convert_int4_sat(mad(vload4(0, p), 2.f, 1.f)).y;",
+        "*q = as_ulong2(vload4(0, p)).x;",
+        "*q = (uint)vload2(0, (global ulong *)p).y;",
+        "*q = vload2(0, (global ulong *)p).y & 0xffffffff;",
+        "vstore4(shuffle(vload4(0, p), (uint4)(2, 1, 0, 4)), 0, q);",
+        "vstore2(shuffle2((float4)1, *vectors, (uint2)(3, 6)), 0, q);",
+        "float4 v = vload4(0, p); v.w = 1; vstore4(v, 0, q);",
+        "vstore4(cross(*vectors, (float4)n), 0, q);",
+        "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p); *q = length(s.xyz);",
+        "union { float4 v; float s[4]; } u; u.v = vload4(0, p); *q = u.s[1];",
+    };
+    assert_last_lane(bodies, G_N_ELEMENTS(bodies), "none");
+}
+
+static void lanes_that_may_go_unused_are_no_witness(void **state)
+{
+    (void)state;
+    const char *const bodies[] = {
+        "float4 v = vload4(0, p); float w = v.w; q[0] = v.x; if (n > 3) q[1] = w;",
+        "float4 v = vload4(0, p); if (n > 0) q[0] = v.x; if (n > 3) q[1] = v.w;",
+        "vstore4(select((float4)0, vload4(0, p), (int4)(0, 1, 2, 3) < n), 0, q);",
+        "vstore4((int4)(0, 1, 2, 3) < n ? vload4(0, p) : (float4)0, 0, q);",
+        "vstore4(shuffle(vload4(0, p), (uint4)(n - 1)), 0, q);",
+        "*q = dot(vload4(0, p), (float4)(.3f, .6f, .1f, 0));",
+        "float t[4]; vstore4(vload4(0, p), 0, t); *q = t[n - 1];",
+        "float4 v = vload4(0, p); for (int j = 0; j < n; j++) q[j] = ((float *)&v)[j];",
+    };
+    assert_last_lane(bodies, G_N_ELEMENTS(bodies), "unknown");
+}
+
+static void used_lanes_are_read(void **state)
+{
+    (void)state;
+    const char *const bodies[] = {
+        "float4 v = vload4(0, p); *q = v.x + v.w;",
+        "vstore4(vload4(0, p), 0, q);",
+        "*q = dot(vload4(0, p), (float4)n);",
+        "*q = normalize(*vectors).x;",
+        "*q = shuffle(vload4(0, p), (uint2)(7, 0)).x;",
+        "*q = vload2(0, (global ulong *)p).y >> 32;",
+        "if (vload4(0, p).w > 0) *q = 1;",
+        "*q = q[vload4(0, words).w];",
+        "float4 v = vload4(0, p); if (q[1] > 0) q[2] = 1; *q = v.w;",
+        "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p); *q = s.w;",
+    };
+    assert_last_lane(bodies, G_N_ELEMENTS(bodies), "item 0,0,0 at 12..16");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -69,6 +153,9 @@ int main(void)
         cmocka_unit_test(uncertain_reads_are_no_witness),
         cmocka_unit_test(the_extent_is_cut_to_unwritten_bytes),
         cmocka_unit_test(padding_is_not_read),
+        cmocka_unit_test(unused_lanes_are_not_read),
+        cmocka_unit_test(lanes_that_may_go_unused_are_no_witness),
+        cmocka_unit_test(used_lanes_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, release_fixture);
 }

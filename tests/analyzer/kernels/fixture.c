@@ -133,3 +133,19 @@ const char *find_first_read(const Launch *launch, size_t parameter, LdcExtent wi
     return describe(
         ldc_invocation_find_first_read(&launch->invocation, parameter, within, &witness), &witness);
 }
+
+const char *stores_to(const Launch *launch, size_t parameter, LdcExtent within)
+{
+    g_autoptr(GArray) stores = ldc_invocation_find_stores(&launch->invocation, parameter, within);
+    begin_answer();
+    for (unsigned i = 0; i < stores->len; i++) {
+        const LdcStore *store = &g_array_index(stores, LdcStore, i);
+        g_string_append_printf(answer, "%s%u:", i ? ", " : "", store->place.line);
+        size_t length = answer->len;
+        g_string_append(answer, store->traits & LDC_STORE_MAKES_NAN ? " makes" : "");
+        g_string_append(answer, store->traits & LDC_STORE_CONSTANT_NAN ? " constant" : "");
+        g_string_append(answer, store->traits & LDC_STORE_FROM_VARIABLE ? " variable" : "");
+        g_string_append(answer, answer->len == length ? " passes" : "");
+    }
+    return answer->str;
+}

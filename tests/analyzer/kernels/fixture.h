@@ -42,6 +42,9 @@ const char *footprint(const Launch *launch, size_t parameter);
 const char *find(const Launch *launch, size_t parameter, LdcDirection direction, LdcExtent within);
 const char *find_first_read(const Launch *launch, size_t parameter, LdcExtent within);
 
+// Each store's line and where its NaN can come from, as "3: passes, 4: makes constant".
+const char *stores_to(const Launch *launch, size_t parameter, LdcExtent within);
+
 static inline LdcExtent past(int64_t size)
 {
     return (LdcExtent){size, INT64_MAX};

@@ -217,9 +217,30 @@ static void a_visitor_may_ask_about_the_same_kernel(void **state)
     assert_int_equal(visitor.conflicts, 15);
 }
 
+static const char *store_behind(const char *conditions)
+{
+    g_autofree char *source = g_strdup_printf(
+        "kernel void k(global int *p, global int *q) { int i = get_global_id(0); %s p[i] = 1; }",
+        conditions);
+    return find(launch_source(source, 1, 1), 0, LDC_WRITE, LDC_EXTENT_ANY);
+}
+
+static void two_loads_of_one_element_agree(void **state)
+{
+    (void)state;
+    assert_string_equal(store_behind("if (!q[i]) if (q[i])"), "none");
+    assert_string_equal(store_behind("if (q[0] > 3 && q[get_global_id(0)] && q[0] < 2)"), "none");
+    assert_string_equal(store_behind("if (!q[i]) if (q[i + 1])"), "maybe item 0,0,0 at 0..4");
+    assert_string_equal(store_behind("if (q[i]) return; barrier(2); if (q[i])"),
+                        "maybe item 0,0,0 at 0..4");
+    assert_string_equal(store_behind("if (q[i]) return; q[q[1]] = 1; if (q[i])"),
+                        "maybe item 0,0,0 at 0..4");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_loads_of_one_element_agree),
         cmocka_unit_test(one_bad_item_among_a_billion),
         cmocka_unit_test(two_dimensions_with_an_offset),
         cmocka_unit_test(the_last_of_many_iterations),

@@ -166,8 +166,10 @@ static LLVMValueRef move(const Step *step)
 // A global address is the same number as a generic one.
 static LLVMValueRef convert_address(const Step *step)
 {
-    return has(step, "global") || has(step, "param*") ? source(step, 1)
-                                                      : ldc_ptx_address_elsewhere(step->ptx);
+    if (has(step, "global") || has(step, "param*"))
+        return source(step, 1);
+    return ldc_ptx_address_in(step->ptx,
+                              has(step, "const") ? step->ptx->variables : step->ptx->elsewhere);
 }
 
 static LLVMValueRef convert(const Step *step)

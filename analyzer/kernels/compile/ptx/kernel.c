@@ -73,7 +73,8 @@ static bool classify(GArray *parameters, char **entry, json_object *request, jso
 static void begin_kernel(LdcPtx *ptx, const GArray *parameters)
 {
     LLVMTypeRef byte = ldc_ptx_integer(ptx, 8), word = ldc_ptx_integer(ptx, 64);
-    ptx->elsewhere = LLVMAddGlobal(ptx->module, byte, "elsewhere");
+    ptx->elsewhere = LLVMAddGlobal(ptx->module, byte, LDC_IR_ELSEWHERE);
+    ptx->variables = LLVMAddGlobal(ptx->module, byte, "variables");
     g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, parameters->len + 1);
     for (unsigned i = 0; i < parameters->len; i++)
         types[i] = LLVMTypeOf(ptx->elsewhere);

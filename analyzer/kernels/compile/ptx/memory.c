@@ -75,7 +75,9 @@ static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, boo
     if (!is_address(address) || type.bits < 8 || count > MOST_LANES ||
         ldc_ptx_has(instruction, "async") || ldc_ptx_has(instruction, "bulk"))
         return false;
-    LLVMValueRef start = is_elsewhere(instruction) ? ptx->elsewhere : read_pointer(ptx, address);
+    LLVMValueRef start = !is_elsewhere(instruction)          ? read_pointer(ptx, address)
+                         : ldc_ptx_has(instruction, "const") ? ptx->variables
+                                                             : ptx->elsewhere;
     for (unsigned i = 0; i < count; i++) {
         if (ldc_ptx_is(lanes[i].begin, "_"))
             continue;

@@ -45,12 +45,12 @@ LLVMValueRef ldc_ptx_unknown(LdcPtx *ptx, LLVMTypeRef type)
     return ldc_ptx_call(ptx, "unknown", type, NULL, 0);
 }
 
-LLVMValueRef ldc_ptx_address_elsewhere(LdcPtx *ptx)
+LLVMValueRef ldc_ptx_address_in(LdcPtx *ptx, LLVMValueRef object)
 {
     LLVMTypeRef word = ldc_ptx_integer(ptx, 64);
     LLVMValueRef offset = ldc_ptx_unknown(ptx, word);
     LLVMValueRef pointer =
-        LLVMBuildGEP2(ptx->builder, ldc_ptx_integer(ptx, 8), ptx->elsewhere, &offset, 1, "");
+        LLVMBuildGEP2(ptx->builder, ldc_ptx_integer(ptx, 8), object, &offset, 1, "");
     return LLVMBuildPtrToInt(ptx->builder, pointer, word, "");
 }
 
@@ -133,7 +133,11 @@ static LLVMValueRef read_name(LdcPtx *ptx, const char *name)
     variable = ldc_ptx_find_parameter(ptx, name);
     if (variable)
         return LLVMBuildPtrToInt(ptx->builder, variable, word, "");
-    return *name == '%' ? NULL : ldc_ptx_address_elsewhere(ptx);
+    if (*name == '%')
+        return NULL;
+    // The tables of CUDA's own mathematical functions hold nothing of the program's.
+    return ldc_ptx_address_in(ptx,
+                              g_str_has_prefix(name, "__cudart") ? ptx->elsewhere : ptx->variables);
 }
 
 LLVMValueRef ldc_ptx_get(LdcPtx *ptx, LdcPtxTokens operand, LdcPtxType type)

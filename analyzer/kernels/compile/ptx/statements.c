@@ -208,7 +208,7 @@ static char **translate_scope(LdcPtx *ptx, char **at, unsigned depth)
     ldc_ptx_enter(ptx, &scope, ptx->scope);
     declare_labels(ptx, at);
     if (ptx->room < 0 || depth > LDC_LIMIT_PTX_DEPTH)
-        ptx->failure = "it is too large to analyze";
+        ptx->failure = "it is too large to analyze; split it";
     while (!ptx->failure && *at && **at != '}') {
         if (**at == '{') {
             at = translate_scope(ptx, at + 1, depth + 1);

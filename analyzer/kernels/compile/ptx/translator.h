@@ -46,7 +46,8 @@ typedef struct {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMValueRef kernel;
-    LLVMValueRef elsewhere; // stands for all memory that is no parameter's
+    LLVMValueRef elsewhere; // stands for shared and local memory
+    LLVMValueRef variables; // stands for those in global and constant memory
     GHashTable *functions;  // their tokens, by name
     GPtrArray *calls;       // the functions being translated
     LdcPtxScope *scope;
@@ -91,7 +92,7 @@ LLVMValueRef ldc_ptx_find_parameter(const LdcPtx *ptx, const char *name);
 LLVMValueRef ldc_ptx_call(LdcPtx *ptx, const char *name, LLVMTypeRef result,
                           LLVMValueRef *arguments, unsigned count);
 LLVMValueRef ldc_ptx_unknown(LdcPtx *ptx, LLVMTypeRef type);
-LLVMValueRef ldc_ptx_address_elsewhere(LdcPtx *ptx);
+LLVMValueRef ldc_ptx_address_in(LdcPtx *ptx, LLVMValueRef object);
 LLVMValueRef ldc_ptx_get(LdcPtx *ptx, LdcPtxTokens operand, LdcPtxType type);
 void ldc_ptx_set(LdcPtx *ptx, LdcPtxTokens operand, LLVMValueRef value, bool is_signed);
 // Gives the first operand's registers unknown values: functions of the other operands if `is_pure`.
