@@ -4,7 +4,6 @@
 #include "preload/opencl/devices.h"
 #include "preload/opencl/routes.h"
 #include "preload/opencl/store.h"
-#include "preload/opencl/undisturbed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +39,6 @@ void binaries_remember(cl_program program, const struct build *build, struct tra
 {
     if (!build || build->origin != TRACE_origin_source || build->failed)
         return;
-    struct undisturbed state = undisturbed_begin();
     call_is_own = true;
     cl_device_id devices[MAX_DEVICES];
     size_t sizes[MAX_DEVICES], device_bytes = 0, size_bytes = 0, size = 0;
@@ -58,13 +56,11 @@ void binaries_remember(cl_program program, const struct build *build, struct tra
     }
     free(packed);
     call_is_own = false;
-    undisturbed_end(state);
 }
 
 struct build *binaries_recall(cl_uint count, const cl_device_id *devices, const size_t *sizes,
                               const unsigned char *const *binaries)
 {
-    struct undisturbed state = undisturbed_begin();
     call_is_own = true;
     size_t size = 0;
     void *packed = count ? store_get(key_of(devices[0], binaries[0], sizes[0]), &size) : NULL;
@@ -80,6 +76,5 @@ struct build *binaries_recall(cl_uint count, const cl_device_id *devices, const 
     if (build)
         devices_note(build->device = devices[0]);
     free(packed);
-    undisturbed_end(state);
     return build;
 }

@@ -2,7 +2,6 @@
 #include "preload/opencl/headers.h"
 
 #include "preload/opencl/macros.h"
-#include "preload/opencl/undisturbed.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -289,7 +288,6 @@ static void search_all(struct search *search)
 
 void headers_collect(struct build *build, const char *options)
 {
-    struct undisturbed state = undisturbed_begin();
     char *directory = getcwd(NULL, 0), *words = strdup(options);
     if (build && words) {
         // Where the working directory is gone, the headers that have absolute paths are still
@@ -307,5 +305,4 @@ void headers_collect(struct build *build, const char *options)
     }
     free(words);
     free(directory);
-    undisturbed_end(state);
 }
