@@ -73,13 +73,21 @@ static void hold_back_or_make_ready(LdcProcess *process, LdcCommand *command)
     g_ptr_array_add(held, command);
 }
 
+// The event that a call names, also one that was released while the driver may still have it.
+static const LdcEvent *use_event(const LdcCall *call, uint64_t handle)
+{
+    ldc_process_use(call, handle, LDC_OBJECT_EVENT);
+    const LdcEvent *event = ldc_process_find(call->process, handle, LDC_OBJECT_EVENT);
+    return event && (!event->object.is_retired || event->object.burial == call->process->burial)
+               ? event
+               : NULL;
+}
+
 const LdcStamp *ldc_schedule_stamp_of(const LdcCall *call, uint64_t handle)
 {
     static const LdcStamp complete;
-    ldc_process_use(call, handle, LDC_OBJECT_EVENT);
-    const LdcEvent *event = ldc_process_find(call->process, handle, LDC_OBJECT_EVENT);
-    bool is_known = event && event->is_placed && ldc_process_trusts(call->process, event) &&
-                    (!event->object.is_retired || event->object.burial == call->process->burial);
+    const LdcEvent *event = use_event(call, handle);
+    bool is_known = event && event->is_placed && ldc_process_trusts(call->process, event);
     if (!is_known && call->status == 0)
         call->process->order++;
     return is_known ? &event->stamp : &complete;
@@ -212,7 +220,7 @@ void ldc_take_command(const LdcCall *call)
 void ldc_take_signal(const LdcCall *call)
 {
     LdcProcess *process = call->process;
-    const LdcEvent *event = ldc_process_use(call, call->record->as.notice.handle, LDC_OBJECT_EVENT);
+    const LdcEvent *event = use_event(call, call->record->as.notice.handle);
     if (call->status != 0)
         return;
     if (!event || !event->is_placed) {
