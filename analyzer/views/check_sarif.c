@@ -1,7 +1,13 @@
-// Findings as a SARIF 2.1.0 log.
+// Findings as a SARIF 2.1.0 log that GitHub's code scanning takes. GitHub refuses a whole log for
+// one location that lacks a file, so a place that is not known borrows that of its result.
 #include "analyzer/views/check.h"
 #include "analyzer/views/manual.h"
 #include "analyzer/views/ranks.h"
+
+#include <string.h>
+
+// GitHub's limit for a rule's full description, in characters.
+enum { MAX_DESCRIPTION = 1000 };
 
 // An object with one member.
 static json_object *wrap(const char *name, json_object *value)
@@ -37,6 +43,16 @@ static json_object *level(LdcSeverity severity)
     return json_object_new_string(ldc_severity_name(severity));
 }
 
+// As many whole paragraphs as fit, of those before the list of blind spots.
+static json_object *full_description(const char *prose)
+{
+    const char *end = strstr(prose, "\n\nIt cannot see");
+    g_autofree char *text = end ? g_strndup(prose, (size_t)(end - prose)) : g_strdup(prose);
+    for (char *last; strlen(text) > MAX_DESCRIPTION && (last = g_strrstr(text, "\n\n"));)
+        *last = '\0';
+    return message(text);
+}
+
 static json_object *rules_to_sarif(void)
 {
     json_object *array = json_object_new_array();
@@ -47,7 +63,7 @@ static json_object *rules_to_sarif(void)
         json_object *help = message(prose);
         ldc_json_add(help, "markdown", message_string(prose));
         ldc_json_add(object, "shortDescription", message(summary));
-        ldc_json_add(object, "fullDescription", message(prose));
+        ldc_json_add(object, "fullDescription", full_description(prose));
         ldc_json_add(object, "help", help);
         ldc_json_add(object, "defaultConfiguration", wrap("level", level((*rule)->severity)));
         json_object_array_add(array, object);
@@ -55,49 +71,80 @@ static json_object *rules_to_sarif(void)
     return array;
 }
 
-// A relative path stays relative, as it was given to the compiler.
+// A relative path stays relative, as it was given to the compiler. GitHub requires a line, so a
+// file without lines has the first.
 static json_object *physical_location(const char *path, unsigned line)
 {
     g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
     g_autofree char *uri = g_strconcat(g_path_is_absolute(path) ? "file://" : "", escaped, NULL);
     json_object *object = wrap("artifactLocation", wrap("uri", json_object_new_string(uri)));
-    if (line)
-        ldc_json_add(object, "region", wrap("startLine", json_object_new_int64(line)));
+    ldc_json_add(object, "region", wrap("startLine", json_object_new_int64(MAX(line, 1))));
     return object;
 }
 
-static json_object *frame_to_location(const LdcStackFrame *step)
+static bool is_named(const char *path)
 {
-    const LdcFrame *frame = &step->frame;
-    json_object *place = physical_location(frame->file ? frame->file : step->module, frame->line);
-    if (!frame->file)
-        ldc_json_add(place, "address",
-                     wrap("relativeAddress", json_object_new_uint64(step->offset)));
-    json_object *object = wrap("physicalLocation", place);
-    if (frame->function) {
-        json_object *function = wrap("name", ldc_json_string(frame->function));
-        ldc_json_add(function, "kind", json_object_new_string("function"));
-        ldc_json_add(object, "logicalLocations", list_of(function));
-    }
-    return object;
+    return path && *path;
 }
 
-static json_object *location_to_sarif(const LdcLocation *location)
+// NULL where the frame is NULL, or names no file.
+static json_object *frame_to_place(const LdcStackFrame *step)
 {
-    size_t count, shown = 0;
+    if (step && is_named(step->frame.file))
+        return physical_location(step->frame.file, step->frame.line);
+    if (!step || !is_named(step->module))
+        return NULL;
+    json_object *place = physical_location(step->module, 0);
+    ldc_json_add(place, "address", wrap("relativeAddress", json_object_new_uint64(step->offset)));
+    return place;
+}
+
+// The frame whose line the text shows; NULL for an unknown location.
+static const LdcStackFrame *shown_frame(const LdcLocation *location)
+{
+    size_t count;
     const LdcStackFrame *frames = ldc_location_frames(location, &count);
     for (size_t i = 0; i < count; i++) {
         if (&frames[i].frame == ldc_location_line(location))
-            shown = i;
+            return &frames[i];
     }
-    return count ? frame_to_location(&frames[shown]) : json_object_new_object();
+    return frames;
 }
 
-static json_object *stack_to_sarif(const LdcStackFrame *frames, size_t count)
+// Where a finding's call is not known, it stands at another of its places, or at the program.
+static json_object *place_of_finding(const LdcFinding *finding)
+{
+    json_object *place = frame_to_place(shown_frame(finding->location));
+    for (guint i = 0; !place && i < finding->remarks->len; i++)
+        place = frame_to_place(shown_frame(g_array_index(finding->remarks, LdcRemark, i).location));
+    const char *program = finding->process->program;
+    return place ? place : physical_location(is_named(program) ? program : "unknown", 0);
+}
+
+// Takes over `place`, which may be NULL. So may `function`.
+static json_object *make_location(const LdcFinding *finding, json_object *place,
+                                  const char *function)
+{
+    json_object *object = wrap("physicalLocation", place ? place : place_of_finding(finding));
+    if (function) {
+        json_object *logical = wrap("name", ldc_json_string(function));
+        ldc_json_add(logical, "kind", json_object_new_string("function"));
+        ldc_json_add(object, "logicalLocations", list_of(logical));
+    }
+    return object;
+}
+
+static json_object *frame_to_location(const LdcFinding *finding, const LdcStackFrame *step)
+{
+    return make_location(finding, frame_to_place(step), step ? step->frame.function : NULL);
+}
+
+static json_object *stack_to_sarif(const LdcFinding *finding, const LdcStackFrame *frames,
+                                   size_t count)
 {
     json_object *array = json_object_new_array();
     for (size_t i = 0; i < count; i++) {
-        json_object *object = wrap("location", frame_to_location(&frames[i]));
+        json_object *object = wrap("location", frame_to_location(finding, &frames[i]));
         ldc_json_add(object, "module", ldc_json_string(frames[i].module));
         json_object_array_add(array, object);
     }
@@ -117,13 +164,10 @@ static void add_kernel_line(json_object *array, const LdcFinding *finding)
     g_autofree char *text =
         g_strdup_printf("kernel '%s', line %u: %s", finding->kernel, finding->kernel_line,
                         finding->kernel_text ? finding->kernel_text : "");
-    json_object *kernel = wrap("name", ldc_json_string(finding->kernel));
-    ldc_json_add(kernel, "kind", json_object_new_string("function"));
-    json_object *location = wrap("logicalLocations", list_of(kernel));
-    if (finding->kernel_file)
-        ldc_json_add(location, "physicalLocation",
-                     physical_location(finding->kernel_file, finding->kernel_line));
-    add_related(array, location, text);
+    json_object *place = is_named(finding->kernel_file)
+                             ? physical_location(finding->kernel_file, finding->kernel_line)
+                             : NULL;
+    add_related(array, make_location(finding, place, finding->kernel), text);
 }
 
 static json_object *related_to_sarif(const LdcFinding *finding)
@@ -133,7 +177,9 @@ static json_object *related_to_sarif(const LdcFinding *finding)
         add_kernel_line(array, finding);
     for (guint i = 0; i < finding->remarks->len; i++) {
         const LdcRemark *remark = &g_array_index(finding->remarks, LdcRemark, i);
-        add_related(array, location_to_sarif(remark->location), remark->text);
+        const LdcStackFrame *frame = shown_frame(remark->location);
+        g_autofree char *text = g_strconcat(frame ? "" : "unknown location: ", remark->text, NULL);
+        add_related(array, frame_to_location(finding, frame), text);
     }
     return array;
 }
@@ -149,11 +195,11 @@ static json_object *finding_to_sarif(const LdcFinding *finding)
     ldc_json_add(object, "message", message(finding->message));
     ldc_json_add(object, "occurrenceCount", json_object_new_uint64(finding->count));
     const LdcStackFrame *frames = ldc_location_frames(finding->location, &count);
-    if (count)
-        ldc_json_add(object, "locations", list_of(location_to_sarif(finding->location)));
+    ldc_json_add(object, "locations",
+                 list_of(frame_to_location(finding, shown_frame(finding->location))));
     ldc_json_add(object, "relatedLocations", related_to_sarif(finding));
     if (count > 1)
-        ldc_json_add(object, "stacks", list_of(stack_to_sarif(frames, count)));
+        ldc_json_add(object, "stacks", list_of(stack_to_sarif(finding, frames, count)));
 
     const char *const extras[][2] = {{"kernel", finding->kernel},
                                      {"firstLaunch", finding->first},

@@ -3,7 +3,8 @@ import json
 import shutil
 from urllib.parse import unquote
 
-from conftest import ROOT
+import pytest
+from conftest import PROGRAMS, ROOT
 
 SCALE = ROOT / "docs/examples/scale.c"
 
@@ -12,7 +13,22 @@ def run_of(trace, *options):
     log = json.loads(trace.ldchecker("check", trace.path, "--format", "sarif", *options).stdout)
     assert log["version"] == "2.1.0"
     run, = log["runs"]
+    hold_to_github(run)
     return run
+
+
+def hold_to_github(run):
+    """What GitHub's page "SARIF support for code scanning" requires of a run."""
+    for rule in run["tool"]["driver"]["rules"]:
+        assert rule["shortDescription"]["text"] and rule["help"]["text"]
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1000
+    for result in run["results"]:
+        frames = [frame["location"] for stack in result.get("stacks", [])
+                  for frame in stack["frames"]]
+        assert result["message"]["text"] and len(result["locations"]) == 1
+        for location in result["locations"] + result["relatedLocations"] + frames:
+            place = location["physicalLocation"]
+            assert place["artifactLocation"]["uri"] and place["region"]["startLine"] >= 1
 
 
 def test_a_result_says_what_the_finding_does(compile_program, record):
@@ -25,6 +41,7 @@ def test_a_result_says_what_the_finding_does(compile_program, record):
         "artifactLocation": {"uri": "scale.c"}, "region": {"startLine": finding["host"]["line"]}}
     kernel, creation = result["relatedLocations"]
     assert kernel["message"]["text"] == "kernel 'scale', line 3: in[i] *= factor;"
+    assert kernel["physicalLocation"] == result["locations"][0]["physicalLocation"]
     assert creation["physicalLocation"]["region"]["startLine"] == \
         finding["related"][0]["host"]["line"]
     rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
@@ -44,7 +61,30 @@ def test_paths_are_encoded_as_uris(compile_program, record, tmp_path):
     place = result["locations"][0]["physicalLocation"]
     assert " " not in place["artifactLocation"]["uri"]
     assert unquote(place["artifactLocation"]["uri"]) == f"file://{program}"
-    assert place["address"]["relativeAddress"] > 0 and "region" not in place
+    assert place["address"]["relativeAddress"] > 0
+
+
+def test_a_script_has_its_lines(record):
+    script = PROGRAMS / "blur.py"
+    results = run_of(record("/usr/bin/python3", script, 1))["results"]
+    assert [unquote(location["physicalLocation"]["artifactLocation"]["uri"])
+            for location in results[0]["locations"] + results[0]["relatedLocations"]] == \
+        [f"file://{script}"] * 3
+
+
+def test_a_call_from_no_file_stands_at_the_program(compile_program, record):
+    program = compile_program("generated_code.c")
+    trace = record(program, status=None)
+    if trace.result.returncode == 77:
+        pytest.skip("the program generates code for x86-64 only")
+    assert [(finding["rule"], finding["host"]) for finding in trace.findings()[:2]] == [
+        ("api-error", None), ("use-after-release", None)]
+    refused, late = run_of(trace)["results"][:2]
+    assert refused["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == \
+        f"file://{program}"
+    assert late["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == \
+        "generated_code.c"
+    assert late["relatedLocations"][1]["message"]["text"] == "unknown location: it was created here"
 
 
 def test_notes_come_on_request_and_braces_are_doubled(compile_program, record):
