@@ -145,6 +145,20 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
         LDC_NOTIFY(process, memory_made, process, memory, contents);
 }
 
+// A program has no record of its build, and so goes by that of its first kernel.
+static void hash_code(const LdcProcess *process, LdcKernel *kernel)
+{
+    LdcObject *program = ldc_process_find(process, process->thread->program, LDC_OBJECT_PROGRAM);
+    kernel->object.code_hash = g_str_hash(kernel->name);
+    if (!program || kernel->object.is_restated)
+        return;
+    if (!program->code_hash && kernel->build)
+        program->code_hash = kernel->object.code_hash +
+                             31 * g_str_hash(ldc_build_text(kernel->build, LDC_TEXT_SOURCE)) +
+                             961 * g_str_hash(ldc_build_text(kernel->build, LDC_TEXT_OPTIONS));
+    kernel->object.code_hash += program->code_hash;
+}
+
 void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
 {
     size_t count = record->as.object.argument_count;
@@ -157,6 +171,7 @@ void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
         ldc_build_ref(g_hash_table_lookup(process->builds, LDC_KEY(record->as.object.build)));
     kernel->argument_count = count;
     kernel->bindings = g_new0(LdcBinding *, count);
+    hash_code(process, kernel);
 
     const LdcKernel *original =
         ldc_process_find(process, record->as.object.original, LDC_OBJECT_KERNEL);

@@ -19,11 +19,11 @@ struct LdcLocation {
     const LdcLocation *inner, *site;
     GHashTable *callers; // a caller's site to this location with that caller
     LdcLocation *stack;
-    bool is_stack;
+    bool is_stack, is_script;
 
     GArray *frames;
     const LdcFrame *line;
-    const char *label;
+    const char *label, *library;
 };
 
 static void location_free(void *data)
@@ -79,7 +79,9 @@ const LdcLocation *ldc_locations_line(LdcLocations *locations, const LdcFrame *l
     LdcAddress address = {.module = line->file, .build_id = "", .offset = line->line};
     GArray *frames = g_array_new(FALSE, FALSE, sizeof *line);
     ldc_symbols_add(locations->symbols, &address, g_array_append_vals(frames, line, 1));
-    return ldc_locations_site(locations, &address);
+    LdcLocation *site = (LdcLocation *)ldc_locations_site(locations, &address);
+    site->is_script = true;
+    return site;
 }
 
 const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcLocation *site)
@@ -118,22 +120,46 @@ const LdcLocation *ldc_location_site(const LdcLocation *location)
     return location ? location->site : NULL;
 }
 
+static bool is_of_system(const char *module)
+{
+    static const char *const folders[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        if (g_str_has_prefix(module, folders[i]))
+            return true;
+    }
+    return false;
+}
+
 static bool is_own(const LdcFrame *frame, const char *module)
 {
-    static const char *const system_modules[] = {"/usr/lib", "/lib"};
     static const char *const bindings[] = {"/opencl.hpp", "/cl2.hpp", "/cl.hpp"};
     if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/") ||
-        ldc_cuda_is_header(frame->file))
+        ldc_cuda_is_header(frame->file) || is_of_system(module))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(system_modules); i++) {
-        if (g_str_has_prefix(module, system_modules[i]))
-            return false;
-    }
     for (size_t i = 0; i < G_N_ELEMENTS(bindings); i++) {
         if (g_str_has_suffix(frame->file, bindings[i]))
             return false;
     }
     return true;
+}
+
+// The executable is the program's own. So is a shared object with source lines, and a script,
+// unless it is installed: among the system's libraries, or among Python's packages.
+static const char *find_library(const LdcLocation *location, const LdcFrame *frame)
+{
+    static const char packages[] = "-packages/";
+    const char *module = location->address.module, *package = g_strrstr(module, packages);
+    if (location->is_script && package) {
+        package += strlen(packages);
+        g_autofree char *folder =
+            g_strndup(module, (size_t)(package - module) + strcspn(package, "/"));
+        return g_string_chunk_insert_const(location->owner->strings, folder);
+    }
+    const char *name = basename(module);
+    bool is_shared = g_str_has_suffix(name, ".so") || strstr(name, ".so.");
+    bool is_installed =
+        package || is_of_system(module) || g_str_has_prefix(module, "/usr/local/lib");
+    return is_shared && (is_installed || !frame->file) ? module : NULL;
 }
 
 static void append_frames(GArray *frames, const LdcLocation *location)
@@ -144,7 +170,8 @@ static void append_frames(GArray *frames, const LdcLocation *location)
     LdcFrames resolved = ldc_symbols_resolve(location->owner->symbols, address);
     for (size_t i = 0; i < resolved.count; i++) {
         LdcStackFrame frame = {resolved.frames[i], address->module, address->offset,
-                               is_own(&resolved.frames[i], address->module)};
+                               is_own(&resolved.frames[i], address->module),
+                               find_library(location, &resolved.frames[i])};
         g_array_append_val(frames, frame);
     }
 }
@@ -163,6 +190,12 @@ static const LdcLocation *resolve(const LdcLocation *constant)
                                            location->frames->len));
     const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
     location->line = frames[0].frame.file ? &frames[0].frame : NULL;
+    // Only some of a shared object's files may have been compiled with source lines.
+    location->library = frames[0].library;
+    for (guint i = 1; i < location->frames->len && frames[i].module == frames[0].module; i++) {
+        if (!frames[i].library)
+            location->library = NULL;
+    }
     for (guint i = location->frames->len; i-- > 0;) {
         if (frames[i].is_own)
             location->line = &frames[i].frame;
@@ -184,6 +217,16 @@ const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *co
 const LdcFrame *ldc_location_line(const LdcLocation *location)
 {
     return location ? resolve(location)->line : NULL;
+}
+
+const char *ldc_location_library(const LdcLocation *location)
+{
+    return location ? resolve(location)->library : NULL;
+}
+
+bool ldc_location_is_in_script(const LdcLocation *location)
+{
+    return location && location->site->is_script;
 }
 
 const char *ldc_location_label(const LdcLocation *location)

@@ -13,6 +13,7 @@ typedef struct {
     const char *module;
     uint64_t offset;
     bool is_own; // has a source line, in the program's code and not in a system library or header
+    const char *library; // the library or package that it lies in; NULL in the program's own code
 } LdcStackFrame;
 
 LdcLocations *ldc_locations_new(LdcSymbols *symbols);
@@ -34,6 +35,12 @@ const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *co
 
 // The line to show a user: the innermost one of the program's own, else the site's. May be NULL.
 const LdcFrame *ldc_location_line(const LdcLocation *location);
+
+// The library or package whose code made the call. NULL where that is the program's own code, or
+// unknown. Equal names are one pointer.
+const char *ldc_location_library(const LdcLocation *location);
+
+bool ldc_location_is_in_script(const LdcLocation *location);
 
 // "file:line" of that line, or "module+0x1a2b", or "unknown location". Equal labels are one
 // pointer.

@@ -17,7 +17,10 @@ typedef struct {
     uint64_t burial;     // the process's `burial` when it was released
     size_t callbacks;    // that were given its handle, and are running
     const LdcLocation *created, *released;
-    LdcRole origin; // of the call that made it
+    uint64_t made_at, used_at;  // the process's count of calls then; 0 for no use
+    int64_t program_references; // retains less releases that were not made in a library
+    uint32_t code_hash;         // of a kernel, and of a program that has had one
+    LdcRole origin;             // of the call that made it
     bool is_cuda;
     bool is_restated; // it was made before the trace, or before a gap in it
     bool is_lent;     // the driver has handed it out again, so its count says nothing

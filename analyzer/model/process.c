@@ -190,6 +190,7 @@ void ldc_process_add(LdcProcess *process, LdcObject *object)
         withdraw(process, old);
     object->trust = process->trust;
     object->serial = process->objects_made++;
+    object->made_at = process->calls;
     g_hash_table_insert(process->objects, LDC_KEY(object->handle), object);
     if (object->kind == LDC_OBJECT_MEMORY) {
         const LdcMemory *memory = (const LdcMemory *)object;
@@ -235,6 +236,10 @@ bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
 {
     LdcObject *object = ldc_process_find(call->process, handle, kind);
+    if (object)
+        object->used_at = call->process->calls;
+    if (kind == LDC_OBJECT_PROGRAM)
+        call->process->thread->program = handle;
     if (!object || !object->is_retired)
         return object;
     if (ldc_process_is_released(call->process, object))

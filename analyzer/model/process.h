@@ -34,6 +34,7 @@ typedef struct {
     LdcLastCall interrupted[LDC_MAX_CALL_DEPTH]; // `last` when a callback began, by depth
     LdcLastCall resumed;                         // that of the callback that ended last
     size_t depth;
+    uint64_t program; // the handle of the last that a call has named
     LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
     GPtrArray *in_flight; // of LdcCommand, by seq, from `first_in_flight` on
     guint first_in_flight;
