@@ -30,7 +30,7 @@ static void tell_pair(const LdcReport *report, const LdcFinding *finding, const 
         report->on_pair(report->pair_data, finding, cause->earlier, cause->command);
 }
 
-LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
+static Key key_of(const LdcCause *cause)
 {
     const LdcCommand *command = cause->command;
     const LdcCall *call = command ? &command->call : cause->call;
@@ -38,8 +38,22 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     // Only a kernel's first launch has a backtrace, so launches are told apart by their sites.
     const char *label =
         ldc_location_label(is_launch ? ldc_location_site(call->location) : call->location);
-    Key key = {cause->rule, label, is_launch ? command->launch.name : NULL, cause->other,
-               cause->detail};
+    return (Key){cause->rule, label, is_launch ? command->launch.name : NULL, cause->other,
+                 cause->detail};
+}
+
+LdcFinding *ldc_report_find(const LdcReport *report, const LdcCause *cause)
+{
+    Key key = key_of(cause);
+    return g_hash_table_lookup(report->causes, &key);
+}
+
+LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
+{
+    const LdcCommand *command = cause->command;
+    const LdcCall *call = command ? &command->call : cause->call;
+    bool is_launch = command && command->kind == LDC_COMMAND_LAUNCH;
+    Key key = key_of(cause);
     report->is_call_explained |= cause->rule->severity == LDC_ERROR;
     LdcFinding *finding = g_hash_table_lookup(report->causes, &key);
     if (finding) {
@@ -126,6 +140,8 @@ LdcReport *ldc_report_new(LdcModel *model)
     }
     ldc_model_subscribe(model, &ldc_cuda_lifetimes_observer, report);
     ldc_coverage_init(&report->coverage);
+    report->libraries = ldc_libraries_new(model);
+    report->excuses = ldc_excuses_new(model, report);
     ldc_guards_init(&report->guards);
     ldc_model_subscribe(model, &ldc_guards_observer, report);
     ldc_model_subscribe(model, &accounts, report);
@@ -137,6 +153,8 @@ void ldc_report_free(LdcReport *report)
     g_hash_table_unref(report->causes);
     g_ptr_array_unref(report->findings);
     ldc_coverage_clear(&report->coverage);
+    ldc_libraries_free(report->libraries);
+    ldc_excuses_free(report->excuses);
     ldc_guards_clear(&report->guards);
     g_free(report);
 }

@@ -3,14 +3,16 @@
 
 #include "analyzer/model/model.h"
 #include "analyzer/rules/coverage.h"
+#include "analyzer/rules/excuses.h"
 #include "analyzer/rules/findings.h"
 #include "analyzer/rules/guards.h"
+#include "analyzer/rules/libraries.h"
 
 // Hears of each occurrence of a finding on two commands. A new finding is not worded yet.
 typedef void LdcPairHandler(void *data, const LdcFinding *finding, const LdcCommand *earlier,
                             const LdcCommand *later);
 
-typedef struct {
+struct LdcReport {
     GPtrArray *findings; // of LdcFinding, in the order of their discovery
     LdcCoverage coverage;
     uint64_t uncompared; // commands that were not compared with all unordered ones
@@ -20,27 +22,32 @@ typedef struct {
     void *pair_data;
 
     GHashTable *causes;
+    LdcLibraries *libraries;
+    LdcExcuses *excuses;
     uint64_t findings_made;
     int64_t latest;
     bool is_undecided;      // of the current launch
     bool is_call_explained; // an error has been found in the current call
-} LdcReport;
+};
 
 // What makes two occurrences one finding.
-typedef struct {
+struct LdcCause {
     const LdcRule *rule;
     const LdcCall *call;
     const LdcCommand *command; // in place of `call`
     const LdcCommand *earlier; // that conflicts with `command`, or NULL; no part of the cause
     uint64_t detail;           // a parameter's index, say
     const void *other;         // a second label or name, by its address
-} LdcCause;
+};
 
 LdcReport *ldc_report_new(LdcModel *model);
 void ldc_report_free(LdcReport *report);
 
 // Returns a new finding for the rule to word, or NULL where it only counted a known one.
 LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause);
+
+// The finding of a cause that was added, unless it was withdrawn since; else NULL.
+LdcFinding *ldc_report_find(const LdcReport *report, const LdcCause *cause);
 
 // Whether a search of the current launch found a witness. Notes a search that could not tell.
 static inline bool ldc_report_search(LdcReport *report, LdcSearch search)

@@ -1,0 +1,18 @@
+// Makes notes of what a library does a few times and lives with, such as a call that it only tries.
+#pragma once
+
+#include "analyzer/model/model.h"
+
+typedef struct LdcReport LdcReport;
+typedef struct LdcCause LdcCause;
+typedef struct LdcExcuses LdcExcuses;
+
+LdcExcuses *ldc_excuses_new(LdcModel *model, LdcReport *report);
+void ldc_excuses_free(LdcExcuses *excuses);
+
+// These two come after ldc_report_add(), for each occurrence. A library's finding is a note at
+// first. It gets its rule's level at the end of a process that had more than a few of it.
+void ldc_excuse_few(LdcExcuses *excuses, const LdcCause *cause);
+
+// A failure also gets that level unless the process recovers from it.
+void ldc_excuse_failure(LdcExcuses *excuses, const LdcCause *cause);
