@@ -152,12 +152,16 @@ void ldc_cuda_judge_call(LdcReport *report, const LdcCall *call, const char *ker
         process->sticky_status = call->status;
     else if (report->is_call_explained)
         return;
-    LdcFinding *finding = ldc_report_add(
-        report, &(LdcCause){.rule = &ldc_rule_api_error,
-                            .call = call,
-                            .detail = (uint64_t)g_str_hash(call->function->name) << 32 |
-                                      (uint32_t)call->status,
-                            .other = kernel});
+    LdcCause cause = {
+        .rule = &ldc_rule_api_error,
+        .call = call,
+        .detail = (uint64_t)g_str_hash(call->function->name) << 32 | (uint32_t)call->status,
+        .other = kernel,
+    };
+    LdcFinding *finding = ldc_report_add(report, &cause);
+    bool is_question = status->nature == ANSWER || call->function->role == LDC_ROLE_QUERY;
+    if (status->nature == REFUSAL && !is_question)
+        ldc_excuse_failure(report->excuses, &cause);
     if (!finding)
         return;
     finding->kernel = kernel;
@@ -169,6 +173,6 @@ void ldc_cuda_judge_call(LdcReport *report, const LdcCall *call, const char *ker
                     reason ? ": " : "", reason ? reason : "");
     if (status->nature == STICKY)
         name_suspects(finding, call);
-    else if (status->nature == ANSWER || call->function->role == LDC_ROLE_QUERY)
+    else if (is_question)
         finding->severity = LDC_NOTE;
 }

@@ -44,9 +44,9 @@ static void on_build_failed(void *data, LdcProcess *process, int64_t time, const
     const char *options = ldc_build_text(build, LDC_TEXT_OPTIONS);
     g_autofree char *error = first_error(log);
     LdcCall call = {.process = process, .location = locate_build(process, build), .time = time};
-    LdcFinding *finding = ldc_report_add(
-        report,
-        &(LdcCause){.rule = &ldc_rule_build_failure, .call = &call, .detail = g_str_hash(error)});
+    LdcCause cause = {.rule = &ldc_rule_build_failure, .call = &call, .detail = g_str_hash(error)};
+    LdcFinding *finding = ldc_report_add(report, &cause);
+    ldc_excuse_failure(report->excuses, &cause);
     // This comes between calls, and says nothing of the next one.
     report->is_call_explained = false;
     if (!finding)
@@ -112,6 +112,8 @@ static void on_called(void *data, const LdcCall *call)
         .other = kernel,
     };
     LdcFinding *finding = ldc_report_add(report, &cause);
+    if (!is_question(call))
+        ldc_excuse_failure(report->excuses, &cause);
     if (!finding)
         return;
     finding->kernel = kernel;

@@ -1,8 +1,9 @@
 // The rule on objects that are never released, and on mappings that are never unmapped.
 #include "analyzer/model/text.h"
+#include "analyzer/rules/growth.h"
 #include "analyzer/rules/report.h"
 
-#include <string.h>
+typedef enum { OF_PROGRAM, KEPT_BY_LIBRARY, LEAKED_BY_LIBRARY, KINDS_OF_LEAK } Leak;
 
 // Without its handle nothing can unmap the memory, and drivers keep it for as long as it is mapped.
 static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemory *memory)
@@ -11,8 +12,9 @@ static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemo
         const LdcCommand *map = link->data;
         if (map->accesses[0].memory != memory || map->mapping.has_unmap)
             continue;
-        LdcFinding *finding =
-            ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_leak, .command = map});
+        LdcCause cause = {.rule = &ldc_rule_leak, .call = &map->call};
+        LdcFinding *finding = ldc_report_add(report, &cause);
+        ldc_excuse_few(report->excuses, &cause);
         if (!finding)
             continue;
         ldc_finding_say(finding, "%s is mapped here, and never unmapped", ldc_object_text(memory));
@@ -28,62 +30,90 @@ static void on_object_released(void *report, const LdcCall *call, LdcObject *obj
         check_mappings(report, call, memory);
 }
 
-// Whether the call came from a shared library for which there are no source lines.
-static bool is_in_closed_library(const LdcLocation *location)
+// A launch uses its arguments without naming them.
+static void on_enqueued(void *report, LdcCommand *command)
 {
-    size_t count;
-    const LdcStackFrame *frames = ldc_location_frames(location, &count);
-    for (size_t i = 0; i < count && frames[i].module == frames[0].module; i++) {
-        if (frames[i].is_own)
-            return false;
+    (void)report;
+    for (size_t i = 0; i < command->access_count; i++) {
+        if (command->accesses[i].memory)
+            command->accesses[i].memory->object.used_at = command->call.process->calls;
     }
-    return count && (g_str_has_suffix(frames[0].module, ".so") || strstr(frames[0].module, ".so."));
 }
 
-static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject *object)
+// For the caller to free.
+static char *describe_leak(const LdcObject *object, const LdcMemory *memory)
 {
-    bool is_foreign = object->is_cuda && is_in_closed_library(object->created);
+    if (object->is_cuda)
+        return g_strdup_printf("%s that is created here is never %s", ldc_object_text(object),
+                               memory ? "freed" : "destroyed");
+    if (memory && memory->flags & LDC_MEMORY_OPENMP)
+        return g_strdup_printf("%s is %s here, and is still on the device at exit",
+                               ldc_storage_text(memory),
+                               memory->flags & LDC_MEMORY_MAPPED ? "mapped" : "allocated");
+    return g_strdup_printf("%s that is created here is still referenced at exit",
+                           ldc_object_text(object));
+}
+
+static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject *object, Leak leak)
+{
+    static const char *const endings[] = {
+        [OF_PROGRAM] = "",
+        [KEPT_BY_LIBRARY] = "; a library keeps it",
+        [LEAKED_BY_LIBRARY] = "; a library leaves more and more of these as the run goes on",
+    };
+    const LdcMemory *memory = object->kind == LDC_OBJECT_MEMORY ? (const void *)object : NULL;
     LdcCall making = {.process = process, .location = object->created};
+    // A mapping's cause has the detail 0. Each variable of one OpenMP construct is a leak of its
+    // own.
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_leak,
                                            .call = &making,
-                                           .detail = 2 * (uint64_t)object->kind + is_foreign});
+                                           .detail = 1 + KINDS_OF_LEAK * object->kind + leak,
+                                           .other = memory ? memory->storage->variable : NULL});
     if (!finding)
         return;
-    if (is_foreign)
+    g_autofree char *what = describe_leak(object, memory);
+    ldc_finding_say(finding, "%s%s", what, endings[leak]);
+    if (leak == KEPT_BY_LIBRARY)
         finding->severity = LDC_NOTE;
-    const LdcMemory *memory = object->kind == LDC_OBJECT_MEMORY ? (const void *)object : NULL;
-    if (object->is_cuda) {
-        ldc_finding_say(finding, "%s that %s here is never %s", ldc_object_text(object),
-                        is_foreign ? "a library creates" : "is created",
-                        memory ? "freed" : "destroyed");
-    } else if (memory && memory->flags & LDC_MEMORY_OPENMP) {
-        bool is_mapped = memory->flags & LDC_MEMORY_MAPPED;
-        ldc_finding_say(finding, "%s is %s here, and is still on the device at exit",
-                        ldc_storage_text(memory), is_mapped ? "mapped" : "allocated");
-        ldc_finding_fix(finding, is_mapped ? "unmap it with 'target exit data'"
-                                           : "free it with omp_target_free");
-    } else {
-        ldc_finding_say(finding, "%s that is created here is still referenced at exit",
-                        ldc_object_text(object));
-    }
+    else if (memory && memory->flags & LDC_MEMORY_OPENMP)
+        ldc_finding_fix(finding, memory->flags & LDC_MEMORY_MAPPED
+                                     ? "unmap it with 'target exit data'"
+                                     : "free it with omp_target_free");
 }
 
-static void on_process_ended(void *report, LdcProcess *process)
+static bool is_leaked(const LdcProcess *process, const LdcObject *object)
 {
+    // After a fault on a CUDA device nothing can be freed.
+    return !object->is_restated && !object->is_lent && !(object->is_cuda && process->sticky_status);
+}
+
+static void on_process_ended(void *data, LdcProcess *process)
+{
+    LdcReport *report = data;
     if (!ldc_process_exited_in_full(process))
         return;
     g_autoptr(GPtrArray) objects = ldc_process_list_live(process);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (guint i = 0; i < objects->len; i++) {
+        LdcObject *object = objects->pdata[i];
+        if (is_leaked(process, object) && ldc_libraries_own_object(report->libraries, object))
+            g_ptr_array_add(kept, object);
+    }
+    g_autoptr(GHashTable) growing = ldc_find_growth(process, kept);
     for (guint i = 0; i < objects->len; i++) {
         const LdcObject *object = objects->pdata[i];
-        // After a fault on a CUDA device nothing can be freed.
-        if (!object->is_restated && !object->is_lent &&
-            !(object->is_cuda && process->sticky_status))
-            report_leak(report, process, object);
+        if (!is_leaked(process, object))
+            continue;
+        Leak leak = g_hash_table_contains(growing, object)                ? LEAKED_BY_LIBRARY
+                    : ldc_libraries_own_object(report->libraries, object) ? KEPT_BY_LIBRARY
+                                                                          : OF_PROGRAM;
+        report_leak(report, process, object, leak);
     }
 }
 
-static const LdcObserver observer = {.object_released = on_object_released,
+static const LdcObserver observer = {.enqueued = on_enqueued,
+                                     .object_released = on_object_released,
                                      .process_ended = on_process_ended};
 
 const LdcRule ldc_rule_leak = {"leak", LDC_WARNING, &observer};

@@ -80,9 +80,10 @@ def test_a_bad_file_is_told_before_anything_runs(ldchecker, leaks, program, writ
 
 
 def test_ready_made_lines_name_the_library_that_made_the_call(ldchecker, leaks):
-    lines = ldchecker("check", leaks.path, "--gen-suppressions").stdout.splitlines()
-    assert sorted(lines[1::2]) == ["rule:leak file:cache.c function:main",
-                                   "rule:leak file:cache.c function:main library:libcache.so"]
+    lines = ldchecker("check", leaks.path, "--gen-suppressions", "--notes").stdout.splitlines()
+    assert sorted(line for line in lines[1::2] if "leak" in line) == [
+        "rule:leak file:cache.c function:main",
+        "rule:leak file:cache.c function:main library:libcache.so"]
     assert all(line.startswith("# cache.c:") for line in lines[::2])
 
 

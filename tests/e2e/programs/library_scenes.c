@@ -1,0 +1,208 @@
+// With -DLIBRARY, a library that caches, probes and leaks. Else a program that calls the function
+// of it that its first argument names, as often as its second says.
+#include "case.h"
+
+#include <dlfcn.h>
+
+typedef void Scene(cl_context, cl_command_queue, int round);
+
+cl_mem bind_buffer(cl_context owner, size_t size);
+cl_event bind_event(cl_context owner);
+cl_command_queue bind_queue(cl_context owner, cl_device_id on);
+cl_program bind_program(cl_context owner, const char *source);
+
+#ifdef LIBRARY
+#define SCENE(name) \
+    Scene name;     \
+    void name(cl_context in, cl_command_queue on, int round)
+
+static const char *source = "kernel void set(global int *p) { p[get_global_id(0)] = VALUE; }";
+
+static void join(cl_context in, cl_command_queue on)
+{
+    context = in, queue = on;
+    MUST(clGetContextInfo(in, CL_CONTEXT_DEVICES, sizeof device, &device, NULL));
+}
+
+static cl_kernel kernel_for(int value)
+{
+    char options[32];
+    snprintf(options, sizeof options, "-DVALUE=%d", value);
+    return new_kernel(source, "set", options);
+}
+
+static void clear(cl_mem buffer, cl_event *event)
+{
+    MUST(clEnqueueFillBuffer(queue, buffer, &(int){0}, sizeof(int), 0, 64, 0, NULL, event));
+    MUST(clFinish(queue));
+}
+
+static cl_int launch(size_t group)
+{
+    cl_kernel kernel = kernel_for(0);
+    cl_mem out = new_buffer(0, 64, NULL);
+    MUST(clSetKernelArg(kernel, 0, sizeof out, &out));
+    cl_int status =
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){16}, &group, 0, NULL, NULL);
+    MUST(clFinish(queue));
+    MUST(clReleaseMemObject(out));
+    MUST(clReleaseKernel(kernel));
+    return status;
+}
+
+SCENE(pool)
+{
+    static cl_mem blocks[20];
+    join(in, on);
+    for (int i = 0; !round && i < 20; i++)
+        blocks[i] = new_buffer(0, 64, NULL);
+    clear(blocks[round % 20], NULL);
+}
+
+SCENE(cache_of_kernels)
+{
+    join(in, on);
+    kernel_for(round);
+}
+
+SCENE(stock_of_queues)
+{
+    join(in, on);
+    for (int i = 0; !round && i < 32; i++)
+        new_queue(0);
+}
+
+SCENE(retained_context)
+{
+    (void)on;
+    if (!round)
+        MUST(clRetainContext(in));
+}
+
+SCENE(staging_buffer)
+{
+    (void)round;
+    join(in, on);
+    cl_mem pinned = new_buffer(CL_MEM_ALLOC_HOST_PTR, 64, NULL);
+    clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, NULL, NULL, NULL);
+    MUST(clReleaseMemObject(pinned));
+}
+
+SCENE(lost_buffers)
+{
+    (void)round;
+    join(in, on);
+    clear(new_buffer(0, 64, NULL), NULL);
+}
+
+SCENE(lost_buffers_of_all_sizes)
+{
+    join(in, on);
+    clear(new_buffer(0, 64 + 4 * (size_t)round, NULL), NULL);
+}
+
+SCENE(lost_kernels)
+{
+    (void)round;
+    join(in, on);
+    kernel_for(0);
+}
+
+SCENE(lost_events)
+{
+    (void)round;
+    join(in, on);
+    cl_mem buffer = new_buffer(0, 64, NULL);
+    clear(buffer, &(cl_event){0});
+    MUST(clReleaseMemObject(buffer));
+}
+
+SCENE(failed_build)
+{
+    (void)round;
+    join(in, on);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    clBuildProgram(program, 0, NULL, "", NULL, NULL);
+    MUST(clReleaseProgram(program));
+}
+
+SCENE(build_with_fallback)
+{
+    failed_build(in, on, round);
+    MUST(launch(4));
+}
+
+SCENE(smaller_allocation)
+{
+    (void)round;
+    join(in, on);
+    if (!clCreateBuffer(context, 0, (size_t)1 << 60, NULL, NULL))
+        MUST(launch(4));
+}
+
+SCENE(smaller_group)
+{
+    (void)round;
+    join(in, on);
+    if (launch(1 << 20) != CL_SUCCESS)
+        MUST(launch(4));
+}
+
+SCENE(ignored_launch)
+{
+    (void)round;
+    join(in, on);
+    launch(1 << 20);
+    cl_mem buffer = new_buffer(0, 64, NULL);
+    clear(buffer, NULL);
+    MUST(clReleaseMemObject(buffer));
+}
+
+SCENE(probe_and_crash)
+{
+    smaller_allocation(in, on, round);
+    abort();
+}
+
+cl_mem bind_buffer(cl_context owner, size_t size)
+{
+    return clCreateBuffer(owner, 0, size, NULL, NULL);
+}
+
+cl_event bind_event(cl_context owner)
+{
+    return clCreateUserEvent(owner, NULL);
+}
+
+cl_command_queue bind_queue(cl_context owner, cl_device_id on)
+{
+    return clCreateCommandQueue(owner, on, 0, NULL);
+}
+
+cl_program bind_program(cl_context owner, const char *text)
+{
+    return clCreateProgramWithSource(owner, 1, &text, NULL, NULL);
+}
+#else
+int main(int count, char **words)
+{
+    if (count != 3)
+        return 2;
+    set_up();
+    if (strcmp(words[1], "binding") == 0) {
+        bind_buffer(context, 0);
+        bind_buffer(context, 64);
+        bind_event(context);
+        bind_queue(context, device);
+        bind_program(context, "kernel void k(void) {}");
+    } else if (strcmp(words[1], "own") == 0) {
+        clCreateBuffer(context, 0, 0, NULL, NULL);
+        new_buffer(0, 64, NULL);
+    } else {
+        Scene *scene = dlsym(RTLD_DEFAULT, words[1]);
+        for (int round = 0; round < atoi(words[2]); round++)
+            scene(context, queue, round);
+    }
+    return tear_down();
+}
+#endif
