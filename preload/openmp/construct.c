@@ -34,6 +34,32 @@ bool construct_has_members(const struct construct *construct, uint32_t index)
            construct->types[index + 1] >> ITEM_MEMBER_SHIFT == index + 1;
 }
 
+// Whether the item is just the pointer to the next one.
+static bool leads_to_next(const struct construct *construct, uint32_t index)
+{
+    return index + 1 < construct->count && construct->types[index + 1] & ITEM_ATTACHED &&
+           construct->sizes[index] == sizeof(void *) &&
+           construct->bases[index + 1] == construct->begins[index];
+}
+
+bool construct_names_item(const struct construct *construct, uint32_t index)
+{
+    return !(construct->types[index] & (ITEM_LITERAL | ITEM_PRIVATE)) &&
+           !construct_has_members(construct, index) && !leads_to_next(construct, index);
+}
+
+bool construct_only_attaches(const struct construct *construct, uintptr_t host, size_t size)
+{
+    bool has_pointer = false;
+    for (uint32_t i = 0; i < construct->count; i++) {
+        if (construct_names_item(construct, i) && (uintptr_t)construct->begins[i] - host < size)
+            return false;
+        has_pointer |=
+            construct->types[i] & ITEM_ATTACHED && (uintptr_t)construct->bases[i] - host < size;
+    }
+    return has_pointer;
+}
+
 size_t construct_find_padding(const struct construct *construct, uintptr_t host, size_t size)
 {
     uint32_t index = construct_find_item(construct, host, 1);

@@ -9,6 +9,7 @@
 enum {
     ITEM_TO = 0x1,
     ITEM_FROM = 0x2,
+    ITEM_DELETE = 0x8,
     ITEM_ATTACHED = 0x10, // a pointer on the device is set to it
     ITEM_PARAMETER = 0x20,
     ITEM_RETURNED = 0x40, // the program gets its address on the device
@@ -24,6 +25,7 @@ struct construct {
     const void *region; // NULL for a construct that only moves data
     bool is_deferred;   // by `nowait`
     uint32_t count;
+    void *const *bases; // of an attached item, where the pointer to it lies
     void *const *begins;
     const int64_t *sizes, *types;
     const char *const *names; // each ";expression;file;line;column;;"; may be NULL
@@ -45,6 +47,13 @@ uint32_t construct_find_item(const struct construct *construct, uintptr_t host, 
 
 // Whether the item is a struct that is mapped in parts, which are the next items.
 bool construct_has_members(const struct construct *construct, uint32_t index);
+
+// Whether the program's clause maps the item. Clang adds others: the part of a struct that spans
+// its members, and the pointer that leads to an array section.
+bool construct_names_item(const struct construct *construct, uint32_t index);
+
+// Whether these bytes are mapped only to hold pointers to items.
+bool construct_only_attaches(const struct construct *construct, uintptr_t host, size_t size);
 
 // How many bytes of an allocation for `host` the runtime puts first, to align a struct's members.
 size_t construct_find_padding(const struct construct *construct, uintptr_t host, size_t size);

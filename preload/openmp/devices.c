@@ -6,6 +6,12 @@
 #include <string.h>
 
 static struct device devices[MAX_DEVICES];
+static atomic_int open_devices;
+
+bool devices_are_open(void)
+{
+    return open_devices > 0;
+}
 
 struct device *devices_find(int number)
 {
@@ -27,6 +33,7 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *ha
                                  ompt_function_lookup_t lookup, const char *documentation)
 {
     (void)documentation;
+    open_devices++;
     TELL(device_initialize, NULL, (uint64_t)number);
     if (number < 0 || number >= MAX_DEVICES)
         return;
@@ -45,6 +52,7 @@ static void on_device_finalize(int number)
 {
     if (devices_find(number))
         records_stop(number);
+    open_devices--;
     TELL(device_finalize, NULL, (uint64_t)number);
 }
 

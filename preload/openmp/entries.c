@@ -130,6 +130,18 @@ void __tgt_unregister_lib(const struct images *images)
     __typeof__(__tgt_unregister_lib) *next = find_next(&known, __func__, images);
     next(images);
     tables_remove(images, forget);
+    mappings_tell_leftovers();
+}
+
+#define COMPONENT_PARAMETERS \
+    void *mapper, void *base, void *begin, int64_t size, int64_t type, void *name
+
+EXPORT void __tgt_push_mapper_component(COMPONENT_PARAMETERS);
+void __tgt_push_mapper_component(COMPONENT_PARAMETERS)
+{
+    FIND_NEXT(__tgt_push_mapper_component);
+    offload_add_item(WORD(begin), type);
+    next(mapper, base, begin, size, type, name);
 }
 
 #define KERNEL_PARAMETERS                                                                      \
@@ -144,6 +156,7 @@ int __tgt_target_kernel(KERNEL_PARAMETERS)
     construct.region = region;
     construct.is_deferred = arguments->version >= 2 && arguments->flags & 1;
     construct.count = arguments->count;
+    construct.bases = arguments->bases;
     construct.begins = arguments->begins;
     construct.sizes = arguments->sizes;
     construct.types = arguments->types;
@@ -170,6 +183,7 @@ int __tgt_target_kernel(KERNEL_PARAMETERS)
         struct construct construct = locate(source, CALLER); \
         construct.is_deferred = defers;                      \
         construct.count = (uint32_t)count;                   \
+        construct.bases = bases;                             \
         construct.begins = begins;                           \
         construct.sizes = sizes;                             \
         construct.types = types;                             \

@@ -14,6 +14,10 @@ struct mapping {
     uintptr_t host;
     uint64_t number, size, flags;
     uint64_t padding; // the first bytes of `size`, which stand for none of the host's
+    // The reference count by OpenMP's rules, which is 0 where the program has no mapping left to
+    // end. LLVM's own count never falls back for a pointer that it attaches, nor for some structs.
+    uint64_t count;
+    uint64_t counted_by; // the last construct, as each counts once
     bool is_exposed;
     struct item item;
 };
@@ -79,8 +83,9 @@ static void add(const void *address, const void *site, const struct mapping *con
     lock_drop(&hosts_lock);
 }
 
-void mappings_allocate(const struct data_operation *data, bool is_mapping)
+void mappings_allocate(const struct target *target, const struct data_operation *data)
 {
+    bool is_mapping = target != NULL;
     TELL(target_data_alloc, data->site, (uint64_t)data->target_device, data->size,
          WORD(data->source));
     struct mapping mapping = {.host = WORD(data->source),
@@ -100,6 +105,12 @@ void mappings_allocate(const struct data_operation *data, bool is_mapping)
         if (construct->region && index < construct->count &&
             (construct->types[index] & (ITEM_TO | ITEM_FROM)) == ITEM_TO)
             mapping.flags |= TRACE_MEMORY_INPUT;
+        // A region ends its own mappings. Without the items, all that stays is held against the
+        // program.
+        mapping.count =
+            !construct->count ||
+            (target->step > 0 && !construct_only_attaches(construct, mapping.host, host_size));
+        mapping.counted_by = target->number;
     }
     add(data->target, data->site, &mapping);
 }
@@ -126,6 +137,35 @@ uintptr_t mappings_find(uintptr_t address)
 static struct mapping *lock_mapping(uintptr_t address)
 {
     return registry_lock((const void *)mappings_find(address), TRACE_object_memory);
+}
+
+void mappings_count(const struct target *target, uintptr_t host, int64_t type)
+{
+    struct mapping *mapping = lock_mapping(mappings_translate(target->device, host));
+    if (!mapping)
+        return;
+    if (type & ITEM_DELETE)
+        mapping->count = 0;
+    else if (mapping->counted_by != target->number && target->step > 0)
+        mapping->count++;
+    else if (mapping->counted_by != target->number && mapping->count)
+        mapping->count--;
+    mapping->counted_by = target->number;
+    registry_unlock(&mapping->object);
+}
+
+static bool tell_leftover(struct object *object, const void *unused)
+{
+    (void)unused;
+    const struct mapping *mapping = (const struct mapping *)object;
+    if (object->class == &mapping_class && mapping->flags & TRACE_MEMORY_MAPPED && !mapping->count)
+        EMIT(lent, .handle = WORD(object->handle));
+    return false;
+}
+
+void mappings_tell_leftovers(void)
+{
+    registry_sweep(tell_leftover, NULL);
 }
 
 void mappings_expose(uintptr_t address)

@@ -54,6 +54,23 @@ static void finish_work(struct target *target)
         EMIT(returned, .call = wait.seq);
 }
 
+static void count_items(struct target *target, uint64_t kind)
+{
+    const struct construct *construct = construct_current();
+    kind %= NOWAIT;
+    target->step = (kind == ompt_target_enter_data) - (kind == ompt_target_exit_data);
+    for (uint32_t i = 0; target->step && i < construct->count; i++) {
+        if (construct_names_item(construct, i))
+            mappings_count(target, WORD(construct->begins[i]), construct->types[i]);
+    }
+}
+
+void offload_add_item(uintptr_t host, int64_t type)
+{
+    if (current && current->step)
+        mappings_count(current, host, type);
+}
+
 static void begin_target(uint64_t kind, int device, const ompt_data_t *task, const void *site)
 {
     struct target *target = malloc(sizeof *target);
@@ -64,6 +81,7 @@ static void begin_target(uint64_t kind, int device, const ompt_data_t *task, con
                               .site = construct_current()->site ? construct_current()->site : site,
                               .outer = current};
     current = target;
+    count_items(target, kind);
     TELL(target_begin, target->site, kind, (uint64_t)device, target->number, number_of(task));
 }
 
@@ -113,7 +131,7 @@ static void take_data_operation(const struct data_operation *data)
     bool begins = data->endpoint & ompt_scope_begin, ends = data->endpoint & ompt_scope_end;
     uint64_t device = (uint64_t)data->target_device;
     if (data->kind == ompt_target_data_alloc && ends)
-        mappings_allocate(data, current != NULL);
+        mappings_allocate(current, data);
     else if (data->kind == ompt_target_data_delete && begins)
         mappings_delete(data->source ? data->source : data->target, data->site);
     else if (data->kind == ompt_target_data_associate && begins)

@@ -14,6 +14,7 @@ struct device {
 
 // NULL for a number that no initialized device has. The device's address is its queue's handle.
 struct device *devices_find(int number);
+bool devices_are_open(void);
 void devices_start(ompt_set_callback_t set);
 
 // Asks the device for its buffer records, and for the last of them.
@@ -45,6 +46,7 @@ struct target {
     uint64_t number;
     struct device *device; // may be NULL
     const void *site;
+    int step;              // of its mappings' counts: 1 where it enters data, -1 where it exits
     struct launch *launch; // until it is seen to finish
     bool has_unfinished;   // copies
     bool has_ended;        // so its buffers may be gone
@@ -66,8 +68,18 @@ struct data_operation {
 // `target` is NULL outside a construct.
 void transfers_take(struct target *target, const struct data_operation *data);
 
-void mappings_allocate(const struct data_operation *data, bool is_mapping);
+// A `declare mapper` adds an item to the construct that this thread is carrying out.
+void offload_add_item(uintptr_t host, int64_t type);
+
+// `target` is NULL outside a construct.
+void mappings_allocate(const struct target *target, const struct data_operation *data);
 void mappings_delete(const void *address, const void *site);
+
+// Counts an item of a construct that enters or exits data, before the runtime carries it out.
+void mappings_count(const struct target *target, uintptr_t host, int64_t type);
+
+// Tells the trace which of the mappings that are left the program need not end.
+void mappings_tell_leftovers(void);
 
 // The program has this address on a device, so anything may write its buffer unseen.
 void mappings_expose(uintptr_t address);

@@ -47,7 +47,8 @@ void *openmp_open_library_at(const void *address)
 
 static int initialize(ompt_function_lookup_t lookup, int host_device, ompt_data_t *data)
 {
-    (void)host_device, (void)data;
+    (void)host_device;
+    data->ptr = lookup;
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (set) {
         pthread_atfork(begin_fork, end_fork, end_fork);
@@ -59,7 +60,9 @@ static int initialize(ompt_function_lookup_t lookup, int host_device, ompt_data_
 
 static void finalize(ompt_data_t *data)
 {
-    (void)data;
+    int saved_errno = errno;
+    pauses_watch(data->ptr);
+    errno = saved_errno;
 }
 
 // Without Archer, the tool that libomp loads for it, ThreadSanitizer reports races that are none.

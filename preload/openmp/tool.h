@@ -30,6 +30,9 @@ bool openmp_awaits_other_tool(void);
 // A new handle of the library that holds this address; or NULL.
 void *openmp_open_library_at(const void *address);
 
+// Once the runtime that holds this address has let go of the tool: tells the trace if it goes on.
+void pauses_watch(const void *runtime);
+
 // Each sets its part's callbacks.
 void host_start(ompt_set_callback_t set);
 void offload_start(ompt_set_callback_t set);

@@ -122,6 +122,27 @@ def test_each_fault_is_found_at_its_construct(record, scenes):
         assert f"'{variables[finding['rule']]}'" in finding["message"]
 
 
+def test_what_the_runtime_leaves_on_the_device_is_no_leak_and_hides_none(record, clang):
+    source = "offload_leftovers.c"
+    program = clang(source, "-g", *OFFLOAD)
+    report = record(program, env=QUIET).check()
+    assert (report["complete"], report["findings"]) == (True, [])
+    leaks = [(finding["host"]["line"], re.findall(r"'(\w+)'", finding["message"]), finding["count"])
+             for finding in record(program, "leak", env=QUIET).findings()]
+    assert leaks == [(line_of(comment, source), names, 1) for comment, names in [
+        ("globals", ["third"]), ("globals", ["fourth"]), ("rows", ["rows"]), ("mapper", ["kept"]),
+        ("mapper", [])]]
+
+
+@pytest.mark.parametrize("then, flags, is_complete", [
+    ("end", (), True), ("soft", (), True), ("child", (), True), ("team", (), False),
+    ("child-team", (), False), ("end", ("-DOFFLOAD", *OFFLOAD), False)])
+def test_a_runtime_that_goes_on_after_a_hard_pause_is_told(record, clang, then, flags, is_complete):
+    report = record(clang("openmp_pause.c", *flags), then, env=QUIET).check()
+    assert (report["complete"], report["findings"]) == (is_complete, [])
+    assert any("omp_pause_resource" in caveat for caveat in report["caveats"]) != is_complete
+
+
 def test_a_target_task_has_the_line_of_its_construct(ldchecker, right):
     report = json.loads(ldchecker("tasks", right.path, "--format", "json").stdout)
     rows = [row for row in report["constructs"] if row["name"] in ("task", "target")]
