@@ -5,6 +5,11 @@
 
 #define NO_PARTNER SIZE_MAX
 
+typedef struct {
+    LdcTolerance tolerance;
+    uint64_t limit; // of the bytes of an excerpt that are read
+} Terms;
+
 static void note(LdcComparison *comparison, LdcRemark remark)
 {
     LdcAgreement agreement = remark.match.agreement;
@@ -73,19 +78,39 @@ static LdcMatch match_scalars(const LdcArgumentPair *pair, LdcTolerance toleranc
                        (b->holds == LDC_HOLDS_VALUE && !b->is_typed)
                    ? (LdcMatch){0}
                    : match_of(false);
-    return a->holds == LDC_HOLDS_VALUE ? ldc_match_samples(pair, LDC_BEFORE, tolerance)
+    return a->holds == LDC_HOLDS_VALUE ? ldc_match_excerpts(pair, LDC_BEFORE, tolerance, UINT64_MAX)
                                        : match_of(a->size == b->size);
 }
 
-static bool is_sampled_whole(const LdcArgumentSummary *argument)
+static bool holds_all_input(const LdcArgumentSummary *argument, uint64_t limit)
 {
     const LdcHistory *history = &argument->history;
-    return history->extents[LDC_READ].end <=
-           MIN(argument->samples[LDC_BEFORE].size, history->written_end);
+    uint64_t end = MIN(argument->excerpts[LDC_BEFORE].range.end, limit);
+    return history->extents[LDC_READ].end <= MIN(end, history->written_end);
+}
+
+static bool holds_all_digested(const LdcArgumentSummary *argument, size_t moment, uint64_t limit)
+{
+    return argument->has_digest[moment] &&
+           argument->digests[moment].size <= MIN(argument->excerpts[moment].range.end, limit);
+}
+
+static void count_buffer(LdcCoverage *coverage, LdcAgreement digests, bool is_whole, bool is_seen)
+{
+    if (digests == LDC_AGREEMENT_SAME || digests == LDC_AGREEMENT_DIFFERENT)
+        coverage->by_hash++;
+    else if (is_whole)
+        coverage->by_elements++;
+    else if (digests == LDC_AGREEMENT_CLOSE)
+        coverage->by_statistics++;
+    else if (is_seen)
+        coverage->by_first_bytes++;
+    else
+        coverage->unseen_buffers++;
 }
 
 static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pair, LdcRemark remark,
-                           LdcTolerance tolerance)
+                           Terms terms)
 {
     const LdcArgumentSummary *a = pair->arguments[0], *b = pair->arguments[1];
     bool is_input = remark.aspect == LDC_ASPECT_INPUT;
@@ -94,23 +119,20 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
                       ldc_range_is_empty(b->history.extents[is_input ? LDC_READ : LDC_WRITE])};
     if (is_idle[0] && is_idle[1])
         return;
-    LdcMatch digests = ldc_match_digests(pair, moment, tolerance);
-    LdcMatch samples = ldc_match_samples(pair, moment, tolerance);
-    bool is_covered = is_input && samples.agreement && is_sampled_whole(a) && is_sampled_whole(b);
-    if (is_input && (is_idle[0] || is_idle[1] || is_covered) &&
-        digests.agreement == LDC_AGREEMENT_UNCLEAR)
+    LdcMatch digests = ldc_match_digests(pair, moment, terms.tolerance);
+    uint64_t limit = digests.agreement == LDC_AGREEMENT_SAME ? LDC_MAX_SAMPLE_BYTES : terms.limit;
+    LdcMatch samples = ldc_match_excerpts(pair, moment, terms.tolerance, limit);
+    bool is_covered =
+        is_input && samples.agreement && holds_all_input(a, limit) && holds_all_input(b, limit);
+    bool is_whole = holds_all_digested(a, moment, limit) && holds_all_digested(b, moment, limit);
+    // Each number was compared, so hashes can only add what differs in bytes that mean nothing.
+    bool is_settled = is_whole && samples.agreement != LDC_AGREEMENT_UNCLEAR;
+    if ((is_settled && digests.agreement != LDC_AGREEMENT_SAME) ||
+        (is_input && (is_idle[0] || is_idle[1] || is_covered) &&
+         digests.agreement == LDC_AGREEMENT_UNCLEAR))
         digests = (LdcMatch){0};
-    comparison->has_partial_input |= is_input && !is_covered && !digests.agreement;
-
-    LdcCoverage *coverage = &comparison->coverage;
-    if (digests.agreement == LDC_AGREEMENT_CLOSE)
-        coverage->by_statistics++;
-    else if (digests.agreement && digests.agreement != LDC_AGREEMENT_UNCLEAR)
-        coverage->by_hash++;
-    else if (samples.agreement)
-        coverage->by_first_bytes++;
-    else
-        coverage->unseen_buffers++;
+    comparison->has_partial_input |= is_input && !is_covered && !is_whole && !digests.agreement;
+    count_buffer(&comparison->coverage, digests.agreement, is_whole, samples.agreement);
     remark.match = samples;
     note(comparison, remark);
     remark.match = digests;
@@ -118,22 +140,44 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
 }
 
 static void compare_arguments(LdcComparison *comparison, const LdcArgumentPair *pair,
-                              LdcRemark remark, LdcTolerance tolerance)
+                              LdcRemark remark, Terms terms)
 {
     bool is_memory = pair->arguments[0]->holds == LDC_HOLDS_MEMORY &&
                      pair->arguments[1]->holds == LDC_HOLDS_MEMORY;
     if (is_memory && remark.aspect != LDC_ASPECT_SCALAR)
-        compare_memory(comparison, pair, remark, tolerance);
+        compare_memory(comparison, pair, remark, terms);
     if (is_memory || remark.aspect != LDC_ASPECT_SCALAR)
         return;
-    remark.match = match_scalars(pair, tolerance);
+    remark.match = match_scalars(pair, terms.tolerance);
     note(comparison, remark);
     comparison->coverage.scalars += remark.match.agreement != LDC_AGREEMENT_UNSEEN;
     comparison->coverage.unseen_arguments += remark.match.agreement == LDC_AGREEMENT_UNSEEN;
 }
 
-LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance)
+// Arguments at one place in two kernels may be different ones, and so may two runs' third
+// downloads.
+static LdcComparison compare_transfers(const LdcSummary *a, const LdcSummary *b,
+                                       LdcTolerance tolerance)
 {
+    LdcComparison comparison = {0};
+    const LdcArgumentSummary *x = a->arguments, *y = b->arguments;
+    if (!a->is_sure || !b->is_sure || x->size != y->size ||
+        (x->name && y->name && x->name != y->name))
+        return comparison;
+    bool is_upload = a->kind == LDC_SUMMARY_UPLOAD;
+    LdcArgumentPair pair = {{a, b}, {x, y}};
+    comparison.worst =
+        (LdcRemark){is_upload ? LDC_ASPECT_INPUT : LDC_ASPECT_OUTPUT,
+                    .match = ldc_match_excerpts(&pair, is_upload ? LDC_BEFORE : LDC_AFTER,
+                                                tolerance, UINT64_MAX)};
+    comparison.coverage.transfers = comparison.worst.match.agreement != LDC_AGREEMENT_UNSEEN;
+    return comparison;
+}
+
+static LdcComparison compare(const LdcSummary *a, const LdcSummary *b, Terms terms)
+{
+    if (ldc_summary_is_transfer(a))
+        return compare_transfers(a, b, terms.tolerance);
     LdcComparison comparison = {.coverage.launches = 1};
     compare_sizes(&comparison, LDC_ASPECT_GLOBAL_SIZE, a->grid.global, b->grid.global);
     if (a->grid.local[0] && b->grid.local[0])
@@ -155,7 +199,7 @@ LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b, Ldc
             unpaired -= aspect == LDC_ASPECT_SCALAR ? MIN(unpaired, 2) : 0;
             LdcArgumentPair pair = {{a, b}, {&a->arguments[i], &b->arguments[partners[i]]}};
             compare_arguments(&comparison, &pair, (LdcRemark){aspect, .indices = {i, partners[i]}},
-                              tolerance);
+                              terms);
         }
     }
     comparison.coverage.unseen_arguments += unpaired;
@@ -163,10 +207,26 @@ LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b, Ldc
     return comparison;
 }
 
+LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance)
+{
+    return compare(a, b, (Terms){tolerance, UINT64_MAX});
+}
+
+bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance,
+                        LdcComparison *comparison)
+{
+    *comparison = compare(a, b, (Terms){tolerance, LDC_MAX_SAMPLE_BYTES});
+    if (!ldc_comparison_differs(comparison))
+        *comparison = ldc_compare_launches(a, b, tolerance);
+    return comparison->worst.match.agreement && !ldc_comparison_differs(comparison);
+}
+
 void ldc_coverage_add(LdcCoverage *total, const LdcCoverage *part)
 {
     total->launches += part->launches;
     total->scalars += part->scalars;
+    total->transfers += part->transfers;
+    total->by_elements += part->by_elements;
     total->by_hash += part->by_hash;
     total->by_statistics += part->by_statistics;
     total->by_first_bytes += part->by_first_bytes;

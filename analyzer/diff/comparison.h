@@ -1,4 +1,4 @@
-// Compares one launch of each run.
+// Compares one launch, or one transfer, of each run.
 #pragma once
 
 #include "analyzer/diff/probes.h"
@@ -22,8 +22,8 @@ typedef struct {
 
 // Each input and each output of a launch counts as one buffer, under the best way it was compared.
 typedef struct {
-    uint64_t launches, scalars;
-    uint64_t by_hash, by_statistics, by_first_bytes;
+    uint64_t launches, scalars, transfers;
+    uint64_t by_hash, by_elements, by_statistics, by_first_bytes;
     uint64_t unseen_buffers, unseen_arguments;
     uint64_t unsure_launches, unanalyzed_launches;
 } LdcCoverage;
@@ -39,6 +39,11 @@ typedef struct {
 
 LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b,
                                    LdcTolerance tolerance);
+
+// Whether something could be compared, and nothing differs. Most pairs that do differ are told
+// without reading their captures.
+bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance,
+                        LdcComparison *comparison);
 
 void ldc_coverage_add(LdcCoverage *total, const LdcCoverage *part);
 

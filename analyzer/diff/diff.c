@@ -5,10 +5,13 @@
 #include "analyzer/diff/pool.h"
 
 // The launches of one kernel in one rank. Whether threads share it is only known at the end, so
-// they are paired both by number and by contents.
+// they are paired both by number and by contents. The uploads, and the downloads, of each of its
+// parameters have an entry of their own.
 typedef struct {
     const char *names[2]; // in each run; NULL in one whose kernel of that name is mapped elsewhere
     int32_t rank;
+    LdcSummaryKind kind;
+    size_t parameter;
     bool is_shared;
     bool is_partly_seen; // some launch may have been paired without its values
     size_t side;         // whose launches wait
@@ -31,13 +34,14 @@ static guint kernel_hash(const void *data)
 {
     const Kernel *kernel = data;
     return g_direct_hash(kernel->names[0]) * 31 + g_direct_hash(kernel->names[1]) +
-           (guint)kernel->rank;
+           (guint)kernel->rank + 961 * (guint)(4 * kernel->parameter + kernel->kind);
 }
 
 static gboolean kernel_equal(const void *left, const void *right)
 {
     const Kernel *a = left, *b = right;
-    return a->names[0] == b->names[0] && a->names[1] == b->names[1] && a->rank == b->rank;
+    return a->names[0] == b->names[0] && a->names[1] == b->names[1] && a->rank == b->rank &&
+           a->kind == b->kind && a->parameter == b->parameter;
 }
 
 static void kernel_free(void *data)
@@ -84,7 +88,8 @@ bool ldc_diff_has_seen(const LdcDiff *diff, size_t side, const char *name)
     GHashTableIter kernels;
     g_hash_table_iter_init(&kernels, diff->kernels);
     for (Kernel *kernel; g_hash_table_iter_next(&kernels, (void **)&kernel, NULL);) {
-        if (kernel->launches[side] && g_strcmp0(kernel->names[side], name) == 0)
+        if (kernel->kind == LDC_SUMMARY_LAUNCH && kernel->launches[side] &&
+            g_strcmp0(kernel->names[side], name) == 0)
             return true;
     }
     return false;
@@ -93,7 +98,8 @@ bool ldc_diff_has_seen(const LdcDiff *diff, size_t side, const char *name)
 static Kernel *kernel_of(LdcDiff *diff, size_t side, const LdcSummary *launch)
 {
     // A program that ran without MPI is like rank 0.
-    Kernel key = {.rank = MAX(launch->rank, 0)};
+    Kernel key = {
+        .rank = MAX(launch->rank, 0), .kind = launch->kind, .parameter = launch->parameter};
     key.names[side] = launch->kernel;
     key.names[!side] = g_hash_table_lookup(diff->partners[side], launch->kernel);
     if (!key.names[!side] && !g_hash_table_contains(diff->partners[!side], launch->kernel))
@@ -112,7 +118,7 @@ static void add_to_pool(LdcDiff *diff, Kernel *kernel, size_t side, LdcSummary *
     LdcPool *pool = &kernel->pool;
     pool->has_missed |= pool->is_full && !kernel->is_shared;
     if (pool->has_missed)
-        g_free(launch);
+        ldc_summary_free(launch);
     else
         ldc_pool_add(pool, side, launch, diff->result.tolerance,
                      kernel->is_shared ? &diff->result : NULL);
@@ -132,12 +138,17 @@ static void pair(LdcDiff *diff, Kernel *kernel, LdcSummary *a, LdcSummary *b)
 {
     LdcComparison comparison = ldc_compare_launches(a, b, diff->result.tolerance);
     bool differs = ldc_comparison_differs(&comparison);
+    if (!comparison.worst.match.agreement) { // transfers of different bytes
+        leave_alone(diff, kernel, 0, a);
+        leave_alone(diff, kernel, 1, b);
+        return;
+    }
     kernel->is_partly_seen |= comparison.coverage.unseen_buffers > 0;
     if (!differs || !kernel->is_shared)
         ldc_diff_result_count(&diff->result, a, b, &comparison);
     if (!differs) {
-        g_free(a);
-        g_free(b);
+        ldc_summary_free(a);
+        ldc_summary_free(b);
         return;
     }
     kernel->differing++;
@@ -146,25 +157,39 @@ static void pair(LdcDiff *diff, Kernel *kernel, LdcSummary *a, LdcSummary *b)
     add_to_pool(diff, kernel, 1, b);
 }
 
+static int compare_words(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static uint64_t start_of_transfer(const LdcSummary *transfer)
+{
+    const LdcExcerpt *excerpts = transfer->arguments->excerpts;
+    return MAX(excerpts[LDC_BEFORE].range.begin, excerpts[LDC_AFTER].range.begin);
+}
+
 static int compare_places(const Kernel *kernel, const LdcSummary *a, const LdcSummary *b)
 {
     if (kernel->is_shared)
         return 0;
-    return a->turn != b->turn ? (a->turn > b->turn) - (a->turn < b->turn)
-                              : (a->number > b->number) - (a->number < b->number);
+    if (a->standing.turn != b->standing.turn)
+        return compare_words(a->standing.turn, b->standing.turn);
+    if (a->number != b->number || !ldc_summary_is_transfer(a))
+        return compare_words(a->number, b->number);
+    return compare_words(start_of_transfer(a), start_of_transfer(b));
 }
 
 void ldc_diff_add(LdcDiff *diff, size_t side, LdcSummary *launch)
 {
-    diff->result.launches[side]++;
+    diff->result.launches[side] += !ldc_summary_is_transfer(launch);
     if (!launch->kernel) {
-        diff->result.alone[side]++;
-        g_free(launch);
+        diff->result.alone[side] += !ldc_summary_is_transfer(launch);
+        ldc_summary_free(launch);
         return;
     }
     Kernel *kernel = kernel_of(diff, side, launch);
     kernel->launches[side]++;
-    kernel->is_shared |= launch->is_shared;
+    kernel->is_shared |= launch->standing.is_shared;
     const LdcSummary *oldest = NULL;
     while (kernel->side != side && (oldest = ldc_backlog_peek(&kernel->waiting, &diff->spill))) {
         int order = compare_places(kernel, oldest, launch);
@@ -225,17 +250,23 @@ static const char *reason_to_doubt(const Kernel *kernel, const LdcDifference *di
     if (!has_start && difference->launches[0]->rank < 0)
         return "a trace lacks its start, so the launches may be those of different processes";
     bool is_of_buffers = difference->comparison.worst.aspect >= LDC_ASPECT_INPUT;
-    if (kernel->is_shared &&
-        (!is_whole || kernel->pool.has_missed || (kernel->is_partly_seen && is_of_buffers)))
+    if (kernel->is_shared && (!is_whole || kernel->kind != LDC_SUMMARY_LAUNCH ||
+                              kernel->pool.has_missed || (kernel->is_partly_seen && is_of_buffers)))
         return "threads or processes share the kernel, and the launches may not belong together";
     return NULL;
 }
 
-static void conclude(LdcDiffResult *result, Kernel *kernel, LdcRun *const runs[2])
+static void conclude(LdcDiff *diff, Kernel *kernel, LdcRun *const runs[2])
 {
+    LdcDiffResult *result = &diff->result;
+    bool is_launch = kernel->kind == LDC_SUMMARY_LAUNCH;
+    // A thread that makes no transfer of its own still shifts the numbers of the launches.
+    Kernel key = {{kernel->names[0], kernel->names[1]}, .rank = kernel->rank};
+    const Kernel *launches = g_hash_table_lookup(diff->kernels, &key);
+    kernel->is_shared |= launches && launches->is_shared;
     if (kernel->is_shared) {
         const LdcPool *pool = &kernel->pool;
-        result->has_shared_kernels = true;
+        result->has_shared_kernels |= is_launch;
         LdcDifference left = ldc_pool_first_difference(pool, result->tolerance);
         kernel->pool.has_missed |= pool->is_full && !left.launches[0];
         if (left.launches[0] || !pool->has_missed) {
@@ -244,7 +275,7 @@ static void conclude(LdcDiffResult *result, Kernel *kernel, LdcRun *const runs[2
             kernel->differing = MIN(pool->launches[0].length, pool->launches[1].length);
         }
     }
-    for (size_t side = 0; side < 2; side++) {
+    for (size_t side = 0; is_launch && side < 2; side++) {
         uint64_t paired = MIN(kernel->launches[0], kernel->launches[1]);
         uint64_t alone = kernel->is_shared ? kernel->launches[side] - paired : kernel->alone[side];
         result->alone[side] += alone;
@@ -255,21 +286,24 @@ static void conclude(LdcDiffResult *result, Kernel *kernel, LdcRun *const runs[2
         return;
     const char *reason = reason_to_doubt(kernel, &kernel->first, runs);
     kernel->first.comparison.worst.match.reason = reason;
-    *(reason ? &result->unclear : &result->differing) += MAX(kernel->differing, 1);
+    if (is_launch)
+        *(reason ? &result->unclear : &result->differing) += MAX(kernel->differing, 1);
+    else
+        *(reason ? &result->unclear_transfers : &result->differing_transfers) +=
+            MAX(kernel->differing, 1);
     keep_first(reason ? &result->first_unclear : &result->first, &kernel->first);
 }
 
 const LdcDiffResult *ldc_diff_finish(LdcDiff *diff, LdcRun *const runs[2], GError **error)
 {
-    if (diff->spill.error) {
-        g_propagate_error(error, g_error_copy(diff->spill.error));
-        return NULL;
-    }
     LdcDiffResult *result = &diff->result;
     GHashTableIter kernels;
     g_hash_table_iter_init(&kernels, diff->kernels);
     for (void *kernel; g_hash_table_iter_next(&kernels, &kernel, NULL);)
-        conclude(result, kernel, runs);
+        conclude(diff, kernel, runs);
+    if (!ldc_spill_check(&diff->spill, error) || !ldc_run_check(runs[0], error) ||
+        !ldc_run_check(runs[1], error))
+        return NULL;
     for (size_t side = 0; side < 2; side++)
         result->totals[side] = *ldc_run_totals(runs[side]);
     // A launch without a partner counts only where no values differ, and the other trace lacks

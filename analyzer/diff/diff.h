@@ -16,7 +16,7 @@ bool ldc_diff_map(LdcDiff *diff, const char *in_a, const char *in_b);
 // Whether the run has launched the kernel so far.
 bool ldc_diff_has_seen(const LdcDiff *diff, size_t side, const char *kernel);
 
-// Takes over the launch.
+// Takes over the summary of a launch or a transfer.
 void ldc_diff_add(LdcDiff *diff, size_t side, LdcSummary *launch);
 
 // The run has no more launches.

@@ -45,7 +45,7 @@ static bool fills_window(const LdcLaunch *launch, size_t index, uint64_t begin, 
     const LdcType *element = launch->parameters[index].type;
     begin -= begin % element->size;
     Window window = {.begin = (int64_t)begin, .size = MIN(end - begin, WINDOW)};
-    ldc_marks_fill(window.marks, window.size, element);
+    ldc_marks_fill(window.marks, window.size, element, 0);
     for (size_t i = 0; i < window.size; i++)
         window.unwritten += window.marks[i] != 0;
     LdcExtent within = {window.begin, window.begin + (int64_t)window.size};
@@ -97,7 +97,7 @@ static bool spares_padding(const LdcLaunch *launch, size_t index, LdcRange exten
 {
     const LdcType *element = launch->parameters[index].type;
     LdcMark marks[WINDOW];
-    ldc_marks_fill(marks, element->size, element);
+    ldc_marks_fill(marks, element->size, element, 0);
     const uint64_t places[] = {extent.begin, extent.begin / 2 + extent.end / 2, extent.end - 1};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         int64_t base = (int64_t)(places[i] - places[i] % element->size);

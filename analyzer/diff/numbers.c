@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { KIND_SHIFT = 4, SIZE_MASK = (1 << KIND_SHIFT) - 1 };
+enum { SIZE_MASK = (1 << LDC_MARK_KIND_SHIFT) - 1 };
 
 bool ldc_type_is_known(const LdcType *type)
 {
@@ -29,28 +29,31 @@ static bool is_number(const LdcType *type)
            type->size <= sizeof(uint64_t);
 }
 
-static void mark(LdcMark *marks, size_t size, size_t offset, const LdcType *type)
+static void mark(LdcMark *marks, size_t size, size_t offset, const LdcType *type, LdcMark rest)
 {
     if (offset >= size || type->size == 0)
         return;
     if (is_number(type) && type->size <= size - offset) {
-        marks[offset] = (LdcMark)((size_t)type->kind << KIND_SHIFT | type->size);
+        marks[offset] = (LdcMark)((size_t)type->kind << LDC_MARK_KIND_SHIFT | type->size);
     } else if (type->kind == LDC_TYPE_UNION && type->count) {
-        mark(marks, size, offset, smallest_member(type)->type);
+        const LdcType *smallest = smallest_member(type)->type;
+        mark(marks, size, offset, smallest, rest);
+        for (size_t at = smallest->size; at < MIN(type->size, size - offset); at++)
+            marks[offset + at] = rest;
     } else if (type->kind == LDC_TYPE_STRUCT) {
         for (size_t i = 0; i < type->count; i++)
-            mark(marks, size, offset + type->fields[i].offset, type->fields[i].type);
+            mark(marks, size, offset + type->fields[i].offset, type->fields[i].type, rest);
     } else if (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY) {
         for (size_t i = 0; i < type->count && offset < size; i++, offset += type->element->size)
-            mark(marks, size, offset, type->element);
+            mark(marks, size, offset, type->element, rest);
     }
 }
 
-void ldc_marks_fill(LdcMark *marks, size_t size, const LdcType *element)
+void ldc_marks_fill(LdcMark *marks, size_t size, const LdcType *element, LdcMark rest)
 {
     memset(marks, 0, size);
     for (size_t offset = 0; offset < size; offset += element->size)
-        mark(marks, size, offset, element);
+        mark(marks, size, offset, element, rest);
 }
 
 // Returns how many bytes of the type belong to numbers.
@@ -79,7 +82,7 @@ LdcMakeup ldc_type_makeup(const LdcType *type)
 
 LdcType ldc_mark_type(LdcMark mark)
 {
-    return (LdcType){.kind = (LdcTypeKind)(mark >> KIND_SHIFT), .size = mark & SIZE_MASK};
+    return (LdcType){.kind = (LdcTypeKind)(mark >> LDC_MARK_KIND_SHIFT), .size = mark & SIZE_MASK};
 }
 
 long double ldc_number_read(const LdcType *type, const uint8_t *bytes)

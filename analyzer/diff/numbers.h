@@ -6,6 +6,12 @@
 // 0 marks padding, an address, and each byte of a number but its first.
 typedef uint8_t LdcMark;
 
+enum {
+    LDC_MARK_KIND_SHIFT = 4,
+    // A byte that may or may not be part of a number. It is read as an unsigned one.
+    LDC_MARK_UNSURE = LDC_TYPE_UNION << LDC_MARK_KIND_SHIFT | 1,
+};
+
 typedef struct {
     bool has_floats;
     bool has_holes; // bytes that are part of no number
@@ -14,8 +20,9 @@ typedef struct {
 // Whether bytes of the type have a known meaning. It may be NULL.
 bool ldc_type_is_known(const LdcType *type);
 
-// Marks the numbers that lie wholly in `size` bytes of an array of a known type.
-void ldc_marks_fill(LdcMark *marks, size_t size, const LdcType *element);
+// Marks the numbers that lie wholly in `size` bytes of an array of a known type. The bytes of a
+// union beyond its smallest member get the mark `rest`.
+void ldc_marks_fill(LdcMark *marks, size_t size, const LdcType *element, LdcMark rest);
 
 LdcMakeup ldc_type_makeup(const LdcType *type);
 

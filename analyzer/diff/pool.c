@@ -16,20 +16,20 @@ void ldc_pool_add(LdcPool *pool, size_t side, LdcSummary *launch, LdcTolerance t
     GQueue *others = &pool->launches[!side];
     for (GList *link = others->head; link; link = link->next) {
         const LdcSummary *a = side ? link->data : launch, *b = side ? launch : link->data;
-        LdcComparison comparison = ldc_compare_launches(a, b, tolerance);
-        if (ldc_comparison_differs(&comparison))
+        LdcComparison comparison;
+        if (!ldc_launches_agree(a, b, tolerance, &comparison))
             continue;
         if (result)
             ldc_diff_result_count(result, a, b, &comparison);
-        g_free(link->data);
+        ldc_summary_free(link->data);
         g_queue_delete_link(others, link);
-        g_free(launch);
+        ldc_summary_free(launch);
         return;
     }
     // Once one is turned away all are, or a later one could wait for it in vain.
     pool->is_full |= pool->launches[side].length == MAX_WAITING;
     if (pool->is_full)
-        g_free(launch);
+        ldc_summary_free(launch);
     else
         g_queue_push_tail(&pool->launches[side], launch);
 }
@@ -46,14 +46,15 @@ LdcDifference ldc_pool_first_difference(const LdcPool *pool, LdcTolerance tolera
 {
     const LdcSummary *a = NULL;
     for (const GList *link = pool->launches[0].head; link; link = link->next) {
-        if (!a || ((const LdcSummary *)link->data)->position < a->position)
+        if (!a || ((const LdcSummary *)link->data)->standing.position < a->standing.position)
             a = link->data;
     }
     LdcDifference nearest = {0};
     for (const GList *link = pool->launches[1].head; a && link; link = link->next) {
         LdcComparison comparison = ldc_compare_launches(a, link->data, tolerance);
-        if (nearest.launches[0] && likeness(a, link->data, &comparison) <=
-                                       likeness(a, nearest.launches[1], &nearest.comparison))
+        if (!ldc_comparison_differs(&comparison) ||
+            (nearest.launches[0] && likeness(a, link->data, &comparison) <=
+                                        likeness(a, nearest.launches[1], &nearest.comparison)))
             continue;
         ldc_difference_clear(&nearest);
         ldc_difference_keep_first(&nearest, a, link->data, &comparison);

@@ -8,6 +8,11 @@ static const char no_value[] = "the bytes may hold no value yet";
 static const char not_read[] = "the launch may not read the bytes that differ";
 static const char not_written[] = "the launch may not have written the bytes that differ";
 static const char no_type[] = "the type is unknown, so the tolerance cannot apply";
+static const char no_writer[] = "no launch is known to have written the bytes that differ";
+static const char other_uploads[] = "the host may have uploaded the bytes that differ";
+static const char addresses[] = "the bytes that differ may be addresses";
+static const char disturbed[] = "another thread may have changed the captured bytes";
+static const char unsure[] = "the bytes that differ may be part of no number, as in a union";
 static const char padding[] = "the bytes that differ may be padding";
 
 // Devices add up squares in different orders.
@@ -28,104 +33,189 @@ static void note_deviation(LdcDeviation *deviation, double a, double b)
     deviation->scale = fmax(deviation->scale, fmax(fabs(a), fabs(b)));
 }
 
-const LdcMark *ldc_pair_marks(const LdcArgumentPair *pair, size_t side, size_t *count)
-{
-    size_t owner = pair->arguments[side]->is_typed ? side : !side;
-    const LdcArgumentSummary *argument = pair->arguments[owner];
-    *count = argument->marks.size;
-    return argument->is_typed ? ldc_summary_bytes(pair->launches[owner], argument->marks) : NULL;
-}
-
-// Walks over the numbers of one sample, or over its bytes where there is no type.
+// Walks over the numbers of one excerpt, or over its bytes where there is no type.
 typedef struct {
-    const LdcSummary *launch;
     const LdcArgumentSummary *argument;
-    const LdcMark *marks;
-    const uint8_t *bytes;
-    size_t size, offset;
-    LdcType type;
+    const LdcMark *marks; // of one element, borrowed from the other run where this has no type
+    size_t mark_count, element_size;
+    LdcReader reader, before;
+    uint64_t end;
+    LdcRange number;
+    LdcMark mark;
+    const uint8_t *bytes; // of the number
 } Cursor;
 
-static Cursor cursor_of(const LdcArgumentPair *pair, size_t side, size_t moment)
+static void cursor_clear(Cursor *cursor)
 {
-    size_t count;
-    Cursor cursor = {.launch = pair->launches[side],
-                     .argument = pair->arguments[side],
-                     .marks = ldc_pair_marks(pair, side, &count)};
-    LdcSpan sample = cursor.argument->samples[moment];
-    cursor.bytes = ldc_summary_bytes(cursor.launch, sample);
-    cursor.size = cursor.marks ? MIN(sample.size, count) : sample.size;
-    return cursor;
+    ldc_reader_clear(&cursor->reader);
+    ldc_reader_clear(&cursor->before);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cursor, cursor_clear)
+
+static Cursor cursor_of(const LdcArgumentPair *pair, size_t side, size_t moment, uint64_t limit)
+{
+    const LdcArgumentSummary *argument = pair->arguments[side];
+    size_t owner = argument->is_typed ? side : !side;
+    const LdcArgumentSummary *typed = pair->arguments[owner];
+    LdcRange range = argument->excerpts[moment].range;
+    return (Cursor){
+        .argument = argument,
+        .marks = typed->is_typed ? ldc_summary_bytes(pair->launches[owner], typed->marks) : NULL,
+        .mark_count = typed->marks.size,
+        .element_size = typed->element_size,
+        .reader = ldc_reader_open(&argument->excerpts[moment], pair->launches[side]),
+        .before = ldc_reader_open(&argument->excerpts[LDC_BEFORE], pair->launches[side]),
+        .end = range.begin + MIN(range.end - range.begin, limit),
+        .number = {range.begin, range.begin},
+    };
+}
+
+static LdcType type_at(const Cursor *cursor)
+{
+    return cursor->marks ? ldc_mark_type(cursor->mark)
+                         : (LdcType){.kind = LDC_TYPE_UNSIGNED, .size = 1};
 }
 
 static bool step(Cursor *cursor)
 {
-    cursor->offset += cursor->type.size;
-    while (cursor->marks && cursor->offset < cursor->size && !cursor->marks[cursor->offset])
-        cursor->offset++;
-    if (cursor->offset >= cursor->size)
-        return false;
-    cursor->type = cursor->marks ? ldc_mark_type(cursor->marks[cursor->offset])
-                                 : (LdcType){.kind = LDC_TYPE_UNSIGNED, .size = 1};
-    return cursor->type.size <= cursor->size - cursor->offset;
+    uint64_t offset = cursor->number.end;
+    for (; cursor->marks && offset < cursor->end; offset++) {
+        size_t index = offset % cursor->element_size;
+        if ((cursor->mark = index < cursor->mark_count ? cursor->marks[index] : LDC_MARK_UNSURE))
+            break;
+    }
+    cursor->number = (LdcRange){offset, offset + type_at(cursor).size};
+    return cursor->number.end <= cursor->end &&
+           (cursor->bytes = ldc_reader_get(&cursor->reader, cursor->number));
 }
 
-typedef enum { CLAIM_NONE, CLAIM_MAYBE, CLAIM_SURE } Claim;
+// How surely a number is the launch's input, or its output.
+typedef struct {
+    enum { CLAIM_NONE, CLAIM_MAYBE, CLAIM_SURE } strength;
+    const char *doubt; // of CLAIM_MAYBE
+} Claim;
 
-// How surely the number is the launch's input, or its output.
-static Claim claim_of(const Cursor *cursor, size_t moment)
+static Claim sure_unless(const char *doubt)
+{
+    return (Claim){doubt ? CLAIM_MAYBE : CLAIM_SURE, doubt};
+}
+
+static Claim claim_input(const Cursor *cursor)
 {
     const LdcArgumentSummary *argument = cursor->argument;
     const LdcHistory *history = &argument->history;
-    LdcRange number = {cursor->offset, cursor->offset + cursor->type.size};
     if (argument->holds == LDC_HOLDS_VALUE)
-        return cursor->marks || cursor->size <= sizeof(uint64_t) ? CLAIM_SURE : CLAIM_MAYBE;
-    if (!ldc_range_contains(history->extents[moment == LDC_AFTER ? LDC_WRITE : LDC_READ], number))
-        return CLAIM_NONE;
-    if (moment == LDC_BEFORE)
-        return number.end <= history->sure_end && argument->is_input ? CLAIM_SURE
-               : number.end <= history->written_end                  ? CLAIM_MAYBE
-                                                                     : CLAIM_NONE;
-    LdcSpan before = argument->samples[LDC_BEFORE];
-    bool has_changed = number.end <= before.size &&
-                       memcmp(ldc_summary_bytes(cursor->launch, before) + number.begin,
-                              cursor->bytes + number.begin, cursor->type.size) != 0;
-    return history->is_filled || has_changed ? CLAIM_SURE
-           : number.end > before.size        ? CLAIM_MAYBE
-                                             : CLAIM_NONE;
+        return sure_unless(cursor->marks || cursor->end <= sizeof(uint64_t) ? NULL : padding);
+    if (!ldc_range_contains(history->extents[LDC_READ], cursor->number))
+        return (Claim){0};
+    if (cursor->number.end <= history->sure_end && argument->is_input)
+        return sure_unless(NULL);
+    return cursor->number.end <= history->written_end
+               ? sure_unless(argument->is_input ? no_value : not_read)
+               : (Claim){0};
 }
 
-static const char *reason_to_doubt(const Cursor *cursor, size_t moment)
+static Claim claim_output(Cursor *cursor)
 {
-    if (cursor->argument->holds == LDC_HOLDS_VALUE)
-        return padding;
-    return moment == LDC_AFTER ? not_written : cursor->argument->is_input ? no_value : not_read;
+    const LdcHistory *history = &cursor->argument->history;
+    const uint8_t *old = ldc_reader_get(&cursor->before, cursor->number);
+    bool has_changed =
+        old && memcmp(old, cursor->bytes, cursor->number.end - cursor->number.begin) != 0;
+    // A store through another argument may have landed there, or one of another queue.
+    if (!ldc_range_contains(history->extents[LDC_WRITE], cursor->number))
+        return has_changed ? sure_unless(not_written) : (Claim){0};
+    if (history->is_filled || has_changed)
+        return sure_unless(NULL);
+    // A store of the value that was there already changes nothing.
+    return !old || history->may_rewrite ? sure_unless(not_written) : (Claim){0};
 }
 
-LdcMatch ldc_match_samples(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance)
+static Claim claim_download(const LdcArgumentPair *pair, size_t side, const Cursor *cursor)
+{
+    const LdcHistory *history = &cursor->argument->history;
+    if (pair->launches[side]->kind == LDC_SUMMARY_LONE_DOWNLOAD)
+        return sure_unless(no_writer);
+    if (cursor->argument->may_hold_addresses)
+        return sure_unless(addresses);
+    if (history->is_filled && ldc_range_contains(history->extents[LDC_WRITE], cursor->number))
+        return sure_unless(NULL);
+    if (cursor->number.end > history->sure_end)
+        return sure_unless(not_written);
+    return sure_unless(history->uploads == pair->arguments[!side]->history.uploads ? NULL
+                                                                                   : other_uploads);
+}
+
+static Claim claim_of(const LdcArgumentPair *pair, size_t side, Cursor *cursor, size_t moment)
+{
+    return moment == LDC_BEFORE                            ? claim_input(cursor)
+           : ldc_summary_is_transfer(pair->launches[side]) ? claim_download(pair, side, cursor)
+                                                           : claim_output(cursor);
+}
+
+// A store in either run counts, but a load only in both.
+static Claim claim_of_both(const LdcArgumentPair *pair, Cursor *a, Cursor *b, size_t moment)
+{
+    Claim first = claim_of(pair, 0, a, moment), second = claim_of(pair, 1, b, moment);
+    Claim claim = (first.strength < second.strength) == (moment == LDC_AFTER) ? second : first;
+    if (claim.strength != CLAIM_SURE)
+        return claim;
+    if (a->argument->is_disturbed || b->argument->is_disturbed)
+        return sure_unless(disturbed);
+    return sure_unless(a->mark == LDC_MARK_UNSURE || b->mark == LDC_MARK_UNSURE ? unsure : NULL);
+}
+
+static LdcEvidence evidence_at(Cursor *cursor)
+{
+    LdcRange shown = cursor->number, all = cursor->reader.excerpt.range;
+    if (!cursor->marks) {
+        shown.begin -= (shown.begin - all.begin) % LDC_FIRST_BYTES;
+        shown.end = MIN(shown.begin + LDC_FIRST_BYTES, all.end);
+    }
+    LdcEvidence evidence = {shown.begin, cursor->mark, (uint8_t)(shown.end - shown.begin), {0}};
+    const uint8_t *bytes = ldc_reader_get(&cursor->reader, shown);
+    if (bytes)
+        memcpy(evidence.bytes, bytes, evidence.size);
+    return evidence;
+}
+
+static void match_numbers(LdcMatch *match, Cursor *a, Cursor *b, Claim claim,
+                          LdcTolerance tolerance)
+{
+    LdcType first = type_at(a), second = type_at(b);
+    long double x = ldc_number_read(&first, a->bytes), y = ldc_number_read(&second, b->bytes);
+    bool is_float = first.kind == LDC_TYPE_FLOAT || second.kind == LDC_TYPE_FLOAT;
+    if (is_float && claim.strength == CLAIM_SURE)
+        note_deviation(&match->deviation, (double)x, (double)y);
+    const char *reason = claim.doubt                                    ? claim.doubt
+                         : !a->marks && ldc_tolerance_is_set(tolerance) ? no_type
+                                                                        : NULL;
+    LdcAgreement agreement = are_close(x, y, (LdcTolerance){0})       ? LDC_AGREEMENT_SAME
+                             : is_float && are_close(x, y, tolerance) ? LDC_AGREEMENT_CLOSE
+                             : reason                                 ? LDC_AGREEMENT_UNCLEAR
+                                                                      : LDC_AGREEMENT_DIFFERENT;
+    if (agreement > match->agreement)
+        *match = (LdcMatch){
+            agreement, false, reason, {evidence_at(a), evidence_at(b)}, match->deviation};
+}
+
+LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance,
+                            uint64_t limit)
 {
     LdcMatch match = {0};
-    Cursor a = cursor_of(pair, 0, moment), b = cursor_of(pair, 1, moment);
-    while (step(&a) && step(&b)) {
-        // A store in either run counts, but a load only in both.
-        Claim first = claim_of(&a, moment), second = claim_of(&b, moment);
-        Claim claim = moment == LDC_AFTER ? MAX(first, second) : MIN(first, second);
-        if (claim == CLAIM_NONE)
+    g_auto(Cursor) a = cursor_of(pair, 0, moment, limit);
+    g_auto(Cursor) b = cursor_of(pair, 1, moment, limit);
+    if (a.number.begin != b.number.begin)
+        return match;
+    // Under a tolerance, the largest error is wanted too.
+    bool is_exact = !ldc_tolerance_is_set(tolerance);
+    while (!(is_exact && match.agreement == LDC_AGREEMENT_DIFFERENT) && step(&a) && step(&b)) {
+        if (is_exact && match.agreement && a.mark == b.mark &&
+            memcmp(a.bytes, b.bytes, a.number.end - a.number.begin) == 0)
             continue;
-        long double x = ldc_number_read(&a.type, a.bytes + a.offset),
-                    y = ldc_number_read(&b.type, b.bytes + b.offset);
-        bool is_float = a.type.kind == LDC_TYPE_FLOAT || b.type.kind == LDC_TYPE_FLOAT;
-        if (is_float && claim == CLAIM_SURE)
-            note_deviation(&match.deviation, (double)x, (double)y);
-        const char *reason = claim == CLAIM_MAYBE ? reason_to_doubt(&a, moment)
-                             : !a.marks && ldc_tolerance_is_set(tolerance) ? no_type
-                                                                           : NULL;
-        LdcAgreement agreement = are_close(x, y, (LdcTolerance){0})       ? LDC_AGREEMENT_SAME
-                                 : is_float && are_close(x, y, tolerance) ? LDC_AGREEMENT_CLOSE
-                                 : reason                                 ? LDC_AGREEMENT_UNCLEAR
-                                                                          : LDC_AGREEMENT_DIFFERENT;
-        if (agreement > match.agreement)
-            match = (LdcMatch){agreement, false, reason, {a.offset, b.offset}, match.deviation};
+        Claim claim = claim_of_both(pair, &a, &b, moment);
+        if (claim.strength != CLAIM_NONE)
+            match_numbers(&match, &a, &b, claim, tolerance);
     }
     return match;
 }

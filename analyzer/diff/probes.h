@@ -1,4 +1,4 @@
-// Compares the samples, or the digests, of one argument in two runs.
+// Compares the excerpts, or the digests, of one argument in two runs.
 #pragma once
 
 #include "analyzer/diff/summary.h"
@@ -22,11 +22,19 @@ typedef struct {
     double scale; // the largest magnitude among what was compared
 } LdcDeviation;
 
+// What one run has where the runs do not agree.
+typedef struct {
+    uint64_t offset;                // in the argument
+    LdcMark mark;                   // of the number there; 0 where the type is unknown
+    uint8_t size;                   // of `bytes`
+    uint8_t bytes[LDC_FIRST_BYTES]; // that number; without a type, those from `offset` on
+} LdcEvidence;
+
 typedef struct {
     LdcAgreement agreement;
     bool is_of_digests;
-    const char *reason;  // why it is unclear
-    uint64_t offsets[2]; // in each sample, of the first number that does not agree
+    const char *reason;      // why it is unclear
+    LdcEvidence evidence[2]; // of excerpts: the first number that agrees least
     LdcDeviation deviation;
 } LdcMatch;
 
@@ -36,11 +44,10 @@ typedef struct {
 } LdcArgumentPair;
 
 // `moment` is LDC_BEFORE for a value and for what the launch reads, LDC_AFTER for what it writes.
-LdcMatch ldc_match_samples(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance);
+// Of excerpts, at most `limit` bytes are compared.
+LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance,
+                            uint64_t limit);
 LdcMatch ldc_match_digests(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance);
-
-// The marks of one side's samples, which it borrows from the other if it has no type; or NULL.
-const LdcMark *ldc_pair_marks(const LdcArgumentPair *pair, size_t side, size_t *count);
 
 static inline bool ldc_tolerance_is_set(LdcTolerance tolerance)
 {

@@ -69,7 +69,9 @@ static json_object *coverage_to_json(const LdcCoverage *coverage)
     json_object *object = json_object_new_object();
     add_count(object, "launches", coverage->launches);
     add_count(object, "scalars", coverage->scalars);
+    add_count(object, "transfers", coverage->transfers);
     add_count(object, "buffers_by_hash", coverage->by_hash);
+    add_count(object, "buffers_by_elements", coverage->by_elements);
     add_count(object, "buffers_by_statistics", coverage->by_statistics);
     add_count(object, "buffers_by_first_bytes", coverage->by_first_bytes);
     add_count(object, "buffers_not_compared", coverage->unseen_buffers);
@@ -117,20 +119,24 @@ static json_object *run_to_json(const LdcDiffResult *result, size_t side)
 
 void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result)
 {
+    static const char *const outcomes[] = {[LDC_OUTCOME_SAME] = "same",
+                                           [LDC_OUTCOME_UNDECIDED] = "undecided",
+                                           [LDC_OUTCOME_DIFFERENT] = "different"};
     json_object *object = json_object_new_object();
     json_object *unclear = place_to_json(&result->first_unclear);
     if (unclear)
         ldc_json_add(unclear, "reason",
                      ldc_json_string(result->first_unclear.comparison.worst.match.reason));
+    ldc_json_add(object, "outcome", ldc_json_string(outcomes[ldc_diff_result_outcome(result)]));
     ldc_json_add(object, "equal", json_object_new_boolean(!ldc_difference_launch(&result->first)));
     ldc_json_add(object, "first", place_to_json(&result->first));
     ldc_json_add(object, "details", details_to_json(&result->first));
-    ldc_json_add(object, "complete",
-                 json_object_new_boolean(ldc_totals_has_all_launches(&result->totals[0]) &&
-                                         ldc_totals_has_all_launches(&result->totals[1])));
+    ldc_json_add(object, "complete", json_object_new_boolean(ldc_diff_result_is_complete(result)));
     ldc_json_add(object, "compared", coverage_to_json(&result->coverage));
     add_count(object, "differing_launches", result->differing);
     add_count(object, "unjudged_launches", result->unclear);
+    add_count(object, "differing_transfers", result->differing_transfers);
+    add_count(object, "unjudged_transfers", result->unclear_transfers);
     ldc_json_add(object, "first_unjudged", unclear);
     ldc_json_add(object, "growth", growth_to_json(result));
     ldc_json_add(object, "a", run_to_json(result, 0));

@@ -19,7 +19,8 @@ static void print_place(LdcOutput *output, const LdcDifference *difference)
     g_autofree char *launch = ldc_summary_name(ldc_difference_launch(difference));
     g_autofree char *argument = ldc_remark_argument(difference, remark);
     ldc_output_styled(output, LDC_STYLE_BOLD, launch);
-    if (remark->aspect != LDC_ASPECT_PRESENCE)
+    if (remark->aspect != LDC_ASPECT_PRESENCE &&
+        ldc_difference_launch(difference)->kind != LDC_SUMMARY_LONE_DOWNLOAD)
         ldc_output_format(output, ", %s", ldc_aspect_name(remark->aspect));
     if (argument)
         ldc_output_format(output, " '%s'", argument);
@@ -80,28 +81,40 @@ static void print_coverage(LdcOutput *output, const LdcDiffResult *result)
     LINE(output, "compared %" PRIu64 " launch%s and %" PRIu64 " scalar%s", coverage->launches,
          coverage->launches == 1 ? "" : "es", coverage->scalars, ldc_plural(coverage->scalars));
     print_count(output, "buffers compared whole, by hash", coverage->by_hash);
+    print_count(output, "buffers compared whole, element by element", coverage->by_elements);
     print_count(output, "buffers compared only by statistics and first bytes",
                 coverage->by_statistics);
     print_count(output, "buffers compared only by their first bytes", coverage->by_first_bytes);
     print_count(output, "buffers not compared", coverage->unseen_buffers);
     print_count(output, "other arguments not compared", coverage->unseen_arguments);
+    print_count(output, "transfers compared by their first bytes", coverage->transfers);
     print_count(output, "launches compared only by size, as events were lost",
                 coverage->unsure_launches);
     print_count(output, "launches of kernels that were not analyzed",
                 coverage->unanalyzed_launches);
     print_count(output, "launches that differ", result->differing);
-    if (!coverage->by_hash && !coverage->by_statistics && !result->unclear &&
-        (coverage->by_first_bytes || coverage->unseen_buffers))
+    print_count(output, "transfers that differ", result->differing_transfers);
+    if (!coverage->by_hash && !coverage->by_elements && !coverage->by_statistics &&
+        !result->unclear && (coverage->by_first_bytes || coverage->unseen_buffers))
         LINE(output, "to compare whole buffers, record both runs with --sample full");
+    if (coverage->by_statistics || (result->unclear && !coverage->by_elements))
+        LINE(output, "to compare a launch element by element, record both runs with --capture");
     if (result->has_shared_kernels)
         LINE(output, "where threads or processes share a kernel, launches were paired by contents");
 }
 
 static void print_gaps(LdcOutput *output, const LdcDiffResult *result)
 {
-    if (result->unclear) {
-        ldc_output_format(output, "could not judge %" PRIu64 " launch%s, first ", result->unclear,
-                          result->unclear == 1 ? "" : "es");
+    if (result->unclear || result->unclear_transfers) {
+        ldc_output_text(output, "could not judge ");
+        if (result->unclear)
+            ldc_output_format(output, "%" PRIu64 " launch%s%s", result->unclear,
+                              result->unclear == 1 ? "" : "es",
+                              result->unclear_transfers ? " and " : "");
+        if (result->unclear_transfers)
+            ldc_output_format(output, "%" PRIu64 " transfer%s", result->unclear_transfers,
+                              ldc_plural(result->unclear_transfers));
+        ldc_output_text(output, ", first ");
         print_place(output, &result->first_unclear);
         LINE(output, ": it is not the same, but %s",
              result->first_unclear.comparison.worst.match.reason);
@@ -119,18 +132,26 @@ static void print_gaps(LdcOutput *output, const LdcDiffResult *result)
     }
 }
 
+static void print_undecided(LdcOutput *output, const LdcDiffResult *result)
+{
+    LINE(output, "undecided: %s%s",
+         ldc_difference_launch(&result->first_unclear) ? "bytes differ that could not be judged"
+         : result->coverage.by_statistics
+             ? "bytes differ, and only their statistics and first values are known to agree"
+             : "what was compared agrees",
+         ldc_diff_result_is_complete(result) ? "" : ", but a trace is incomplete");
+}
+
 void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result)
 {
-    bool is_whole = ldc_totals_has_all_launches(&result->totals[0]) &&
-                    ldc_totals_has_all_launches(&result->totals[1]);
-    if (ldc_difference_launch(&result->first))
+    LdcDiffOutcome outcome = ldc_diff_result_outcome(result);
+    if (outcome == LDC_OUTCOME_DIFFERENT)
         print_difference(output, &result->first);
+    else if (outcome == LDC_OUTCOME_UNDECIDED)
+        print_undecided(output, result);
     else
-        LINE(output, "no difference%s in what was compared%s",
-             ldc_tolerance_is_set(result->tolerance) ? " beyond the tolerance" : "",
-             !is_whole         ? ", but a trace is incomplete"
-             : result->unclear ? ", but bytes differ that could not be judged"
-                               : "");
+        LINE(output, "no difference%s in what was compared",
+             ldc_tolerance_is_set(result->tolerance) ? " beyond the tolerance" : "");
     print_growth(output, result);
     print_coverage(output, result);
     print_gaps(output, result);

@@ -25,8 +25,9 @@ typedef struct {
     LdcCoverage coverage;
     LdcDifference first, first_unclear;
     uint64_t differing, unclear; // pairs of launches
-    uint64_t launches[2];        // of each run
-    uint64_t alone[2];           // of those, the ones without a partner
+    uint64_t differing_transfers, unclear_transfers;
+    uint64_t launches[2]; // of each run
+    uint64_t alone[2];    // of those, the ones without a partner
     LdcDifference first_alone[2];
     bool has_shared_kernels;
 
@@ -46,6 +47,14 @@ void ldc_difference_keep_first(LdcDifference *kept, const LdcSummary *a, const L
 void ldc_diff_result_count(LdcDiffResult *result, const LdcSummary *a, const LdcSummary *b,
                            const LdcComparison *comparison);
 
+typedef enum {
+    LDC_OUTCOME_SAME,
+    LDC_OUTCOME_UNDECIDED, // bytes differ that were not judged one by one, or a trace is incomplete
+    LDC_OUTCOME_DIFFERENT,
+} LdcDiffOutcome;
+
+LdcDiffOutcome ldc_diff_result_outcome(const LdcDiffResult *result);
+
 void ldc_diff_result_clear(LdcDiffResult *result);
 
 // The launch of A if there is one, else that of B; or NULL.
@@ -58,4 +67,10 @@ static inline const LdcSummary *ldc_difference_launch(const LdcDifference *diffe
 static inline bool ldc_totals_has_all_launches(const LdcTotals *totals)
 {
     return ldc_totals_is_complete(totals) && !totals->joined;
+}
+
+static inline bool ldc_diff_result_is_complete(const LdcDiffResult *result)
+{
+    return ldc_totals_has_all_launches(&result->totals[0]) &&
+           ldc_totals_has_all_launches(&result->totals[1]);
 }

@@ -1,9 +1,12 @@
-// Copies a retired launch out of the model.
+// Copies a retired launch, or one of its arguments, out of the model.
 #include "analyzer/diff/summary.h"
 
 #include "analyzer/model/values.h"
 
 #include <string.h>
+
+// Of a larger element, only this many bytes are told apart by type.
+enum { MAX_MARKS = 1 << 20 };
 
 static const LdcType *element_of(const LdcLaunch *launch, size_t index)
 {
@@ -67,86 +70,192 @@ static LdcSpan append(GByteArray *block, const void *bytes, size_t size)
     return span;
 }
 
-static void take_probes(LdcArgumentSummary *summary, GByteArray *block,
-                        const LdcLaunchArgument *argument, const LdcType *element)
+static LdcExcerpt append_excerpt(GByteArray *block, const void *bytes, size_t size)
 {
+    return (LdcExcerpt){{0, size}, NULL, append(block, bytes, size).offset};
+}
+
+static void take_digest(LdcArgumentSummary *summary, size_t moment, const LdcDigest *digest,
+                        const LdcType *element)
+{
+    summary->has_digest[moment] = true;
+    summary->digests[moment].size = digest->size;
+    summary->digests[moment].hash = digest->hash;
+    const LdcStatistics *statistics = ldc_digest_statistics(digest, element);
+    if (!statistics)
+        return;
+    summary->has_statistics[moment] = true;
+    summary->digests[moment].statistics = *statistics;
+    summary->float_size = statistics == &digest->floats ? sizeof(float) : sizeof(double);
+}
+
+// A whole capture also gives a digest, for a run that has only that.
+static void take_probes(LdcArgumentSummary *summary, GByteArray *block, const LdcLaunch *launch,
+                        size_t index, const LdcExcerpt *captures)
+{
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    const LdcType *element = element_of(launch, index);
     for (size_t moment = LDC_BEFORE; moment <= LDC_AFTER; moment++) {
         GBytes *sample = argument->samples[moment];
+        size_t sampled = sample ? g_bytes_get_size(sample) : 0;
+        LdcExcerpt capture = captures ? captures[moment] : (LdcExcerpt){0};
+        if (argument->digests[moment]) {
+            take_digest(summary, moment, argument->digests[moment], element);
+        } else if (capture.spill && !launch->capture->is_disturbed &&
+                   ldc_contents_is_whole(&launch->capture->arguments[index].contents[moment])) {
+            LdcDigest digest = ldc_excerpt_digest(&capture);
+            take_digest(summary, moment, &digest, element);
+        }
+        if (capture.range.end > sampled) {
+            summary->excerpts[moment] = capture;
+            summary->is_disturbed = launch->capture->is_disturbed;
+            continue;
+        }
+        ldc_excerpt_release(&capture);
         if (sample)
-            summary->samples[moment] =
-                append(block, g_bytes_get_data(sample, NULL), g_bytes_get_size(sample));
-        const LdcDigest *digest = argument->digests[moment];
-        if (!digest)
-            continue;
-        summary->has_digest[moment] = true;
-        summary->digests[moment].size = digest->size;
-        summary->digests[moment].hash = digest->hash;
-        const LdcStatistics *statistics = ldc_digest_statistics(digest, element);
-        if (!statistics)
-            continue;
-        summary->has_statistics[moment] = true;
-        summary->digests[moment].statistics = *statistics;
-        summary->float_size = statistics == &digest->floats ? sizeof(float) : sizeof(double);
+            summary->excerpts[moment] =
+                append_excerpt(block, g_bytes_get_data(sample, NULL), sampled);
     }
 }
 
-static LdcArgumentSummary summarize(GByteArray *block, const LdcCommand *command, size_t index)
+// `needed` is where the bytes end that may be compared.
+static void take_type(LdcArgumentSummary *summary, GByteArray *block, const LdcType *element,
+                      uint64_t needed)
+{
+    if (!ldc_type_is_known(element))
+        return;
+    summary->is_typed = true;
+    summary->element_size = element->size;
+    summary->makeup = ldc_type_makeup(element);
+    summary->marks = append(block, NULL, MIN(element->size, MIN(needed, MAX_MARKS)));
+    ldc_marks_fill(block->data + summary->marks.offset, summary->marks.size, element,
+                   LDC_MARK_UNSURE);
+}
+
+static LdcArgumentSummary describe(const LdcCommand *command, size_t index)
 {
     const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
     const LdcParameter *parameter = launch->parameters ? &launch->parameters[index] : NULL;
-    const LdcType *element = element_of(launch, index);
     LdcArgumentSummary summary = {
         .name = parameter && parameter->name && *parameter->name ? g_intern_string(parameter->name)
                                                                  : NULL,
         .holds = holding_of(command->call.process, argument, parameter),
+        .may_hold_addresses = command->call.function->openmp && !element_of(launch, index),
     };
-    if (summary.holds == LDC_HOLDS_VALUE && command->call.function->openmp && !element &&
+    if (summary.holds == LDC_HOLDS_VALUE && summary.may_hold_addresses &&
         may_be_host_address(argument->binding))
         summary.holds = LDC_HOLDS_NOTHING;
     if (summary.holds == LDC_HOLDS_LOCAL)
         summary.size = argument->binding->size;
-    if (summary.holds == LDC_HOLDS_VALUE)
-        summary.samples[LDC_BEFORE] =
-            append(block, argument->binding->bytes, argument->binding->size);
     if (summary.holds == LDC_HOLDS_MEMORY) {
-        // A mapping of no known type may hold the host's addresses.
-        uint64_t of_input = LDC_MEMORY_READ_ONLY | (element ? LDC_MEMORY_INPUT : 0);
+        uint64_t of_input =
+            LDC_MEMORY_READ_ONLY | (summary.may_hold_addresses ? 0 : LDC_MEMORY_INPUT);
         summary.is_input = !launch->unanalyzed || argument->memory->flags & of_input;
-        take_probes(&summary, block, argument, element);
-    }
-    if (element) {
-        summary.is_typed = true;
-        summary.element_size = element->size;
-        summary.makeup = ldc_type_makeup(element);
-        summary.marks = append(block, NULL, MAX(summary.samples[0].size, summary.samples[1].size));
-        ldc_marks_fill(block->data + summary.marks.offset, summary.marks.size, element);
     }
     return summary;
 }
 
-LdcSummary *ldc_summary_new(const LdcCommand *command, const LdcHistory *histories)
+static GByteArray *begin_block(size_t argument_count)
 {
-    const LdcLaunch *launch = &command->launch;
     GByteArray *block = g_byte_array_new();
-    append(block, NULL, sizeof(LdcSummary) + launch->argument_count * sizeof(LdcArgumentSummary));
-    for (size_t i = 0; i < launch->argument_count; i++) {
-        LdcArgumentSummary argument = summarize(block, command, i);
-        argument.history = histories[i];
-        ((LdcSummary *)block->data)->arguments[i] = argument;
-    }
+    append(block, NULL, sizeof(LdcSummary) + argument_count * sizeof(LdcArgumentSummary));
+    return block;
+}
+
+static LdcSummary *end_block(GByteArray *block, const LdcCommand *command, LdcStanding standing,
+                             size_t argument_count)
+{
+    const LdcLaunch *launch = command->kind == LDC_COMMAND_LAUNCH ? &command->launch : NULL;
     *(LdcSummary *)block->data = (LdcSummary){
         .size = block->len,
-        .kernel = launch->name,
+        .kernel = launch ? launch->name : NULL,
         .site = g_intern_string(ldc_location_label(command->call.location)),
-        .number = launch->number,
+        .number = launch ? launch->number : 0,
+        .standing = standing,
         .pid = command->call.process->pid,
         .time = command->call.time,
         .rank = command->call.process->rank,
-        .is_sure = launch->is_sure,
-        .is_analyzed = !launch->unanalyzed,
-        .grid = launch->invocation.grid,
-        .argument_count = launch->argument_count,
+        .is_sure = !launch || launch->is_sure,
+        .is_analyzed = launch && !launch->unanalyzed,
+        .argument_count = argument_count,
     };
     return (LdcSummary *)g_byte_array_free(block, FALSE);
+}
+
+LdcSummary *ldc_summary_new(const LdcCommand *command, LdcStanding standing,
+                            const LdcHistory *histories, LdcExcerpt (*captures)[2])
+{
+    const LdcLaunch *launch = &command->launch;
+    GByteArray *block = begin_block(launch->argument_count);
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        LdcArgumentSummary argument = describe(command, i);
+        const LdcBinding *binding = launch->arguments[i].binding;
+        if (argument.holds == LDC_HOLDS_VALUE)
+            argument.excerpts[LDC_BEFORE] = append_excerpt(block, binding->bytes, binding->size);
+        if (argument.holds == LDC_HOLDS_MEMORY)
+            take_probes(&argument, block, launch, i, captures ? captures[i] : NULL);
+        take_type(&argument, block, element_of(launch, i),
+                  MAX(argument.excerpts[0].range.end, argument.excerpts[1].range.end));
+        argument.history = histories[i];
+        ((LdcSummary *)block->data)->arguments[i] = argument;
+    }
+    LdcSummary *summary = end_block(block, command, standing, launch->argument_count);
+    summary->grid = launch->invocation.grid;
+    return summary;
+}
+
+static LdcSummary *summarize_one(const LdcCommand *command, LdcArgumentSummary argument,
+                                 const LdcType *element, LdcStanding standing)
+{
+    GByteArray *block = begin_block(1);
+    take_type(&argument, block, element, LDC_MAX_SAMPLE_BYTES);
+    ((LdcSummary *)block->data)->arguments[0] = argument;
+    return end_block(block, command, standing, 1);
+}
+
+LdcSummary *ldc_summary_of_argument(const LdcCommand *command, size_t index, LdcStanding standing)
+{
+    LdcSummary *summary = summarize_one(command, describe(command, index),
+                                        element_of(&command->launch, index), standing);
+    summary->parameter = index;
+    return summary;
+}
+
+LdcSummary *ldc_summary_of_download(const LdcCommand *command, uint64_t number,
+                                    LdcStanding standing)
+{
+    const LdcAccess *source = &command->accesses[0];
+    const LdcMemory *memory = source->memory;
+    const LdcType *element = !memory ? NULL
+                             : memory->kind == LDC_MEMORY_IMAGE
+                                 ? ldc_image_channel_type(&memory->image)
+                                 : memory->storage->element;
+    LdcArgumentSummary argument = {.holds = LDC_HOLDS_MEMORY,
+                                   .size = ldc_region_size(&source->region)};
+    LdcSummary *summary = summarize_one(command, argument, element, standing);
+    summary->kind = LDC_SUMMARY_LONE_DOWNLOAD;
+    summary->kernel = g_intern_static_string("download");
+    summary->number = number;
+    return summary;
+}
+
+LdcSummary *ldc_summary_add_sample(LdcSummary *summary, LdcRange range, const void *bytes)
+{
+    size_t position = summary->size, size = range.end - range.begin;
+    summary = g_realloc(summary, position + size);
+    summary->size += size;
+    memcpy((uint8_t *)summary + position, bytes, size);
+    summary->arguments->excerpts[summary->kind == LDC_SUMMARY_UPLOAD ? LDC_BEFORE : LDC_AFTER] =
+        (LdcExcerpt){range, NULL, position};
+    return summary;
+}
+
+void ldc_summary_free(LdcSummary *summary)
+{
+    for (size_t i = 0; i < summary->argument_count; i++) {
+        ldc_excerpt_release(&summary->arguments[i].excerpts[LDC_BEFORE]);
+        ldc_excerpt_release(&summary->arguments[i].excerpts[LDC_AFTER]);
+    }
+    g_free(summary);
 }

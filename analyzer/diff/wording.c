@@ -5,14 +5,16 @@
 
 #include <inttypes.h>
 
-// Of a longer sample, about this many bytes are printed.
-enum { SHOWN_BYTES = 32 };
-
 char *ldc_summary_name(const LdcSummary *launch)
 {
-    return launch->rank < 0 ? g_strdup_printf("%" PRIu64 "@%s", launch->number, launch->kernel)
-                            : g_strdup_printf("%" PRIu64 "@%s of rank %d", launch->number,
-                                              launch->kernel, launch->rank);
+    GString *text = g_string_new(NULL);
+    if (launch->kind == LDC_SUMMARY_LONE_DOWNLOAD)
+        g_string_printf(text, "the download at %s", launch->site);
+    else
+        g_string_printf(text, "%" PRIu64 "@%s", launch->number, launch->kernel);
+    if (launch->rank >= 0)
+        g_string_append_printf(text, " of rank %d", launch->rank);
+    return g_string_free(text, FALSE);
 }
 
 const char *ldc_aspect_name(LdcAspect aspect)
@@ -31,11 +33,13 @@ static LdcArgumentPair pair_of(const LdcDifference *difference, const LdcRemark 
 
 char *ldc_remark_argument(const LdcDifference *difference, const LdcRemark *remark)
 {
-    if (remark->aspect < LDC_ASPECT_SCALAR || remark->aspect > LDC_ASPECT_OUTPUT)
+    const LdcSummary *launch = ldc_difference_launch(difference);
+    if (remark->aspect < LDC_ASPECT_SCALAR || remark->aspect > LDC_ASPECT_OUTPUT ||
+        launch->kind == LDC_SUMMARY_LONE_DOWNLOAD)
         return NULL;
     LdcArgumentPair pair = pair_of(difference, remark);
     const char *name = pair.arguments[pair.arguments[0]->name ? 0 : 1]->name;
-    return name ? g_strdup(name) : g_strdup_printf("#%zu", remark->indices[0]);
+    return name ? g_strdup(name) : g_strdup_printf("#%zu", launch->parameter + remark->indices[0]);
 }
 
 static void append_sizes(GString *text, const LdcGrid *grid, LdcAspect aspect)
@@ -65,30 +69,27 @@ static void append_digest(GString *text, const LdcArgumentSummary *argument, siz
 }
 
 // The number that differs, after its place.
-static void append_sample(GString *text, const LdcArgumentPair *pair, size_t side, size_t moment,
-                          size_t offset)
+static void append_evidence(GString *text, const LdcArgumentPair *pair, size_t side,
+                            const LdcEvidence *evidence)
 {
     const LdcArgumentSummary *argument = pair->arguments[side];
-    LdcSpan sample = argument->samples[moment];
-    const uint8_t *bytes = ldc_summary_bytes(pair->launches[side], sample);
-    size_t count;
-    const LdcMark *marks = ldc_pair_marks(pair, side, &count);
-    if (!marks) {
-        offset -= offset % SHOWN_BYTES;
+    uint64_t offset = evidence->offset;
+    if (!evidence->mark) {
         if (offset)
-            g_string_append_printf(text, "from byte %zu: ", offset);
-        ldc_append_values(text, &(LdcValues){.bytes = bytes + offset,
-                                             .size = MIN(sample.size - offset, SHOWN_BYTES)});
+            g_string_append_printf(text, "from byte %" PRIu64 ": ", offset);
+        ldc_append_values(text, &(LdcValues){.bytes = evidence->bytes, .size = evidence->size});
         return;
     }
-    LdcType type = ldc_mark_type(marks[offset]);
+    LdcType type = evidence->mark == LDC_MARK_UNSURE
+                       ? (LdcType){.kind = LDC_TYPE_UNSIGNED, .size = 1}
+                       : ldc_mark_type(evidence->mark);
     size_t element = pair->arguments[argument->is_typed ? side : !side]->element_size;
     if (argument->holds == LDC_HOLDS_MEMORY)
-        g_string_append_printf(text, "[%zu] ", offset / element);
+        g_string_append_printf(text, "[%" PRIu64 "] ", offset / element);
     if (element != type.size)
-        g_string_append_printf(text, "at byte %zu ", offset % element);
+        g_string_append_printf(text, "at byte %" PRIu64 " ", offset % element);
     g_string_append(text, text->len ? "= " : "");
-    ldc_append_values(text, &(LdcValues){&type, bytes + offset, type.size, false});
+    ldc_append_values(text, &(LdcValues){&type, evidence->bytes, type.size, false});
 }
 
 char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark, size_t side)
@@ -111,7 +112,7 @@ char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark,
     else if (remark->match.is_of_digests)
         append_digest(text, argument, moment);
     else
-        append_sample(text, &pair, side, moment, remark->match.offsets[side]);
+        append_evidence(text, &pair, side, &remark->match.evidence[side]);
     return g_string_free(text, FALSE);
 }
 
@@ -126,8 +127,9 @@ const LdcRemark *ldc_difference_input(const LdcDifference *difference)
 char *ldc_remark_writer(const LdcDifference *difference, const LdcRemark *remark, size_t side)
 {
     const LdcHistory *history = &pair_of(difference, remark).arguments[side]->history;
-    bool is_near = !remark->match.is_of_digests &&
-                   remark->match.offsets[side] < history->extents[LDC_READ].begin + LDC_FIRST_BYTES;
+    bool is_near =
+        !remark->match.is_of_digests &&
+        remark->match.evidence[side].offset < history->extents[LDC_READ].begin + LDC_FIRST_BYTES;
     const LdcWriter *writer = is_near ? &history->first_writer : &history->writer;
     if (!writer->name)
         return NULL;
@@ -147,6 +149,9 @@ char *ldc_difference_verdict(const LdcDifference *difference)
         return g_strdup("the host launched the kernel differently");
     if (aspect == LDC_ASPECT_INPUT)
         return g_strdup("input already differed");
+    if (ldc_summary_is_transfer(difference->launches[0]))
+        return g_strdup("the host downloads different output: this kernel, or an input that "
+                        "differs where it was not compared");
     if (suspect->match.agreement) {
         g_autofree char *name = ldc_remark_argument(difference, suspect);
         return g_strdup_printf("input may already have differed: '%s' is not the same, though %s",

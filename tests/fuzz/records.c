@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "analyzer/captures/folder.h"
+#include "analyzer/diff/diff.h"
+#include "analyzer/diff/report.h"
 #include "analyzer/views/view.h"
 #include "plugins/cuda.h"
 #include "plugins/opencl.h"
@@ -155,17 +157,9 @@ static LdcRecord *make_record(Writer *writer, size_t index, size_t thread)
     return record;
 }
 
-static uint64_t run(guint32 seed, const LdcViewClass *class, const LdcViewOptions *options)
+static const LdcTotals *feed(LdcModel *model, guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(LdcSymbols) symbols = ldc_symbols_new();
-    LdcModel *model = ldc_model_new(symbols, "/nonexistent");
-    FILE *stream = fopen("/dev/null", "we");
-    LdcOutput output;
-    ldc_output_init(&output, stream);
-    void *view = class->open(model, options, &output, NULL);
-    assert_non_null(view);
-
     Writer writer = {.random = random,
                      .wildness = (size_t)3 << mutation_below(random, 5),
                      .is_cuda = seed % 3 == 2};
@@ -176,7 +170,20 @@ static uint64_t run(guint32 seed, const LdcViewClass *class, const LdcViewOption
     }
     const LdcTotals *totals = ldc_model_finish(model);
     assert_int_equal(totals->events, RECORDS);
-    uint64_t failures = class->finish(view, totals);
+    return totals;
+}
+
+static uint64_t run(guint32 seed, const LdcViewClass *class, const LdcViewOptions *options)
+{
+    g_autoptr(LdcSymbols) symbols = ldc_symbols_new();
+    LdcModel *model = ldc_model_new(symbols, "/nonexistent");
+    FILE *stream = fopen("/dev/null", "we");
+    LdcOutput output;
+    ldc_output_init(&output, stream);
+    void *view = class->open(model, options, &output, NULL);
+    assert_non_null(view);
+
+    uint64_t failures = class->finish(view, feed(model, seed));
     class->free(view);
     ldc_model_free(model);
     ldc_output_clear(&output);
@@ -235,11 +242,51 @@ static void extract_takes_any_records_and_stays_in_its_folder(void **state)
     assert_true(written > 0);
 }
 
+static LdcRun *read_run(LdcDiff *diff, size_t side, guint32 seed)
+{
+    g_autoptr(LdcSymbols) symbols = ldc_symbols_new();
+    LdcModel *model = ldc_model_new(symbols, "/nonexistent");
+    LdcRun *watched = ldc_run_new();
+    ldc_run_watch(watched, model);
+    ldc_run_finish(watched, feed(model, seed));
+    ldc_model_free(model);
+    for (LdcSummary *summary; (summary = ldc_run_take(watched));)
+        ldc_diff_add(diff, side, summary);
+    ldc_diff_end(diff, side);
+    return watched;
+}
+
+static void diff_takes_any_records(void **state)
+{
+    (void)state;
+    uint64_t compared = 0;
+    for (guint32 seed = 0; seed < mutation_rounds(200); seed++) {
+        g_autoptr(LdcDiff) diff = ldc_diff_new((LdcTolerance){.relative = seed % 4 > 1});
+        g_autoptr(LdcRun) a = read_run(diff, 0, seed);
+        g_autoptr(LdcRun) b = read_run(diff, 1, seed + 3 * (seed % 2));
+        // A capture of an absurd size is refused.
+        const LdcDiffResult *result = ldc_diff_finish(diff, (LdcRun *[]){a, b}, NULL);
+        if (!result)
+            continue;
+        assert_true(seed % 2 || result->differing + result->differing_transfers == 0);
+        compared += result->coverage.transfers;
+        FILE *stream = fopen("/dev/null", "we");
+        LdcOutput output;
+        ldc_output_init(&output, stream);
+        ldc_diff_print_text(&output, result);
+        ldc_diff_print_json(&output, result);
+        ldc_output_clear(&output);
+        fclose(stream);
+    }
+    assert_true(compared > 0);
+}
+
 int main(void)
 {
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(check_takes_any_records), cmocka_unit_test(show_takes_any_records),
+        cmocka_unit_test(diff_takes_any_records),
         cmocka_unit_test(extract_takes_any_records_and_stays_in_its_folder)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,9 +16,8 @@ static void add(LdcDiff *diff, size_t side, uint64_t position, Launch launch)
     LdcSummary summary = {.size = sizeof summary,
                           .kernel = g_intern_string(launch.kernel),
                           .number = launch.number,
-                          .position = position,
+                          .standing = {position, .is_shared = launch.is_shared},
                           .rank = launch.rank,
-                          .is_shared = launch.is_shared,
                           .is_sure = true,
                           .grid.global = {launch.size}};
     ldc_diff_add(diff, side, ldc_summary_copy(&summary));
@@ -57,7 +56,7 @@ static void test_first_is_in_program_order(void **state)
             }
         }
         const LdcDiffResult *result = finish(diff, (LdcTotals){0});
-        assert_int_equal(result->first.launches[0]->position, wrong);
+        assert_int_equal(result->first.launches[0]->standing.position, wrong);
         assert_int_equal(result->coverage.launches, LAUNCHES);
         assert_int_equal(result->differing, LAUNCHES - wrong);
         assert_int_equal(result->alone[0], 0);
