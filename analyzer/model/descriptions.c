@@ -100,6 +100,19 @@ static void cover_shared_bytes(const LdcProcess *process, const LdcMemory *memor
     shared->storage->is_used = true;
 }
 
+// The planes of Intel's NV12 image are views that lie apart, though each is recorded from byte 0.
+// The host may use them, though they are recorded with the CL_MEM_HOST_NO_ACCESS of the whole.
+static void note_vendor_format(LdcMemory *memory)
+{
+    enum { FIRST_ORDER = 0x10b0, LAST_ORDER = 0x10c3 }; // CL_R and CL_ABGR
+    LdcStorage *storage = memory->storage;
+    uint64_t order = memory->image.channel_order;
+    if (storage->has_vendor_format)
+        memory->flags &= ~(uint64_t)LDC_MEMORY_HOST_NO_ACCESS;
+    if (memory->kind == LDC_MEMORY_IMAGE && order && (order < FIRST_ORDER || order > LAST_ORDER))
+        storage->has_vendor_format = storage->is_untracked = true;
+}
+
 void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
 {
     uint64_t origin = record->as.object.origin, size = record->as.object.size;
@@ -120,6 +133,7 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
                                ldc_word(image, 5)};
     LdcStorage *storage = memory->storage = join_storage(process, record->as.object.number);
     storage->is_untracked |= record->as.object.foreign || memory->flags & LDC_MEMORY_FINE_GRAIN;
+    note_vendor_format(memory);
     memory->object.is_cuda = memory->flags & LDC_MEMORY_CUDA;
     if (memory->flags & LDC_MEMORY_OPENMP)
         ldc_offload_adopt(process, memory);

@@ -47,6 +47,7 @@ typedef struct {
     uint64_t number;
     bool is_untracked; // can change without a command
     bool is_used;
+    bool has_vendor_format; // of an image whose layout is unknown, such as one with planes of YUV
     // A kernel may have written it where the shim assumed that it would not.
     bool has_stale_digests, has_stale_samples;
     uint64_t contents; // the process's `contents` when it was made; see ldc_storage_written()

@@ -106,12 +106,54 @@ static void forgotten_accesses_are_counted(void **state)
     assert_int_equal(script->report->uncompared, 1);
 }
 
+static void add_image(Script *script, uint64_t handle, uint64_t channel_order)
+{
+    LdcRecord *record = script_object(LDC_RECORD_MEMORY, handle);
+    record->as.object.kind = LDC_MEMORY_IMAGE;
+    record->as.object.number = 1;
+    record->as.object.size = 64;
+    record->as.object.flags = LDC_MEMORY_HOST_NO_ACCESS;
+    record->as.object.image = script_words(record, (uint64_t[]){8, 8, 1, 1, channel_order}, 5);
+    script_feed(script, record);
+}
+
+// Two queues upload to two views of one image.
+static void upload_to_views(Script *script, uint64_t channel_order, size_t findings)
+{
+    enum { WHOLE = 10, ORDER_R = 0x10b0 };
+    add_image(script, WHOLE, channel_order);
+    for (uint64_t queue = FIRST_QUEUE; queue <= SECOND_QUEUE; queue++) {
+        add_image(script, WHOLE + queue, ORDER_R);
+        LdcRecord *record = script_call(LDC_RECORD_TRANSFER, 0);
+        record->queue = queue;
+        record->as.transfer.kind = LDC_TRANSFER_WRITE;
+        record->as.transfer.source_offset = 4096;
+        record->as.transfer.target = WHOLE + queue;
+        record->as.transfer.shape = script_words(record, (uint64_t[]){8, 8, 1}, 3);
+        script_feed(script, record);
+    }
+    ldc_model_finish(script->model);
+    assert_int_equal(script_count(script, &ldc_rule_race), findings);
+    assert_int_equal(script_count(script, &ldc_rule_host_access_violation), findings);
+}
+
+static void views_of_a_plain_image_share_its_bytes(void **state)
+{
+    upload_to_views(*state, 0x10b0, 1);
+}
+
+static void the_planes_of_an_nv12_image_do_not(void **state)
+{
+    upload_to_views(*state, 0x410e, 0);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(a_whole_trace_has_the_findings),    TEST(a_gap_in_the_thread),
-        TEST(events_that_the_tracer_discarded),  TEST(a_gap_that_another_thread_shows_later),
-        TEST(an_extension_call_may_have_waited), TEST(forgotten_accesses_are_counted)};
+        TEST(a_whole_trace_has_the_findings),         TEST(a_gap_in_the_thread),
+        TEST(events_that_the_tracer_discarded),       TEST(a_gap_that_another_thread_shows_later),
+        TEST(an_extension_call_may_have_waited),      TEST(forgotten_accesses_are_counted),
+        TEST(views_of_a_plain_image_share_its_bytes), TEST(the_planes_of_an_nv12_image_do_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
