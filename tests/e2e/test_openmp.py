@@ -160,6 +160,14 @@ def test_stats_and_export(ldchecker, right, tmp_path):
         assert b"scale_l" in (tmp_path / form).read_bytes()
 
 
+@pytest.mark.parametrize("words, wastes", [((), []), (("idle",), ["unchanged-upload"])])
+def test_an_upload_is_no_waste_after_a_region_that_can_reach_it(ldchecker, record, clang, words,
+                                                                wastes):
+    trace = record(clang("offload_reset.c", "-g", *OFFLOAD), *words, env=QUIET)
+    stats = json.loads(ldchecker("stats", trace.path, "--format", "json").stdout)
+    assert [waste["kind"] for waste in stats["wastes"]] == wastes
+
+
 @pytest.mark.parametrize("words, argument", [((), None), (("3",), "factor"), (("2", "9"), "in")])
 def test_diff_names_the_variable(ldchecker, record, scenes, right, words, argument):
     other = record(scenes, *words, options=["--sample", "full"], env=QUIET)
