@@ -8,6 +8,7 @@ function(ldchecker_unit_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
+add_subdirectory(analyzer/captures)
 add_subdirectory(analyzer/diff)
 add_subdirectory(analyzer/kernels)
 add_subdirectory(analyzer/model)

@@ -17,10 +17,11 @@ typedef struct {
 typedef struct {
     char *folder, *program_of;
     LdcOutput *output, problems;
-    GHashTable *jobs;      // by command
-    GHashTable *strays;    // a command to its LdcStray array, if it has one
-    GHashTable *ordinals;  // a process to its place among those of its rank that have captures
-    GHashTable *processes; // a rank to the count of those
+    GHashTable *jobs;        // by command
+    GHashTable *strays;      // a command to its LdcStray array, if it has one
+    GHashTable *ordinals;    // a process to its place among those of its rank that have captures
+    GHashTable *processes;   // a rank to the count of those
+    GHashTable *specialized; // the set of processes that have set a specialization constant
     uint64_t written, absent, failures;
 
     bool has_kernel; // for `program_of`
@@ -112,6 +113,21 @@ static void note_strays(void *data, LdcCommand *command)
         g_hash_table_insert(extract->strays, command, strays);
 }
 
+static void note_specialization(void *extract, const LdcCall *call)
+{
+    if (call->status == 0 && call->record->kind == LDC_RECORD_CALL &&
+        g_str_equal(call->function->name, "clSetProgramSpecializationConstant"))
+        g_hash_table_add(((Extract *)extract)->specialized, call->process);
+}
+
+// The trace has neither the constants' values, nor which build they went into.
+static bool may_be_specialized(const Extract *extract, const LdcCommand *command)
+{
+    const LdcBuild *build = command->launch.build;
+    return build && ldc_build_origin(build) == LDC_ORIGIN_IL &&
+           g_hash_table_contains(extract->specialized, command->call.process);
+}
+
 static void on_retired(void *data, LdcCommand *command)
 {
     Extract *extract = data;
@@ -129,6 +145,8 @@ static void on_retired(void *data, LdcCommand *command)
     }
     Job *job = job_of(extract, command);
     g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    if (may_be_specialized(extract, command))
+        g_ptr_array_add(missing, g_strdup("the values of the specialization constants"));
     ldc_capture_complete(&job->draft, command, job->stems, strays, missing);
     if (ldc_draft_publish(&job->draft, job->path)) {
         extract->written++;
@@ -191,8 +209,10 @@ static bool write_program(Extract *extract)
 static void *extract_open(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
                           GError **error)
 {
-    static const LdcObserver of_captures = {
-        .enqueued = note_strays, .captured = on_captured, .retired = on_retired};
+    static const LdcObserver of_captures = {.called = note_specialization,
+                                            .enqueued = note_strays,
+                                            .captured = on_captured,
+                                            .retired = on_retired};
     static const LdcObserver of_programs = {.object_made = on_object_made, .enqueued = on_enqueued};
     if (options->folder && !*options->folder) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "the folder's name is empty");
@@ -205,7 +225,8 @@ static void *extract_open(LdcModel *model, const LdcViewOptions *options, LdcOut
                          .jobs = g_hash_table_new_full(NULL, NULL, ldc_command_drop, job_free),
                          .strays = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                          .ordinals = g_hash_table_new(NULL, NULL),
-                         .processes = g_hash_table_new(NULL, NULL)};
+                         .processes = g_hash_table_new(NULL, NULL),
+                         .specialized = g_hash_table_new(NULL, NULL)};
     ldc_output_init(&extract->problems, stderr);
     ldc_model_subscribe(model, options->program_of ? &of_programs : &of_captures, extract);
     return extract;
@@ -237,6 +258,7 @@ static void extract_free(void *data)
     g_hash_table_unref(extract->strays);
     g_hash_table_unref(extract->ordinals);
     g_hash_table_unref(extract->processes);
+    g_hash_table_unref(extract->specialized);
     ldc_build_unref(extract->build);
     ldc_output_clear(&extract->problems);
     g_free(extract->folder);

@@ -46,8 +46,8 @@ static void fill(Writer *writer, LdcRecord *record, const LdcFieldSchema *field)
     static const char *const cuda_functions[] = {
         "none",           "cudaMalloc",      "cudaFree",         "cudaStreamDestroy",
         "cuLaunchKernel", "cudaMemcpyAsync", "cudaEventDestroy", "cudaDeviceReset"};
-    static const char *const texts[] = {"",        "k", "a;b", "%s\n\x1b\xff", "-cl-std=CL9 -D",
-                                        "../../up"};
+    static const char *const texts[] = {
+        "", "k", "a;b", "%s\n\x1b\xff", "-cl-std=CL9 -D", "../../up", "lib.so"};
     static const size_t lengths[] = {0, 0, 1, 1, 1, 2, 3, 4, 6, 13, 20};
     GRand *random = writer->random;
     void *member = (char *)record + field->offset;
