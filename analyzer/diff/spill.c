@@ -14,7 +14,7 @@ void ldc_spill_clear(LdcSpill *spill)
 
 uint64_t ldc_spill_reserve(LdcSpill *spill, uint64_t size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spill->lock);
+    g_mutex_lock(&spill->lock);
     g_autofree char *path = NULL;
     if (!spill->is_open && !spill->error) {
         spill->descriptor = g_file_open_tmp("ldchecker-diff-XXXXXX", &path, &spill->error);
@@ -25,29 +25,33 @@ uint64_t ldc_spill_reserve(LdcSpill *spill, uint64_t size)
     uint64_t position = spill->size;
     spill->size += MIN(size, INT64_MAX - position);
     spill->reservations++;
+    g_mutex_unlock(&spill->lock);
     return position;
 }
 
 void ldc_spill_release(LdcSpill *spill, LdcRange written)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spill->lock);
+    g_mutex_lock(&spill->lock);
     // A file system without holes gets its room back only with the last release.
     if (spill->is_open)
         fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)written.begin, (off_t)(written.end - written.begin));
     if (--spill->reservations == 0)
         spill->size = 0;
+    g_mutex_unlock(&spill->lock);
 }
 
 static bool check_transfer(LdcSpill *spill, ssize_t done, size_t size)
 {
     int code = done < 0 ? errno : ENOSPC;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spill->lock);
+    g_mutex_lock(&spill->lock);
     if (done != (ssize_t)size && !spill->error)
         g_set_error(&spill->error, G_FILE_ERROR, G_FILE_ERROR_IO,
                     "cannot keep launches in a temporary file in '%s': %s", g_get_tmp_dir(),
                     g_strerror(code));
-    return !spill->error;
+    bool is_sound = !spill->error;
+    g_mutex_unlock(&spill->lock);
+    return is_sound;
 }
 
 bool ldc_spill_write(LdcSpill *spill, uint64_t position, const void *bytes, size_t size)

@@ -122,7 +122,7 @@ static void take_probes(LdcArgumentSummary *summary, GByteArray *block, const Ld
 static void take_type(LdcArgumentSummary *summary, GByteArray *block, const LdcType *element,
                       uint64_t needed)
 {
-    if (!ldc_type_is_known(element))
+    if (!element || !ldc_type_is_known(element))
         return;
     summary->is_typed = true;
     summary->element_size = element->size;

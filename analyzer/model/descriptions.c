@@ -159,18 +159,19 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
         LDC_NOTIFY(process, memory_made, process, memory, contents);
 }
 
-// A program has no record of its build, and so goes by that of its first kernel.
+// A program has no record of its build, and so goes by that of its first kernel with a source.
 static void hash_code(const LdcProcess *process, LdcKernel *kernel)
 {
     LdcObject *program = ldc_process_find(process, process->thread->program, LDC_OBJECT_PROGRAM);
-    kernel->object.code_hash = g_str_hash(kernel->name);
     if (!program || kernel->object.is_restated)
         return;
-    if (!program->code_hash && kernel->build)
-        program->code_hash = kernel->object.code_hash +
-                             31 * g_str_hash(ldc_build_text(kernel->build, LDC_TEXT_SOURCE)) +
-                             961 * g_str_hash(ldc_build_text(kernel->build, LDC_TEXT_OPTIONS));
-    kernel->object.code_hash += program->code_hash;
+    const char *source = kernel->build ? ldc_build_text(kernel->build, LDC_TEXT_SOURCE) : "";
+    if (!program->code_hash && *source)
+        program->code_hash =
+            31 * g_str_hash(source) + g_str_hash(ldc_build_text(kernel->build, LDC_TEXT_OPTIONS));
+    kernel->object.code_hash =
+        31 * g_str_hash(kernel->name) +
+        (program->code_hash ? program->code_hash : (uint32_t)program->serial);
 }
 
 void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)

@@ -19,7 +19,7 @@ typedef struct {
     const LdcLocation *created, *released;
     uint64_t made_at, used_at;  // the process's count of calls then; 0 for no use
     int64_t program_references; // retains less releases that were not made in a library
-    uint32_t code_hash;         // of a kernel, and of a program that has had one
+    uint32_t code_hash;         // of a kernel or a program; 0 where its code is unknown
     LdcRole origin;             // of the call that made it
     bool is_cuda;
     bool is_restated; // it was made before the trace, or before a gap in it

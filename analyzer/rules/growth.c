@@ -17,6 +17,11 @@ static bool is_single_use(const LdcObject *object)
     return object->kind == LDC_OBJECT_EVENT && !object->is_cuda;
 }
 
+static bool is_code(const LdcObject *object)
+{
+    return object->kind == LDC_OBJECT_PROGRAM || object->kind == LDC_OBJECT_KERNEL;
+}
+
 // Of the commands at one site, only the first has a backtrace.
 static const LdcLocation *place_of(const LdcObject *object)
 {
@@ -28,7 +33,8 @@ static uint64_t likeness_of(const LdcObject *object)
 {
     if (object->kind == LDC_OBJECT_MEMORY)
         return ldc_memory_size((const LdcMemory *)object);
-    return object->code_hash;
+    // Two binaries may be anything.
+    return is_code(object) && !object->code_hash ? ~object->serial : object->code_hash;
 }
 
 static int compare_words(uint64_t a, uint64_t b)
@@ -92,8 +98,7 @@ static bool pile_up(const LdcProcess *process, LdcObject *const *objects, size_t
             return true;
     }
     // A cache of code has as many entries as the program has uses for, however long it runs.
-    bool is_code = objects[0]->kind == LDC_OBJECT_PROGRAM || objects[0]->kind == LDC_OBJECT_KERNEL;
-    return !is_code && count > MANY && span_the_run(process, objects, count);
+    return !is_code(objects[0]) && count > MANY && span_the_run(process, objects, count);
 }
 
 GHashTable *ldc_find_growth(const LdcProcess *process, const GPtrArray *objects)

@@ -29,6 +29,7 @@ def program(compile_program):
 @pytest.mark.parametrize("scene, rounds, rule, level", [
     ("pool", 40, LEAK, "note"),
     ("cache_of_kernels", 10, LEAK, "note"),
+    ("cache_of_binaries", 10, LEAK, "note"),
     ("stock_of_queues", 1, LEAK, "note"),
     ("retained_context", 1, LEAK, "note"),
     ("staging_buffer", 1, LEAK, "note"),
@@ -37,6 +38,7 @@ def program(compile_program):
     ("lost_buffers", 10, LEAK, "warning"),
     ("lost_buffers_of_all_sizes", 100, LEAK, "warning"),
     ("lost_kernels", 10, LEAK, "warning"),
+    ("lost_programs", 10, LEAK, "warning"),
     ("lost_events", 1, LEAK, "note"),
     ("lost_events", 5, LEAK, "warning"),
     ("build_with_fallback", 1, BUILD, "note"),
@@ -53,8 +55,8 @@ def test_a_library(program, record, scene, rounds, rule, level):
 
 
 def test_a_few_in_each_of_many_processes_do_not_add_up(ldchecker, program, record):
-    trace = record("sh", "-c", 'for i in 1 2 3 4; do "$0" lost_buffers 3; "$0" smaller_group 3; done',
-                   program())
+    loop = 'for i in 1 2 3 4; do "$0" lost_buffers 3; "$0" smaller_group 3; done'
+    trace = record("sh", "-c", loop, program())
     assert levels(trace) == [(ERROR, "note"), (LEAK, "note")]
     assert ldchecker("check", trace.path).returncode == 0
 
@@ -103,9 +105,9 @@ def test_a_script_owns_what_it_makes_through_ctypes(record):
 @pytest.mark.parametrize("debug, level", [("-g0", "note"), ("-g", "warning")])
 def test_an_openmp_library(compile_program, record, tmp_path, debug, level):
     library = tmp_path / "libtable.so"
-    built = execute("clang-19", debug, "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-shared",
-                    "-fPIC", "-Wl,-rpath,/usr/lib/llvm-19/lib", PROGRAMS / "offload_library.c",
-                    "-o", library)
+    built = execute("clang-19", debug, "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu",
+                    "-shared", "-fPIC", "-Wl,-rpath,/usr/lib/llvm-19/lib",
+                    PROGRAMS / "offload_library.c", "-o", library)
     assert built.returncode == 0, built.stderr
     trace = record(compile_program("offload_opener.c", libraries=()), library)
     assert levels(trace) == [(LEAK, level)]

@@ -65,6 +65,23 @@ SCENE(cache_of_kernels)
     kernel_for(round);
 }
 
+SCENE(cache_of_binaries)
+{
+    join(in, on);
+    cl_kernel built = kernel_for(round);
+    cl_program program;
+    size_t size;
+    MUST(clGetKernelInfo(built, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+    MUST(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    unsigned char *binary = malloc(size);
+    MUST(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    MUST(clReleaseKernel(built));
+    program = clCreateProgramWithBinary(context, 1, &device, &size, (void *)&binary, NULL, NULL);
+    free(binary);
+    MUST(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    MUST(clReleaseKernel(clCreateKernel(program, "set", NULL)));
+}
+
 SCENE(stock_of_queues)
 {
     join(in, on);
@@ -106,6 +123,15 @@ SCENE(lost_kernels)
     (void)round;
     join(in, on);
     kernel_for(0);
+}
+
+SCENE(lost_programs)
+{
+    (void)round;
+    join(in, on);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    MUST(clBuildProgram(program, 0, NULL, "-DVALUE=0", NULL, NULL));
+    MUST(clReleaseKernel(clCreateKernel(program, "set", NULL)));
 }
 
 SCENE(lost_events)

@@ -13,6 +13,7 @@ typedef struct {
 } Matrix;
 #pragma omp declare mapper(Matrix matrix) map(matrix, matrix.rows [0:matrix.count])
 
+int leaks;
 static int *first, *second, *third, *fourth;
 
 static int *zeros(void)
@@ -20,7 +21,7 @@ static int *zeros(void)
     return calloc(4, sizeof(int));
 }
 
-static void global_pointers(int leaks)
+static void global_pointers(void)
 {
     first = zeros(), second = zeros(), third = zeros(), fourth = zeros();
 #pragma omp target map(first [0:4])
@@ -32,7 +33,7 @@ static void global_pointers(int leaks)
 #pragma omp target exit data map(release : third [0:4], fourth [0:4]) if (!leaks)
 }
 
-static void rows_of_an_array(int leaks)
+static void rows_of_an_array(void)
 {
     static int *storage[2];
     int **rows = storage;
@@ -61,7 +62,7 @@ static void a_member_through_an_alias(void)
 #pragma omp target exit data map(from : alias [0:4])
 }
 
-static void mappers(int leaks)
+static void mappers(void)
 {
     static Vector vector, rows[2], kept;
     static Matrix matrix = {2, rows};
@@ -81,8 +82,9 @@ static void mappers(int leaks)
 int main(int count, char **words)
 {
     (void)words;
-    global_pointers(count > 1);
-    rows_of_an_array(count > 1);
+    leaks = count > 1;
+    global_pointers();
+    rows_of_an_array();
     a_member_through_an_alias();
-    mappers(count > 1);
+    mappers();
 }

@@ -3,5 +3,5 @@ int main(void)
 {
     static int table[4] = {1, 2, 3, 4};
 #pragma omp target enter data map(to : table)
-    return 0;
+    return table[0] != 1;
 }

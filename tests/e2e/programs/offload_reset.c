@@ -12,7 +12,7 @@ static void count_up(void)
 int main(int count, char **words)
 {
     (void)words;
-    int zero = 0;
+    static int zero;
     counter = &zero;
 #pragma omp target data map(to : counter [0:1])
     {

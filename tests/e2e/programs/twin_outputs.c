@@ -58,7 +58,7 @@ int main(int argc, char **argv)
         return tear_down();
     }
     memset(host, has(words, "garbage") ? 7 + twin : 0, sizeof host);
-    size_t size = (has("items nans", kernel) ? 8 : 4) * COUNT;
+    size_t size = has("items nans", kernel) ? sizeof host : sizeof host / 2;
     cl_mem out = new_buffer(0, size, host);
     if (has(words, "upload"))
         MUST(clEnqueueWriteBuffer(queue, out, CL_TRUE, AT * sizeof twin, sizeof twin, &twin, 0,
