@@ -30,7 +30,8 @@ static void rewrite(const struct request *request, uintptr_t bias, const ElfW(Dy
     const ElfW(Rela) *list = (const void *)value_of(dynamic, list_tag);
     if (!symbols || !names || !list)
         return;
-    for (size_t i = 0; i < value_of(dynamic, size_tag) / sizeof *list; i++) {
+    size_t count = request->count ? value_of(dynamic, size_tag) / sizeof *list : 0;
+    for (size_t i = 0; i < count; i++) {
         const char *name = names + symbols[ELF64_R_SYM(list[i].r_info)].st_name;
         for (size_t j = 0; j < request->count; j++) {
             if (strcmp(name, request->imports[j].name) == 0)

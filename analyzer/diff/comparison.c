@@ -95,7 +95,7 @@ static bool holds_all_digested(const LdcArgumentSummary *argument, size_t moment
            argument->digests[moment].size <= MIN(argument->excerpts[moment].range.end, limit);
 }
 
-static void count_buffer(LdcCoverage *coverage, LdcAgreement digests, bool is_whole, bool is_seen)
+static void count_buffer(LdcCompared *coverage, LdcAgreement digests, bool is_whole, bool is_seen)
 {
     if (digests == LDC_AGREEMENT_SAME || digests == LDC_AGREEMENT_DIFFERENT)
         coverage->by_hash++;
@@ -221,7 +221,7 @@ bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance t
     return comparison->worst.match.agreement && !ldc_comparison_differs(comparison);
 }
 
-void ldc_coverage_add(LdcCoverage *total, const LdcCoverage *part)
+void ldc_compared_add(LdcCompared *total, const LdcCompared *part)
 {
     total->launches += part->launches;
     total->scalars += part->scalars;

@@ -26,7 +26,7 @@ typedef struct {
     uint64_t by_hash, by_elements, by_statistics, by_first_bytes;
     uint64_t unseen_buffers, unseen_arguments;
     uint64_t unsure_launches, unanalyzed_launches;
-} LdcCoverage;
+} LdcCompared;
 
 typedef struct {
     LdcRemark worst;        // the first of those that agree least
@@ -34,7 +34,7 @@ typedef struct {
     LdcRemark largest;      // the output with the largest relative deviation
     bool has_partial_input; // not all that the launch reads was compared
     bool has_close_input;
-    LdcCoverage coverage;
+    LdcCompared coverage;
 } LdcComparison;
 
 LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b,
@@ -45,7 +45,7 @@ LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b,
 bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance,
                         LdcComparison *comparison);
 
-void ldc_coverage_add(LdcCoverage *total, const LdcCoverage *part);
+void ldc_compared_add(LdcCompared *total, const LdcCompared *part);
 
 static inline bool ldc_comparison_differs(const LdcComparison *comparison)
 {

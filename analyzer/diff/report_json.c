@@ -64,7 +64,7 @@ static json_object *details_to_json(const LdcDifference *difference)
     return object;
 }
 
-static json_object *coverage_to_json(const LdcCoverage *coverage)
+static json_object *coverage_to_json(const LdcCompared *coverage)
 {
     json_object *object = json_object_new_object();
     add_count(object, "launches", coverage->launches);

@@ -77,7 +77,7 @@ static void print_count(LdcOutput *output, const char *label, uint64_t count)
 
 static void print_coverage(LdcOutput *output, const LdcDiffResult *result)
 {
-    const LdcCoverage *coverage = &result->coverage;
+    const LdcCompared *coverage = &result->coverage;
     LINE(output, "compared %" PRIu64 " launch%s and %" PRIu64 " scalar%s", coverage->launches,
          coverage->launches == 1 ? "" : "es", coverage->scalars, ldc_plural(coverage->scalars));
     print_count(output, "buffers compared whole, by hash", coverage->by_hash);

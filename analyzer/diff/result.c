@@ -59,7 +59,7 @@ static void note_growth(LdcDiffResult *result, const LdcSummary *launch, const L
 void ldc_diff_result_count(LdcDiffResult *result, const LdcSummary *a, const LdcSummary *b,
                            const LdcComparison *comparison)
 {
-    ldc_coverage_add(&result->coverage, &comparison->coverage);
+    ldc_compared_add(&result->coverage, &comparison->coverage);
     if (ldc_tolerance_is_set(result->tolerance))
         note_growth(result, a, &comparison->largest);
     if (comparison->worst.match.agreement == LDC_AGREEMENT_UNCLEAR) {

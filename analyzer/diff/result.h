@@ -22,7 +22,7 @@ enum { LDC_MAX_GROWTH_STEPS = 16 };
 typedef struct {
     LdcTolerance tolerance;
     LdcTotals totals[2];
-    LdcCoverage coverage;
+    LdcCompared coverage;
     LdcDifference first, first_unclear;
     uint64_t differing, unclear; // pairs of launches
     uint64_t differing_transfers, unclear_transfers;

@@ -55,7 +55,7 @@ typedef struct {
     LdcBuild *build;                // keeps the code alive
     const LdcParameter *parameters; // NULL where unknown
     const char *unanalyzed;         // why its accesses are unknown, or NULL
-    const char *open_question;      // the latest that a rule could not answer, or NULL
+    unsigned open_questions;        // a bit for each that the rules could not answer
     bool is_sure;                   // no lost event can have changed its arguments
     LdcInvocation invocation;
     size_t argument_count;

@@ -109,7 +109,8 @@ bool ldc_conflict_prove(LdcReport *report, const LdcAccess *first, const LdcAcce
                  &conflict->witnesses[!visited],
                  {0},
                  0};
-    bool is_proven = ldc_report_search(report, prove_of_launch(&tour));
+    bool is_proven =
+        ldc_report_search(report, accesses[visited], LDC_OPEN_OVERLAP, prove_of_launch(&tour));
     conflict->bytes = tour.bytes;
     return is_proven;
 }

@@ -3,6 +3,26 @@
 
 enum { MAX_REASONS = 64 };
 
+#define TRY_REPLAY "record with --capture, and run 'replay --deep'"
+
+static const char *const open_questions[] = {
+    [LDC_OPEN_BOUNDS] = ("an index depends on data, or was too hard to follow; --guard catches a "
+                         "write past the buffer, and for a read " TRY_REPLAY),
+    [LDC_OPEN_STORED_POINTER] = ("it uses pointers from a struct or from memory, which no rule "
+                                 "follows; pass them as parameters, or " TRY_REPLAY),
+    [LDC_OPEN_ALLOCATION] = "a pointer is not known to lie in an allocation that was recorded, so "
+                            "its bounds are unknown",
+    [LDC_OPEN_ACCESS_FLAG] = ("it may write a read-only buffer or read a write-only one, under a "
+                              "condition that was too hard to follow; " TRY_REPLAY),
+    [LDC_OPEN_FIRST_READ] =
+        "it may read bytes that nothing has written; fill the whole buffer first to rule that out",
+    [LDC_OPEN_OVERLAP] =
+        "its bytes may overlap those of an unordered command, a mapping or another argument; order "
+        "the commands, or use separate buffers, to rule that out",
+    [LDC_OPEN_HAND_OFF] =
+        "only a fence in a kernel may order it with another command; add an event to be sure",
+};
+
 static LdcKernelCoverage new_counts(const char *kernel)
 {
     return (LdcKernelCoverage){
@@ -61,7 +81,7 @@ static void count_reason(GArray *reasons, const char *text, const char *kernel)
         g_array_append_vals(reasons, &(LdcCoverageReason){text, kernel, 1}, 1);
 }
 
-void ldc_coverage_count(LdcCoverage *coverage, const LdcCommand *launch)
+void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
 {
     const char *kernel = launch->launch.name, *reason = launch->launch.unanalyzed;
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};
@@ -76,16 +96,16 @@ void ldc_coverage_count(LdcCoverage *coverage, const LdcCommand *launch)
     coverage->analyzed_opencl_launches += is_opencl && !reason;
 }
 
-void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, const char *reason)
+void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question)
 {
-    if (launch->kind != LDC_COMMAND_LAUNCH || launch->call.status != 0 ||
-        launch->launch.unanalyzed || launch->launch.open_question == reason)
+    unsigned earlier = launch->launch.open_questions;
+    if (launch->call.status != 0 || launch->launch.unanalyzed || earlier >> question & 1)
         return;
     const char *kernel = launch->launch.name;
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
-        both[i]->undecided += !launch->launch.open_question;
-        count_reason(both[i]->undecided_reasons, reason, kernel);
+        both[i]->undecided += !earlier;
+        count_reason(both[i]->undecided_reasons, open_questions[question], kernel);
     }
-    launch->launch.open_question = reason;
+    launch->launch.open_questions |= 1U << question;
 }

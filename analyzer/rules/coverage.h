@@ -3,6 +3,17 @@
 
 #include "analyzer/model/commands.h"
 
+// What a rule may be unable to tell about an analyzed launch.
+typedef enum {
+    LDC_OPEN_BOUNDS,
+    LDC_OPEN_STORED_POINTER,
+    LDC_OPEN_ALLOCATION,
+    LDC_OPEN_ACCESS_FLAG,
+    LDC_OPEN_FIRST_READ,
+    LDC_OPEN_OVERLAP,
+    LDC_OPEN_HAND_OFF,
+} LdcOpenQuestion;
+
 // Why some launches were not checked, or not wholly.
 typedef struct {
     const char *text;         // lives as long as the model
@@ -29,7 +40,6 @@ void ldc_coverage_init(LdcCoverage *coverage);
 void ldc_coverage_clear(LdcCoverage *coverage);
 
 // For each launch that the driver took.
-void ldc_coverage_count(LdcCoverage *coverage, const LdcCommand *launch);
+void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch);
 
-// A rule could not answer one of its questions about that launch.
-void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, const char *reason);
+void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question);

@@ -109,17 +109,21 @@ bool ldc_bounds_is_reported(const LdcLaunch *launch, size_t index, LdcFootprint 
            is_anchored(launch, index, room);
 }
 
-static bool check(LdcReport *report, const LdcCommand *command, size_t index,
-                  LdcDirection direction, LdcExtent room)
+static bool check(LdcReport *report, LdcCommand *command, size_t index, LdcDirection direction,
+                  LdcExtent room)
 {
     const LdcLaunch *launch = &command->launch;
     LdcWitness witness;
+    bool is_undecided = false;
     if (!find_overrun(&launch->invocation, index, direction,
                       launch->footprints[index].extents[direction], room, &witness,
-                      &report->is_undecided))
+                      &is_undecided)) {
+        if (is_undecided)
+            ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_BOUNDS);
         return false;
+    }
     if (!is_anchored(launch, index, room)) {
-        report->is_undecided = true;
+        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_ALLOCATION);
         return false;
     }
     LdcFinding *finding = ldc_report_add(
@@ -145,19 +149,20 @@ static bool is_unbounded(const LdcLaunch *launch, size_t index)
     return false;
 }
 
-static void on_enqueued(void *report, LdcCommand *command)
+static void on_enqueued(void *data, LdcCommand *command)
 {
+    LdcReport *report = data;
     const LdcLaunch *launch = &command->launch;
     if (command->kind != LDC_COMMAND_LAUNCH || !launch->footprints)
         return;
     // No rule sees what the kernel touches through a pointer that is not a parameter.
     if (ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel))
-        ldc_report_search(report, LDC_SEARCH_UNKNOWN);
+        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_STORED_POINTER);
     for (size_t i = 0; i < launch->argument_count; i++) {
         LdcExtent room;
         if (!ldc_bounds_find_room(launch, i, &room)) {
             if (is_unbounded(launch, i))
-                ldc_report_search(report, LDC_SEARCH_UNKNOWN);
+                ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_ALLOCATION);
         } else if (!check(report, command, i, LDC_WRITE, room)) {
             check(report, command, i, LDC_READ, room);
         }

@@ -128,7 +128,10 @@ static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void 
     if (is_atomic(earlier) && is_atomic(later))
         return;
     if (may_be_signalled(earlier, later)) {
-        ldc_report_search(partners->report, LDC_SEARCH_UNKNOWN);
+        ldc_coverage_leave_open(
+            &partners->report->coverage,
+            (later->command->kind == LDC_COMMAND_LAUNCH ? later : earlier)->command,
+            LDC_OPEN_HAND_OFF);
         return;
     }
     LdcConflict conflict;

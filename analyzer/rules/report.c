@@ -73,28 +73,18 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     return finding;
 }
 
-static void on_ready(void *data, LdcCommand *command)
-{
-    LdcReport *report = data;
-    if (report->is_undecided)
-        ldc_coverage_leave_open(&report->coverage, command,
-                                "the kernel's accesses depend on data, or were too hard to follow");
-    report->is_undecided = false;
-}
-
 static void on_enqueued(void *data, LdcCommand *command)
 {
     LdcReport *report = data;
     if (command->kind == LDC_COMMAND_LAUNCH && command->call.status == 0)
-        ldc_coverage_count(&report->coverage, command);
-    on_ready(report, command);
+        ldc_coverage_add(&report->coverage, command);
 }
 
 static void on_called(void *data, const LdcCall *call)
 {
     (void)call;
     LdcReport *report = data;
-    report->is_undecided = report->is_call_explained = false;
+    report->is_call_explained = false;
 }
 
 typedef struct {
@@ -127,7 +117,7 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
 LdcReport *ldc_report_new(LdcModel *model)
 {
     static const LdcObserver accounts = {
-        .enqueued = on_enqueued, .ready = on_ready, .called = on_called, .doubted = on_doubted};
+        .enqueued = on_enqueued, .called = on_called, .doubted = on_doubted};
     LdcReport *report = g_new(LdcReport, 1);
     *report = (LdcReport){
         .findings = g_ptr_array_new_with_free_func(ldc_finding_free),

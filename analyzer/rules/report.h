@@ -26,7 +26,6 @@ struct LdcReport {
     LdcExcuses *excuses;
     uint64_t findings_made;
     int64_t latest;
-    bool is_undecided;      // of the current launch
     bool is_call_explained; // an error has been found in the current call
 };
 
@@ -49,9 +48,11 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause);
 // The finding of a cause that was added, unless it was withdrawn since; else NULL.
 LdcFinding *ldc_report_find(const LdcReport *report, const LdcCause *cause);
 
-// Whether a search of the current launch found a witness. Notes a search that could not tell.
-static inline bool ldc_report_search(LdcReport *report, LdcSearch search)
+// Whether a search in the launch of `access` found a witness. Notes one that could not tell.
+static inline bool ldc_report_search(LdcReport *report, const LdcAccess *access,
+                                     LdcOpenQuestion question, LdcSearch search)
 {
-    report->is_undecided |= search == LDC_SEARCH_UNKNOWN;
+    if (search == LDC_SEARCH_UNKNOWN)
+        ldc_coverage_leave_open(&report->coverage, access->command, question);
     return search == LDC_SEARCH_FOUND;
 }

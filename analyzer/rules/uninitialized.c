@@ -89,7 +89,8 @@ static void check_launch(LdcReport *report, const LdcAccess *access, const LdcRa
         if (gaps == MAX_GAPS)
             break;
     }
-    report->is_undecided |= is_open && !check_whole(report, access, written);
+    if (is_open && !check_whole(report, access, written))
+        ldc_coverage_leave_open(&report->coverage, access->command, LDC_OPEN_FIRST_READ);
 }
 
 static bool is_host_read(const LdcAccess *access)
