@@ -132,7 +132,7 @@ void ldc_folder_tell_of_pile(void)
     if (is_large)
         ldc_say("the traces that run has left in %s hold %ju MiB; they are named " INVENTED_PREFIX
                 "*, and none is deleted for you",
-                parent, (uintmax_t)bytes >> 20);
+                parent, (uintmax_t)MAX(bytes >> 20, 1));
 }
 
 void ldc_folder_abandon(LdcFolder *folder)

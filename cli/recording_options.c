@@ -12,6 +12,7 @@
 #include "tracepoints/launcher.h"
 #include "tracepoints/ring.h"
 #include "tracepoints/sizes.h"
+#include "tracepoints/status_page.h"
 
 #define STOP_AT_VARIABLE "LDCHECKER_STOP_AT"
 #define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
@@ -156,6 +157,8 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
     g_autofree char *sanitizer =
         g_strjoin(":", "verify_asan_link_order=0", g_getenv("ASAN_OPTIONS"), NULL);
 
+    g_autofree char *patience = g_strdup_printf("%d", TRACE_BLOCKING_MILLISECONDS);
+
     const struct {
         const char *name, *value;
     } settings[] = {
@@ -173,7 +176,7 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
         {"LTTNG_UST_ALLOW_BLOCKING", "1"},
         // After the default of 3 s, which many processes starting at once can exceed, a process
         // would go on unrecorded.
-        {"LTTNG_UST_REGISTER_TIMEOUT", "30000"},
+        {"LTTNG_UST_REGISTER_TIMEOUT", patience},
         // Spares LTTng from reading every loaded library; the call sites name their own modules.
         {"LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1"},
     };

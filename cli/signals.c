@@ -1,6 +1,7 @@
 // Passes signals on to the program, and stops and dies as it does.
 #include "cli/signals.h"
 
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -12,6 +13,7 @@
 #include "cli/layout.h"
 #include "cli/scratch.h"
 #include "cli/verbs.h"
+#include "cli/witness/protocol.h"
 
 static sigset_t all_signals(void)
 {
@@ -76,21 +78,36 @@ static void stop_witness(LdcSignals *signals)
     signals->witness = 0;
 }
 
+static bool ask_witness(const LdcSignals *signals, LdcWitnessRequest request)
+{
+    return send(signals->line, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
+}
+
 // Linux signals a group's newest member first, so the witness has had its copy by now.
 static bool was_sent_to_group(const LdcSignals *signals, int number)
 {
-    unsigned char byte = (unsigned char)number;
-    return send(signals->line, &byte, 1, MSG_NOSIGNAL) == 1 &&
-           recv(signals->line, &byte, 1, 0) == 1 && byte;
+    enum { POLL_MILLISECONDS = 20 };
+    if (!ask_witness(signals, (LdcWitnessRequest){.signal = number}))
+        return false;
+    // The group may have been stopped, and only ldchecker continued.
+    for (struct pollfd answer = {signals->line, POLLIN, 0};
+         poll(&answer, 1, POLL_MILLISECONDS) == 0;) {
+        siginfo_t stop = {0};
+        if (waitid(P_PID, (id_t)signals->witness, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid)
+            kill(signals->witness, SIGCONT);
+    }
+    bool was_pending;
+    return recv(signals->line, &was_pending, 1, 0) == 1 && was_pending;
 }
 
 // What the kernel tells ldchecker of its own children and writes, and what the program sends to
 // its parent, is not for the program.
-static bool is_from_outside(const siginfo_t *signal, GPid program)
+static bool is_from_outside(const LdcSignals *signals, const siginfo_t *signal, GPid program)
 {
     if (signal->si_code > 0)
         return signal->si_signo != SIGCHLD;
-    return signal->si_pid != program && signal->si_pid != getpid();
+    return signal->si_pid != program && signal->si_pid != getpid() &&
+           signal->si_pid != signals->witness;
 }
 
 static void pass_on(const siginfo_t *signal, GPid program)
@@ -112,34 +129,37 @@ static void act_by_default(int number)
     sigaction(number, &former, NULL);
 }
 
-// A shell takes the job for stopped only once ldchecker is. But where the program alone was
-// stopped, it alone will be continued, and ldchecker must go on waiting.
+// A shell takes the job for stopped only once ldchecker is.
+static void stop_with(const LdcSignals *signals, GPid program, int number)
+{
+    if (ask_witness(signals, (LdcWitnessRequest){.stopped = program}))
+        act_by_default(number);
+}
+
 int ldc_signals_wait(LdcSignals *signals, GPid program, sigset_t early)
 {
     sigset_t all = all_signals();
-    int status = 0, wanted_stop = 0;
-    bool is_stopped = false;
+    int status = 0, stop = 0;
     for (pid_t changed;
          (changed = waitpid(program, &status, WNOHANG | WUNTRACED | WCONTINUED)) >= 0;) {
         if (changed && (WIFEXITED(status) || WIFSIGNALED(status)))
             break;
-        is_stopped = changed ? WIFSTOPPED(status) : is_stopped;
+        if (changed)
+            stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        // What is pending is passed on first, as it may continue the program.
         siginfo_t signal;
-        bool must_stop = is_stopped && wanted_stop;
-        int number = sigtimedwait(&all, &signal, must_stop ? &(struct timespec){0} : NULL);
+        int number = sigtimedwait(&all, &signal, stop ? &(struct timespec){0} : NULL);
         if (number < 0) {
-            if (must_stop)
-                act_by_default(wanted_stop);
-            wanted_stop = must_stop ? 0 : wanted_stop;
+            if (stop)
+                stop_with(signals, program, stop);
+            stop = 0;
             continue;
         }
-        if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
-            wanted_stop = number == SIGCONT ? 0 : number;
         bool program_has_it = was_sent_to_group(signals, number) && getpgid(program) == getpgrp() &&
                               !sigismember(&early, number);
         sigdelset(&early, number);
         sigaddset(&signals->received, number);
-        if (is_from_outside(&signal, program) && !program_has_it)
+        if (is_from_outside(signals, &signal, program) && !program_has_it)
             pass_on(&signal, program);
     }
     // What has ended the program may have been sent to the group, and not been looked at yet.

@@ -1,5 +1,6 @@
 // Stands before each way to start a program. The shim follows the child where it can, and counts
 // it where it cannot.
+#include "preload/children.h"
 #include "preload/environment.h"
 #include "preload/executables.h"
 #include "preload/recorder.h"
@@ -17,14 +18,12 @@ static struct {
     __typeof__(fexecve) *fexecve;
     __typeof__(execveat) *execveat;
     __typeof__(posix_spawn) *posix_spawn, *posix_spawnp;
-    __typeof__(system) *system;
-    __typeof__(popen) *popen;
 } next;
 
 // These are called after vfork and in signal handlers, where dlsym is not safe.
 __attribute__((constructor)) static void find_next(void)
 {
-    if (next.popen)
+    if (next.posix_spawnp)
         return;
     next.execve = dlsym(RTLD_NEXT, "execve");
     next.execvpe = dlsym(RTLD_NEXT, "execvpe");
@@ -32,16 +31,9 @@ __attribute__((constructor)) static void find_next(void)
     next.execveat = dlsym(RTLD_NEXT, "execveat");
     next.posix_spawn = dlsym(RTLD_NEXT, "posix_spawn");
     next.posix_spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
-    next.system = dlsym(RTLD_NEXT, "system");
-    next.popen = dlsym(RTLD_NEXT, "popen");
 }
 
-struct start {
-    bool escapes;
-    size_t room; // for a longer environment; 0 where the caller's own is passed on
-};
-
-static struct start begin(int directory, const char *path, bool searches, char *const *variables)
+struct start children_begin(int directory, const char *path, bool searches, char *const *variables)
 {
     find_next();
     if (!status_page())
@@ -65,40 +57,47 @@ static int end(struct start start, int failure)
     return failure;
 }
 
+// An exec has returned, and so has failed.
+static int fail(struct start start, int result)
+{
+    recorder_resume();
+    return end(start, result);
+}
+
 // A macro, as the memory must lie in the caller's frame.
 #define ENVIRONMENT(start, variables) \
     ((start).room ? environment_extend(variables, alloca((start).room)) : (variables))
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-    struct start start = begin(AT_FDCWD, path, false, envp);
+    struct start start = children_begin(AT_FDCWD, path, false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
     recorder_end(TRACE_ending_exec);
-    return end(start, next.execve(path, argv, variables));
+    return fail(start, next.execve(path, argv, variables));
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    struct start start = begin(AT_FDCWD, file, true, envp);
+    struct start start = children_begin(AT_FDCWD, file, true, envp);
     char *const *variables = ENVIRONMENT(start, envp);
     recorder_end(TRACE_ending_exec);
-    return end(start, next.execvpe(file, argv, variables));
+    return fail(start, next.execvpe(file, argv, variables));
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    struct start start = begin(fd, "", false, envp);
+    struct start start = children_begin(fd, "", false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
     recorder_end(TRACE_ending_exec);
-    return end(start, next.fexecve(fd, argv, variables));
+    return fail(start, next.fexecve(fd, argv, variables));
 }
 
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    struct start start = begin(fd, path, false, envp);
+    struct start start = children_begin(fd, path, false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
     recorder_end(TRACE_ending_exec);
-    return end(start, next.execveat(fd, path, argv, variables, flags));
+    return fail(start, next.execveat(fd, path, argv, variables, flags));
 }
 
 #define DEFINE_SPAWN(name, path, searches)                                                  \
@@ -106,32 +105,12 @@ EXPORT int execveat(int fd, const char *path, char *const argv[], char *const en
                     const posix_spawn_file_actions_t *file_actions,                         \
                     const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) \
     {                                                                                       \
-        struct start start = begin(AT_FDCWD, path, searches, envp);                         \
+        struct start start = children_begin(AT_FDCWD, path, searches, envp);                \
         char *const *variables = ENVIRONMENT(start, envp);                                  \
         return end(start, next.name(pid, path, file_actions, attrp, argv, variables));      \
     }
 DEFINE_SPAWN(posix_spawn, path, false)
 DEFINE_SPAWN(posix_spawnp, file, true)
-
-// libc starts the shell by itself, with the program's own environment.
-static void begin_shell(void)
-{
-    struct start start = begin(AT_FDCWD, "/bin/sh", false, environ);
-    if (start.room)
-        status_page()->escaped++;
-}
-
-EXPORT int system(const char *command)
-{
-    begin_shell();
-    return next.system(command);
-}
-
-EXPORT FILE *popen(const char *command, const char *modes)
-{
-    begin_shell();
-    return next.popen(command, modes);
-}
 
 EXPORT int execv(const char *path, char *const argv[])
 {

@@ -287,8 +287,8 @@ EXPORT void closefrom(int lowfd)
     next.closefrom(number);
 }
 
-// Programs written before glibc had close_range call it by its number. With fixed parameters this
-// leaves by a tail call, which a system call that switches stacks depends on.
+// Programs written before glibc had close_range or execveat call them by number. With fixed
+// parameters this leaves by a tail call, which a system call that switches stacks depends on.
 long any_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 
 EXPORT long any_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -296,6 +296,10 @@ EXPORT long any_syscall(long number, long a, long b, long c, long d, long e, lon
     find_next();
     if (number == SYS_close_range)
         return close_range((unsigned)a, (unsigned)b, (int)c);
+    if (number == SYS_execve)
+        return execve((char *)a, (char **)b, (char **)c);
+    if (number == SYS_execveat)
+        return execveat((int)a, (char *)b, (char **)c, (char **)d, (int)e);
     if (number == SYS_close && held_at((int)a))
         return 0;
     return next.syscall(number, a, b, c, d, e, f);

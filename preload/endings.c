@@ -82,5 +82,7 @@ EXPORT void quick_exit(int status)
 EXPORT int daemon(int nochdir, int noclose)
 {
     end(TRACE_ending_exec);
-    return next.daemon(nochdir, noclose);
+    int result = next.daemon(nochdir, noclose);
+    recorder_resume();
+    return result;
 }

@@ -5,11 +5,14 @@
 #include "preload/recorder.h"
 #include "preload/status.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PACKED "LDCHECKER_HIDDEN="
 #define PRELOAD "LD_PRELOAD="
+#define SANITIZER "ASAN_OPTIONS="
+#define ANY_LINK_ORDER "verify_asan_link_order=0:"
 #define SEPARATOR "\x1e"
 
 enum { ROOM = 16384 };
@@ -43,16 +46,19 @@ static void unpack(void)
     char **entry = environ;
     while (*entry && !starts_with(*entry, PACKED))
         entry++;
-    if (!*entry || entry == environ || strlen(*entry) >= ROOM)
+    if (!*entry || entry < environ + 2 || strlen(*entry) >= ROOM)
         return;
     stpcpy(packed, *entry);
     stpcpy(hidden, *entry + strlen(PACKED));
     for (char *rest = hidden; rest;)
         strsep(&rest, SEPARATOR);
-    // The LD_PRELOAD that lies before it goes too.
-    for (; entry[1]; entry++)
-        entry[-1] = entry[1];
-    entry[-1] = entry[0] = NULL;
+    // The two variables that came with it go too.
+    char **kept = environ;
+    for (char **other = environ + 1; *other; other++) {
+        if (other != entry - 1 && other != entry)
+            *kept++ = *other;
+    }
+    kept[0] = kept[1] = kept[2] = NULL;
 }
 
 static bool has_name(const char *entry, const char *name, size_t length)
@@ -94,11 +100,46 @@ void environment_set(const char *name, const char *value)
         snprintf(end, room, "%s=%s", name, value);
 }
 
+// A library that is bound to libc alone calls libc's getenv(), so the loader and the drivers below
+// it need the variables in the open.
+__attribute__((noinline)) static void reveal(void)
+{
+    ISOLATED;
+    for (char *entry = hidden; *entry; entry += strlen(entry) + 1) {
+        char *name = strndup(entry, strcspn(entry, "="));
+        if (name &&
+            (strcmp(name, "OPENCL_LAYERS") == 0 || strcmp(name, "CUDA_INJECTION64_PATH") == 0))
+            setenv(name, entry + strlen(name) + 1, 0);
+        free(name);
+    }
+}
+
+EXPORT void *dlopen(const char *file, int mode)
+{
+    static _Atomic(void *(*)(const char *, int)) next;
+    if (!next)
+        next = dlsym(RTLD_NEXT, "dlopen");
+    if (mode & RTLD_DEEPBIND)
+        reveal();
+    // A tail call: the real dlopen finds the caller's search path by its return address.
+    return next(file, mode);
+}
+
+static bool is_carried(const char *entry)
+{
+    static const char *const starts[] = {"LDCHECKER_", "LTTNG_", "OPENCV_OPENCL_CACHE_ENABLE="};
+    for (size_t i = 0; i < LENGTH(starts); i++) {
+        if (starts_with(entry, starts[i]))
+            return true;
+    }
+    return false;
+}
+
 static void pack(void)
 {
     char *end = stpcpy(packed, PACKED);
     for (char **entry = environ; *entry; entry++) {
-        if (!starts_with(*entry, "LDCHECKER_") && !starts_with(*entry, "LTTNG_"))
+        if (!is_carried(*entry))
             continue;
         if (strlen(*entry) + 2 > (size_t)(packed + ROOM - end) || strstr(*entry, SEPARATOR)) {
             *packed = '\0';
@@ -140,24 +181,31 @@ static size_t count_of(char *const *variables)
     return count;
 }
 
-size_t environment_extended_size(char *const *variables)
+static const char *value_or_empty(char *const *variables, const char *name_and_sign)
 {
-    const char *theirs = value_in(variables, PRELOAD);
-    return (count_of(variables) + 3) * sizeof(char *) + sizeof PRELOAD ":" +
-           (theirs ? strlen(theirs) : 0) + strlen(shim);
+    const char *value = value_in(variables, name_and_sign);
+    return value ? value : "";
 }
 
-// Of two LD_PRELOAD variables the dynamic linker takes the last.
+size_t environment_extended_size(char *const *variables)
+{
+    return (count_of(variables) + 4) * sizeof(char *) + sizeof PRELOAD ":" +
+           strlen(value_or_empty(variables, PRELOAD)) + strlen(shim) +
+           sizeof SANITIZER ANY_LINK_ORDER + strlen(value_or_empty(variables, SANITIZER));
+}
+
+// Of two variables with one name, AddressSanitizer takes the first and the dynamic linker the last.
 char **environment_extend(char *const *variables, void *memory)
 {
     size_t count = count_of(variables);
-    const char *theirs = value_in(variables, PRELOAD);
-    char **extended = memory, *preload = (char *)(extended + count + 3);
-    stpcpy(stpcpy(stpcpy(stpcpy(preload, PRELOAD), theirs ? theirs : ""), ":"), shim);
+    char **extended = memory, *text = (char *)(extended + count + 4);
+    extended[0] = text;
+    text = stpcpy(stpcpy(text, SANITIZER ANY_LINK_ORDER), value_or_empty(variables, SANITIZER)) + 1;
     for (size_t i = 0; i < count; i++)
-        extended[i] = variables[i];
-    extended[count] = preload;
-    extended[count + 1] = packed;
-    extended[count + 2] = NULL;
+        extended[i + 1] = variables[i];
+    extended[count + 1] = text;
+    stpcpy(stpcpy(stpcpy(stpcpy(text, PRELOAD), value_or_empty(variables, PRELOAD)), ":"), shim);
+    extended[count + 2] = packed;
+    extended[count + 3] = NULL;
     return extended;
 }

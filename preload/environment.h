@@ -1,7 +1,7 @@
 // Carries the recording's variables to a child whose parent has dropped them, as `env -i` does.
 //
-// The child is started with two more variables, which the shim takes out before main() runs. So it
-// lists the environment that its parent meant it to have, while getenv() still finds ours.
+// The child is started with three more variables, which the shim takes out before main() runs. So
+// it lists the environment that its parent meant it to have, while getenv() still finds ours.
 #pragma once
 
 #include <stdbool.h>

@@ -73,6 +73,8 @@ static bool ignores_preload(int directory, const char *path, int scripts)
 
 bool executable_ignores_preload(int directory, const char *path, bool searches)
 {
+    if (!path) // the kernel refuses it
+        return false;
     if (!searches || strchr(path, '/'))
         return ignores_preload(directory, path, 0);
     const char *folders = getenv("PATH");

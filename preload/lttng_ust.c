@@ -5,6 +5,7 @@
 #include "preload/descriptors.h"
 #include "preload/imports.h"
 #include "preload/isolation.h"
+#include "preload/last_thread.h"
 #include "preload/recorder.h"
 #include "preload/status.h"
 
@@ -90,12 +91,17 @@ struct registration {
 
 // LTTng names a process's folder by its thread name, its pid and the second. So the name must be
 // fit for a folder, and holds the time, or a program that execs itself would overwrite its trace.
-// Signals wait, since LTTng gives up at a system call that one of them interrupts.
+// Signals with a handler wait, since LTTng gives up at a system call that one of them interrupts.
 static void begin_registration(struct registration *registration)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &registration->mask);
+    sigset_t handled;
+    sigemptyset(&handled);
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++) {
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL)
+            sigaddset(&handled, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &handled, &registration->mask);
     registration->began = budget_now();
     prctl(PR_GET_NAME, registration->name);
     char unique[THREAD_NAME_BYTES];
@@ -114,6 +120,8 @@ static void end_registration(const struct registration *registration,
 {
     prctl(PR_SET_NAME, registration->name);
     pthread_sigmask(SIG_SETMASK, &registration->mask, NULL);
+    if (provider)
+        last_thread_watch();
     uint64_t waited = (budget_now() - registration->began) / NANOSECONDS_IN_A_MILLISECOND;
     if (status_page() && provider && !*provider->sessions && waited >= TRACE_BLOCKING_MILLISECONDS)
         trace_status_halt(status_page(), TRACE_HALT_STALLED);

@@ -21,10 +21,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 // `sessions` never holds this, so the next call takes the slow path.
 enum { LOOK_AGAIN = -1 };
+
+// At the end, a thread may have left an event by a long jump, and an exit handler may wait for one
+// that is held. So neither wait is endless.
+enum { WRITER_PATIENCE_MILLISECONDS = 500, HOLD_MILLISECONDS = 2000 };
 
 static const int no_sessions = 0;
 
@@ -38,6 +43,8 @@ static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 static pid_t described_pid;
 static bool missed_calls; // the trace lacks calls that this process or its parent made
 static bool forked;
+static _Atomic(struct thread *) ending_thread;
+static int sessions_before_end;
 
 static void retire_thread(void *thread)
 {
@@ -80,6 +87,7 @@ static void start_over_in_child(void)
         *thread = (struct thread){.next = thread->next};
     atomic_store(&recorder.on, false);
     atomic_store(&recorder.known_sessions, LOOK_AGAIN);
+    ending_thread = NULL;
     forked = missed_calls = true;
 }
 
@@ -113,17 +121,10 @@ const char *recorder_directory(void)
     return own_directory;
 }
 
-// An event that another thread is writing is let finish, as LTTng would lose its neighbours with
-// it.
 static void end_at_exit(int status, void *unused)
 {
     (void)status, (void)unused;
-    if (!recorder_is_on() || described_pid != getpid())
-        return;
-    ISOLATED;
     recorder_end(TRACE_ending_exit);
-    atomic_store(&recorder.on, false);
-    recorder.provider->await_writers();
 }
 
 // Other libraries' destructors come after this one, and may make calls. An exit handler that is
@@ -211,9 +212,19 @@ static void join_sessions(const struct trace_provider *provider)
     atomic_store(&recorder.known_sessions, sessions && !on ? LOOK_AGAIN : sessions);
 }
 
+static void sleep_a_millisecond(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
 void recorder_follow_sessions(void)
 {
     ISOLATED;
+    if (ending_thread && ending_thread == recorder_self)
+        return;
+    for (int waited = 0; ending_thread && waited < HOLD_MILLISECONDS; waited++)
+        sleep_a_millisecond();
+    recorder_resume();
     pthread_once(&prepared, prepare);
     struct trace_provider *provider = join_recording();
 
@@ -229,12 +240,38 @@ void recorder_follow_sessions(void)
     lock_drop(&lock);
 }
 
+static bool is_another_writing(void)
+{
+    for (const struct thread *thread = atomic_load(&threads); thread; thread = thread->next) {
+        if (thread != recorder_self && __atomic_load_n(&thread->written, __ATOMIC_RELAXED) !=
+                                           __atomic_load_n(&thread->events, __ATOMIC_RELAXED))
+            return true;
+    }
+    return false;
+}
+
+static void hold_other_threads(void)
+{
+    if (is_only_thread() || atomic_exchange(&ending_thread, recorder_thread()))
+        return;
+    sessions_before_end = atomic_exchange(&recorder.known_sessions, LOOK_AGAIN);
+    for (int waited = 0; waited < WRITER_PATIENCE_MILLISECONDS && is_another_writing(); waited++)
+        sleep_a_millisecond();
+}
+
+void recorder_resume(void)
+{
+    if (described_pid == getpid() && atomic_exchange(&ending_thread, NULL))
+        atomic_store(&recorder.known_sessions, sessions_before_end);
+}
+
 void recorder_end(enum trace_ending_kind how)
 {
     // The child of a vfork shares this memory, and is another process.
     if (!recorder_is_on() || described_pid != getpid())
         return;
     ISOLATED;
+    hold_other_threads();
     uint64_t calls = 0, events = 0;
     for (const struct thread *thread = atomic_load(&threads); thread; thread = thread->next) {
         calls += __atomic_load_n(&thread->calls, __ATOMIC_RELAXED);

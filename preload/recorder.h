@@ -15,6 +15,7 @@
 struct thread {
     _Alignas(64) struct trace_writer writer;
     uint64_t calls, events;
+    uint64_t written;       // what `events` was when the last event had been written
     uint64_t bytes;         // that the ring has not been told of
     struct memo *memos;     // of preload/memo.h
     uint64_t waiting_event; // the count of `events` when one last found its ring buffer full
@@ -41,8 +42,12 @@ void recorder_tell_ring(struct thread *thread);
 // Describes the process and its live objects again, for a reader that missed their making.
 void recorder_restate(void);
 
-// Writes the end marker, if this process has written anything.
+// Writes the end marker, if this process has written anything. Other threads finish the event that
+// they are writing, as LTTng would lose its neighbours with it, and are held at their next call.
 void recorder_end(enum trace_ending_kind how);
+
+// Lets them go on, where the process has not ended after all. Keeps errno.
+void recorder_resume(void);
 
 // The shim's own file, as the dynamic linker knows it.
 const char *recorder_path(void);
@@ -89,6 +94,7 @@ static inline struct trace_writer recorder_next_event(void)
 static inline void recorder_count_bytes(size_t bytes)
 {
     struct thread *thread = recorder_thread();
+    __atomic_store_n(&thread->written, thread->events, __ATOMIC_RELAXED);
     thread->bytes += bytes;
     if (thread->bytes >= RING_STEP_BYTES)
         recorder_tell_ring(thread);

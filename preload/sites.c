@@ -192,7 +192,8 @@ bool sites_forget_unloaded(void)
             (dl_iterate_phdr(match_module, &module) && hash_module(&module) == site->module))
             continue;
         EMIT(unloaded, .address = module.address);
-        site->module = site->backtraces = 0;
+        site->module = 0;
+        site->backtraces = 0;
         site->announced = site->in_loader = site->in_pyopencl = false;
         has_any = true;
     }

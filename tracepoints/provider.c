@@ -70,7 +70,6 @@ __attribute__((visibility("default"))) struct trace_provider ldchecker_provider 
     .mark_sessions = mark_sessions,
     .is_active = is_active,
     .rejoin = rejoin,
-    .await_writers = lttng_ust_urcu_synchronize_rcu,
     TRACE_EVENTS(LIST_EMITTER)};
 
 static _Thread_local sigset_t mask_at_fork;

@@ -22,9 +22,6 @@ struct trace_provider {
     // Registers a forked child with the session daemon, as a process of its own.
     void (*rejoin)(void);
 
-    // Returns once the events that other threads have begun are written.
-    void (*await_writers)(void);
-
     // Each returns about how many bytes the event takes.
 #define TRACE_EMITTER(name) \
     size_t (*emit_##name)(const struct trace_writer *, const struct trace_##name *);

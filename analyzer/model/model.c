@@ -21,6 +21,7 @@ typedef struct {
     LdcSequencer *sequencer;
     bool counts_from_zero;
     uint64_t told_events, told_calls; // by the end marker
+    uint64_t ending_tid;              // that wrote it
 } Source;
 
 struct LdcModel {
@@ -182,9 +183,11 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
     } else if (record->kind == LDC_RECORD_END) {
         process->ending = (LdcEnding)record->as.end.how;
         source->told_events = record->as.end.events + 1;
+        source->ending_tid = record->tid;
         source->told_calls = record->as.end.calls;
         set_ended(model, source, true);
-    } else if (process->has_end && process->ending == LDC_END_EXEC && ldc_record_is_call(record)) {
+    } else if (process->has_end && process->ending == LDC_END_EXEC &&
+               record->tid == source->ending_tid && ldc_record_is_call(record)) {
         set_ended(model, source, false); // the exec failed
     }
 }

@@ -125,13 +125,23 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
                              check->notes, check->post_mortem, check->coverage});
 }
 
+// A pool kills its idle workers. They leave no end marker, yet the trace has all that they did.
+static bool has_lost_data(const LdcVerdict *verdict)
+{
+    LdcTotals totals = *verdict->totals;
+    if (totals.recording.processes && !totals.recording.ending &&
+        !ldc_post_mortem_has_open_work(verdict->post_mortem))
+        totals.unended = 0;
+    return !ldc_totals_is_complete(&totals);
+}
+
 static unsigned conditions_of(const LdcVerdict *verdict)
 {
     static const unsigned of_severity[LDC_NOTE + 1] = {
         [LDC_ERROR] = LDC_HAS_ERROR, [LDC_WARNING] = LDC_HAS_WARNING};
     const LdcCoverage *coverage = &verdict->report->coverage;
     unsigned conditions =
-        (ldc_totals_is_complete(verdict->totals) ? 0 : LDC_IS_INCOMPLETE) |
+        (has_lost_data(verdict) ? LDC_IS_INCOMPLETE : 0) |
         (coverage->opencl_launches && !coverage->analyzed_opencl_launches ? LDC_NONE_ANALYZED : 0) |
         (coverage->total.unanalyzed ? LDC_HAS_UNANALYZED : 0) |
         (coverage->total.undecided ? LDC_HAS_UNDECIDED : 0) |

@@ -23,6 +23,7 @@ typedef struct {
 struct LdcPostMortem {
     GPtrArray *summaries;
     GPtrArray *commands; // unfinished ones of the process that is being closed
+    bool has_open_work;
 };
 
 static void summary_free(void *data)
@@ -62,10 +63,22 @@ static GArray *list_last_calls(const LdcProcess *process)
     return g_array_set_size(calls, MIN(calls->len, MAX_THREADS));
 }
 
+static bool is_in_a_call(const LdcProcess *process)
+{
+    g_autoptr(GArray) calls = list_last_calls(process);
+    for (guint i = 0; i < calls->len; i++) {
+        const LdcLastCall *call = &g_array_index(calls, LdcLastCall, i);
+        if (call->can_block && !call->has_returned)
+            return true;
+    }
+    return false;
+}
+
 static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcPostMortem *post_mortem = data;
     GPtrArray *commands = post_mortem->commands;
+    post_mortem->has_open_work |= commands->len > 0 || (!process->has_end && is_in_a_call(process));
     if (!process->has_end && post_mortem->summaries->len < MAX_PROCESSES) {
         Summary summary = {process, list_last_calls(process),
                            g_array_new(FALSE, FALSE, sizeof(Unfinished)), commands->len};
@@ -87,9 +100,14 @@ LdcPostMortem *ldc_post_mortem_new(LdcModel *model)
     static const LdcObserver observer = {.retired = on_retired, .process_ended = on_process_ended};
     LdcPostMortem *post_mortem = g_new(LdcPostMortem, 1);
     *post_mortem = (LdcPostMortem){g_ptr_array_new_with_free_func(summary_free),
-                                   g_ptr_array_new_with_free_func(ldc_command_drop)};
+                                   g_ptr_array_new_with_free_func(ldc_command_drop), false};
     ldc_model_subscribe(model, &observer, post_mortem);
     return post_mortem;
+}
+
+bool ldc_post_mortem_has_open_work(const LdcPostMortem *post_mortem)
+{
+    return post_mortem->has_open_work;
 }
 
 void ldc_post_mortem_free(LdcPostMortem *post_mortem)

@@ -6,6 +6,9 @@
 typedef struct LdcPostMortem LdcPostMortem;
 
 LdcPostMortem *ldc_post_mortem_new(LdcModel *model);
+// Whether a process stopped with a command unfinished, or in a call that had not returned.
+bool ldc_post_mortem_has_open_work(const LdcPostMortem *post_mortem);
+
 void ldc_post_mortem_free(LdcPostMortem *post_mortem);
 
 // Adds sentences: each thread's last call, and the commands that were never seen to finish.

@@ -65,9 +65,9 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
         g_ptr_array_add(lines, g_strdup("the trace is incomplete: events were lost"));
     if (totals->unended) {
         g_autofree char *who = count_processes(totals->unended, totals);
-        g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %s left no end marker, as "
-                                               "after a crash or a kill",
-                                               who));
+        g_ptr_array_add(
+            lines, g_strdup_printf("the trace is incomplete: %s left no end marker%s", who,
+                                   totals->recording.fault ? "" : ", as after a crash or a kill"));
     }
     if (totals->joined) {
         g_autofree char *who = count_processes(totals->joined, totals);

@@ -2,6 +2,8 @@
 // is allocated and cleared before a process makes its first traced call.
 #include "cli/recorder/buffers.h"
 
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -10,6 +12,8 @@ enum {
     MIB = 1 << 20,
     PROCESS_BUDGET = 64 * MIB,
     MOST_RINGS = 16,
+    // The consumer holds ten for each ring of each process. This leaves room for fifty processes.
+    DESCRIPTORS_FOR_A_RING = 512,
     SUB_BUFFERS = 8,
     LIVE_SUB_BUFFERS = 64,
     LARGEST_SUB_BUFFER = 2 * MIB,
@@ -22,8 +26,10 @@ enum {
 
 unsigned ldc_ring_buffer_count(void)
 {
-    int processors = get_nprocs_conf();
-    return processors < MOST_RINGS ? (unsigned)processors : MOST_RINGS;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    rlim_t count = MIN((rlim_t)get_nprocs_conf(), files.rlim_max / DESCRIPTORS_FOR_A_RING);
+    return (unsigned)MAX(MIN(count, MOST_RINGS), 1);
 }
 
 // Where processors are many, the consumer has one to itself and empties a small ring in time.

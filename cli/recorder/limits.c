@@ -17,6 +17,9 @@
 // Free space is asked for after so many bytes, as on a file server that takes a round trip.
 enum { UNCHECKED_BYTES = 64 << 10 };
 
+// A small trace is not what fills a disk, so it leaves free at most so many times its own size.
+enum { RESERVE_PER_BYTE = 4 };
+
 static struct trace_status *status;
 static struct stat folder; // the trace's
 
@@ -43,16 +46,21 @@ static bool has_room(int descriptor, size_t size)
     static _Thread_local size_t unchecked;
     if (!status || !status->disk_reserve || (unchecked += size) < UNCHECKED_BYTES)
         return true;
+    size_t latest = unchecked;
     unchecked = 0;
     struct stat file;
     struct statvfs disk;
     if (fstat(descriptor, &file) != 0 || file.st_dev != folder.st_dev ||
         fstatvfs(descriptor, &disk) != 0)
         return true;
+    static _Atomic uint64_t written;
+    uint64_t reserve = RESERVE_PER_BYTE * (written += latest);
+    if (reserve > status->disk_reserve)
+        reserve = status->disk_reserve;
     uint64_t free_bytes = disk.f_bavail * disk.f_frsize;
-    if (free_bytes < status->disk_reserve + size && !status->restate_interval)
+    if (free_bytes < reserve + size && !status->restate_interval)
         trace_status_halt(status, TRACE_HALT_DISK);
-    return free_bytes >= status->disk_reserve / 2 + size;
+    return free_bytes >= reserve / 2 + size;
 }
 
 // Under other names in C, since fortified headers define these themselves.

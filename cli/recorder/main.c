@@ -93,6 +93,8 @@ static bool keep_watch(LdcWatchdog *watchdog, const char *directory, GError **er
 
 static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
 {
+    if (!private_daemon.status->processes && !destination->relay)
+        return ldc_daemon_had_no_error(&private_daemon, error);
     alarm(PATIENCE_SECONDS);
     bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)
                                     : ldc_session_stop(watchdog, destination, error);

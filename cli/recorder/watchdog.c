@@ -44,6 +44,9 @@ static bool has_written_all(LdcWatchdog *watchdog, GError **error)
         return true;
     watchdog->log_read = size;
     g_autofree char *log = ldc_daemon_read_log(watchdog->daemon);
+    if (g_regex_match_simple("Too many open files|Control message truncated", log, G_REGEX_RAW, 0))
+        return ldc_fail(error, "LTTng ran out of descriptors; run fewer processes at once, or "
+                               "raise the hard limit (ulimit -Hn)");
     if (g_regex_match_simple("Cleaning up relayd|(recv|send)msg inet", log, G_REGEX_RAW, 0))
         return ldc_fail(error, "the connection to the relay was lost");
     g_autoptr(GRegex) pattern =

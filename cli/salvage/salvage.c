@@ -208,7 +208,7 @@ static void salvage_trace(LdcSalvage *salvage, const char *trace)
     g_autofree char *path =
         survey.needs_stand_in ? make_stand_in(&survey, &error) : g_strdup(trace);
     bool is_proven = seal && metadata.is_understood && !survey.needs_stand_in;
-    if (!path)
+    if (error)
         tell(&survey, "", "is left out, as it cannot be mended: %s", error->message);
     else if (is_proven || ldc_trial_read(path, survey.size))
         g_array_append_vals(salvage->traces,

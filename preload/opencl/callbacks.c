@@ -1,6 +1,7 @@
 // The trampolines between the driver and the program's callbacks.
 #include "preload/opencl/callbacks.h"
 
+#include "preload/opencl/drain.h"
 #include "preload/opencl/events.h"
 #include "preload/opencl/programs.h"
 #include "preload/opencl/queues.h"
@@ -213,6 +214,7 @@ cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command
         return forward_clSetEventCallback(call, event, command_exec_callback_type, pfn_notify,
                                           user_data);
     callback->event = event;
+    drain_note_host_access();
     cl_event original = events_hold(event);
     cl_event watched = command_exec_callback_type == CL_COMPLETE ? event : original;
     if (watched != event)

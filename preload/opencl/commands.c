@@ -1,6 +1,7 @@
 // The common steps of enqueueing, and the commands that need no more than those.
 #include "preload/opencl/commands.h"
 
+#include "preload/opencl/drain.h"
 #include "preload/opencl/events.h"
 #include "preload/opencl/sampler.h"
 #include "preload/opencl/wrappers.h"
@@ -58,7 +59,6 @@ void command_begin(struct command *command, uint64_t written)
         note_user(queue);
     if (!command->counted && (!command->blocking || written != WRITES_NOTHING))
         count_in(command, queue);
-    atomic_store_explicit(&queue->may_be_busy, true, memory_order_relaxed);
     command->may_write = written != WRITES_NOTHING;
     command->transfers_before = queue->transfers;
     struct sampler *sampler = queue->sampler;
@@ -77,6 +77,8 @@ cl_int command_end(struct command *command)
     if (call->status != CL_SUCCESS)
         return call->status;
 
+    if (!command->blocking && !command->is_launch)
+        drain_note_host_access();
     cl_event event = command->event ? *command->event : NULL;
     struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
     if (queue) {

@@ -24,7 +24,7 @@ struct command {
     cl_uint wait_count;
     const cl_event *waits;
     cl_event *event;
-    bool blocking;
+    bool blocking, is_launch;
 
     enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted; // among the writers
     uint32_t queue_serial; // then: the handle may be another queue's by the command's end

@@ -1,4 +1,4 @@
-// Puts a marker behind the unfinished commands, and waits a limited time for it.
+// Counts the launches that have yet to start, and waits a limited time for them.
 #include "preload/opencl/drain.h"
 
 #include "preload/endings.h"
@@ -7,88 +7,62 @@
 
 #include <unistd.h>
 
-// The limit is for a kernel that never ends.
-enum { PATIENCE_SECONDS = 5, POLL_MICROSECONDS = 200, MAX_QUEUES = 1024 };
+// The limit is for a launch behind a kernel that never ends.
+enum { WATCHED_LAUNCHES = 16, PATIENCE_SECONDS = 5, POLL_MICROSECONDS = 200 };
 
-static atomic_uint pending_markers;
+static atomic_uint unstarted;
+static atomic_bool has_host_access, is_forbidden;
 static _Atomic pid_t owner; // a forked child has none of the driver's threads
-
-static void CL_CALLBACK on_marker(cl_event marker, cl_int status, void *unused)
-{
-    (void)marker, (void)status, (void)unused;
-    pending_markers--;
-}
-
-// Keeping the event would keep the context alive, so a callback tells when it is complete.
-static void mark(cl_command_queue queue)
-{
-    cl_event marker;
-    call_is_own = true;
-    if (DRIVER.clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) == CL_SUCCESS) {
-        pending_markers++;
-        if (DRIVER.clSetEventCallback(marker, CL_COMPLETE, on_marker, NULL) != CL_SUCCESS)
-            pending_markers--;
-        DRIVER.clReleaseEvent(marker);
-        DRIVER.clFlush(queue);
-    }
-    call_is_own = false;
-}
-
-// Commands that wait for a user event may never run.
-static bool needs_marker(const struct queue *queue)
-{
-    return queue->runs_on_host && queue->may_be_busy && !events_may_cancel();
-}
-
-void drain_watch(struct queue *queue)
-{
-    if (needs_marker(queue))
-        mark((cl_command_queue)queue->object.handle);
-}
-
-struct busy_queues {
-    cl_command_queue handles[MAX_QUEUES];
-    size_t count;
-};
-
-// The reference keeps another thread's release from freeing the queue.
-static bool hold_if_busy(struct object *object, const void *data)
-{
-    struct busy_queues *busy = (struct busy_queues *)data;
-    cl_command_queue handle = (cl_command_queue)object->handle;
-    if (object->class->kind == TRACE_object_queue && needs_marker((struct queue *)object) &&
-        busy->count < MAX_QUEUES && DRIVER.clRetainCommandQueue(handle) == CL_SUCCESS)
-        busy->handles[busy->count++] = handle;
-    return false;
-}
 
 static void drain(void)
 {
-    // From a signal handler, exit() may have interrupted a call that holds locks.
-    if (call_inside || owner != getpid())
+    // From a signal handler, exit() may have interrupted a call that holds the driver's locks.
+    if (call_inside || owner != getpid() || has_host_access || is_forbidden)
         return;
     ISOLATED;
-    call_inside = true;
-    static struct busy_queues busy;
-    registry_sweep(hold_if_busy, &busy);
-    for (size_t i = 0; i < busy.count; i++) {
-        mark(busy.handles[i]);
-        DRIVER.clReleaseCommandQueue(busy.handles[i]);
-    }
     uint64_t deadline = budget_now() + PATIENCE_SECONDS * UINT64_C(1000000000);
-    while (pending_markers && !events_may_cancel() && budget_now() < deadline)
+    while (unstarted && !events_may_cancel() && budget_now() < deadline)
         usleep(POLL_MICROSECONDS);
-    call_inside = false;
 }
 
 void drain_adopt(struct queue *queue)
 {
     cl_device_type type = 0;
     DRIVER.clGetDeviceInfo(queue->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    // Oclgrind claims every type, and runs a queue inside the call that flushes it.
+    // Oclgrind claims every type, and starts nothing until the program flushes or waits.
     queue->runs_on_host = (type & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
-    if (!queue->runs_on_host)
-        return;
+}
+
+// Commands that wait for a user event may never run.
+bool drain_wants(cl_command_queue queue, uint64_t number)
+{
+    const struct queue *known = number <= WATCHED_LAUNCHES ? queues_find(queue) : NULL;
+    return known && known->runs_on_host && !events_may_cancel();
+}
+
+static void CL_CALLBACK on_start(cl_event launch, cl_int status, void *unused)
+{
+    (void)launch, (void)status, (void)unused;
+    unstarted--;
+}
+
+void drain_watch(cl_event launch)
+{
     owner = getpid();
     endings_before_exit = drain;
+    if (unstarted++ == 0)
+        has_host_access = false;
+    if (DRIVER.clSetEventCallback(launch, CL_RUNNING, on_start, NULL) != CL_SUCCESS)
+        unstarted--;
+}
+
+void drain_note_host_access(void)
+{
+    if (atomic_load_explicit(&unstarted, memory_order_relaxed))
+        has_host_access = true;
+}
+
+void drain_forbid(void)
+{
+    is_forbidden = true;
 }

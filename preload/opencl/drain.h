@@ -1,8 +1,8 @@
-// At exit, gives a driver that runs kernels on the host a moment to finish them.
+// At exit, lets a driver that runs kernels on the host finish compiling them.
 //
 // Such a driver compiles a kernel at its launch, on a thread of its own. If the program exits just
 // then, the compiler's globals are destroyed under that thread, and the process crashes. Recording
-// shifts the timing of that race, so the shim waits it out.
+// shifts the timing of that race, so the shim waits until a kernel's first launches have started.
 #pragma once
 
 #include "preload/opencl/queues.h"
@@ -10,5 +10,13 @@
 // For a queue that has just been made.
 void drain_adopt(struct queue *queue);
 
-// For a queue that the program is about to release, or at exit.
-void drain_watch(struct queue *queue);
+// Whether a kernel's launch of this number, on this queue, is one to wait for.
+bool drain_wants(cl_command_queue queue, uint64_t number);
+void drain_watch(cl_event launch);
+
+// A command or a callback is queued that may touch the program's memory. It must not be given the
+// time to do so after main() has returned, so the launches before it are not waited for.
+void drain_note_host_access(void);
+
+// The program has made a buffer of its own memory, so any launch may be such a command.
+void drain_forbid(void);

@@ -1,4 +1,5 @@
 // Launches kernels, and decides which launches are sampled.
+#include "preload/opencl/drain.h"
 #include "preload/opencl/kernels.h"
 #include "preload/opencl/probes.h"
 #include "preload/opencl/routes.h"
@@ -9,11 +10,11 @@ struct launch {
     cl_kernel kernel;
     cl_uint dimensions;
     const size_t *offset, *global, *local;
+    bool is_watched; // for its start, by drain.h
 };
 
-static cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+static cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
 {
-    const struct launch *launch = data;
     const struct command *command = &launch->command;
     if (command->call->function == TRACE_FUNCTION_clEnqueueTask)
         return forward_clEnqueueTask(command->call, command->queue, launch->kernel,
@@ -21,6 +22,22 @@ static cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
     return forward_clEnqueueNDRangeKernel(command->call, command->queue, launch->kernel,
                                           launch->dimensions, launch->offset, launch->global,
                                           launch->local, ENQUEUE_ARGUMENTS);
+}
+
+static cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+{
+    const struct launch *launch = data;
+    cl_event own = NULL;
+    if (launch->is_watched && !event)
+        event = &own;
+    cl_int status = forward(launch, ENQUEUE_ARGUMENTS);
+    if (launch->is_watched && status == CL_SUCCESS) {
+        ISOLATED;
+        drain_watch(*event);
+        if (own)
+            DRIVER.clReleaseEvent(own);
+    }
+    return status;
 }
 
 static bool enqueue_with_probes(struct launch *launch, struct kernel_name *name, uint64_t number)
@@ -80,6 +97,8 @@ static cl_int run(struct launch *launch)
         kernel_name_note(name, number);
     }
 
+    command->is_launch = true;
+    launch->is_watched = name && call->recorded && drain_wants(command->queue, number);
     if (!name || !call->recorded || !enqueue_with_probes(launch, name, number)) {
         command_begin(command, WRITES_ANYTHING);
         enqueue(launch, command->wait_count, command->waits, command->event);
@@ -97,12 +116,12 @@ cl_int wrap_clEnqueueNDRangeKernel(struct call *call, cl_command_queue command_q
                                    const size_t *local_work_size, ENQUEUE_PARAMETERS)
 {
     return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, work_dim, global_work_offset,
-                                global_work_size, local_work_size});
+                                global_work_size, local_work_size, false});
 }
 
 cl_int wrap_clEnqueueTask(struct call *call, cl_command_queue command_queue, cl_kernel kernel,
                           ENQUEUE_PARAMETERS)
 {
     static const size_t one = 1;
-    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one});
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one, false});
 }

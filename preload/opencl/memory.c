@@ -1,6 +1,7 @@
 // Makes memory objects.
 #include "preload/opencl/memory.h"
 
+#include "preload/opencl/drain.h"
 #include "preload/opencl/maps.h"
 #include "preload/opencl/routes.h"
 #include "preload/opencl/wrappers.h"
@@ -78,8 +79,10 @@ static void add_with_contents(const struct call *call, struct memory *memory, co
                               size_t contiguous_bytes)
 {
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
-    if (host && memory->flags & CL_MEM_USE_HOST_PTR)
+    if (host && memory->flags & CL_MEM_USE_HOST_PTR) {
         memory->host = host;
+        drain_forbid();
+    }
     // The driver need not have touched memory that it only uses.
     if (host && recorder_is_on())
         memory->first_bytes =

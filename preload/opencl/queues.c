@@ -30,7 +30,6 @@ static void clear(struct object *object)
     if (queue->inspector)
         inspector_close(queue->inspector);
     timing_close((cl_command_queue)object->handle);
-    drain_watch(queue);
     free(queue->host_samples);
 }
 
@@ -137,11 +136,8 @@ void queues_note_proof(const struct proof *proof)
         return;
     }
     host_samples_settle(queue, proof);
-    bool covers_earlier = proof->whole_queue || (queue_is_in_order(queue) && !proof->is_early);
-    if (queue->sampler && covers_earlier)
+    if (queue->sampler && (proof->whole_queue || (queue_is_in_order(queue) && !proof->is_early)))
         sampler_prove(queue->sampler, proof->transfers);
-    if (covers_earlier && !proof->event && !queue->is_shared)
-        atomic_store_explicit(&queue->may_be_busy, false, memory_order_relaxed);
     queue->proofs++;
     atomic_fetch_add(&all_proofs, 1);
     registry_unlock(&queue->object);

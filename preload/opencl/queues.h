@@ -24,7 +24,6 @@ struct queue {
     atomic_bool is_shared; // a second thread has enqueued a command
     struct writers writers;
     bool runs_on_host;
-    atomic_bool may_be_busy; // the program has not waited for all of its commands
 };
 
 // A call has told the program that commands of one queue are complete.

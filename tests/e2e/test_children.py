@@ -12,6 +12,12 @@ from test_record import needs_namespaces
 PYTHON = "/usr/bin/python3"
 
 
+def python(statements):
+    """A launcher of the words that follow it."""
+    return [PYTHON, "-c",
+            f"import ctypes, os, shlex, subprocess, sys; words = sys.argv[1:]; {statements}"]
+
+
 def outcome(trace):
     report = trace.check()
     return trace.rules(), report["complete"], report["unrecorded_processes"]
@@ -24,10 +30,16 @@ def test_any_thread_name(record, hazards, name):
 
 
 @pytest.mark.parametrize("launcher", [
-    ["env", "-i"], ["env", "-i", "sh", "-c", 'env -i "$@"', "sh"], ["env", "-i", "bash", "-c", '"$@"; :', "-"],
-    ["env", "LD_PRELOAD=libm.so.6", "OPENCL_LAYERS="], ["env", "-u", "LTTNG_HOME"],
-    [PYTHON, "-c", "import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], sys.argv[1:], {}), 0)"],
-    [PYTHON, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"]])
+    ["env", "-i"],
+    ["env", "-i", "sh", "-c", 'env -i "$@"', "sh"],
+    ["env", "-i", "bash", "-c", '"$@"; :', "-"],
+    ["env", "LD_PRELOAD=libm.so.6", "OPENCL_LAYERS="],
+    ["env", "-u", "LTTNG_HOME"],
+    python("os.waitpid(os.posix_spawn(words[0], words, {}), 0)"),
+    python("subprocess.run(words, env={})"),
+    python("os.environ.clear(); assert os.system(shlex.join(words) + '; exit 3') == 3 << 8"),
+    python("os.environ.clear(); libc = ctypes.CDLL(None); libc.popen.restype = ctypes.c_void_p;"
+           "libc.pclose(ctypes.c_void_p(libc.popen(shlex.join(words).encode(), b'r')))")])
 def test_a_child_without_the_variables_is_followed(record, hazards, launcher):
     for_the_driver = [f"{name}={os.environ[name]}" for name in ("PATH", "XDG_CACHE_HOME")]
     trace = record(*launcher, "/usr/bin/env", *for_the_driver, hazards, "last_launch", "faulty",
@@ -45,6 +57,19 @@ def test_such_a_child_lists_the_environment_that_it_was_given(record, command):
     assert (result.stdout, result.stderr) == (bare.stdout, "")
 
 
+def test_a_library_bound_to_libc_alone_is_followed_there(record, compile_program):
+    library = compile_program("asker.c", "-shared", "-fPIC")
+    launcher = python("assert ctypes.CDLL(words[0], os.RTLD_DEEPBIND).ask()")
+    assert record("env", "-i", *launcher, library).check()["calls"] == 1
+
+
+def test_a_sanitized_child_with_options_of_its_own_starts(record, compile_program, tmp_path):
+    source = tmp_path / "own.c"
+    source.write_text('const char *__asan_default_options(void) { return ""; } int main() {}')
+    program = compile_program(source, "-fsanitize=address", "-rdynamic", libraries=())
+    assert record("env", "-i", program).result.stderr == ""
+
+
 @pytest.fixture(scope="module")
 def static(compile_program):
     return compile_program("signals.c", "-static", libraries=())
@@ -52,11 +77,11 @@ def static(compile_program):
 
 def test_children_out_of_reach_are_counted(record, hazards, static, tmp_path):
     script = f"""{static} && env -i {static} && LTTNG_HOME={tmp_path} {hazards} last_launch faulty
-                 {PYTHON} -c 'import os; os.environ.clear(); os.system("true")'; ./absent; :"""
+                 ./absent; :"""
     trace = record("sh", "-c", script, stdin=subprocess.DEVNULL)
     report = trace.check()
     # The driver's linker may be among them.
-    assert report["complete"] and report["unrecorded_processes"] >= 4
+    assert report["complete"] and report["unrecorded_processes"] >= 3
     assert "processes were not recorded" in report["caveats"][0]
     assert not any("made no" in caveat for caveat in report["caveats"])
 
@@ -121,7 +146,7 @@ def test_many_processors_and_few_descriptors(ldchecker, hazards, tmp_path, descr
                      cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
     assert outcome(Trace(ldchecker, tmp_path / "trace")) == ([THE_FAULT], True, 0)
-    assert len(list(tmp_path.glob("trace/ust/pid/*/events_*"))) == 16
+    assert len(list(tmp_path.glob("trace/ust/pid/*/events_*"))) <= 16
 
 
 @pytest.fixture(scope="module")

@@ -112,9 +112,10 @@ def test_a_stopped_consumer_holds_up_the_program_once(daemon, assert_survives):
 
 
 @needs_namespaces("--map-root-user", "--mount")
-def test_the_trace_leaves_room_and_is_checked_on_a_full_disk(ldchecker, hazards, storm,  # noqa: F811
-                                                             tmp_path):
-    program = """$0 last_launch faulty && $1 args 1000000 && head -c 3000000 /dev/zero >$TMPDIR/own &&
+def test_the_trace_leaves_room_and_is_checked_on_a_full_disk(
+        ldchecker, hazards, storm, tmp_path):  # noqa: F811
+    program = """$0 last_launch faulty && $1 args 1000000 &&
+                 head -c 3000000 /dev/zero >$TMPDIR/own &&
                  echo written && cat /dev/zero >$TMPDIR/rest; true"""
     script = 'mount -t tmpfs -o size=16m disk "$TMPDIR" && mount -t tmpfs shared /dev/shm && "$@"'
     result = execute("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh",
@@ -122,6 +123,24 @@ def test_the_trace_leaves_room_and_is_checked_on_a_full_disk(ldchecker, hazards,
                      storm, env={"TMPDIR": str(tmp_path)})
     assert result.returncode == 1 and "written" in result.stdout, result.stderr
     assert "the disk is nearly full" in result.stderr and THE_FAULT in result.stderr
+
+
+@needs_namespaces("--map-root-user", "--mount")
+def test_a_small_trace_goes_on_beside_the_programs_own_output(ldchecker, hazards, tmp_path):
+    program = 'head -c 80M /dev/zero >"$TMPDIR/own" && "$0" last_launch mended'
+    script = 'mount -t tmpfs -o size=100m disk "$TMPDIR" && mount -t tmpfs shared /dev/shm && "$@"'
+    result = execute("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh",
+                     ldchecker.path, "run", "--error-exitcode", 1, "sh", "-c", program, hazards,
+                     env={"TMPDIR": str(tmp_path)})
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_lack_of_descriptors_is_named(ldchecker, pauses, tmp_path):  # noqa: F811
+    script = 'for i in $(seq 16); do sleep 3 | "$0" & done; wait'
+    result = execute("prlimit", "--nofile=100", ldchecker.path, "record", "-o", tmp_path, "sh",
+                     "-c", script, pauses)
+    assert (result.returncode, result.stdout.count("done")) == (0, 16)
+    assert "ulimit -Hn" in result.stderr and not Trace(ldchecker, tmp_path).check()["complete"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGPIPE, signal.SIGTERM, signal.SIGKILL])

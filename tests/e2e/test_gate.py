@@ -27,7 +27,8 @@ def traces(record, hazards, compile_program):
             "no-launches": record("true")}
 
 
-@pytest.mark.parametrize("condition", ["error", "warning", "incomplete", "undecided", "no-launches"])
+@pytest.mark.parametrize("condition",
+                         ["error", "warning", "incomplete", "undecided", "no-launches"])
 def test_each_condition_fails_only_its_trace(ldchecker, traces, condition):
     statuses = {name: ldchecker("check", trace.path, "--fail-on", condition).returncode
                 for name, trace in traces.items()}
@@ -67,6 +68,14 @@ def test_the_status_of_run(ldchecker, hazards, compile_program, tmp_path, option
     result = ldchecker("run", "-o", tmp_path, *options, "sh", "-c", script, hazards,
                        compile_program("wave.c"))
     assert result.returncode == status, result.stderr
+
+
+def test_an_idle_worker_that_is_killed_passes_the_gate(ldchecker, compile_program, tmp_path):
+    script = ('mkfifo said; "$0" <>said >lines & '
+              'until grep -qs ready lines; do :; done; kill $!; wait')
+    result = ldchecker("run", "-o", "trace", "--error-exitcode", 9, "sh", "-c", script,
+                       compile_program("pauses.c"), cwd=tmp_path)
+    assert result.returncode == 0 and "left no end marker" in result.stderr
 
 
 def test_the_gate_fails_where_no_kernel_was_analyzed(ldchecker, hazards, without_clang, tmp_path):

@@ -1,4 +1,4 @@
-"""Cancellation, timers, errno, sanitizers and an early exit: the program behaves as it does bare."""
+"""Cancellation, timers, errno, sanitizers and an early exit: the program acts as it does bare."""
 import shutil
 
 import pytest
@@ -45,6 +45,26 @@ def test_an_exit_while_the_driver_compiles(record, hazards, tmp_path, scene):
     trace = record(hazards, scene, "faulty", env={"POCL_CACHE_DIR": str(tmp_path)})
     assert trace.check()["complete"] and THE_FAULT in trace.rules()
     assert list(tmp_path.rglob("k.so")), "the driver was not let finish"
+
+
+def test_an_exit_gives_no_read_the_time_to_land(record, hazards, tmp_path):
+    trace = record(hazards, "exits_before_a_read", "faulty", env={"POCL_CACHE_DIR": str(tmp_path)})
+    assert_recorded_whole(trace)
+
+
+@pytest.mark.parametrize("scene", ["quits_among_threads", "execs_among_threads"] * 3)
+def test_an_end_among_busy_threads_loses_nothing(record, hazards, scene):
+    assert_recorded_whole(record(hazards, scene, "faulty"))
+
+
+def test_an_exit_from_a_handler_that_interrupts_an_event(record, hazards):
+    for _ in range(5):
+        assert THE_FAULT in record(hazards, "exits_in_a_handler", "faulty").rules()
+
+
+def test_the_process_ends_with_its_last_thread(record, hazards):
+    trace = record(hazards, env={"MAIN_LEAVES": "1"})
+    assert (trace.result.stdout, trace.check()["complete"]) == ("last\n", True)
 
 
 def test_an_exit_does_not_wait_for_an_endless_kernel(record, hazards):

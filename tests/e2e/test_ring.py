@@ -109,7 +109,8 @@ def test_snapshots_of_a_slow_program_leave_it_described(ldchecker, compile_progr
 
 
 def test_the_ring_is_saved_when_the_program_is_killed(record, compile_program):
-    trace = record(compile_program("wave.c"), 40, "kill", 17, options=["--ring", SMALL], status=KILLED)
+    trace = record(compile_program("wave.c"), 40, "kill", 17, options=["--ring", SMALL],
+                   status=KILLED)
     assert len(trace.launches()) == 33 and not trace.check()["complete"]
 
 

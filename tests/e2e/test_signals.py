@@ -40,8 +40,8 @@ def test_every_signal_arrives_once(listener, send):
 
 
 def test_a_queued_value_is_passed_on(listener):
-    execute("python3", "-c", "import ctypes, sys; ctypes.CDLL(None).sigqueue(int(sys.argv[1]), 35, 7)",
-            listener.pid)
+    script = "import ctypes, sys; ctypes.CDLL(None).sigqueue(int(sys.argv[1]), 35, 7)"
+    execute("python3", "-c", script, listener.pid)
     assert listener.stdout.readline() == "35 7\n"
 
 
@@ -63,8 +63,15 @@ def test_a_program_that_is_stopped_alone_can_be_continued_alone(ldchecker, tmp_p
     with started(ldchecker, tmp_path, "sh", "-c", "echo ready; echo $$; exec cat") as process:
         program = int(process.stdout.readline())
         os.kill(program, signal.SIGSTOP)
-        wait_until(lambda: state_of(program) == "T")
+        wait_until(lambda: (state_of(process.pid), state_of(program)) == ("T", "T"))
         os.kill(program, signal.SIGCONT)
+
+
+def test_a_group_that_was_stopped_is_continued_through_ldchecker(ldchecker, tmp_path):
+    with started(ldchecker, tmp_path, "sh", "-c", "echo ready; exec cat") as process:
+        os.killpg(process.pid, signal.SIGSTOP)
+        wait_until(lambda: state_of(process.pid) == "T")
+        os.kill(process.pid, signal.SIGCONT)
 
 
 @pytest.mark.parametrize("verb", ["run", "record"])

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -206,6 +207,84 @@ static void exits_after_releasing(void)
     exit(0);
 }
 
+// Ends the process before the driver's globals go, so that nothing depends on that race.
+static void quit(void)
+{
+    _exit(0);
+}
+
+// The read would fault, if it were given the time to run.
+static void exits_before_a_read(void)
+{
+    last_launch();
+    void *gone = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MUST(clEnqueueReadBuffer(queue, made_memory[0], CL_FALSE, 0, BYTES, gone, 0, NULL, NULL));
+    munmap(gone, BYTES);
+    atexit(quit);
+    exit(0);
+}
+
+static void *call_for_ever(void *memory)
+{
+    for (;;)
+        clGetMemObjectInfo(memory, CL_MEM_SIZE, 0, NULL, &(size_t){0});
+}
+
+static void start_busy_threads(void)
+{
+    last_launch();
+    MUST(clFinish(queue));
+    for (int i = 0; i < 3; i++)
+        start(call_for_ever, made_memory[0]);
+    usleep(20000);
+}
+
+static void quits_among_threads(void)
+{
+    start_busy_threads();
+    _exit(0);
+}
+
+static void execs_among_threads(void)
+{
+    start_busy_threads();
+    execl("/nowhere", "nothing", NULL);
+    usleep(20000);
+    execlp("true", "true", NULL);
+}
+
+static void exit_now(int number)
+{
+    (void)number;
+    exit(0); // NOLINT(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): programs do
+}
+
+static void exits_in_a_handler(void)
+{
+    last_launch();
+    MUST(clFinish(queue));
+    signal(SIGALRM, exit_now);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 20000}}, NULL);
+    call_for_ever(made_memory[0]);
+}
+
+static void *outlive(void *thread)
+{
+    join(*(pthread_t *)thread);
+    puts("last");
+    return NULL;
+}
+
+// It makes no call that starts a thread of the driver's, which would never end.
+static void leave_to_another_thread(void)
+{
+    static pthread_t main_thread;
+    main_thread = pthread_self();
+    clReleaseEvent(NULL);
+    start(outlive, &main_thread);
+    pthread_exit(NULL);
+}
+
 static void exits_beside_an_endless_kernel(void)
 {
     launch(queue,
@@ -219,9 +298,11 @@ static void tick(int number)
     (void)number;
 }
 
-// Both of these must be set up before the first call.
+// These must be done before the first call.
 static void prepare(void)
 {
+    if (getenv("MAIN_LEAVES"))
+        leave_to_another_thread();
     const char *name = getenv("THREAD_NAME");
     if (name)
         MUST(pthread_setname_np(pthread_self(), name));
@@ -244,6 +325,10 @@ int main(int argc, char **argv)
                                    SCENE(second_thread_joins),
                                    SCENE(ordered_by_an_old_barrier),
                                    SCENE(exits_at_once),
+                                   SCENE(exits_before_a_read),
+                                   SCENE(quits_among_threads),
+                                   SCENE(execs_among_threads),
+                                   SCENE(exits_in_a_handler),
                                    SCENE(exits_after_releasing),
                                    SCENE(exits_beside_an_endless_kernel),
                                    {0}};

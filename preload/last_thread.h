@@ -1,0 +1,5 @@
+// Ends the process when its last thread has, which LTTng's threads would otherwise prevent.
+#pragma once
+
+// Called whenever LTTng-UST has started its threads.
+void last_thread_watch(void);
