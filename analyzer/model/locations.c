@@ -143,14 +143,25 @@ static bool is_own(const LdcFrame *frame, const char *module)
     return true;
 }
 
+// What follows the innermost folder of Python's packages in a path, or NULL.
+static const char *find_package(const char *path)
+{
+    static const char *const folders[] = {"/site-packages/", "/dist-packages/"};
+    const char *package = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        const char *folder = g_strrstr(package ? package - 1 : path, folders[i]);
+        if (folder)
+            package = folder + strlen(folders[i]);
+    }
+    return package;
+}
+
 // The executable is the program's own. So is a shared object with source lines, and a script,
 // unless it is installed: among the system's libraries, or among Python's packages.
 static const char *find_library(const LdcLocation *location, const LdcFrame *frame)
 {
-    static const char packages[] = "-packages/";
-    const char *module = location->address.module, *package = g_strrstr(module, packages);
+    const char *module = location->address.module, *package = find_package(module);
     if (location->is_script && package) {
-        package += strlen(packages);
         g_autofree char *folder =
             g_strndup(module, (size_t)(package - module) + strcspn(package, "/"));
         return g_string_chunk_insert_const(location->owner->strings, folder);

@@ -14,5 +14,5 @@ void ldc_excuses_free(LdcExcuses *excuses);
 // first. It gets its rule's level at the end of a process that had more than a few of it.
 void ldc_excuse_few(LdcExcuses *excuses, const LdcCause *cause);
 
-// A failure also gets that level unless the process recovers from it.
+// A failure also gets that level unless the process handles it; see recovery.c.
 void ldc_excuse_failure(LdcExcuses *excuses, const LdcCause *cause);

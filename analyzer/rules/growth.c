@@ -1,14 +1,18 @@
-// A cache holds different things, and a pool uses its things again. A leak makes the same thing
-// over and over, and forgets the last.
+// A cache or a pool uses its objects again, and stops growing. A leak forgets the older ones, or
+// goes on for as long as the run does.
 #include "analyzer/rules/growth.h"
 
 #include "analyzer/rules/libraries.h"
 
+#include <stdlib.h>
+
 enum {
     // OpenCL's event stands for one command and cannot serve again, so only the latest are kept.
     FEW_EVENTS = 2,
-    // More objects than this grow with the run if each part of the run adds some.
-    MANY = 64,
+    // Objects that differ are still a few up to these counts. A library has a program for each
+    // operation and type, and a short run may need each just once.
+    FEW_THAT_DIFFER = 32,
+    FEW_OF_CODE = 128,
     PARTS = 4,
 };
 
@@ -48,63 +52,80 @@ static int compare_places(const LdcObject *a, const LdcObject *b)
                               : compare_words((uintptr_t)place_of(a), (uintptr_t)place_of(b));
 }
 
-static int compare_objects(const void *left, const void *right)
+static int by_place(const void *left, const void *right)
 {
     const LdcObject *a = *(LdcObject *const *)left, *b = *(LdcObject *const *)right;
     int order = compare_places(a, b);
-    order = order ? order : compare_words(likeness_of(a), likeness_of(b));
     return order ? order : compare_words(a->serial, b->serial);
 }
 
-// Whether the trace shows that the library was done with one object when it made the later one.
-static bool is_forgotten(const LdcProcess *process, const LdcObject *object, const LdcObject *later)
+static int by_likeness(const void *left, const void *right)
 {
-    // A kernel that was not followed may have used any memory.
-    if (object->kind == LDC_OBJECT_MEMORY &&
-        ((const LdcMemory *)object)->storage->contents != process->contents)
-        return false;
-    // Libraries lay in a stock of these, and may never need them all.
-    bool is_stock = object->kind == LDC_OBJECT_QUEUE || object->kind == LDC_OBJECT_CONTEXT ||
-                    object->kind == LDC_OBJECT_EVENT;
-    return object->used_at < later->made_at && (object->used_at || !is_stock);
+    const LdcObject *a = *(LdcObject *const *)left, *b = *(LdcObject *const *)right;
+    int order = compare_words(likeness_of(a), likeness_of(b));
+    return order ? order : compare_words(a->serial, b->serial);
 }
 
-// Of objects that are alike, oldest first.
-static bool are_replaced(const LdcProcess *process, LdcObject *const *objects, size_t count)
+// Libraries lay in a stock of queues and events, and may never need them all. A large stock is
+// made in one go, with hardly another call between.
+static bool is_stock(const LdcObject *object, const LdcObject *later, size_t count)
+{
+    return (object->kind == LDC_OBJECT_QUEUE || object->kind == LDC_OBJECT_EVENT) &&
+           !object->used_at &&
+           (count <= FEW_THAT_DIFFER || later->made_at - object->made_at <= (uint64_t)2 * LDC_FEW);
+}
+
+// A kernel that was not followed may have used any memory.
+static bool may_be_used_unseen(const LdcProcess *process, const LdcObject *object)
+{
+    return object->kind == LDC_OBJECT_MEMORY &&
+           ((const LdcMemory *)object)->storage->contents != process->contents;
+}
+
+// Whether the library was done with most objects once it had made a few more. The oldest is first.
+static bool are_forgotten(const LdcProcess *process, LdcObject *const *objects, size_t count)
 {
     size_t forgotten = 0;
-    for (size_t i = 0; i + LDC_FEW < count; i++)
-        forgotten += is_forgotten(process, objects[i], objects[i + LDC_FEW]);
+    for (size_t i = 0; i + LDC_FEW < count; i++) {
+        const LdcObject *object = objects[i], *later = objects[i + LDC_FEW];
+        forgotten += object->used_at < later->made_at && !may_be_used_unseen(process, object) &&
+                     !is_stock(object, later, count);
+    }
     return count > LDC_FEW && 2 * forgotten > count - LDC_FEW;
 }
 
 static bool span_the_run(const LdcProcess *process, LdcObject *const *objects, size_t count)
 {
     unsigned parts = 0;
-    for (size_t i = 0; i < count; i++)
-        parts |= 1U << objects[i]->made_at / (process->calls / PARTS + 1);
+    for (size_t i = 0; i < count; i++) {
+        if (i < LDC_FEW || !is_stock(objects[i - LDC_FEW], objects[i], count))
+            parts |= 1U << objects[i]->made_at / (process->calls / PARTS + 1);
+    }
     return parts == (1U << PARTS) - 1;
 }
 
-// Of the objects of one kind and place, sorted by likeness.
-static bool pile_up(const LdcProcess *process, LdcObject *const *objects, size_t count)
+// Of the objects of one kind and place, oldest first. May put them in another order.
+static bool pile_up(const LdcProcess *process, LdcObject **objects, size_t count)
 {
     if (is_single_use(objects[0]))
         return count > FEW_EVENTS;
+    if (count > (is_code(objects[0]) ? FEW_OF_CODE : FEW_THAT_DIFFER) &&
+        (are_forgotten(process, objects, count) || span_the_run(process, objects, count)))
+        return true;
+    qsort((void *)objects, count, sizeof *objects, by_likeness);
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         while (end < count && likeness_of(objects[end]) == likeness_of(objects[begin]))
             end++;
-        if (are_replaced(process, objects + begin, end - begin))
+        if (are_forgotten(process, objects + begin, end - begin))
             return true;
     }
-    // A cache of code has as many entries as the program has uses for, however long it runs.
-    return !is_code(objects[0]) && count > MANY && span_the_run(process, objects, count);
+    return false;
 }
 
 GHashTable *ldc_find_growth(const LdcProcess *process, const GPtrArray *objects)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy((GPtrArray *)objects, NULL, NULL);
-    g_ptr_array_sort(sorted, compare_objects);
+    g_ptr_array_sort(sorted, by_place);
     LdcObject **all = (LdcObject **)sorted->pdata;
     GHashTable *growing = g_hash_table_new(NULL, NULL);
     for (size_t begin = 0, end = 0; begin < sorted->len; begin = end) {

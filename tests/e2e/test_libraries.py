@@ -36,13 +36,24 @@ def program(compile_program):
     ("staging_buffer", 20, LEAK, "warning"),
     ("lost_buffers", 2, LEAK, "note"),
     ("lost_buffers", 10, LEAK, "warning"),
-    ("lost_buffers_of_all_sizes", 100, LEAK, "warning"),
+    ("lost_buffers_of_all_sizes", 20, LEAK, "note"),
+    ("lost_buffers_of_all_sizes", 50, LEAK, "warning"),
+    ("buffers_lost_early", 1, LEAK, "warning"),
+    ("lost_queues", 50, LEAK, "warning"),
+    ("queues_lost_early", 1, LEAK, "warning"),
+    ("lost_contexts", 10, LEAK, "warning"),
+    ("lost_sources", 100, LEAK, "note"),
+    ("lost_sources", 200, LEAK, "warning"),
     ("lost_kernels", 10, LEAK, "warning"),
     ("lost_programs", 10, LEAK, "warning"),
     ("lost_events", 1, LEAK, "note"),
     ("lost_events", 5, LEAK, "warning"),
     ("build_with_fallback", 1, BUILD, "note"),
-    ("failed_build", 1, BUILD, "error"),
+    ("tried_build", 1, BUILD, "note"),
+    ("second_build", 1, BUILD, "note"),
+    ("tried_allocation", 1, ERROR, "note"),
+    ("tried_launch", 1, ERROR, "note"),
+    ("other_kernel", 1, ERROR, "note"),
     ("smaller_allocation", 1, ERROR, "note"),
     ("smaller_allocation", 10, ERROR, "warning"),
     ("smaller_group", 1, ERROR, "note"),
@@ -52,6 +63,11 @@ def test_a_library(program, record, scene, rounds, rule, level):
     trace = record(program(), scene, rounds, status=None)
     assert (trace.result.returncode == 0) == (scene != "probe_and_crash")
     assert levels(trace) == [(rule, level)]
+
+
+@pytest.mark.parametrize("scene", ["ignored_build", "abandoned_build"])
+def test_other_work_does_not_make_up_for_a_failed_build(program, record, scene):
+    assert record(program(), scene, 1).rules() == [BUILD]
 
 
 def test_a_few_in_each_of_many_processes_do_not_add_up(ldchecker, program, record):
@@ -72,7 +88,9 @@ def test_a_shared_object_with_source_lines_is_the_programs_own(program, record):
     assert levels(record(program("-g"), "lost_buffers", 1)) == [(LEAK, "warning")]
 
 
-@pytest.mark.parametrize("folder, level", [("site-packages", "note"), ("project", "warning")])
+@pytest.mark.parametrize("folder, level", [
+    ("site-packages", "note"), ("dist-packages", "note"), ("project", "warning"),
+    ("ros-packages", "warning")])
 def test_a_python_package_is_a_library_once_it_is_installed(record, tmp_path, folder, level):
     (tmp_path / folder).mkdir()
     (tmp_path / folder / "solver.py").write_text(textwrap.dedent("""

@@ -58,7 +58,7 @@ static void memory_that_is_forgotten_or_never_stops_growing_is_a_warning(void **
 {
     (void)state;
     assert_int_equal(level_of_leak(30, false, 1000), LDC_WARNING);
-    assert_int_equal(level_of_leak(500, true, 0), LDC_WARNING);
+    assert_int_equal(level_of_leak(50, true, 0), LDC_WARNING);
 }
 
 int main(void)

@@ -85,7 +85,7 @@ SCENE(cache_of_binaries)
 SCENE(stock_of_queues)
 {
     join(in, on);
-    for (int i = 0; !round && i < 32; i++)
+    for (int i = 0; !round && i < 64; i++)
         new_queue(0);
 }
 
@@ -143,18 +143,94 @@ SCENE(lost_events)
     MUST(clReleaseMemObject(buffer));
 }
 
-SCENE(failed_build)
+SCENE(lost_queues)
 {
     (void)round;
     join(in, on);
+    new_queue(0);
+    MUST(launch(4));
+}
+
+SCENE(lost_contexts)
+{
+    (void)round;
+    join(in, on);
+    clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+}
+
+SCENE(lost_sources)
+{
+    (void)round;
+    join(in, on);
+    clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+}
+
+// The rest of the run is far longer than the part that leaks.
+static void leak_early(Scene *scene, cl_context in, cl_command_queue on)
+{
+    for (int round = 0; round < 50; round++)
+        scene(in, on, round);
+    for (int i = 0; i < 2000; i++)
+        MUST(clFinish(queue));
+}
+
+SCENE(buffers_lost_early)
+{
+    (void)round;
+    leak_early(lost_buffers_of_all_sizes, in, on);
+}
+
+SCENE(queues_lost_early)
+{
+    (void)round;
+    leak_early(lost_queues, in, on);
+}
+
+static cl_program fail_to_build(cl_context in, cl_command_queue on)
+{
+    join(in, on);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     clBuildProgram(program, 0, NULL, "", NULL, NULL);
+    MUST(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &(size_t){0}));
+    return program;
+}
+
+SCENE(tried_build)
+{
+    (void)round;
+    MUST(clReleaseProgram(fail_to_build(in, on)));
+}
+
+SCENE(second_build)
+{
+    (void)round;
+    cl_program program = fail_to_build(in, on);
+    MUST(clBuildProgram(program, 0, NULL, "-DVALUE=0", NULL, NULL));
+    MUST(clReleaseKernel(clCreateKernel(program, "set", NULL)));
     MUST(clReleaseProgram(program));
+}
+
+SCENE(ignored_build)
+{
+    (void)round;
+    cl_program program = fail_to_build(in, on);
+    MUST(launch(4));
+    clCreateKernel(program, "set", NULL);
+    MUST(clReleaseProgram(program));
+}
+
+SCENE(abandoned_build)
+{
+    (void)round;
+    fail_to_build(in, on);
+    cl_mem buffer = new_buffer(0, 64, NULL);
+    clear(buffer, NULL);
+    MUST(clReleaseMemObject(buffer));
 }
 
 SCENE(build_with_fallback)
 {
-    failed_build(in, on, round);
+    tried_build(in, on, round);
     MUST(launch(4));
 }
 
@@ -174,14 +250,48 @@ SCENE(smaller_group)
         MUST(launch(4));
 }
 
-SCENE(ignored_launch)
+SCENE(tried_allocation)
+{
+    (void)on, (void)round;
+    clCreateBuffer(in, 0, (size_t)1 << 60, NULL, NULL);
+}
+
+SCENE(tried_launch)
 {
     (void)round;
     join(in, on);
     launch(1 << 20);
-    cl_mem buffer = new_buffer(0, 64, NULL);
-    clear(buffer, NULL);
-    MUST(clReleaseMemObject(buffer));
+}
+
+// After a refused launch, another kernel has `fallback` as its body. Then the output is read.
+static void launch_another(cl_context in, cl_command_queue on, const char *fallback)
+{
+    join(in, on);
+    int host[16] = {0};
+    char text[128];
+    snprintf(text, sizeof text, "kernel void other(global int *p) { %s }", fallback);
+    cl_kernel kernels[] = {kernel_for(0), new_kernel(text, "other", "")};
+    cl_mem out = new_buffer(0, sizeof host, host);
+    for (int i = 0; i < 2; i++) {
+        MUST(clSetKernelArg(kernels[i], 0, sizeof out, &out));
+        clEnqueueNDRangeKernel(queue, kernels[i], 1, NULL, &(size_t){16},
+                               &(size_t){i ? 4 : 1 << 20}, 0, NULL, NULL);
+        MUST(clReleaseKernel(kernels[i]));
+    }
+    MUST(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL));
+    MUST(clReleaseMemObject(out));
+}
+
+SCENE(other_kernel)
+{
+    (void)round;
+    launch_another(in, on, "p[get_global_id(0)] *= 2;");
+}
+
+SCENE(ignored_launch)
+{
+    (void)round;
+    launch_another(in, on, "");
 }
 
 SCENE(probe_and_crash)
