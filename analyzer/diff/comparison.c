@@ -115,9 +115,11 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
     const LdcArgumentSummary *a = pair->arguments[0], *b = pair->arguments[1];
     bool is_input = remark.aspect == LDC_ASPECT_INPUT;
     size_t moment = is_input ? LDC_BEFORE : LDC_AFTER;
-    bool is_idle[] = {ldc_range_is_empty(a->history.extents[is_input ? LDC_READ : LDC_WRITE]),
-                      ldc_range_is_empty(b->history.extents[is_input ? LDC_READ : LDC_WRITE])};
-    if (is_idle[0] && is_idle[1])
+    LdcDirection direction = is_input ? LDC_READ : LDC_WRITE;
+    bool is_idle[] = {ldc_range_is_empty(a->history.extents[direction]),
+                      ldc_range_is_empty(b->history.extents[direction])};
+    bool reaches_below = a->history.reaches_below[direction] || b->history.reaches_below[direction];
+    if (is_idle[0] && is_idle[1] && !reaches_below)
         return;
     LdcMatch digests = ldc_match_digests(pair, moment, terms.tolerance);
     uint64_t limit = digests.agreement == LDC_AGREEMENT_SAME ? LDC_MAX_SAMPLE_BYTES : terms.limit;
@@ -131,11 +133,18 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
         (is_input && (is_idle[0] || is_idle[1] || is_covered) &&
          digests.agreement == LDC_AGREEMENT_UNCLEAR))
         digests = (LdcMatch){0};
-    comparison->has_partial_input |= is_input && !is_covered && !is_whole && !digests.agreement;
-    count_buffer(&comparison->coverage, digests.agreement, is_whole, samples.agreement);
+    LdcMatch lengths = ldc_match_lengths(pair, moment);
+    comparison->has_partial_input |=
+        is_input && (reaches_below || (!is_covered && !is_whole && !digests.agreement));
+    if (lengths.agreement || (reaches_below && a->has_digest[moment] && b->has_digest[moment]))
+        comparison->coverage.in_part++;
+    else
+        count_buffer(&comparison->coverage, digests.agreement, is_whole, samples.agreement);
     remark.match = samples;
     note(comparison, remark);
     remark.match = digests;
+    note(comparison, remark);
+    remark.match = lengths;
     note(comparison, remark);
 }
 
@@ -230,6 +239,7 @@ void ldc_compared_add(LdcCompared *total, const LdcCompared *part)
     total->by_hash += part->by_hash;
     total->by_statistics += part->by_statistics;
     total->by_first_bytes += part->by_first_bytes;
+    total->in_part += part->in_part;
     total->unseen_buffers += part->unseen_buffers;
     total->unseen_arguments += part->unseen_arguments;
     total->unsure_launches += part->unsure_launches;

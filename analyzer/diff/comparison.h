@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint64_t launches, scalars, transfers;
     uint64_t by_hash, by_elements, by_statistics, by_first_bytes;
+    uint64_t in_part; // all that the traces hold, but a launch may touch more
     uint64_t unseen_buffers, unseen_arguments;
     uint64_t unsure_launches, unanalyzed_launches;
 } LdcCompared;

@@ -195,6 +195,8 @@ static void tell_history(LdcLedger *ledger, const LdcAccess *access, LdcHistory 
     const LdcProcess *process = command->call.process;
     const Storage *storage = storage_of(ledger, access->memory);
     uint64_t base = ldc_access_base(access);
+    history->reaches_below[access->direction] =
+        !command->launch.unanalyzed && access->region.bounds.begin < base;
     LdcRange rest = {base, access->memory->range.end};
     LdcRange range = ldc_range_intersect(access->region.bounds, rest);
     if (ldc_range_is_empty(range))

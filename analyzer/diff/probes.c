@@ -13,6 +13,7 @@ static const char other_uploads[] = "the host may have uploaded the bytes that d
 static const char addresses[] = "the bytes that differ may be addresses";
 static const char disturbed[] = "another thread may have changed the captured bytes";
 static const char unsure[] = "the bytes that differ may be part of no number, as in a union";
+static const char one_longer[] = "the launch may not touch the bytes that only one run has";
 static const char padding[] = "the bytes that differ may be padding";
 
 // Devices add up squares in different orders.
@@ -196,7 +197,7 @@ static void match_numbers(LdcMatch *match, Cursor *a, Cursor *b, Claim claim,
                                                                       : LDC_AGREEMENT_DIFFERENT;
     if (agreement > match->agreement)
         *match = (LdcMatch){
-            agreement, false, reason, {evidence_at(a), evidence_at(b)}, match->deviation};
+            agreement, .reason = reason, {evidence_at(a), evidence_at(b)}, match->deviation};
 }
 
 LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance,
@@ -329,4 +330,36 @@ LdcMatch ldc_match_digests(const LdcArgumentPair *pair, size_t moment, LdcTolera
         match = unclear(reason);
     match.is_of_digests = true;
     return match;
+}
+
+// A port may have numbers of another width.
+static uint64_t number_size(const LdcArgumentPair *pair, size_t side)
+{
+    const LdcArgumentSummary *argument = pair->arguments[side];
+    if (!argument->is_typed || !pair->arguments[!side]->is_typed)
+        return 1;
+    if (argument->float_size)
+        return argument->float_size;
+    LdcMark first =
+        argument->marks.size ? *ldc_summary_bytes(pair->launches[side], argument->marks) : 0;
+    return first && first != LDC_MARK_UNSURE ? ldc_mark_type(first).size : 1;
+}
+
+LdcMatch ldc_match_lengths(const LdcArgumentPair *pair, size_t moment)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const LdcArgumentSummary *longer = pair->arguments[side], *other = pair->arguments[!side];
+        uint64_t end = longer->history.extents[moment == LDC_AFTER ? LDC_WRITE : LDC_READ].end;
+        if (!longer->has_digest[moment] || !other->has_digest[moment] ||
+            end / number_size(pair, side) <= other->digests[moment].size / number_size(pair, !side))
+            continue;
+        bool is_sure = moment == LDC_AFTER && longer->history.is_filled &&
+                       (longer->element_size == other->element_size ||
+                        (longer->float_size && other->float_size));
+        return (LdcMatch){.agreement = is_sure ? LDC_AGREEMENT_DIFFERENT : LDC_AGREEMENT_UNCLEAR,
+                          .is_of_digests = true,
+                          .is_of_lengths = true,
+                          .reason = one_longer};
+    }
+    return (LdcMatch){0};
 }

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     LdcAgreement agreement;
     bool is_of_digests;
+    bool is_of_lengths;      // of the digests, and not of what they hold
     const char *reason;      // why it is unclear
     LdcEvidence evidence[2]; // of excerpts: the first number that agrees least
     LdcDeviation deviation;
@@ -48,6 +49,9 @@ typedef struct {
 LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance,
                             uint64_t limit);
 LdcMatch ldc_match_digests(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance);
+
+// Unseen, unless one launch may touch more numbers than the other's memory has room for.
+LdcMatch ldc_match_lengths(const LdcArgumentPair *pair, size_t moment);
 
 static inline bool ldc_tolerance_is_set(LdcTolerance tolerance)
 {

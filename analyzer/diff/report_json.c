@@ -74,6 +74,7 @@ static json_object *coverage_to_json(const LdcCompared *coverage)
     add_count(object, "buffers_by_elements", coverage->by_elements);
     add_count(object, "buffers_by_statistics", coverage->by_statistics);
     add_count(object, "buffers_by_first_bytes", coverage->by_first_bytes);
+    add_count(object, "buffers_in_part", coverage->in_part);
     add_count(object, "buffers_not_compared", coverage->unseen_buffers);
     add_count(object, "arguments_not_compared", coverage->unseen_arguments);
     add_count(object, "launches_by_size_only", coverage->unsure_launches);

@@ -85,6 +85,7 @@ static void print_coverage(LdcOutput *output, const LdcDiffResult *result)
     print_count(output, "buffers compared only by statistics and first bytes",
                 coverage->by_statistics);
     print_count(output, "buffers compared only by their first bytes", coverage->by_first_bytes);
+    print_count(output, "buffers compared only in part", coverage->in_part);
     print_count(output, "buffers not compared", coverage->unseen_buffers);
     print_count(output, "other arguments not compared", coverage->unseen_arguments);
     print_count(output, "transfers compared by their first bytes", coverage->transfers);
@@ -95,7 +96,8 @@ static void print_coverage(LdcOutput *output, const LdcDiffResult *result)
     print_count(output, "launches that differ", result->differing);
     print_count(output, "transfers that differ", result->differing_transfers);
     if (!coverage->by_hash && !coverage->by_elements && !coverage->by_statistics &&
-        !result->unclear && (coverage->by_first_bytes || coverage->unseen_buffers))
+        !coverage->in_part && !result->unclear &&
+        (coverage->by_first_bytes || coverage->unseen_buffers))
         LINE(output, "to compare whole buffers, record both runs with --sample full");
     if (coverage->by_statistics || (result->unclear && !coverage->by_elements))
         LINE(output, "to compare a launch element by element, record both runs with --capture");
@@ -138,6 +140,8 @@ static void print_undecided(LdcOutput *output, const LdcDiffResult *result)
          ldc_difference_launch(&result->first_unclear) ? "bytes differ that could not be judged"
          : result->coverage.by_statistics
              ? "bytes differ, and only their statistics and first values are known to agree"
+         : result->coverage.in_part
+             ? "a launch may touch bytes below where its argument points, which no trace holds"
              : "what was compared agrees",
          ldc_diff_result_is_complete(result) ? "" : ", but a trace is incomplete");
 }

@@ -73,7 +73,8 @@ LdcDiffOutcome ldc_diff_result_outcome(const LdcDiffResult *result)
     if (ldc_difference_launch(&result->first))
         return LDC_OUTCOME_DIFFERENT;
     bool is_open = ldc_difference_launch(&result->first_unclear) ||
-                   result->coverage.by_statistics || !ldc_diff_result_is_complete(result);
+                   result->coverage.by_statistics || result->coverage.in_part ||
+                   !ldc_diff_result_is_complete(result);
     return is_open ? LDC_OUTCOME_UNDECIDED : LDC_OUTCOME_SAME;
 }
 

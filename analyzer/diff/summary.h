@@ -19,14 +19,15 @@ typedef struct {
 // What was known of an argument's memory when its launch became ready. Ranges count from where
 // the argument points.
 typedef struct {
-    LdcRange extents[2];  // by LdcDirection: all that the launch may touch
-    uint64_t sure_end;    // what it reads holds values up to here
-    uint64_t written_end; // and may hold some up to here
-    uint64_t valued_size; // the bytes from 0 to here hold values
-    uint64_t uploads;     // of a download: a hash of the samples that the memory was given
-    bool is_filled;       // the launch writes all of its extent
-    bool spares_padding;  // it stores to no padding
-    bool may_rewrite;     // what it may write may hold values already
+    LdcRange extents[2];   // by LdcDirection: all that the launch may touch
+    bool reaches_below[2]; // likewise: it may also touch bytes below where the argument points
+    uint64_t sure_end;     // what it reads holds values up to here
+    uint64_t written_end;  // and may hold some up to here
+    uint64_t valued_size;  // the bytes from 0 to here hold values
+    uint64_t uploads;      // of a download: a hash of the samples that the memory was given
+    bool is_filled;        // the launch writes all of its extent
+    bool spares_padding;   // it stores to no padding
+    bool may_rewrite;      // what it may write may hold values already
     LdcWriter first_writer, writer; // of the first bytes that it reads, and of any
 } LdcHistory;
 

@@ -109,6 +109,8 @@ char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark,
         g_string_printf(text, "%" PRIu64 " bytes of local memory", argument->size);
     else if (argument->holds != pair.arguments[!side]->holds)
         g_string_append(text, holdings[argument->holds]);
+    else if (remark->match.is_of_lengths)
+        g_string_printf(text, "%" PRIu64 " bytes long", argument->digests[moment].size);
     else if (remark->match.is_of_digests)
         append_digest(text, argument, moment);
     else

@@ -85,6 +85,23 @@ def test_bytes_that_differ_are_never_called_no_difference(diff, kernel, words, o
     assert diff(kernel, words, options, tolerance=tolerance)["outcome"] == "undecided"
 
 
+@pytest.mark.parametrize("options", [CAPTURE, FULL])
+def test_a_longer_output_is_a_difference(diff, options):
+    report = diff("longer", "tight", options)
+    assert values(report) == ["160000 bytes long", "160004 bytes long"]
+    assert report["compared"]["buffers_by_elements"] == 0
+    assert diff("sparse", "roomy", options)["outcome"] == "same"
+
+
+@pytest.mark.parametrize("options", [CAPTURE, FULL])
+@pytest.mark.parametrize("words", ["middle", "middle half"])
+def test_stores_below_a_pointer_are_not_compared(ldchecker, twin, options, words):
+    runs = [twin("below", number, words, options) for number in (0, 1)]
+    text = ldchecker("diff", *runs).stdout
+    assert text.startswith("undecided: a launch may touch bytes below")
+    assert "compared only in part: 1" in text and "compared whole" not in text
+
+
 def test_a_launch_that_stores_what_was_there_already(diff):
     report = diff("again", "twice", (*NONE, "--capture", "again:2"))
     assert report["first_unjudged"]["number"] == 2

@@ -19,19 +19,28 @@ static const char *source =
     "}\n"
     "kernel void either(global Either *out) { out[I].count = TWIN << 8; }\n"
     "kernel void again(global int *out) { if (I % 5 == 0) out[I] = 1 + TWIN; }\n"
+    "kernel void longer(global int *out) { if (I < AT + TWIN) out[I] = I; }\n"
+    "kernel void below(global int *out) { out[I - COUNT / 2] = TWIN && I == 9; }\n"
     "kernel void sum(global int *data) { data[I] += 1; }\n";
 
 static int twin;
 static char host[8 * COUNT];
 
-static void launch(const char *name, cl_mem out, size_t count)
+// The argument is `shared` unless that is NULL.
+static void launch_on(const char *name, cl_mem out, void *shared, size_t count)
 {
-    char options[32];
-    snprintf(options, sizeof options, "-DTWIN=%d -DAT=%d", twin, AT);
+    char options[64];
+    snprintf(options, sizeof options, "-DTWIN=%d -DAT=%d -DCOUNT=%d", twin, AT, COUNT);
     cl_kernel kernel = new_kernel(source, name, options);
-    MUST(clSetKernelArg(kernel, 0, sizeof out, &out));
+    MUST(shared ? clSetKernelArgSVMPointer(kernel, 0, shared)
+                : clSetKernelArg(kernel, 0, sizeof out, &out));
     MUST(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
     MUST(clFinish(queue));
+}
+
+static void launch(const char *name, cl_mem out, size_t count)
+{
+    launch_on(name, out, NULL, count);
 }
 
 static void download(cl_mem from, size_t index, cl_bool blocks)
@@ -57,8 +66,17 @@ int main(int argc, char **argv)
         launch(kernel, new_buffer(0, 64 << 20, NULL), (64 << 20) / sizeof(int));
         return tear_down();
     }
+    if (has(words, "middle")) {
+        int *shared = clSVMAlloc(context, CL_MEM_READ_WRITE, COUNT * sizeof(int), 0);
+        launch_on(kernel, NULL, shared + COUNT / 2, has(words, "half") ? COUNT / 2 : COUNT);
+        return tear_down();
+    }
     memset(host, has(words, "garbage") ? 7 + twin : 0, sizeof host);
     size_t size = has("items nans", kernel) ? sizeof host : sizeof host / 2;
+    if (has(words, "tight"))
+        size = (AT + twin) * sizeof(int);
+    if (has(words, "roomy"))
+        size += 64 * twin;
     cl_mem out = new_buffer(0, size, host);
     if (has(words, "upload"))
         MUST(clEnqueueWriteBuffer(queue, out, CL_TRUE, AT * sizeof twin, sizeof twin, &twin, 0,
