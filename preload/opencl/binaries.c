@@ -29,6 +29,9 @@ static uint64_t add_answer(uint64_t hash, cl_device_id device, cl_device_info qu
 // the source would be analyzed with macros that it was not compiled with.
 static struct store_key key_of(cl_device_id device, const unsigned char *binary, size_t size)
 {
+    // Programs round a binary's size up, or end it as a string.
+    while (size > 0 && binary[size - 1] == 0)
+        size--;
     uint64_t seed =
         add_answer(add_answer(PACKING, device, CL_DEVICE_VERSION), device, CL_DEVICE_EXTENSIONS);
     XXH128_hash_t hash = XXH3_128bits_withSeed(binary, size, seed);

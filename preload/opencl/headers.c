@@ -61,6 +61,26 @@ static void define_by_option(struct search *search, const char *option)
     free(definition);
 }
 
+// Each value that the specification lets a driver give them.
+static void define_standard_macros(struct search *search)
+{
+    static const char *const switches[] = {"__ENDIAN_LITTLE__", "__IMAGE_SUPPORT__",
+                                           "__EMBEDDED_PROFILE__", "__FAST_RELAXED_MATH__"};
+    static const int versions[] = {100, 110, 120, 200, 210, 220, 300};
+    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
+        define_by_option(search, switches[i]);
+    for (size_t i = 0; i < sizeof versions / sizeof *versions; i++) {
+        char own_name[32], definition[64];
+        (void)snprintf(own_name, sizeof own_name, "CL_VERSION_%d_%d", versions[i] / 100,
+                       versions[i] / 10 % 10);
+        const char *const names[] = {own_name, "__OPENCL_VERSION__", "__OPENCL_C_VERSION__"};
+        for (size_t j = 0; j < sizeof names / sizeof *names; j++) {
+            (void)snprintf(definition, sizeof definition, "%s %d", names[j], versions[i]);
+            macros_define(&search->macros, definition);
+        }
+    }
+}
+
 static void read_options(struct search *search, char *options)
 {
     search->folders[search->folder_count++] = search->directory;
@@ -296,6 +316,7 @@ void headers_collect(struct build *build, const char *options)
                                 .directory = directory ? directory : "/proc/self/cwd"};
         build_add_text(build, TRACE_text_directory, "", search.directory);
         read_options(&search, words);
+        define_standard_macros(&search);
         search_all(&search);
         macros_clear(&search.macros);
         for (struct computed *next; search.computed; search.computed = next) {

@@ -58,6 +58,27 @@ struct kernel *kernels_find(cl_kernel handle)
     return memo_find(WORD(handle), find_kernel);
 }
 
+struct build_search {
+    cl_program program;
+    struct build **found;
+};
+
+static bool note_build(struct object *object, const void *data)
+{
+    const struct build_search *search = data;
+    const struct kernel *kernel = (const struct kernel *)object;
+    if (!*search->found && object->class == &kernel_class && kernel->program == search->program)
+        *search->found = build_ref(kernel->build);
+    return false;
+}
+
+struct build *kernels_build_of(cl_program program)
+{
+    struct build *build = NULL;
+    registry_sweep(note_build, &(struct build_search){program, &build});
+    return build;
+}
+
 // An event is no argument, and its end voids no memo.
 static void *find_serial(uint64_t handle)
 {
@@ -129,8 +150,10 @@ static struct kernel *new_kernel(const struct call *call, cl_kernel handle)
 static void add(const struct call *call, cl_kernel handle, cl_program program)
 {
     struct kernel *kernel = new_kernel(call, handle);
-    if (kernel)
+    if (kernel) {
+        kernel->program = program;
         kernel->build = programs_build_of(program);
+    }
     objects_add(call, kernel);
 }
 
@@ -160,6 +183,7 @@ cl_kernel wrap_clCloneKernel(struct call *call, cl_kernel source_kernel, cl_int 
     struct kernel *clone = new_kernel(call, handle);
     struct kernel *original = clone ? kernels_lock(source_kernel) : NULL;
     if (original) {
+        clone->program = original->program;
         clone->build = build_ref(original->build);
         for (uint32_t i = 0; i < clone->argument_count && i < original->argument_count; i++)
             store(&clone->arguments[i], &original->arguments[i]);

@@ -17,6 +17,7 @@ struct kernel {
     struct object object;
     struct kernel_name *name;
     struct build *build;
+    cl_program program;
     cl_kernel original; // of a clone
     bool *constants;    // by argument; NULL until kernels_has_constant() is asked
     uint32_t argument_count;
@@ -30,6 +31,10 @@ static inline struct kernel *kernels_lock(cl_kernel handle)
 
 // Takes no lock. The name never changes, and OpenCL lets one thread at a time set the arguments.
 struct kernel *kernels_find(cl_kernel handle);
+
+// A new reference to the build of any kernel of that program, or NULL. A kernel keeps its program
+// alive after the last release, and a query can hand it out again. This looks at every object.
+struct build *kernels_build_of(cl_program program);
 
 // Whether the locked kernel's source promises not to write through that argument.
 bool kernels_has_constant(struct kernel *kernel, uint32_t index);

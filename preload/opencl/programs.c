@@ -5,7 +5,7 @@
 #include "preload/opencl/callbacks.h"
 #include "preload/opencl/devices.h"
 #include "preload/opencl/headers.h"
-#include "preload/opencl/objects.h"
+#include "preload/opencl/kernels.h"
 #include "preload/opencl/routes.h"
 #include "preload/opencl/wrappers.h"
 #include "preload/settings.h"
@@ -132,7 +132,7 @@ static struct build *texts_of(cl_program handle)
 {
     struct program *program = lock_program(handle);
     if (!program)
-        return NULL;
+        return kernels_build_of(handle);
     struct build *build = build_ref(program->ancestor ? program->ancestor : program->build);
     registry_unlock(&program->object);
     return build;
@@ -180,7 +180,7 @@ struct build *programs_build_of(cl_program handle)
 {
     struct program *program = lock_program(handle);
     if (!program)
-        return NULL;
+        return kernels_build_of(handle);
     struct build *build = build_ref(program->build);
     registry_unlock(&program->object);
     return build;
@@ -398,9 +398,16 @@ cl_program wrap_clLinkProgram(struct call *call, cl_context context, cl_uint num
 
     struct link *outer = link_in_progress;
     link_in_progress = &link;
+    // Empty options are recorded as none, so that the trace tells whether a link had any.
+    const uint64_t arguments[] = {WORD(context),      num_devices,
+                                  WORD(device_list),  options && *options ? WORD(options) : 0,
+                                  num_input_programs, WORD(input_programs),
+                                  WORD(pfn_notify),   WORD(user_data),
+                                  WORD(errcode_ret)};
+    call_record(call, list_of(arguments, sizeof arguments / sizeof *arguments));
     cl_program program =
-        record_clLinkProgram(call, context, num_devices, device_list, options, num_input_programs,
-                             input_programs, pfn_notify, user_data, errcode_ret);
+        forward_clLinkProgram(call, context, num_devices, device_list, options, num_input_programs,
+                              input_programs, pfn_notify, user_data, errcode_ret);
     link_in_progress = outer;
     add_linked(&link, program);
     if (is_compiler_failure(call->status))

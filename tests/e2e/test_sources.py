@@ -55,10 +55,18 @@ def test_each_binary_brings_its_own_source_into_a_later_trace(steps, tmp_path):
     ["source=k.cl compile=-DSECOND link save=a", "load=a build run=k"],
     ["source=k.cl compile=-DSECOND save=a", "load=a link run=k"],
     ["source=k.cl build=-DSECOND save=a", "load=a build run=k save=b", "load=b build run=k"],
-], ids=["linked", "linked later", "fetched again"])
+    ["source=k.cl build=-DSECOND borrow=k save=a", "load=a build run=k"],
+    ["source=k.cl build=-DSECOND borrow=k run=k"],
+], ids=["linked", "linked later", "fetched again", "through a kernel", "kernel through a kernel"])
 def test_other_ways_to_a_binary(steps, runs):
     traces = [steps(*run.split()) for run in runs]
     assert line_of_store(traces[-1]) == 2
+
+
+def test_a_binary_may_be_padded_with_zeros(steps, tmp_path):
+    steps("source=k.cl", "build=-DSECOND", "save=a")
+    (tmp_path / "a").write_bytes((tmp_path / "a").read_bytes() + bytes(16))
+    assert line_of_store(steps("load=a", "build", "run=k")) == 2
 
 
 def test_binaries_of_several_devices_must_share_their_source(steps, tmp_path):
@@ -104,10 +112,13 @@ def test_caches_that_have_a_switch_are_off(record):
     ("#define FIRST \"lib/names.h\"\n#include FIRST\n# /* */ include \\\n VERSIONED(2) // k\n", ""),
     ("#if __has_include(<names.h>)\n#include <v2//k.h>\n#endif\n", "-Ilib"),
     ("#include \"link/../v2/k.h\"\n", ""),
-], ids=["option", "conditional", "pasted", "in turn", "tested", "linked"])
+    ("#include \"lib/names.h\"\n#include VERSIONED(__ENDIAN_LITTLE__)\n", ""),
+    ("#include \"lib/names.h\"\n#include VERSIONED(__OPENCL_C_VERSION__)\n", "-cl-std=CL1.2"),
+], ids=["option", "conditional", "pasted", "in turn", "tested", "linked", "standard", "version"])
 def test_a_header_is_recorded_however_it_is_named(steps, tmp_path, source, options):
     (tmp_path / "lib/v2").mkdir(parents=True)
-    (tmp_path / "link").symlink_to("lib/v2")
+    for link in "link", "lib/v1", "lib/v120":
+        (tmp_path / link).symlink_to(tmp_path / "lib/v2")
     (tmp_path / "lib/v2/k.h").write_text("\n" * 6 + STORE)
     (tmp_path / "lib/names.h").write_text(
         "#define S(x) #x\n#define PATH(n) S(lib/v##n/k.h)\n#define VERSIONED(n) PATH(n)\n")

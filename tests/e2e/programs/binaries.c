@@ -1,7 +1,8 @@
 // Makes a program step by step, and keeps its binaries in files: binaries STEP...
 //   source=FILE  build=OPTIONS  first=OPTIONS  compile=OPTIONS  link  save=FILE  load=FILE
-//   run=KERNEL
+//   run=KERNEL  borrow=KERNEL
 // It uses all devices, but `first` builds for one. The kernel gets one read-only buffer.
+// `borrow` releases the program, and gets it back from that kernel.
 #include "case.h"
 #include <errno.h>
 
@@ -10,6 +11,7 @@ enum { MOST_DEVICES = 4, MOST_BYTES = 1 << 22 };
 static cl_device_id devices[MOST_DEVICES];
 static cl_uint count;
 static cl_program program;
+static cl_kernel lender;
 static size_t sizes[MOST_DEVICES];
 static unsigned char bytes[MOST_DEVICES][MOST_BYTES];
 static unsigned char *binaries[MOST_DEVICES] = {bytes[0], bytes[1], bytes[2], bytes[3]};
@@ -71,6 +73,14 @@ static void run(const char *name)
     MUST(clReleaseKernel(kernel));
 }
 
+static void borrow(const char *name)
+{
+    lender = clCreateKernel(program, name, NULL);
+    replace(NULL);
+    MUST(clGetKernelInfo(lender, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+    MUST(clRetainProgram(program));
+}
+
 static void take_step(const char *step, const char *value)
 {
     if (strcmp(step, "source") == 0) {
@@ -84,6 +94,8 @@ static void take_step(const char *step, const char *value)
         replace(clLinkProgram(context, 0, NULL, NULL, 1, &program, NULL, NULL, NULL));
     } else if (strcmp(step, "save") == 0) {
         save(value);
+    } else if (strcmp(step, "borrow") == 0) {
+        borrow(value);
     } else {
         (strcmp(step, "load") == 0 ? load : run)(value);
     }
@@ -102,5 +114,7 @@ int main(int argc, char **argv)
         take_step(step, argv[i] ? argv[i] : "");
     }
     replace(NULL);
+    if (lender)
+        MUST(clReleaseKernel(lender));
     return tear_down();
 }
