@@ -22,6 +22,7 @@ typedef struct {
     GHashTable *ordinals;    // a process to its place among those of its rank that have captures
     GHashTable *processes;   // a rank to the count of those
     GHashTable *specialized; // the set of processes that have set a specialization constant
+    GHashTable *links;       // the set of sites that have linked a program with options
     uint64_t written, absent, failures;
 
     bool has_kernel; // for `program_of`
@@ -113,11 +114,17 @@ static void note_strays(void *data, LdcCommand *command)
         g_hash_table_insert(extract->strays, command, strays);
 }
 
-static void note_specialization(void *extract, const LdcCall *call)
+static void note_program_call(void *data, const LdcCall *call)
 {
-    if (call->status == 0 && call->record->kind == LDC_RECORD_CALL &&
-        g_str_equal(call->function->name, "clSetProgramSpecializationConstant"))
-        g_hash_table_add(((Extract *)extract)->specialized, call->process);
+    enum { LINK_OPTIONS = 3 };
+    Extract *extract = data;
+    if (call->status != 0 || call->record->kind != LDC_RECORD_CALL)
+        return;
+    if (g_str_equal(call->function->name, "clSetProgramSpecializationConstant"))
+        g_hash_table_add(extract->specialized, call->process);
+    if (g_str_equal(call->function->name, "clLinkProgram") &&
+        ldc_word(call->record->as.call.arguments, LINK_OPTIONS))
+        g_hash_table_add(extract->links, (void *)ldc_location_site(call->location));
 }
 
 // The trace has neither the constants' values, nor which build they went into.
@@ -147,6 +154,9 @@ static void on_retired(void *data, LdcCommand *command)
     g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
     if (may_be_specialized(extract, command))
         g_ptr_array_add(missing, g_strdup("the values of the specialization constants"));
+    const LdcBuild *build = command->launch.build;
+    if (build && g_hash_table_contains(extract->links, ldc_build_location(build)))
+        g_ptr_array_add(missing, g_strdup("the options of the link"));
     ldc_capture_complete(&job->draft, command, job->stems, strays, missing);
     if (ldc_draft_publish(&job->draft, job->path)) {
         extract->written++;
@@ -209,7 +219,7 @@ static bool write_program(Extract *extract)
 static void *extract_open(LdcModel *model, const LdcViewOptions *options, LdcOutput *output,
                           GError **error)
 {
-    static const LdcObserver of_captures = {.called = note_specialization,
+    static const LdcObserver of_captures = {.called = note_program_call,
                                             .enqueued = note_strays,
                                             .captured = on_captured,
                                             .retired = on_retired};
@@ -226,7 +236,8 @@ static void *extract_open(LdcModel *model, const LdcViewOptions *options, LdcOut
                          .strays = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                          .ordinals = g_hash_table_new(NULL, NULL),
                          .processes = g_hash_table_new(NULL, NULL),
-                         .specialized = g_hash_table_new(NULL, NULL)};
+                         .specialized = g_hash_table_new(NULL, NULL),
+                         .links = g_hash_table_new(NULL, NULL)};
     ldc_output_init(&extract->problems, stderr);
     ldc_model_subscribe(model, options->program_of ? &of_programs : &of_captures, extract);
     return extract;
@@ -259,6 +270,7 @@ static void extract_free(void *data)
     g_hash_table_unref(extract->ordinals);
     g_hash_table_unref(extract->processes);
     g_hash_table_unref(extract->specialized);
+    g_hash_table_unref(extract->links);
     ldc_build_unref(extract->build);
     ldc_output_clear(&extract->problems);
     g_free(extract->folder);

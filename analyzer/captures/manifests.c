@@ -231,6 +231,9 @@ static void note_doubts(const LdcLaunch *launch, bool has_program, GPtrArray *mi
         code && ldc_kernel_code_follows_stored_pointers(code)
             ? "the memory that the kernel reaches through stored pointers"
             : NULL,
+        code && ldc_kernel_code_reads_variables(code)
+            ? "the values of the variables at program scope"
+            : NULL,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(doubts); i++) {
         if (doubts[i])

@@ -163,6 +163,11 @@ bool ldc_kernel_code_follows_stored_pointers(const LdcKernelCode *kernel)
     return kernel->slice && kernel->slice->follows_stored_pointers;
 }
 
+bool ldc_kernel_code_reads_variables(const LdcKernelCode *kernel)
+{
+    return kernel->slice && kernel->slice->reads_variables;
+}
+
 bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
                                LdcDirection direction)
 {
@@ -172,7 +177,7 @@ bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
     for (int i = 0; i < slice->access_count; i++) {
         const LdcAccess *access = &slice->accesses[i];
         if (access->parameter == parameter && access->direction == direction &&
-            !(access->flags & LDC_ACCESS_ATOMIC))
+            !(access->flags & (LDC_ACCESS_ATOMIC | LDC_ACCESS_DETAILS)))
             return false;
     }
     return true;

@@ -31,6 +31,7 @@ bool ldc_explorer_run_item(LdcExplorer *explorer, const LdcBox *item,
 typedef struct {
     LdcKernelCode *kernel;
     size_t parameter;
+    LdcRows rows;
     LdcDirection direction;
     LdcExtent within;
     LdcMachine *machine; // loaded with the launch
@@ -47,3 +48,7 @@ LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *
 
 // Adds each store's LdcAccess. Returns false where that list may lack some.
 bool ldc_question_find_stores(const LdcQuestion *question, GPtrArray *accesses);
+
+// The parts of an exact read that the work-item is not known to use, even by the steps it takes.
+unsigned ldc_question_find_unsure_parts(const LdcQuestion *question, const LdcBox *item,
+                                        const LdcEvent *read);

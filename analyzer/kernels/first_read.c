@@ -144,7 +144,10 @@ static bool comes_first(Search *search, const LdcBox *item, LdcEvent *read)
     if (!complete || !search->unwritten)
         return false;
     // Where it is not known which bytes are used, all that may be have to be unwritten.
-    Bytes sure = search->unwritten & bytes_outside(search, read, read->access->unsure_parts);
+    unsigned unsure = question->rows == LDC_ROWS_WITH_STEPS
+                          ? ldc_question_find_unsure_parts(question, item, read)
+                          : read->access->unsure_parts;
+    Bytes sure = search->unwritten & bytes_outside(search, read, unsure);
     if (sure) {
         search->unwritten = sure;
     } else if (search->unwritten != used || !uses_only(read, question->within)) {
@@ -194,20 +197,21 @@ LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *
         return LDC_SEARCH_UNKNOWN;
 
     Search search = {.question = question, .witness = witness};
-    search.reads =
+    search.reads = (LdcExplorer){.machine = question->machine,
+                                 .watch = {.directions = 1U << LDC_READ,
+                                           .skipped_flags = LDC_ACCESS_READ_AFTER_WRITE |
+                                                            LDC_ACCESS_DISCARDED | LDC_ACCESS_STEP,
+                                           .within = question->within},
+                                 .is_promising = is_promising,
+                                 .examine = examine_reads,
+                                 .data = &search};
+    search.stores =
         (LdcExplorer){.machine = question->machine,
-                      .watch = {.directions = 1U << LDC_READ,
-                                .skipped_flags = LDC_ACCESS_READ_AFTER_WRITE | LDC_ACCESS_DISCARDED,
-                                .within = question->within},
-                      .is_promising = is_promising,
-                      .examine = examine_reads,
+                      .watch = {.directions = 1U << LDC_WRITE,
+                                .skipped_flags = LDC_ACCESS_WRITE_AFTER_READ |
+                                                 LDC_ACCESS_DISCARDED | LDC_ACCESS_STEP},
+                      .examine = examine_stores,
                       .data = &search};
-    search.stores = (LdcExplorer){
-        .machine = question->machine,
-        .watch = {.directions = 1U << LDC_WRITE,
-                  .skipped_flags = LDC_ACCESS_WRITE_AFTER_READ | LDC_ACCESS_DISCARDED},
-        .examine = examine_stores,
-        .data = &search};
     if (!ldc_explorer_survey(&search.reads, &question->all))
         return LDC_SEARCH_NONE;
     ldc_explorer_run(&search.reads, &question->all);

@@ -77,12 +77,13 @@ static bool keep_deciding_branches(Pruner *pruner, bool *decides)
     return found;
 }
 
-void ldc_flow_init(LdcFlow *flow, const LdcSlice *slice, size_t parameter)
+void ldc_flow_init(LdcFlow *flow, const LdcSlice *slice, size_t parameter, LdcRows rows)
 {
     int last = slice->block_count;
     size_t count = (size_t)last + 1;
-    *flow = (LdcFlow){slice, parameter, g_new(LdcSliceBlock, count), last + 1,
-                      g_new0(bool, (size_t)slice->node_count + 1)};
+    *flow = (LdcFlow){slice,    parameter,
+                      rows,     g_new(LdcSliceBlock, count),
+                      last + 1, g_new0(bool, (size_t)slice->node_count + 1)};
     for (int i = 0; i < last; i++) {
         flow->blocks[i] = slice->blocks[i];
         if (flow->blocks[i].next[0] == LDC_NONE)

@@ -36,7 +36,8 @@ static void survey(LdcKernelCode *kernel, LdcSubject *subject, LdcFootprint *foo
 
 const LdcFootprint *ldc_invocation_footprints(const LdcInvocation *invocation)
 {
-    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, LDC_ALL_PARAMETERS);
+    LdcSubject *subject =
+        ldc_kernel_code_subject(invocation->kernel, LDC_ALL_PARAMETERS, LDC_ROWS_ACCESSES);
     if (!subject->program)
         return ldc_kernel_code_widest_footprints(invocation->kernel);
     ldc_program_read_launch(subject->program, invocation, subject->key);

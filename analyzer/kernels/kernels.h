@@ -61,6 +61,9 @@ const char *ldc_kernel_code_unanalyzed(const LdcKernelCode *kernel);
 // touches that way, in shared virtual memory for one, is in no parameter's footprint.
 bool ldc_kernel_code_follows_stored_pointers(const LdcKernelCode *kernel);
 
+// Whether an OpenCL kernel reads a variable at program scope that some kernel may write.
+bool ldc_kernel_code_reads_variables(const LdcKernelCode *kernel);
+
 typedef struct {
     const uint8_t *bytes; // of a value parameter; NULL where unknown
     size_t size;

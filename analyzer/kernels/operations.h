@@ -92,9 +92,14 @@ typedef enum {
     LDC_ACCESS_DISCARDED = 4, // a read whose value goes unused, such as that of some exchanges
     LDC_ACCESS_ATOMIC = 8,    // or volatile in PTX, whose memory model treats the two alike
     LDC_ACCESS_EARLY = 16,    // a read in PTX that the source may make only under a condition
+    // Rows with either of the next two are no accesses. They settle what those leave open.
+    LDC_ACCESS_STEP = 32,        // on the way from a read to a use of its value
+    LDC_ACCESS_OF_CONSTANT = 64, // repeats a store, but only where its value may be a constant NaN
+    LDC_ACCESS_DETAILS = LDC_ACCESS_STEP | LDC_ACCESS_OF_CONSTANT,
+    LDC_ACCESS_CARRIED = 128, // a step that counts even once its read has been made anew
     // The library adds these where the same bytes are always touched the other way first.
-    LDC_ACCESS_WRITE_AFTER_READ = 32,
-    LDC_ACCESS_READ_AFTER_WRITE = 64,
+    LDC_ACCESS_WRITE_AFTER_READ = 256,
+    LDC_ACCESS_READ_AFTER_WRITE = 512,
 } LdcAccessFlags;
 
 // In the helper's reply a slice is four flat lists of integers, with these columns. A missing node
@@ -113,8 +118,10 @@ enum {
     LDC_COLUMN_FILE,
     LDC_COLUMN_LINE,
     LDC_COLUMN_UNUSED_PARTS, // of a read: those whose value is never used
-    LDC_COLUMN_UNSURE_PARTS, // those, and the ones that are not always used
+    LDC_COLUMN_UNSURE_PARTS, // those, and the ones that are not always used; of a step, not even
+                             // after it
     LDC_COLUMN_TRAITS,       // of a store: LdcStoreTraits
+    LDC_COLUMN_PREVIOUS,     // of a step: the row of the read, or of the step before
     LDC_ACCESS_COLUMNS
 };
 

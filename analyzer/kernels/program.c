@@ -215,10 +215,10 @@ static bool build(LdcProgram *program, const LdcFlow *flow, const LdcLayout *lay
     return !emitter.failed;
 }
 
-LdcProgram *ldc_program_new(const LdcSlice *slice, size_t parameter, int room)
+LdcProgram *ldc_program_new(const LdcSlice *slice, size_t parameter, LdcRows rows, int room)
 {
     g_auto(LdcFlow) flow;
-    ldc_flow_init(&flow, slice, parameter);
+    ldc_flow_init(&flow, slice, parameter, rows);
     g_auto(LdcLayout) layout;
     if (!ldc_layout_init(&layout, &flow) || layout.count > room)
         return NULL;

@@ -55,7 +55,7 @@ typedef struct {
 } LdcProgram;
 
 // Returns NULL where the program would be too complex, or need more registers than `room`.
-LdcProgram *ldc_program_new(const LdcSlice *slice, size_t parameter, int room);
+LdcProgram *ldc_program_new(const LdcSlice *slice, size_t parameter, LdcRows rows, int room);
 void ldc_program_free(LdcProgram *program);
 
 // All that a program can know of a launch, as words: the grid, the inputs, and a bit for each input

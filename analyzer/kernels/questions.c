@@ -4,10 +4,10 @@
 #include "analyzer/kernels/limits.h"
 
 struct LdcQuestions {
-    LdcSubject **subjects; // one for each parameter, then one for all
+    LdcSubject **subjects; // one for each parameter, then one for all; that for each LdcRows
     size_t subject_count;
     LdcFootprint *widest;
-    int room; // for further programs, in registers and blocks
+    int room[LDC_ROW_CHOICES]; // for further programs, in registers and blocks
 };
 
 static LdcFootprint *find_widest_footprints(const LdcKernelCode *kernel)
@@ -30,20 +30,22 @@ static LdcFootprint *find_widest_footprints(const LdcKernelCode *kernel)
 static LdcQuestions *questions_of(LdcKernelCode *kernel)
 {
     if (G_UNLIKELY(!kernel->questions)) {
-        size_t count = kernel->parameter_count + 1;
+        size_t count = (kernel->parameter_count + 1) * LDC_ROW_CHOICES;
         kernel->questions = g_new(LdcQuestions, 1);
-        *kernel->questions = (LdcQuestions){g_new0(LdcSubject *, count), count,
-                                            find_widest_footprints(kernel), LDC_LIMIT_INSTRUCTIONS};
+        *kernel->questions =
+            (LdcQuestions){g_new0(LdcSubject *, count), count, find_widest_footprints(kernel), {0}};
+        for (size_t i = 0; i < LDC_ROW_CHOICES; i++)
+            kernel->questions->room[i] = LDC_LIMIT_INSTRUCTIONS;
     }
     return kernel->questions;
 }
 
-static LdcSubject *subject_new(LdcKernelCode *kernel, size_t parameter)
+static LdcSubject *subject_new(LdcKernelCode *kernel, size_t parameter, LdcRows rows)
 {
     LdcSubject *subject = g_new0(LdcSubject, 1);
-    int *room = &kernel->questions->room;
+    int *room = &kernel->questions->room[rows];
     if (kernel->slice && *room > 0)
-        subject->program = ldc_program_new(kernel->slice, parameter, *room);
+        subject->program = ldc_program_new(kernel->slice, parameter, rows, *room);
     const LdcProgram *program = subject->program;
     if (!program) {
         *room /= 2; // a failure took its time, too
@@ -60,11 +62,13 @@ static LdcSubject *subject_new(LdcKernelCode *kernel, size_t parameter)
     return subject;
 }
 
-LdcSubject *ldc_kernel_code_subject(LdcKernelCode *kernel, size_t parameter)
+LdcSubject *ldc_kernel_code_subject(LdcKernelCode *kernel, size_t parameter, LdcRows rows)
 {
-    LdcSubject **subject = &questions_of(kernel)->subjects[MIN(parameter, kernel->parameter_count)];
+    LdcSubject **subject =
+        &questions_of(kernel)
+             ->subjects[MIN(parameter, kernel->parameter_count) * LDC_ROW_CHOICES + rows];
     if (G_UNLIKELY(!*subject))
-        *subject = subject_new(kernel, parameter);
+        *subject = subject_new(kernel, parameter, rows);
     return *subject;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 } LdcSubject;
 
 // Builds the subject at first use. `parameter` may be LDC_ALL_PARAMETERS.
-LdcSubject *ldc_kernel_code_subject(LdcKernelCode *kernel, size_t parameter);
+LdcSubject *ldc_kernel_code_subject(LdcKernelCode *kernel, size_t parameter, LdcRows rows);
 
 // Footprints that are true of every launch.
 const LdcFootprint *ldc_kernel_code_widest_footprints(LdcKernelCode *kernel);

@@ -44,8 +44,9 @@ static LdcSearch work_out(LdcQuestion *question, LdcSubject *subject, LdcQuestio
     return outcome == LDC_SEARCH_NONE && lost ? LDC_SEARCH_UNKNOWN : outcome;
 }
 
-static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, size_t parameter,
-                     LdcDirection direction, LdcExtent within, LdcWitness *witness)
+static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, LdcRows rows,
+                     size_t parameter, LdcDirection direction, LdcExtent within,
+                     LdcWitness *witness)
 {
     LdcKernelCode *kernel = invocation->kernel;
     if (parameter >= kernel->parameter_count || within.begin >= within.end)
@@ -53,7 +54,7 @@ static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, size
     LdcExtent widest = ldc_kernel_code_widest_footprints(kernel)[parameter].extents[direction];
     if (widest.begin >= widest.end)
         return LDC_SEARCH_NONE;
-    LdcSubject *subject = ldc_kernel_code_subject(kernel, parameter);
+    LdcSubject *subject = ldc_kernel_code_subject(kernel, parameter, rows);
     if (!subject->program)
         return LDC_SEARCH_UNKNOWN;
 
@@ -65,8 +66,11 @@ static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, size
     bool known;
     LdcAnswer *answer = ldc_memo_place(&subject->memo, subject->key, &known);
     if (!known) {
-        LdcQuestion question = {
-            .kernel = kernel, .parameter = parameter, .direction = direction, .within = within};
+        LdcQuestion question = {.kernel = kernel,
+                                .parameter = parameter,
+                                .rows = rows,
+                                .direction = direction,
+                                .within = within};
         answer->outcome = work_out(&question, subject, kind, &answer->witness);
     }
     if (answer->outcome == LDC_SEARCH_FOUND && witness)
@@ -77,19 +81,26 @@ static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, size
 LdcSearch ldc_invocation_find_access(const LdcInvocation *invocation, size_t parameter,
                                      LdcDirection direction, LdcExtent within, LdcWitness *witness)
 {
-    return ask(invocation, LDC_FIND_ACCESS, parameter, direction, within, witness);
+    return ask(invocation, LDC_FIND_ACCESS, LDC_ROWS_ACCESSES, parameter, direction, within,
+               witness);
 }
 
 LdcSearch ldc_invocation_find_first_read(const LdcInvocation *invocation, size_t parameter,
                                          LdcExtent within, LdcWitness *witness)
 {
-    return ask(invocation, LDC_FIND_FIRST_READ, parameter, LDC_READ, within, witness);
+    LdcSearch search = ask(invocation, LDC_FIND_FIRST_READ, LDC_ROWS_ACCESSES, parameter, LDC_READ,
+                           within, witness);
+    const LdcSlice *slice = invocation->kernel->slice;
+    return search == LDC_SEARCH_UNKNOWN && slice && slice->has_steps[parameter]
+               ? ask(invocation, LDC_FIND_FIRST_READ, LDC_ROWS_WITH_STEPS, parameter, LDC_READ,
+                     within, witness)
+               : search;
 }
 
 static bool narrow_stores(const LdcInvocation *invocation, size_t parameter, LdcExtent within,
                           GPtrArray *accesses)
 {
-    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter);
+    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter, LDC_ROWS_ACCESSES);
     if (!subject->program)
         return false;
     LdcQuestion question = {.kernel = invocation->kernel,
@@ -105,6 +116,29 @@ static bool narrow_stores(const LdcInvocation *invocation, size_t parameter, Ldc
     return is_whole;
 }
 
+// A store's traits are those of all its work-items. The one that stores to `within` may be known to
+// take no constant NaN, or to take one.
+static unsigned rule_out_traits(const LdcInvocation *invocation, size_t parameter, LdcExtent within,
+                                const GPtrArray *accesses)
+{
+    const LdcSlice *slice = invocation->kernel->slice;
+    if (!slice || !slice->has_constant_stores)
+        return 0;
+    LdcWitness witness = {0};
+    LdcSearch search = ask(invocation, LDC_FIND_ACCESS, LDC_ROWS_CONSTANT_STORES, parameter,
+                           LDC_WRITE, within, &witness);
+    if (search == LDC_SEARCH_NONE)
+        return LDC_STORE_CONSTANT_NAN;
+    // The witness may be an earlier store, which the last one has overwritten.
+    const LdcAccess *last = accesses->len == 1 ? accesses->pdata[0] : NULL;
+    bool is_constant = search == LDC_SEARCH_FOUND && witness.certain && last &&
+                       last->line == witness.line && last->traits & LDC_STORE_CONSTANT_NAN &&
+                       witness.extent.begin == within.begin && witness.extent.end == within.end;
+    return is_constant
+               ? LDC_STORE_MAKES_NAN | LDC_STORE_MAKES_NAN_OF_INFINITY | LDC_STORE_FROM_VARIABLE
+               : 0;
+}
+
 GArray *ldc_invocation_find_stores(const LdcInvocation *invocation, size_t parameter,
                                    LdcExtent within)
 {
@@ -117,12 +151,14 @@ GArray *ldc_invocation_find_stores(const LdcInvocation *invocation, size_t param
         g_ptr_array_set_size(accesses, 0);
         for (int i = 0; i < slice->access_count; i++)
             if (slice->accesses[i].parameter == parameter &&
-                slice->accesses[i].direction == LDC_WRITE)
+                slice->accesses[i].direction == LDC_WRITE &&
+                !(slice->accesses[i].flags & LDC_ACCESS_DETAILS))
                 g_ptr_array_add(accesses, &slice->accesses[i]);
     }
+    unsigned ruled_out = rule_out_traits(invocation, parameter, within, accesses);
     for (unsigned i = 0; i < accesses->len; i++) {
         const LdcAccess *access = accesses->pdata[i];
-        LdcStore store = {.traits = access->traits};
+        LdcStore store = {.traits = access->traits & ~ruled_out};
         ldc_code_locate(invocation->kernel->code, access->file, access->line, &store.place);
         g_array_append_val(stores, store);
     }
@@ -172,7 +208,7 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
 {
     if (parameter >= invocation->kernel->parameter_count || within.begin >= within.end)
         return;
-    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter);
+    LdcSubject *subject = ldc_kernel_code_subject(invocation->kernel, parameter, LDC_ROWS_ACCESSES);
     if (!subject->program)
         return;
     // The visitor may start a search that uses the subject's own machine.

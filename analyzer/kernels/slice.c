@@ -108,12 +108,15 @@ static bool read_access(const Reader *reader, int index, const int64_t *row)
                     .line = (unsigned)row[LDC_COLUMN_LINE],
                     .unused_parts = (unsigned)row[LDC_COLUMN_UNUSED_PARTS],
                     .unsure_parts = (unsigned)row[LDC_COLUMN_UNSURE_PARTS],
-                    .traits = (unsigned)row[LDC_COLUMN_TRAITS]};
+                    .traits = (unsigned)row[LDC_COLUMN_TRAITS],
+                    .row = index,
+                    .previous = (int)row[LDC_COLUMN_PREVIOUS]};
     return is_index(row[LDC_COLUMN_BLOCK], slice->block_count) &&
            is_index(row[LDC_COLUMN_PARAMETER], (int64_t)reader->kernel->parameter_count) &&
            is_index(row[LDC_COLUMN_FLAGS], LDC_ACCESS_WRITE_AFTER_READ) &&
            is_node(slice, row[LDC_COLUMN_GUARD], 1) && is_node(slice, row[LDC_COLUMN_OFFSET], 64) &&
            is_node(slice, row[LDC_COLUMN_SIZE], 64) &&
+           is_index(row[LDC_COLUMN_PREVIOUS], index + 1) &&
            is_index(row[LDC_COLUMN_FILE], reader->kernel->code->files->len);
 }
 
@@ -177,6 +180,8 @@ LdcSlice *ldc_slice_read(const LdcKernelCode *kernel, json_object *description)
         .accesses = ldc_code_allocate(kernel->code, counts[3], sizeof(LdcAccess)),
         .access_count = (int)counts[3],
         .lost = ldc_code_allocate(kernel->code, kernel->parameter_count, sizeof(bool)),
+        .has_steps = ldc_code_allocate(kernel->code, kernel->parameter_count, sizeof(bool)),
+        .reads_variables = ldc_json_flag(description, "reads_variables"),
         .follows_stored_pointers = ldc_json_flag(description, "follows_stored_pointers"),
         .fences_device = ldc_json_flag(description, "fences_device"),
         .fences_system = ldc_json_flag(description, "fences_system"),
@@ -188,6 +193,9 @@ LdcSlice *ldc_slice_read(const LdcKernelCode *kernel, json_object *description)
         LdcSliceBlock *block = &slice->blocks[slice->accesses[i].block];
         slice->accesses[i].next_of_block = block->first_access;
         block->first_access = i;
+        slice->has_steps[slice->accesses[i].parameter] |=
+            slice->accesses[i].flags & LDC_ACCESS_STEP;
+        slice->has_constant_stores |= slice->accesses[i].flags & LDC_ACCESS_OF_CONSTANT;
     }
     return slice->block_count > 0 ? slice : NULL;
 }

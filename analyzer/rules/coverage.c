@@ -21,6 +21,8 @@ static const char *const open_questions[] = {
         "the commands, or use separate buffers, to rule that out",
     [LDC_OPEN_HAND_OFF] =
         "only a fence in a kernel may order it with another command; add an event to be sure",
+    [LDC_OPEN_NAN] = "it may have made a NaN, which cannot be told from a constant or an older "
+                     "one; record with --capture to see each value",
 };
 
 static LdcKernelCoverage new_counts(const char *kernel)

@@ -12,6 +12,7 @@ typedef enum {
     LDC_OPEN_FIRST_READ,
     LDC_OPEN_OVERLAP,
     LDC_OPEN_HAND_OFF,
+    LDC_OPEN_NAN,
 } LdcOpenQuestion;
 
 // Why some launches were not checked, or not wholly.

@@ -189,6 +189,15 @@ def test_a_crash_leaves_its_inputs(record, scenes, tmp_path):
     assert integers(tmp_path / "crash/1/data.in") == list(range(256))
 
 
+@pytest.mark.parametrize("options, missing", [
+    ("", []), ("-w", ["the options of the link"])])
+def test_a_capture_lacks_the_options_of_a_link(record, compile_program, tmp_path, options, missing):
+    (tmp_path / "k.cl").write_text("kernel void k(global int *p) {}")
+    extract(record(compile_program("binaries.c"), "source=k.cl", "compile", f"link={options}",
+                   "run=k", options=["--capture", "k"], cwd=tmp_path), tmp_path)
+    assert manifest_of(tmp_path / "k/1")[0]["missing"] == missing
+
+
 def test_many_chunks_pass_through_a_ring(record, scenes, tmp_path):
     trace = record(scenes, "large", 100, options=["--capture", "bump", "--ring", "64M"])
     extract(trace, tmp_path)

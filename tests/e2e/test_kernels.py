@@ -1,16 +1,20 @@
 """What is said of a kernel's own code: where a NaN comes from, and what was left unchecked."""
+import json
+
 import pytest
 
 from test_cuda import cuda  # noqa: F401
+
+SETTER = "kernel void set(float x) { kept = x; }"
 
 
 @pytest.fixture
 def launch(compile_program, record):
     """launch(body) records one launch. The body starts at line 2, and p[i] is i - 4."""
-    def launch_body(body, before="", second="ulong"):
+    def launch_body(body, before="", second="ulong", options=()):
         source = (f"{before} kernel void k(global float *p, global {second} *q) {{"
                   f" int i = get_global_id(0);\n{body} }}")
-        return record(compile_program("launch_once.c"), source, "-cl-std=CL2.0")
+        return record(compile_program("launch_once.c"), source, "-cl-std=CL2.0", options=options)
 
     return launch_body
 
@@ -20,7 +24,8 @@ def launch(compile_program, record):
     ("constant float t[100] = {1, 0.0f / 0.0f};", "p[i] = t[i] * p[i] + 1;"),
     ("constant float t[8] = {INFINITY};", "p[i] = t[i];"),
     ("", "p[i] = p[i] < 0 ? NAN : p[i];"),
-], ids=["table", "scaled", "infinity", "literal"])
+    ("global float kept = 0.0f / 0.0f;", "p[i] = kept;"),
+], ids=["table", "scaled", "infinity", "literal", "variable"])
 def test_a_constant_is_not_produced(launch, before, body):
     trace = launch(body, before)
     assert trace.check()["unanalyzed_launches"] == 0
@@ -28,12 +33,43 @@ def test_a_constant_is_not_produced(launch, before, body):
 
 
 @pytest.mark.parametrize("before, body, reason", [
-    ("global float kept = 0.0f / 0.0f;", "p[i] = kept;", "a variable at program scope"),
+    (f"global float kept = 0.0f / 0.0f; {SETTER}", "p[i] = kept;", "a variable at program scope"),
     ("", "p[i] = p[i] < 0 ? NAN : sqrt(p[i]);", "a constant of the kernel's source"),
 ], ids=["variable", "either"])
 def test_a_nan_that_may_have_been_given_is_a_note(launch, before, body, reason):
     finding, = launch(body, before).findings("nan-produced")
     assert finding["severity"] == "note" and reason in finding["message"]
+
+
+@pytest.mark.parametrize("before, body", [
+    ("", "p[i] = i > 1000 ? NAN : sqrt(p[i]);"),
+    ("constant float t[4] = {1, 2, 3, 0.0f / 0.0f};", "p[i] = t[0] * sqrt(p[i]);"),
+    ("global float kept = 2;", "p[i] = kept * sqrt(p[i]);"),
+], ids=["literal", "table", "variable"])
+def test_a_constant_that_is_not_taken_excuses_nothing(launch, before, body):
+    assert launch(body, before).rules() == ["nan-produced"]
+
+
+@pytest.mark.parametrize("body, findings, undecided", [
+    ("p[i] = i == 0 ? NAN : sqrt(p[i] * p[i] - 0.5f);", 1, 0),
+    ("p[i] = i == 0 && p[i] < 0 ? NAN : sqrt(p[i] * p[i] - 0.5f);", 1, 1),
+    ("p[i] = i == 0 ? NAN : sqrt(p[i] * p[i]);", 0, 0),
+    ("p[i] = i % 7 == 0 ? NAN : p[i];", 0, 0),
+    ("p[i] = i % 7 == 0 ? NAN : sqrt(p[i] * p[i]);", 0, 1),
+], ids=["made", "made after either", "one constant", "only constants", "either"])
+def test_a_constant_hides_no_nan_from_a_digest(launch, body, findings, undecided):
+    trace = launch(body, options=["--sample", "full", "--sample-bytes", "8"])
+    assert ["p[1] or beyond" in each["message"] for each in trace.findings()] == [True] * findings
+    assert trace.check()["undecided_launches"] == undecided
+
+
+@pytest.mark.parametrize("before, missing", [
+    ("global float kept = 2;", []),
+    (f"global float kept = 2; {SETTER}", ["the values of the variables at program scope"])])
+def test_a_capture_lacks_a_variable_that_can_change(ldchecker, launch, tmp_path, before, missing):
+    trace = launch("p[i] *= kept;", before, options=["--capture", "k"])
+    assert ldchecker("extract", trace.path, "-o", tmp_path).returncode == 0
+    assert json.loads((tmp_path / "k/1/manifest.json").read_text())["missing"] == missing
 
 
 @pytest.mark.parametrize("body, element, lines", [

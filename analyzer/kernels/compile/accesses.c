@@ -59,6 +59,8 @@ void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch)
     for (unsigned i = 0; i < origins->len; i++) {
         int parameter = ldc_slicer_memory_parameter(slicer, origins->pdata[i]);
         slicer->follows_stored_pointers |= is_untraceable(slicer, origins->pdata[i]);
+        slicer->reads_variables |=
+            !touch.writes && slicer->request && ldc_ir_is_lasting_variable(origins->pdata[i]);
         ptrdiff_t count = slicer->accesses->len / LDC_ACCESS_COLUMNS;
         LdcTouched touched = {touch.instruction, origins->pdata[i], touch.writes,
                               parameter < 0 || count > LDC_LIMIT_NODES ? -1 : count};
@@ -227,9 +229,10 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
         touch.offset = ldc_node_constant(nodes, 64, first * size);
         touch.size = ldc_node_constant(nodes, 64, count * size);
         if (!writes && ldc_ir_lane_count(value) <= MOST_LANES)
-            ldc_slicer_describe_use(slicer, &touch, (unsigned)first, (unsigned)count,
-                                    (unsigned)size);
-        ldc_slicer_add_touch(slicer, touch);
+            ldc_slicer_add_read(slicer, touch,
+                                (LdcLanes){(unsigned)first, (unsigned)count, (unsigned)size});
+        else
+            ldc_slicer_add_touch(slicer, touch);
         lanes &= ~0U << (first + count);
     }
 }

@@ -140,3 +140,30 @@ unsigned ldc_callee_pointee_size(const LdcCallee *callee)
             return scalars[i].size * (lanes == 3 ? 4 : lanes);
     return 0;
 }
+
+bool ldc_ir_is_choice_mask(LLVMValueRef value)
+{
+    if (ldc_ir_opcode(value) == LLVMXor)
+        value = LLVMGetOperand(value, 0);
+    return LLVMIsASExtInst(value) && LLVMIsACmpInst(LLVMGetOperand(value, 0));
+}
+
+unsigned ldc_ir_second_result_size(LLVMValueRef value)
+{
+    static const char *const of_floats[] = {"sincos", "fract", "modf", NULL};
+    static const char *const of_integers[] = {"frexp", "remquo", "lgamma_r", NULL};
+    unsigned count = LLVMIsACallInst(value) ? LLVMGetNumArgOperands(value) : 0;
+    if (count < 2 || !ldc_ir_is_reference(LLVMGetOperand(value, count - 1)))
+        return 0;
+    LdcCallee callee = ldc_ir_callee(value);
+    return !*callee.signature                        ? 0
+           : g_strv_contains(of_floats, callee.name) ? ldc_ir_precision(ldc_ir_lane_type(value)) / 8
+           : g_strv_contains(of_integers, callee.name) ? 4
+                                                       : 0;
+}
+
+bool ldc_ir_is_lasting_variable(LLVMValueRef value)
+{
+    return LLVMIsAGlobalVariable(value) && !LLVMIsGlobalConstant(value) &&
+           LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == LDC_SPACE_GLOBAL;
+}

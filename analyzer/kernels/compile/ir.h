@@ -36,6 +36,15 @@ unsigned ldc_ir_node_width(LLVMTypeRef type);
 // Follows a lane back through shuffles and insertions. Returns NULL for an undefined lane.
 LLVMValueRef ldc_ir_lane_source(LLVMValueRef vector, unsigned *lane);
 
+// Clang builds a choice between two vectors from a comparison's result, or its complement.
+bool ldc_ir_is_choice_mask(LLVMValueRef value);
+
+// Whether it is a variable at program scope of OpenCL C that a launch may change.
+bool ldc_ir_is_lasting_variable(LLVMValueRef value);
+
+// The bytes of each lane that a call such as sincos() stores through its last argument; else 0.
+unsigned ldc_ir_second_result_size(LLVMValueRef value);
+
 typedef struct {
     char name[64];         // without mangling; empty unless it is a function with no body here
     const char *signature; // the mangled parameters; empty where the name is not mangled

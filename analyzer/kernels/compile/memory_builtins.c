@@ -2,7 +2,7 @@
 #include "analyzer/kernels/compile/ir.h"
 #include "analyzer/kernels/compile/slicer.h"
 
-enum { READS = 1, WRITES = 2, EXCHANGES = 4, COMPARES = 8, STRIDED = 16, INTEGERS = 32 };
+enum { READS = 1, WRITES = 2, EXCHANGES = 4, COMPARES = 8, STRIDED = 16 };
 
 typedef struct {
     LdcSlicer *slicer;
@@ -55,9 +55,10 @@ static bool touch_vector(const Call *call)
     bool padded = count == 3 && strstr(call->callee.name, "a_half");
     LdcTouch touch = touch_of(call, pointer, writes, count * size);
     touch.offset = times(call, pointer - 1, (padded ? 4 : count) * size);
-    if (!writes)
-        ldc_slicer_describe_use(call->slicer, &touch, 0, count, (unsigned)size);
-    ldc_slicer_add_touch(call->slicer, touch);
+    if (writes)
+        ldc_slicer_add_touch(call->slicer, touch);
+    else
+        ldc_slicer_add_read(call->slicer, touch, (LdcLanes){0, count, (unsigned)size});
     return true;
 }
 
@@ -140,12 +141,9 @@ static bool touch_bytes(const Call *call)
 
 static bool touch_second_result(const Call *call)
 {
-    unsigned last = LLVMGetNumArgOperands(call->call) - 1;
-    if (!is_pointer(call, last))
-        return false;
-    uint64_t size = call->traits & INTEGERS ? 4 : lane_size(call, call->call);
-    ldc_slicer_add_touch(call->slicer,
-                         touch_of(call, last, true, size * ldc_ir_lane_count(call->call)));
+    ldc_slicer_add_touch(call->slicer, touch_of(call, LLVMGetNumArgOperands(call->call) - 1, true,
+                                                (uint64_t)ldc_ir_second_result_size(call->call) *
+                                                    ldc_ir_lane_count(call->call)));
     return true;
 }
 
@@ -182,12 +180,6 @@ static const struct {
     {"llvm.memcpy.*", touch_bytes, READS | WRITES},
     {"llvm.memmove.*", touch_bytes, READS | WRITES},
     {"llvm.memset.*", touch_bytes, WRITES},
-    {"sincos", touch_second_result, 0},
-    {"fract", touch_second_result, 0},
-    {"modf", touch_second_result, 0},
-    {"frexp", touch_second_result, INTEGERS},
-    {"remquo", touch_second_result, INTEGERS},
-    {"lgamma_r", touch_second_result, INTEGERS},
     {"read_image*", touch_image, READS},
     {"write_image*", touch_image, WRITES},
     {"get_image_*", touch_nothing, 0},
@@ -202,6 +194,8 @@ bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction)
     Call call = {slicer, &slicer->nodes, instruction, ldc_ir_callee(instruction), 0};
     if (!*call.callee.signature && !g_str_has_prefix(call.callee.name, "llvm."))
         return g_str_equal(call.callee.name, "printf");
+    if (ldc_ir_second_result_size(instruction))
+        return touch_second_result(&call);
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
         if (g_pattern_match_simple(builtins[i].pattern, call.callee.name)) {
             call.traits = builtins[i].traits;

@@ -2,6 +2,7 @@
 #include "analyzer/kernels/compile/module.h"
 
 #include "analyzer/kernels/compile/clang.h"
+#include "analyzer/kernels/compile/ir.h"
 
 #include <gio/gio.h>
 #include <llvm-c/BitReader.h>
@@ -111,7 +112,8 @@ static bool is_only_read(LLVMValueRef pointer)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        bool derives = LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user);
+        bool derives =
+            ldc_ir_opcode(user) == LLVMGetElementPtr || ldc_ir_opcode(user) == LLVMAddrSpaceCast;
         bool copies = LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer;
         if (derives ? !is_only_read(user) : !copies && !LLVMIsALoadInst(user))
             return false;
@@ -140,6 +142,16 @@ static void copy_changed_structs(LLVMModuleRef module, LLVMValueRef kernel)
     LLVMDisposeBuilder(builder);
 }
 
+// The host cannot write a variable at program scope, so one that no kernel writes keeps its value.
+static void find_constants(LLVMModuleRef module)
+{
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
+         variable = LLVMGetNextGlobal(variable))
+        if (ldc_ir_is_lasting_variable(variable) && LLVMGetInitializer(variable) &&
+            is_only_read(variable))
+            LLVMSetGlobalConstant(variable, true);
+}
+
 bool ldc_module_run_passes(LLVMModuleRef module, const char *passes, GError **error)
 {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -162,6 +174,7 @@ static bool flatten(LLVMModuleRef module, GError **error)
          function = LLVMGetNextFunction(function))
         if (ldc_function_is_kernel(function))
             copy_changed_structs(module, function);
+    find_constants(module);
     return ldc_module_run_passes(module, NORMALIZE, error);
 }
 

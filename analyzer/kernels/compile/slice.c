@@ -1,5 +1,6 @@
 // Reduces a kernel to its accesses, its branches, and the operations that decide them.
 #include "analyzer/kernels/compile/slicer.h"
+#include "analyzer/kernels/compile/uses.h"
 #include "analyzer/kernels/limits.h"
 
 int ldc_slicer_block_number(const LdcSlicer *slicer, LLVMBasicBlockRef block)
@@ -38,6 +39,8 @@ static void slicer_init(LdcSlicer *slicer, const LdcRequest *request, LLVMValueR
         .phis = g_array_new(false, false, sizeof(LdcOpenPhi)),
         .origins = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .used_lanes = g_hash_table_new(NULL, NULL),
+        .constant_nans = g_hash_table_new(NULL, NULL),
+        .nan_nodes = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(int64_t)),
         .touched = g_array_new(false, false, sizeof(LdcTouched)),
         .lost = g_new0(bool, LLVMCountParams(kernel) + 1),
@@ -61,7 +64,8 @@ static void slicer_clear(LdcSlicer *slicer)
     g_hash_table_unref(slicer->origins);
     g_clear_pointer(&slicer->data, g_hash_table_unref);
     g_hash_table_unref(slicer->used_lanes);
-    g_clear_pointer(&slicer->uses, g_hash_table_unref);
+    g_hash_table_unref(slicer->constant_nans);
+    g_hash_table_unref(slicer->nan_nodes);
     g_array_unref(slicer->accesses);
     g_array_unref(slicer->touched);
     g_free(slicer->lost);
@@ -102,8 +106,9 @@ static bool write_phi_inputs(LdcSlicer *slicer, json_object *list)
             int from = ldc_slicer_block_number(slicer, LLVMGetIncomingBlock(open.phi, j));
             if (from < 0)
                 continue;
-            LdcNodeId value =
-                ldc_slicer_value(slicer, LLVMGetIncomingValue(open.phi, j), open.lane);
+            LLVMValueRef input = LLVMGetIncomingValue(open.phi, j);
+            LdcNodeId value = open.is_of_nan ? ldc_slicer_holds_constant_nan(slicer, input)
+                                             : ldc_slicer_value(slicer, input, open.lane);
             append_row(list, (int64_t[]){open.node, from, value}, LDC_INPUT_COLUMNS);
         }
         if (json_object_array_length(list) / LDC_INPUT_COLUMNS > LDC_LIMIT_NODES)
@@ -112,19 +117,25 @@ static bool write_phi_inputs(LdcSlicer *slicer, json_object *list)
     return true;
 }
 
+static bool is_too_large(const LdcSlicer *slicer)
+{
+    return slicer->nodes.list->len > LDC_LIMIT_NODES ||
+           slicer->accesses->len / LDC_ACCESS_COLUMNS > LDC_LIMIT_NODES;
+}
+
 static json_object *write_slice(LdcSlicer *slicer)
 {
-    if (slicer->blocks->len > LDC_LIMIT_BLOCKS)
-        return NULL;
     g_autoptr(json_object) slice = json_object_new_object();
     ldc_slicer_find_accesses(slicer);
+    if (is_too_large(slicer))
+        return NULL;
+    ldc_slicer_describe_stored_values(slicer);
+    if (slicer->has_details)
+        ldc_slicer_add_constant_stores(slicer);
     if (!write_blocks(slicer, ldc_json_add_array(slice, "blocks")) ||
-        !write_phi_inputs(slicer, ldc_json_add_array(slice, "inputs")) ||
-        slicer->nodes.list->len > LDC_LIMIT_NODES ||
-        slicer->accesses->len / LDC_ACCESS_COLUMNS > LDC_LIMIT_NODES)
+        !write_phi_inputs(slicer, ldc_json_add_array(slice, "inputs")) || is_too_large(slicer))
         return NULL;
 
-    ldc_slicer_describe_stored_values(slicer);
     append_row(ldc_json_add_array(slice, "accesses"), (int64_t *)slicer->accesses->data,
                slicer->accesses->len);
     json_object *nodes = ldc_json_add_array(slice, "nodes");
@@ -139,14 +150,35 @@ static json_object *write_slice(LdcSlicer *slicer)
         if (slicer->lost[i])
             append_row(lost, (int64_t[]){i}, 1);
     ldc_json_set_flag(slice, "follows_stored_pointers", slicer->follows_stored_pointers);
+    ldc_json_set_flag(slice, "reads_variables", slicer->reads_variables);
     return g_steal_pointer(&slice);
+}
+
+// NULL for a kernel that is too large.
+static LdcUses *find_uses(const LdcRequest *request, LLVMValueRef kernel)
+{
+    g_auto(LdcSlicer) slicer;
+    slicer_init(&slicer, request, kernel);
+    return slicer.blocks->len <= LDC_LIMIT_BLOCKS ? ldc_uses_new(&slicer) : NULL;
+}
+
+static json_object *try_slice(const LdcRequest *request, LLVMValueRef kernel, const LdcUses *uses,
+                              bool has_details)
+{
+    g_auto(LdcSlicer) slicer;
+    slicer_init(&slicer, request, kernel);
+    slicer.uses = uses;
+    slicer.has_details = has_details;
+    return write_slice(&slicer);
 }
 
 void ldc_slice_describe(const LdcRequest *request, LLVMValueRef kernel, json_object *description)
 {
-    g_auto(LdcSlicer) slicer;
-    slicer_init(&slicer, request, kernel);
-    json_object *slice = write_slice(&slicer);
+    LdcUses *uses = find_uses(request, kernel);
+    json_object *slice = uses ? try_slice(request, kernel, uses, true) : NULL;
+    if (uses && !slice)
+        slice = try_slice(request, kernel, uses, false);
+    g_clear_pointer(&uses, ldc_uses_free);
     if (slice)
         json_object_object_add(description, "slice", slice);
     else

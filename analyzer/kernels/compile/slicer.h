@@ -18,7 +18,10 @@ typedef struct {
     LLVMValueRef phi;
     unsigned lane;
     LdcNodeId node;
+    bool is_of_nan; // the node is that of ldc_slicer_holds_constant_nan()
 } LdcOpenPhi;
+
+typedef struct LdcUses LdcUses;
 
 // An object that an instruction may read or write: a parameter's memory, or a variable.
 typedef struct {
@@ -32,6 +35,7 @@ typedef struct {
     LLVMValueRef kernel;
     LLVMTargetDataRef layout;
     bool uniform_groups;
+    bool has_details; // rows are added that are no accesses; see LDC_ACCESS_DETAILS
 
     GPtrArray *blocks;         // those that can be reached
     GHashTable *block_numbers; // plus one
@@ -42,12 +46,16 @@ typedef struct {
     GHashTable *origins;      // by pointer
     GHashTable *data;         // values and local objects that hold buffer contents; made on demand
     GHashTable *used_lanes;   // by vector value
-    GHashTable *uses;         // by value; made on demand
+    const LdcUses *uses;
+    // The values that may hold a constant NaN, each to whether it may get one other than from its
+    // operands.
+    GHashTable *constant_nans;
+    GHashTable *nan_nodes; // by value, plus one
 
     GArray *accesses; // int64_t, LDC_ACCESS_COLUMNS for each
     GArray *touched;  // LdcTouched, in the order of blocks and instructions
     bool *lost;       // by parameter
-    bool follows_stored_pointers;
+    bool follows_stored_pointers, reads_variables;
 } LdcSlicer;
 
 // slice.c: adds "slice" or "unanalyzed" to the kernel's description.
@@ -97,9 +105,23 @@ void ldc_slicer_find_accesses(LdcSlicer *slicer);
 // memory_builtins.c: false for a function that is not known.
 bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction);
 
-// uses.c: fills in what becomes of some lanes that the read's instruction loads.
-void ldc_slicer_describe_use(LdcSlicer *slicer, LdcTouch *read, unsigned first_lane,
-                             unsigned lane_count, unsigned size_in_memory);
+// Some lanes of a value, each of `size` bytes in memory.
+typedef struct {
+    unsigned first, count, size;
+} LdcLanes;
+
+// reads.c: adds a touch that loads those lanes, with what becomes of them.
+void ldc_slicer_add_read(LdcSlicer *slicer, LdcTouch read, LdcLanes lanes);
 
 // stored_values.c: fills in the traits of the stores among the accesses.
 void ldc_slicer_describe_stored_values(LdcSlicer *slicer);
+
+// constant_nans.c: the first adds a row for each store that may copy a constant NaN. The second
+// gives a node that tells whether a value holds one.
+void ldc_slicer_add_constant_stores(LdcSlicer *slicer);
+LdcNodeId ldc_slicer_holds_constant_nan(LdcSlicer *slicer, LLVMValueRef value);
+
+static inline int64_t *ldc_slicer_row(const LdcSlicer *slicer, ptrdiff_t index)
+{
+    return &g_array_index(slicer->accesses, int64_t, index * LDC_ACCESS_COLUMNS);
+}

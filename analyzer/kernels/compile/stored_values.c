@@ -94,14 +94,6 @@ static Operation find_builtin(const char *name)
     return (Operation){HAS_DOMAIN, 0};
 }
 
-// Clang builds a choice between two vectors from a comparison's result, or its complement.
-static bool is_choice_mask(LLVMValueRef value)
-{
-    if (LLVMGetInstructionOpcode(value) == LLVMXor)
-        value = LLVMGetOperand(value, 0);
-    return LLVMIsASExtInst(value) && LLVMIsACmpInst(LLVMGetOperand(value, 0));
-}
-
 static Operation find_operation(LLVMValueRef instruction)
 {
     switch (LLVMGetInstructionOpcode(instruction)) {
@@ -132,7 +124,7 @@ static Operation find_operation(LLVMValueRef instruction)
         return (Operation){COPIES, 1U << 2};
     case LLVMAnd:
         for (unsigned i = 0; i < 2; i++)
-            if (is_choice_mask(LLVMGetOperand(instruction, i)))
+            if (ldc_ir_is_choice_mask(LLVMGetOperand(instruction, i)))
                 return (Operation){COPIES, 1U << i};
         return (Operation){COMPUTES_BITS, 0};
     case LLVMFAdd:
@@ -190,12 +182,22 @@ static unsigned traits_of_constant(LLVMValueRef constant)
     return traits;
 }
 
+static void note_constant_nan(const Finder *finder, LLVMValueRef value, Traits traits,
+                              bool is_source)
+{
+    if ((traits.own | traits.reloaded) & LDC_STORE_CONSTANT_NAN)
+        g_hash_table_insert(finder->slicer->constant_nans, value, GINT_TO_POINTER(is_source));
+}
+
 static Traits traits_of(const Finder *finder, LLVMValueRef value)
 {
     if (ldc_ir_is_reference(value))
         return (Traits){0};
-    if (LLVMIsAConstant(value))
-        return (Traits){.own = traits_of_constant(value)};
+    if (LLVMIsAConstant(value)) {
+        Traits traits = {.own = traits_of_constant(value)};
+        note_constant_nan(finder, value, traits, true);
+        return traits;
+    }
     if (LLVMIsAArgument(value))
         return (Traits){.own = FROM_INPUT};
     const Traits *known = g_hash_table_lookup(finder->values, value);
@@ -310,7 +312,7 @@ static void object_free(void *data)
 
 static int64_t *row_of(const Finder *finder, const LdcTouched *touched)
 {
-    return &g_array_index(finder->slicer->accesses, int64_t, touched->row * LDC_ACCESS_COLUMNS);
+    return ldc_slicer_row(finder->slicer, touched->row);
 }
 
 static int64_t address_of(const Finder *finder, const LdcTouched *touched)
@@ -379,14 +381,18 @@ static void evaluate(Finder *finder, LLVMValueRef instruction, Operation operati
               !ldc_ir_precision(ldc_ir_lane_type(operand))))
             join(&traits, traits_of(finder, operand));
     }
-    for (const LdcTouched *touched = touches; touched < end; touched++)
+    bool is_source = operation.effect == GIVES_NAN;
+    for (const LdcTouched *touched = touches; touched < end; touched++) {
+        is_source |= !touched->writes;
         if (!touched->writes)
             join(&traits, load(finder, touched));
+    }
     if (operation.effect == COMPUTES_BITS) {
         traits.own &= ~(unsigned)CONSTANTS;
         traits.reloaded &= ~(unsigned)CONSTANTS;
     }
     traits.own |= made_by(finder, instruction, operation.effect);
+    note_constant_nan(finder, instruction, traits, is_source);
     for (const LdcTouched *touched = touches; touched < end; touched++)
         if (touched->writes)
             store(finder, touched, traits);

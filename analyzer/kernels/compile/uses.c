@@ -1,303 +1,53 @@
-// Works out which bytes of each loaded value reach a store, an address or a branch.
-#include "analyzer/kernels/compile/ir.h"
-#include "analyzer/kernels/compile/slicer.h"
+// Goes backwards from each use to the values that it needs, until nothing changes.
+#include "analyzer/kernels/compile/uses.h"
+
+#include "analyzer/kernels/compile/arrays.h"
 #include "analyzer/kernels/graph.h"
 
-// One bit for each byte of a value. A value that is larger, or an aggregate, is taken as a whole.
-__extension__ typedef unsigned __int128 Bytes;
-enum { MOST_BYTES = 128 };
+// A route past these limits is dropped, which leaves its bytes undecided.
+enum { MOST_STEPS = 4, ROUTES_OF_A_VALUE = 32, MOST_ROUTES = 1 << 16 };
 
-// A byte is sure if it is used whenever its value is made.
-typedef struct {
-    Bytes used, sure;
-    bool is_open; // its operands have yet to hear of a change
-} Use;
+struct LdcUses {
+    GHashTable *by_value;
+    GHashTable *steps; // a set, so that equal ones have one address
+};
 
 typedef struct {
     LdcSlicer *slicer;
+    LdcArrays *arrays;
+    LdcUses *uses;
     GPtrArray *open;
+    unsigned route_count;
     // By block: its subtree among the postdominators has the numbers from `first` to before `end`.
     int *first, *end;
+    int *rank; // by block: only a loop's way back leads to one that is not higher
 } Finder;
 
-static unsigned lane_size(LLVMValueRef value)
-{
-    LLVMTypeRef type = ldc_ir_lane_type(value);
-    unsigned bits = LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type)
-                                                                 : ldc_ir_precision(type);
-    unsigned size = (bits + 7) / 8;
-    return size <= sizeof(uint64_t) && size * ldc_ir_lane_count(value) <= MOST_BYTES ? size : 0;
-}
-
-static Bytes run_of(unsigned first, unsigned count)
-{
-    return count ? ~(Bytes)0 >> (MOST_BYTES - count) << first : 0;
-}
-
-static Bytes all_of(LLVMValueRef value)
-{
-    return lane_size(value) ? run_of(0, lane_size(value) * ldc_ir_lane_count(value)) : ~(Bytes)0;
-}
-
-// The bits of one lane that lie in `bytes`.
-static uint64_t bits_in(LLVMValueRef value, unsigned lane, Bytes bytes)
-{
-    uint64_t bits = 0;
-    for (unsigned size = lane_size(value), i = 0; i < size; i++)
-        if (bytes >> (lane * size + i) & 1)
-            bits |= UINT64_C(0xff) << 8 * i;
-    return bits;
-}
-
-static Bytes bytes_with(LLVMValueRef value, unsigned lane, uint64_t bits)
-{
-    Bytes bytes = 0;
-    for (unsigned size = lane_size(value), i = 0; i < size; i++)
-        if (bits >> 8 * i & 0xff)
-            bytes |= (Bytes)1 << (lane * size + i);
-    return bytes;
-}
-
-static LLVMValueRef lane_of(LLVMValueRef user, unsigned index, unsigned lane)
-{
-    return ldc_ir_lane_source(LLVMGetOperand(user, index), &lane);
-}
-
-static bool read_integer(LLVMValueRef user, unsigned index, unsigned lane, uint64_t *number)
-{
-    LLVMValueRef value = lane_of(user, index, lane);
-    if (!value || !LLVMIsAConstantInt(value) || !lane_size(value))
-        return false;
-    *number = LLVMConstIntGetZExtValue(value);
-    return true;
-}
-
-// What one lane of an instruction's result takes from one of its operands.
+// What one user asks of one of its operands.
 typedef struct {
-    LLVMValueRef user, operand;
-    unsigned index, lane;
-    uint64_t bits; // of the result's lane, that are asked for
-    bool is_sure;  // a rule clears it where a value at run time decides
-} Demand;
+    Finder *finder;
+    LLVMValueRef user;
+    unsigned index;
+    const LdcRoute *route; // of the user's own bytes; NULL where they only may be used
+} Request;
 
-typedef Bytes Rule(Demand *demand);
-
-static Bytes whole_operand(Demand *demand)
+static int number_of(const Finder *finder, LLVMBasicBlockRef block)
 {
-    return all_of(demand->operand);
+    return ldc_slicer_block_number(finder->slicer, block);
 }
 
-static Bytes own_lane(Demand *demand, uint64_t bits)
+static void rank_blocks(Finder *finder)
 {
-    return ldc_ir_lane_count(demand->operand) == ldc_ir_lane_count(demand->user)
-               ? bytes_with(demand->operand, demand->lane, bits)
-               : whole_operand(demand);
-}
-
-static Bytes whole_lane(Demand *demand)
-{
-    return own_lane(demand, UINT64_MAX);
-}
-
-static Bytes same_bits(Demand *demand)
-{
-    return own_lane(demand, demand->bits);
-}
-
-static Bytes maybe(Demand *demand, Bytes bytes)
-{
-    demand->is_sure = false;
-    return bytes;
-}
-
-// Clang builds a choice between two vectors from such masks.
-static Bytes masked(Demand *demand)
-{
-    uint64_t mask;
-    return read_integer(demand->user, !demand->index, demand->lane, &mask)
-               ? own_lane(demand, demand->bits & mask)
-               : maybe(demand, same_bits(demand));
-}
-
-static Bytes shifted(Demand *demand)
-{
-    uint64_t count;
-    if (demand->index != 0 || !read_integer(demand->user, 1, demand->lane, &count) || count > 63)
-        return whole_lane(demand);
-    bool is_left = ldc_ir_opcode(demand->user) == LLVMShl;
-    return own_lane(demand, is_left ? demand->bits >> count : demand->bits << count);
-}
-
-// A factor of zero drops a lane, unless that holds a NaN or an infinity.
-static Bytes weighted(Demand *demand, unsigned lane)
-{
-    LLVMValueRef other = demand->index < 2 ? lane_of(demand->user, !demand->index, lane) : NULL;
-    return other && LLVMIsNull(other) ? 0 : bytes_with(demand->operand, lane, UINT64_MAX);
-}
-
-static Bytes factor(Demand *demand)
-{
-    Bytes bytes = whole_lane(demand);
-    return ldc_ir_is_vector(demand->operand) && !weighted(demand, demand->lane)
-               ? maybe(demand, bytes)
-               : bytes;
-}
-
-static Bytes dot_product(Demand *demand)
-{
-    Bytes bytes = 0;
-    for (unsigned lane = 0; lane < ldc_ir_lane_count(demand->operand); lane++)
-        bytes |= demand->is_sure ? weighted(demand, lane) : whole_operand(demand);
-    return bytes;
-}
-
-static Bytes cross_product(Demand *demand)
-{
-    Bytes bytes = 0;
-    for (unsigned lane = 0; demand->lane < 3 && lane < 3; lane++)
-        if (lane != demand->lane)
-            bytes |= bytes_with(demand->operand, lane, UINT64_MAX);
-    return bytes;
-}
-
-static Bytes selected(Demand *demand)
-{
-    return demand->index == 0 ? whole_lane(demand) : maybe(demand, same_bits(demand));
-}
-
-// select() and bitselect() take their condition last.
-static Bytes selected_by_call(Demand *demand)
-{
-    return demand->index == 2 ? whole_lane(demand) : maybe(demand, same_bits(demand));
-}
-
-// `chosen` counts through the lanes of the operands.
-static Bytes moved(const Demand *demand, uint64_t chosen)
-{
-    unsigned count = ldc_ir_lane_count(demand->operand);
-    return chosen / count == demand->index
-               ? bytes_with(demand->operand, (unsigned)(chosen % count), demand->bits)
-               : 0;
-}
-
-static Bytes shuffled(Demand *demand)
-{
-    int chosen = LLVMGetMaskValue(demand->user, demand->lane);
-    return chosen < 0 ? 0 : moved(demand, (uint64_t)chosen);
-}
-
-static Bytes shuffled_by_call(Demand *demand)
-{
-    unsigned last = LLVMGetNumArgOperands(demand->user) - 1;
-    uint64_t chosen;
-    if (demand->index == last)
-        return whole_lane(demand);
-    return read_integer(demand->user, last, demand->lane, &chosen)
-               ? moved(demand, chosen % ((uint64_t)last * ldc_ir_lane_count(demand->operand)))
-               : maybe(demand, whole_operand(demand));
-}
-
-static Bytes extracted(Demand *demand)
-{
-    uint64_t chosen;
-    if (demand->index == 1)
-        return whole_operand(demand);
-    return read_integer(demand->user, 1, 0, &chosen) ? moved(demand, chosen)
-                                                     : maybe(demand, whole_operand(demand));
-}
-
-static Bytes inserted(Demand *demand)
-{
-    uint64_t chosen;
-    if (demand->index == 2)
-        return whole_operand(demand);
-    if (!read_integer(demand->user, 2, 0, &chosen))
-        return maybe(demand, same_bits(demand));
-    if ((chosen == demand->lane) != (demand->index == 1))
-        return 0;
-    return bytes_with(demand->operand, demand->index ? 0 : demand->lane, demand->bits);
-}
-
-static Bytes reinterpreted(Demand *demand)
-{
-    return all_of(demand->operand) == all_of(demand->user)
-               ? bytes_with(demand->user, demand->lane, demand->bits)
-               : whole_operand(demand);
-}
-
-static Rule *find_call_rule(LLVMValueRef call)
-{
-    static const struct {
-        const char *pattern;
-        Rule *rule;
-    } builtins[] = {
-        {"*group_*", NULL},
-        {"shuffle*", shuffled_by_call},
-        {"*select", selected_by_call},
-        {"dot", dot_product},
-        {"cross", cross_product},
-        {"*normalize", whole_operand},
-        {"mad", factor},
-        {"m??24", factor},
-        {"fma", factor},
-        {"llvm.fmuladd.*", factor},
-    };
-    LdcCallee callee = ldc_ir_callee(call);
-    if ((!*callee.signature && !g_str_has_prefix(callee.name, "llvm.")) ||
-        LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
-        return NULL;
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        if (ldc_ir_is_reference(LLVMGetOperand(call, i)))
-            return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
-        if (g_pattern_match_simple(builtins[i].pattern, callee.name))
-            return builtins[i].rule;
-    return whole_lane;
-}
-
-// NULL for an instruction that uses its operands whether or not it has a result that is used.
-static Rule *find_rule(LLVMValueRef instruction)
-{
-    static Rule *const rules[] = {
-        [LLVMPHI] = same_bits,
-        [LLVMFreeze] = same_bits,
-        [LLVMTrunc] = same_bits,
-        [LLVMZExt] = same_bits,
-        [LLVMOr] = same_bits,
-        [LLVMXor] = same_bits,
-        [LLVMAnd] = masked,
-        [LLVMShl] = shifted,
-        [LLVMLShr] = shifted,
-        [LLVMMul] = factor,
-        [LLVMFMul] = factor,
-        [LLVMSelect] = selected,
-        [LLVMShuffleVector] = shuffled,
-        [LLVMExtractElement] = extracted,
-        [LLVMInsertElement] = inserted,
-        [LLVMBitCast] = reinterpreted,
-    };
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    if (opcode == LLVMCall)
-        return find_call_rule(instruction);
-    if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
-        LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMVoidTypeKind)
-        return NULL;
-    return opcode < G_N_ELEMENTS(rules) && rules[opcode] ? rules[opcode] : whole_lane;
-}
-
-static Bytes follow(Rule *rule, LLVMValueRef user, unsigned index, Bytes wanted, bool only_sure)
-{
-    LLVMValueRef operand = LLVMGetOperand(user, index);
-    if (!lane_size(user) || !lane_size(operand))
-        return wanted ? all_of(operand) : 0;
-    Bytes bytes = 0;
-    for (unsigned lane = 0; lane < ldc_ir_lane_count(user); lane++) {
-        Demand demand = {user, operand, index, lane, bits_in(user, lane, wanted), only_sure};
-        Bytes taken = demand.bits ? rule(&demand) : 0;
-        if (demand.is_sure == only_sure)
-            bytes |= taken;
+    const GPtrArray *blocks = finder->slicer->blocks;
+    g_auto(LdcGraph) graph;
+    ldc_graph_init(&graph, (int)blocks->len);
+    for (int i = 0; i < graph.count; i++) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(blocks->pdata[i]);
+        for (unsigned j = 0; j < LLVMGetNumSuccessors(end); j++)
+            ldc_graph_add_edge(&graph, i, number_of(finder, LLVMGetSuccessor(end, j)));
     }
-    return bytes;
+    ldc_graph_find_dominators(&graph, 0);
+    memcpy(finder->rank, graph.rank, blocks->len * sizeof *graph.rank);
 }
 
 static void number_postdominators(Finder *finder)
@@ -311,8 +61,7 @@ static void number_postdominators(Finder *finder)
         if (LLVMGetNumSuccessors(end) == 0)
             ldc_graph_add_edge(&graph, count, i);
         for (unsigned j = 0; j < LLVMGetNumSuccessors(end); j++)
-            ldc_graph_add_edge(&graph, ldc_slicer_block_number(slicer, LLVMGetSuccessor(end, j)),
-                               i);
+            ldc_graph_add_edge(&graph, number_of(finder, LLVMGetSuccessor(end, j)), i);
     }
     ldc_graph_find_dominators(&graph, count);
     g_autofree int *sizes = g_new0(int, (size_t)count + 1);
@@ -329,99 +78,245 @@ static void number_postdominators(Finder *finder)
 
 static bool always_follows(const Finder *finder, LLVMBasicBlockRef later, LLVMValueRef value)
 {
-    int to = ldc_slicer_block_number(finder->slicer, later),
-        from = ldc_slicer_block_number(finder->slicer, LLVMGetInstructionParent(value));
+    int to = number_of(finder, later), from = number_of(finder, LLVMGetInstructionParent(value));
     return to == from || (to >= 0 && from >= 0 && finder->first[to] <= finder->first[from] &&
                           finder->first[from] < finder->end[to]);
 }
 
-static bool always_takes(const Finder *finder, LLVMValueRef user, unsigned index)
+static guint hash_step(const void *data)
 {
+    const LdcStep *step = data;
+    return 31 * (31 * g_direct_hash(step->block) + g_direct_hash(step->next)) +
+           g_direct_hash(step->condition.value) + (guint)step->condition.expected +
+           17 * step->condition.lane;
+}
+
+static bool is_same_place(const LdcStep *left, const LdcStep *right)
+{
+    const LdcCondition *a = &left->condition, *b = &right->condition;
+    return left->block == right->block && a->value == b->value && a->mask == b->mask &&
+           a->expected == b->expected && a->lane == b->lane && a->is_negated == b->is_negated &&
+           a->is_of_offset == b->is_of_offset;
+}
+
+static gboolean is_same_step(const void *left, const void *right)
+{
+    const LdcStep *a = left, *b = right;
+    return is_same_place(a, b) && a->next == b->next;
+}
+
+// Returns false where the route would get too long.
+static bool prepend(Finder *finder, LdcRoute *route, LLVMBasicBlockRef block,
+                    LdcCondition condition)
+{
+    LdcStep step = {block, condition, route->first};
+    int count = 0;
+    for (const LdcStep *later = route->first; later; later = later->next, count++)
+        if (is_same_place(later, &step))
+            return true;
+    if (count == MOST_STEPS || finder->route_count > MOST_ROUTES)
+        return false;
+    LdcStep *known = g_hash_table_lookup(finder->uses->steps, &step);
+    if (!known)
+        g_hash_table_add(finder->uses->steps, known = g_memdup2(&step, sizeof step));
+    *route = (LdcRoute){route->bytes, known, false};
+    return true;
+}
+
+// Whether a work-item that takes the `longer` route also takes the other.
+static bool includes(const LdcRoute *longer, const LdcRoute *route)
+{
+    const LdcStep *step = longer->first;
+    while (step && step != route->first)
+        step = step->next;
+    return step && (route->is_carried || (step == longer->first && !longer->is_carried));
+}
+
+// Returns whether it was news.
+static bool add_route(Finder *finder, LdcUse *use, LdcRoute route)
+{
+    route.bytes &= ~use->sure;
+    if (!route.first) {
+        use->sure |= route.bytes;
+        return route.bytes != 0;
+    }
+    LdcRoute *same = NULL;
+    for (unsigned i = 0; use->routes && i < use->routes->len; i++) {
+        LdcRoute *known = &g_array_index(use->routes, LdcRoute, i);
+        if (includes(&route, known))
+            route.bytes &= ~known->bytes;
+        if (known->first == route.first && known->is_carried == route.is_carried)
+            same = known;
+    }
+    if (!route.bytes || (!same && use->routes && use->routes->len == ROUTES_OF_A_VALUE))
+        return false;
+    if (!use->routes)
+        use->routes = g_array_new(false, false, sizeof route);
+    if (same)
+        same->bytes |= route.bytes;
+    else
+        g_array_append_val(use->routes, route);
+    finder->route_count++;
+    return true;
+}
+
+// Puts before the route what it takes for the user to get the operand. False if that is unknown.
+static bool lead_to_operand(const Request *request, LdcRoute *route, const LdcCondition *condition)
+{
+    Finder *finder = request->finder;
+    LLVMValueRef user = request->user, operand = LLVMGetOperand(user, request->index);
     LLVMBasicBlockRef block = LLVMGetInstructionParent(user);
+    if (condition->value)
+        return prepend(finder, route, block, *condition);
     if (LLVMIsAPHINode(user) && LLVMCountIncoming(user) > 1) {
-        block = LLVMGetIncomingBlock(user, index);
-        if (LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block)) > 1)
+        LLVMBasicBlockRef to = block;
+        block = LLVMGetIncomingBlock(user, request->index);
+        if (number_of(finder, block) < 0)
             return false;
+        route->is_carried |=
+            finder->rank[number_of(finder, to)] <= finder->rank[number_of(finder, block)];
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        if (LLVMGetNumSuccessors(end) > 1)
+            return LLVMIsABranchInst(end) &&
+                   prepend(finder, route, block,
+                           (LdcCondition){.value = LLVMGetCondition(end),
+                                          .mask = 1,
+                                          .expected = LLVMGetSuccessor(end, 0) == to});
     }
-    return always_follows(finder, block, LLVMGetOperand(user, index));
+    return always_follows(finder, block, operand) || prepend(finder, route, block, *condition);
 }
 
-// What becomes of a value in a variable that stays in memory is not followed.
-static bool stores_privately(LdcSlicer *slicer, LLVMValueRef user)
+static void demand(void *data, LdcBytes bytes, const LdcCondition *condition)
 {
-    if (LLVMIsAStoreInst(user))
-        return ldc_slicer_is_private(slicer, LLVMGetOperand(user, 1));
-    return LLVMIsACallInst(user) && g_str_has_prefix(ldc_ir_callee(user).name, "vstore") &&
-           LLVMGetNumArgOperands(user) == 3 &&
-           ldc_slicer_is_private(slicer, LLVMGetOperand(user, 2));
-}
-
-static void demand_operands(Finder *finder, LLVMValueRef user, Rule *rule, Use use)
-{
-    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(user); i++) {
-        LLVMValueRef operand = LLVMGetOperand(user, i);
-        if (!LLVMIsAInstruction(operand))
-            continue;
-        Bytes used = rule ? follow(rule, user, i, use.used, false) : all_of(operand), sure = 0;
-        if (always_takes(finder, user, i) && !(i == 0 && stores_privately(finder->slicer, user)))
-            sure = rule ? follow(rule, user, i, use.sure, true) : used;
-        Use *known = g_hash_table_lookup(finder->slicer->uses, operand);
-        if (!known)
-            g_hash_table_insert(finder->slicer->uses, operand, known = g_new0(Use, 1));
-        if (!known->is_open && (used & ~known->used || sure & ~known->sure)) {
-            known->is_open = true;
-            g_ptr_array_add(finder->open, operand);
-        }
-        known->used |= used;
-        known->sure |= sure;
+    const Request *request = data;
+    Finder *finder = request->finder;
+    LLVMValueRef operand = LLVMGetOperand(request->user, request->index);
+    if (!bytes || !LLVMIsAInstruction(operand))
+        return;
+    LdcUse *use = g_hash_table_lookup(finder->uses->by_value, operand);
+    if (!use)
+        g_hash_table_insert(finder->uses->by_value, operand, use = g_new0(LdcUse, 1));
+    bool is_news = bytes & ~use->used;
+    use->used |= bytes;
+    if (request->route && condition && bytes & ~use->sure) {
+        LdcRoute route = *request->route;
+        route.bytes = bytes;
+        is_news |= lead_to_operand(request, &route, condition) && add_route(finder, use, route);
+    }
+    if (is_news && !use->is_open) {
+        use->is_open = true;
+        g_ptr_array_add(finder->open, operand);
     }
 }
 
-static void find_uses(LdcSlicer *slicer)
+static void demand_operands(Finder *finder, LLVMValueRef user, LdcBytes wanted,
+                            const LdcRoute *route)
 {
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(user); i++)
+        if (LLVMIsAInstruction(LLVMGetOperand(user, i)))
+            ldc_demands_follow(user, i, wanted, demand, &(Request){finder, user, i, route});
+}
+
+static void demand_stored(Finder *finder, LLVMValueRef store, LdcBytes bytes, const LdcRoute *route)
+{
+    if (ldc_ir_second_result_size(store))
+        demand_operands(finder, store, bytes, route);
+    else
+        demand(&(Request){finder, store, 0, route}, bytes, &(LdcCondition){0});
+}
+
+// The request's user is a load. The steps of another work-item cannot be followed, so a load from
+// local memory is taken to happen if its offset needs no test.
+static void demand_from_store(void *data, LLVMValueRef store, LdcBytes bytes,
+                              const LdcCondition *condition, bool is_shared)
+{
+    const Request *load = data;
+    bool is_sure = load->route && condition;
+    LdcRoute route = {0};
+    if (is_sure && (!is_shared || condition->value)) {
+        route = *load->route;
+        is_sure = prepend(load->finder, &route, LLVMGetInstructionParent(load->user), *condition);
+        route.is_carried = is_shared;
+    }
+    demand_stored(load->finder, store, bytes, is_sure ? &route : NULL);
+}
+
+static void pass_on(Finder *finder, LLVMValueRef value, LdcUse *use)
+{
+    bool passes = ldc_demands_pass_through(value);
+    // The two at the start stand for the bytes that may be used, and for those that always are.
+    for (unsigned i = 0; i < 2 + (use->routes ? use->routes->len : 0); i++) {
+        LdcRoute route = i < 2 ? (LdcRoute){.bytes = i ? use->sure : use->used}
+                               : g_array_index(use->routes, LdcRoute, i - 2);
+        route.bytes &= i == 1 ? use->sure : ~use->sure;
+        const LdcRoute *known = i ? &route : NULL;
+        if (route.bytes && passes)
+            demand_operands(finder, value, route.bytes, known);
+        else if (route.bytes)
+            ldc_arrays_follow(finder->arrays, value, route.bytes, demand_from_store,
+                              &(Request){finder, value, 0, known});
+    }
+}
+
+static void start_from(Finder *finder, LLVMValueRef instruction)
+{
+    const LdcRoute always = {0};
+    bool has_second_result = ldc_ir_second_result_size(instruction);
+    if (!has_second_result && ldc_demands_pass_through(instruction))
+        return;
+    LdcFate fate = ldc_arrays_fate(finder->arrays, instruction);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        bool is_stored = has_second_result ? !ldc_ir_is_reference(operand) : i == 0;
+        if (!is_stored || fate != LDC_FATE_FOLLOWED)
+            demand(&(Request){finder, instruction, i,
+                              is_stored && fate == LDC_FATE_UNKNOWN ? NULL : &always},
+                   ldc_bytes_all(operand), &(LdcCondition){0});
+    }
+}
+
+static void use_free(void *data)
+{
+    LdcUse *use = data;
+    g_clear_pointer(&use->routes, g_array_unref);
+    g_free(use);
+}
+
+LdcUses *ldc_uses_new(LdcSlicer *slicer)
+{
+    LdcUses *uses = g_new(LdcUses, 1);
+    *uses = (LdcUses){g_hash_table_new_full(NULL, NULL, NULL, use_free),
+                      g_hash_table_new_full(hash_step, is_same_step, g_free, NULL)};
+    g_autoptr(LdcArrays) arrays = ldc_arrays_new(slicer);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_autofree int *first = g_new0(int, slicer->blocks->len + 1);
     g_autofree int *end = g_new0(int, slicer->blocks->len + 1);
-    Finder finder = {slicer, open, first, end};
+    g_autofree int *rank = g_new0(int, slicer->blocks->len);
+    Finder finder = {slicer, arrays, uses, open, 0, first, end, rank};
     number_postdominators(&finder);
-    slicer->uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    rank_blocks(&finder);
     for (unsigned i = 0; i < slicer->blocks->len; i++)
         for (LLVMValueRef instruction = LLVMGetFirstInstruction(slicer->blocks->pdata[i]);
              instruction; instruction = LLVMGetNextInstruction(instruction))
-            if (!find_rule(instruction))
-                demand_operands(&finder, instruction, NULL, (Use){0});
+            start_from(&finder, instruction);
     while (open->len > 0) {
         LLVMValueRef value = g_ptr_array_steal_index(open, open->len - 1);
-        Use *use = g_hash_table_lookup(slicer->uses, value);
+        LdcUse *use = g_hash_table_lookup(uses->by_value, value);
         use->is_open = false;
-        Rule *rule = find_rule(value);
-        if (rule)
-            demand_operands(&finder, value, rule, *use);
+        pass_on(&finder, value, use);
     }
+    return uses;
 }
 
-void ldc_slicer_describe_use(LdcSlicer *slicer, LdcTouch *read, unsigned first_lane,
-                             unsigned lane_count, unsigned size_in_memory)
+void ldc_uses_free(LdcUses *uses)
 {
-    unsigned size = lane_size(read->instruction);
-    if (!size)
-        return;
-    if (!slicer->uses)
-        find_uses(slicer);
-    const Use *known = g_hash_table_lookup(slicer->uses, read->instruction);
-    Use use = known ? *known : (Use){0};
-    unsigned used = 0, total = lane_count * size_in_memory;
-    read->unsure_parts = 0;
-    for (unsigned byte = 0; byte < total; byte++) {
-        // A half in memory becomes a whole float.
-        unsigned lane = first_lane + byte / size_in_memory;
-        Bytes bytes = size == size_in_memory ? run_of(first_lane * size + byte, 1)
-                                             : run_of(lane * size, size);
-        unsigned part = 1U << byte / ldc_part_size(total);
-        used |= use.used & bytes ? part : 0;
-        read->unsure_parts |= use.sure & bytes ? 0 : part;
-    }
-    read->unused_parts = read->unsure_parts & ~used;
-    read->flags =
-        used ? read->flags & ~(unsigned)LDC_ACCESS_DISCARDED : read->flags | LDC_ACCESS_DISCARDED;
+    g_hash_table_unref(uses->by_value);
+    g_hash_table_unref(uses->steps);
+    g_free(uses);
+}
+
+LdcUse ldc_uses_of(const LdcUses *uses, LLVMValueRef value)
+{
+    const LdcUse *use = g_hash_table_lookup(uses->by_value, value);
+    return use ? *use : (LdcUse){0};
 }

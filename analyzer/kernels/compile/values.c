@@ -130,8 +130,8 @@ static LdcNodeId selection(LdcSlicer *slicer, LLVMValueRef value, unsigned lane,
 static LdcNodeId phi(LdcSlicer *slicer, LLVMValueRef value, unsigned lane, LdcOperation operation)
 {
     int block = ldc_slicer_block_number(slicer, LLVMGetInstructionParent(value));
-    LdcOpenPhi open = {value, lane,
-                       ldc_node_leaf(&slicer->nodes, operation, width_of(value, lane), block)};
+    LdcOpenPhi open = {
+        value, lane, ldc_node_leaf(&slicer->nodes, operation, width_of(value, lane), block), false};
     g_array_append_val(slicer->phis, open);
     return open.node;
 }

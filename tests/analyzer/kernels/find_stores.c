@@ -74,11 +74,43 @@ static void constants_and_variables_are_told(void **state)
                         "2: makes");
     assert_string_equal(stores_of("constant float t[] = {1, NAN};", "q[i] = t[i]; p[i] = log(x);"),
                         "2: makes");
-    assert_string_equal(stores_of("global float kept;", "p[i] = kept;"), "2: variable");
+    assert_string_equal(
+        stores_of("global float kept; kernel void set(float x) { kept = x; }", "p[i] = kept;"),
+        "2: variable");
     assert_string_equal(stores_of("", "p[i] = x < 0 ? nan(0u) : x;"), "2: constant");
     assert_string_equal(stores_of("", "vstore2((float2)x < 0 ? (float2)NAN : (float2)x, i, p);"),
                         "2: constant");
     assert_string_equal(stores_of("", "p[i] = c[i] ? NAN : sqrt(x);"), "2: makes constant");
+}
+
+static void a_constant_counts_for_the_work_items_that_take_it(void **state)
+{
+    (void)state;
+    const char *before = "constant float t[8] = {1, 2, 3, NAN}; global float scale[2] = {2, 3};";
+    const char *const others[] = {
+        "p[i] = i > 1000 ? NAN : sqrt(x);",
+        "p[i] = select(sqrt(x), NAN, i == 4);",
+        "float r = sqrt(x); if (i == 0) r = NAN; p[i] = r;",
+        "p[i] = t[0] * sqrt(x);",
+        "p[i] = t[i % 8] * sqrt(x);",
+        "p[i] = scale[1] * sqrt(x);",
+        "float m = NAN; for (int j = 0; j < 8; j++) m = fmax(m, q[j]); p[i] = sqrt(x) / m;"};
+    const char *const taken[] = {"p[i] = i == 5 ? NAN : sqrt(x);",
+                                 "p[i] = select(NAN, sqrt(x), i == 4);",
+                                 "p[i] = t[(i - 2) % 8] * sqrt(x);"};
+    const char *const either[] = {
+        "p[i] = t[c[i] & 7] * sqrt(x);", "p[i] = (float2)(NAN, sqrt(x))[c[0]];",
+        "float m = NAN; for (int j = 0; j < c[i]; j++) m = fmax(m, q[j]); p[i] = sqrt(x) / m;",
+        "local float s[1]; if (i == 0) *s = NAN; barrier(1); p[i] = *s * sqrt(x);"};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (!g_str_equal(stores_of(before, others[i]), "2: makes"))
+            fail_msg("%s", others[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        if (!g_str_equal(stores_of(before, taken[i]), "2: constant"))
+            fail_msg("%s", taken[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(either); i++)
+        if (!g_str_equal(stores_of(before, either[i]), "2: makes constant"))
+            fail_msg("%s", either[i]);
 }
 
 static void a_lost_pointer_may_store_anything(void **state)
@@ -96,6 +128,7 @@ int main(void)
         cmocka_unit_test(a_nan_is_followed_through_memory),
         cmocka_unit_test(stores_of_other_elements_and_overwritten_ones_are_left_out),
         cmocka_unit_test(constants_and_variables_are_told),
+        cmocka_unit_test(a_constant_counts_for_the_work_items_that_take_it),
         cmocka_unit_test(a_lost_pointer_may_store_anything),
     };
     return cmocka_run_group_tests(tests, NULL, release_fixture);

@@ -71,7 +71,7 @@ static const char *last_lane_of(const char *body, LdcExtent within)
                         body);
     Launch *launch = launch_source(source, 1, 1);
     set_int(launch, 2, 3);
-    assert_non_null(strstr(footprint(launch, 0), "reads 0..16"));
+    assert_non_null(strstr(footprint(launch, 0), "..16"));
     return find_first_read(launch, 0, within);
 }
 
@@ -107,6 +107,12 @@ static void unused_lanes_are_not_read(void **state)
         "vstore4(cross(*vectors, (float4)n), 0, q);",
         "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p); *q = length(s.xyz);",
         "union { float4 v; float s[4]; } u; u.v = vload4(0, p); *q = u.s[1];",
+        "local float4 t[8]; t[n] = vload4(0, p); barrier(1); *q = t[7 - n].x;",
+        "local float t[32]; vstore4(vload4(0, p), n, t); barrier(1); *q = t[4 * n + 2];",
+        "float4 c; *q = sincos(vload4(0, p), &c).x;",
+        "float4 c; sincos(vload4(0, p), &c); *q = c.y;",
+        "int4 e; *q = frexp(vload4(0, p), &e).x + e.z;",
+        "float t[4]; vstore4(vload4(0, p), 0, t); *q = t[2];",
     };
     assert_last_lane(bodies, G_N_ELEMENTS(bodies), "none");
 }
@@ -123,6 +129,17 @@ static void lanes_that_may_go_unused_are_no_witness(void **state)
         "*q = dot(vload4(0, p), (float4)(.3f, .6f, .1f, 0));",
         "float t[4]; vstore4(vload4(0, p), 0, t); *q = t[n - 1];",
         "float4 v = vload4(0, p); for (int j = 0; j < n; j++) q[j] = ((float *)&v)[j];",
+        "float4 v = vload4(0, p); for (int j = 0; j < n; j++) *q += v[j];",
+        "float4 v = vload4(0, p); *q = v.x; if (q[1] > 0) q[2] = v.w;",
+        "float4 v = vload4(0, p); float w = v.x; if (n > 3) w = v.w; if (n > 0) *q = w;",
+        "float4 v = vload4(0, p); float w = v.x; if (n > 0) w = v.w; if (n > 3) *q = w; q[1] = "
+        "v.x;",
+        "for (int j = 0; j < n; j++) { float4 v = vload4(0, p - j); *q += v.x; if (j == 2) q[1] = "
+        "v.w; }",
+        "float4 v = vload4(0, p); v[n] = 0; vstore4(v, 0, q);",
+        "float t[4]; vstore4(vload4(0, p), 0, t); t[n] = 0; *q = t[0] + t[3];",
+        "local float t[4]; vstore4(vload4(0, p), 0, t); for (int j = 0; j < n; j++) *q += t[j];",
+        "vstore4(vload4(0, words) & (uint4)(-1, -1, -1, n - 3), 0, (global uint *)q);",
     };
     assert_last_lane(bodies, G_N_ELEMENTS(bodies), "unknown");
 }
@@ -141,8 +158,38 @@ static void used_lanes_are_read(void **state)
         "*q = q[vload4(0, words).w];",
         "float4 v = vload4(0, p); if (q[1] > 0) q[2] = 1; *q = v.w;",
         "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p); *q = s.w;",
+        "float4 v = vload4(0, p); if (n > 0) *q = v.x + v.y + v.z + v.w;",
+        "float4 v = vload4(0, p); *q = v.x; if (n > 2) q[1] = v.w;",
+        "float4 v = *vectors; if (n > 3) return; vstore4(v, 0, q);",
+        "float4 v = vload4(0, p); float s = 0; for (int j = 0; j <= n; j++) s += v[j]; if (n) *q = "
+        "s;",
+        "float4 v = vload4(0, p); float w = v.x; if (n > 0) w = v.w; if (n > 1) *q = w;",
+        "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p - j); if (n) vstore4(s, 0, q);",
+        "float4 v = vload4(0, p); vstore4(v > 0 ? v : 0, 0, q);",
+        "vstore4(select((float4)0, vload4(0, p), (int4)(0, 1, 2, 3) <= n), 0, q);",
+        "vstore4((int4)(0, 1, 2, 3) <= n ? vload4(0, p) : (float4)0, 0, q);",
+        "vstore4(shuffle(vload4(0, p), (uint4)n), 0, q);",
+        "vstore4(vload4(0, words) & vload4(1, (global uint *)q), 0, (global uint *)q);",
+        "float t[4]; vstore4(vload4(0, p), 0, t); *q = t[n & 1] + t[3];",
+        "float4 v = vload4(0, p); float t[4] = {v.x, v.y, v.z, v.w}; *q = t[n];",
+        "local float4 t[8]; t[n] = vload4(0, p); barrier(1); if (n > 3) *q = t[7 - n].w;",
+        "local float t[4]; vstore4(vload4(0, p), 0, t); for (int j = 0; j <= n; j++) *q += t[j];",
+        "float4 c; sincos(vload4(0, p), &c); *q = c.w;",
+        "sincos(vload4(0, p), (global float4 *)q);",
     };
     assert_last_lane(bodies, G_N_ELEMENTS(bodies), "item 0,0,0 at 12..16");
+}
+
+static void the_work_item_that_uses_a_lane_is_found(void **state)
+{
+    (void)state;
+    const char *body = "int4 s = 0; for (int j = 0; j < 8; j++) s += vload4(j, p);"
+                       "if (i == 77) vstore4(s, 0, q);";
+    assert_string_equal(first_read_of("int", body, past(124)), "item 77,0,0 at 124..128");
+    body = "int4 v = vload4(i, p); if (i < 5000) q[i] = v.x + v.w;";
+    assert_string_equal(first_read_of("int", body, (LdcExtent){79996, 80000}),
+                        "item 4999,0,0 at 79996..80000");
+    assert_string_equal(first_read_of("int", body, (LdcExtent){80012, 80016}), "unknown");
 }
 
 int main(void)
@@ -156,6 +203,7 @@ int main(void)
         cmocka_unit_test(unused_lanes_are_not_read),
         cmocka_unit_test(lanes_that_may_go_unused_are_no_witness),
         cmocka_unit_test(used_lanes_are_read),
+        cmocka_unit_test(the_work_item_that_uses_a_lane_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, release_fixture);
 }

@@ -8,7 +8,8 @@
 static const LdcUnit unit = {
     .source = "kernel void k(global int *p, global int *q, int n, float x) {"
               "  for (int j = get_global_id(0); j < n && q[j]; j += 2)"
-              "    for (int m = 0; m < j / 3; m++) (x * m > 1 ? p : q)[j << 1 | m % n]++; }"};
+              "    for (int m = 0; m < j / 3; m++) (x * m > 1 ? p : q)[j << 1 | m % n]++;"
+              "  int2 v = vload2(0, p + 3); if (n > 9) *q = v.x + v.y; }"};
 
 static json_object *real_reply(void)
 {

@@ -1,5 +1,5 @@
 // Makes a program step by step, and keeps its binaries in files: binaries STEP...
-//   source=FILE  build=OPTIONS  first=OPTIONS  compile=OPTIONS  link  save=FILE  load=FILE
+//   source=FILE  build=OPTIONS  first=OPTIONS  compile=OPTIONS  link=OPTIONS  save=FILE  load=FILE
 //   run=KERNEL  borrow=KERNEL
 // It uses all devices, but `first` builds for one. The kernel gets one read-only buffer.
 // `borrow` releases the program, and gets it back from that kernel.
@@ -91,7 +91,7 @@ static void take_step(const char *step, const char *value)
     } else if (strcmp(step, "compile") == 0) {
         MUST(clCompileProgram(program, 0, NULL, value, 0, NULL, NULL, NULL, NULL));
     } else if (strcmp(step, "link") == 0) {
-        replace(clLinkProgram(context, 0, NULL, NULL, 1, &program, NULL, NULL, NULL));
+        replace(clLinkProgram(context, 0, NULL, value, 1, &program, NULL, NULL, NULL));
     } else if (strcmp(step, "save") == 0) {
         save(value);
     } else if (strcmp(step, "borrow") == 0) {
