@@ -96,7 +96,7 @@ static void read_options(struct search *search, char *options)
 }
 
 // Drops "." and ".." by their spelling, so that each file has one name and cycles end.
-static void normalize(char *path)
+__attribute__((nonnull)) static void normalize(char *path)
 {
     char *end = path, *rest = path;
     for (char *part; (part = strsep(&rest, "/"));) {

@@ -189,7 +189,7 @@ static LdcBytes selected_by_call(Demand *demand)
 {
     if (demand->index == 2)
         return whole_lane(demand);
-    uint64_t highest = UINT64_C(1) << (8 * ldc_bytes_per_lane(demand->operand) - 1);
+    uint64_t highest = bits_in(demand->operand, 0, ~(LdcBytes)0) / 2 + 1;
     return when(demand, same_bits(demand), 2,
                 (LdcCondition){.mask = ldc_ir_is_vector(demand->user) ? highest : UINT64_MAX,
                                .is_negated = demand->index == 1});

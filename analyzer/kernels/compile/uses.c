@@ -119,7 +119,7 @@ static bool prepend(Finder *finder, LdcRoute *route, LLVMBasicBlockRef block,
     LdcStep *known = g_hash_table_lookup(finder->uses->steps, &step);
     if (!known)
         g_hash_table_add(finder->uses->steps, known = g_memdup2(&step, sizeof step));
-    *route = (LdcRoute){route->bytes, known, false};
+    *route = (LdcRoute){.bytes = route->bytes, .first = known};
     return true;
 }
 
@@ -201,6 +201,7 @@ static void demand(void *data, LdcBytes bytes, const LdcCondition *condition)
     if (request->route && condition && bytes & ~use->sure) {
         LdcRoute route = *request->route;
         route.bytes = bytes;
+        route.passed = 0;
         is_news |= lead_to_operand(request, &route, condition) && add_route(finder, use, route);
     }
     if (is_news && !use->is_open) {
@@ -241,20 +242,30 @@ static void demand_from_store(void *data, LLVMValueRef store, LdcBytes bytes,
     demand_stored(load->finder, store, bytes, is_sure ? &route : NULL);
 }
 
+static void pass_bytes(Finder *finder, LLVMValueRef value, LdcBytes bytes, const LdcRoute *route)
+{
+    if (bytes && ldc_demands_pass_through(value))
+        demand_operands(finder, value, bytes, route);
+    else if (bytes)
+        ldc_arrays_follow(finder->arrays, value, bytes, demand_from_store,
+                          &(Request){finder, value, 0, route});
+}
+
+static LdcBytes take_news(LdcBytes bytes, LdcBytes *passed)
+{
+    LdcBytes news = bytes & ~*passed;
+    *passed |= bytes;
+    return news;
+}
+
 static void pass_on(Finder *finder, LLVMValueRef value, LdcUse *use)
 {
-    bool passes = ldc_demands_pass_through(value);
-    // The two at the start stand for the bytes that may be used, and for those that always are.
-    for (unsigned i = 0; i < 2 + (use->routes ? use->routes->len : 0); i++) {
-        LdcRoute route = i < 2 ? (LdcRoute){.bytes = i ? use->sure : use->used}
-                               : g_array_index(use->routes, LdcRoute, i - 2);
-        route.bytes &= i == 1 ? use->sure : ~use->sure;
-        const LdcRoute *known = i ? &route : NULL;
-        if (route.bytes && passes)
-            demand_operands(finder, value, route.bytes, known);
-        else if (route.bytes)
-            ldc_arrays_follow(finder->arrays, value, route.bytes, demand_from_store,
-                              &(Request){finder, value, 0, known});
+    pass_bytes(finder, value, take_news(use->sure, &use->sure_passed), &(LdcRoute){0});
+    pass_bytes(finder, value, take_news(use->used, &use->used_passed) & ~use->sure, NULL);
+    for (unsigned i = 0; use->routes && i < use->routes->len; i++) {
+        // A phi can add to its own routes, which moves them.
+        LdcRoute *known = &g_array_index(use->routes, LdcRoute, i), route = *known;
+        pass_bytes(finder, value, take_news(route.bytes, &known->passed) & ~use->sure, &route);
     }
 }
 

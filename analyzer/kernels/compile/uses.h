@@ -15,15 +15,17 @@ struct LdcStep {
 // Bytes that are surely used if the work-item takes these steps after it has made the value.
 typedef struct {
     LdcBytes bytes;
+    LdcBytes passed; // those that the value's operands have heard of
     const LdcStep *first;
     bool is_carried; // the first may come in a later iteration of a loop around the value
 } LdcRoute;
 
 typedef struct {
-    LdcBytes used;  // may be
-    LdcBytes sure;  // are, whenever the value is made
-    GArray *routes; // of LdcRoute, for some of the others; may be NULL
-    bool is_open;   // its operands have yet to hear of a change
+    LdcBytes used;                     // may be
+    LdcBytes sure;                     // are, whenever the value is made
+    LdcBytes used_passed, sure_passed; // as in a route
+    GArray *routes;                    // of LdcRoute, for some of the others; may be NULL
+    bool is_open;                      // its operands have yet to hear of a change
 } LdcUse;
 
 // Adds nodes to `slicer`, which is therefore not the one that writes the slice.

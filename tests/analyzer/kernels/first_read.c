@@ -132,10 +132,8 @@ static void lanes_that_may_go_unused_are_no_witness(void **state)
         "float4 v = vload4(0, p); for (int j = 0; j < n; j++) *q += v[j];",
         "float4 v = vload4(0, p); *q = v.x; if (q[1] > 0) q[2] = v.w;",
         "float4 v = vload4(0, p); float w = v.x; if (n > 3) w = v.w; if (n > 0) *q = w;",
-        "float4 v = vload4(0, p); float w = v.x; if (n > 0) w = v.w; if (n > 3) *q = w; q[1] = "
-        "v.x;",
-        "for (int j = 0; j < n; j++) { float4 v = vload4(0, p - j); *q += v.x; if (j == 2) q[1] = "
-        "v.w; }",
+        "float4 v = vload4(0, p); if (n > 0) v.x = v.w; if (n > 3) q[1] = v.x; *q = v.y;",
+        "while (n--) { float4 v = vload4(0, p - n); *q += v.x; if (n == 2) q[1] = v.w; }",
         "float4 v = vload4(0, p); v[n] = 0; vstore4(v, 0, q);",
         "float t[4]; vstore4(vload4(0, p), 0, t); t[n] = 0; *q = t[0] + t[3];",
         "local float t[4]; vstore4(vload4(0, p), 0, t); for (int j = 0; j < n; j++) *q += t[j];",
@@ -161,8 +159,7 @@ static void used_lanes_are_read(void **state)
         "float4 v = vload4(0, p); if (n > 0) *q = v.x + v.y + v.z + v.w;",
         "float4 v = vload4(0, p); *q = v.x; if (n > 2) q[1] = v.w;",
         "float4 v = *vectors; if (n > 3) return; vstore4(v, 0, q);",
-        "float4 v = vload4(0, p); float s = 0; for (int j = 0; j <= n; j++) s += v[j]; if (n) *q = "
-        "s;",
+        "float4 v = vload4(0, p); float s = 0; for (int j = 4; j--;) s += v[j]; if (n) *q = s;",
         "float4 v = vload4(0, p); float w = v.x; if (n > 0) w = v.w; if (n > 1) *q = w;",
         "float4 s = 0; for (int j = 0; j < n; j++) s += vload4(0, p - j); if (n) vstore4(s, 0, q);",
         "float4 v = vload4(0, p); vstore4(v > 0 ? v : 0, 0, q);",

@@ -74,9 +74,9 @@ int main(int argc, char **argv)
     memset(host, has(words, "garbage") ? 7 + twin : 0, sizeof host);
     size_t size = has("items nans", kernel) ? sizeof host : sizeof host / 2;
     if (has(words, "tight"))
-        size = (AT + twin) * sizeof(int);
+        size = (size_t)(AT + twin) * sizeof(int);
     if (has(words, "roomy"))
-        size += 64 * twin;
+        size += twin ? 64 : 0;
     cl_mem out = new_buffer(0, size, host);
     if (has(words, "upload"))
         MUST(clEnqueueWriteBuffer(queue, out, CL_TRUE, AT * sizeof twin, sizeof twin, &twin, 0,
