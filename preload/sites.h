@@ -5,10 +5,10 @@
 
 struct site {
     _Atomic uintptr_t address;
-    atomic_bool announced;
     _Atomic uint64_t module; // a hash of the one that was announced; 0 for none
-    bool in_loader;          // the true caller is further up the stack
-    bool in_pyopencl;        // the true caller is a script
+    atomic_bool announced;
+    bool in_loader;   // the true caller is further up the stack
+    bool in_pyopencl; // the true caller is a script
     bool has_no_callers;
     atomic_uint backtraces;
     budget_t backtrace_budget;

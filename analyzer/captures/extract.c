@@ -255,10 +255,11 @@ static uint64_t extract_finish(void *data, const LdcTotals *totals)
     g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);
     for (guint i = 0; i < gaps->len; i++)
         say(extract, "%s", (char *)gaps->pdata[i]);
+    bool lacks_start = totals->joined || totals->processes < totals->recording.processes;
     if (!extract->written && !extract->absent && !extract->failures)
         say(extract,
             "the trace holds no capture; record with a --capture FILTER that matches a launch%s",
-            totals->joined ? ", and with no --ring that is too small for it" : "");
+            lacks_start ? ", and with no --ring that is too small for it" : "");
     return extract->failures + !extract->written;
 }
 

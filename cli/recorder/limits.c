@@ -54,7 +54,7 @@ static bool has_room(int descriptor, size_t size)
         fstatvfs(descriptor, &disk) != 0)
         return true;
     static _Atomic uint64_t written;
-    uint64_t reserve = RESERVE_PER_BYTE * (written += latest);
+    uint64_t reserve = RESERVE_PER_BYTE * (atomic_fetch_add(&written, latest) + latest);
     if (reserve > status->disk_reserve)
         reserve = status->disk_reserve;
     uint64_t free_bytes = disk.f_bavail * disk.f_frsize;

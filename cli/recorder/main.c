@@ -91,9 +91,18 @@ static bool keep_watch(LdcWatchdog *watchdog, const char *directory, GError **er
     return false;
 }
 
+// LTTng makes the folder when a first process registers.
+static bool has_had_a_process(const LdcDestination *destination)
+{
+    if (private_daemon.status->processes || destination->relay)
+        return true;
+    g_autofree char *folder = g_build_filename(destination->directory, "ust", "pid", NULL);
+    return g_file_test(folder, G_FILE_TEST_EXISTS);
+}
+
 static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
 {
-    if (!private_daemon.status->processes && !destination->relay)
+    if (!has_had_a_process(destination))
         return ldc_daemon_had_no_error(&private_daemon, error);
     alarm(PATIENCE_SECONDS);
     bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)

@@ -35,7 +35,8 @@ static cl_program reload(cl_program built, int is_stranger)
     unsigned char *binary = calloc(1, size + 1);
     MUST(clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
     MUST(clReleaseProgram(built));
-    size += is_stranger ? 1 : 0;
+    if (is_stranger)
+        binary[size++] = 1;
     cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size,
                                                   (const unsigned char **)&binary, NULL, NULL);
     free(binary);
