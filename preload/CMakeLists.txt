@@ -17,7 +17,7 @@ add_library(ldchecker-preload MODULE ${sources} ${generated}/wrappers.h ${genera
 add_dependencies(ldchecker-preload ldchecker-provider)
 # The shim is optimized in every build type: dlsym() must leave by a tail call. It has
 # clean-ups for a thread that is cancelled in the driver.
-target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec -fexceptions)
+target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec -fno-plt -fexceptions)
 target_link_options(ldchecker-preload PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
 set_target_properties(ldchecker-preload PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})

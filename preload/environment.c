@@ -61,24 +61,29 @@ static void unpack(void)
     kept[0] = kept[1] = kept[2] = NULL;
 }
 
-static bool has_name(const char *entry, const char *name, size_t length)
+// The value, if the entry has that name. PoCL asks at each launch, so this calls no function.
+static char *value_of(char *entry, const char *name)
 {
-    return *entry == *name && strncmp(entry, name, length) == 0 && entry[length] == '=';
+    while (*name && *entry == *name)
+        entry++, name++;
+    return !*name && *entry == '=' ? entry + 1 : NULL;
 }
 
 EXPORT char *getenv(const char *name)
 {
     unpack();
-    size_t length = strlen(name);
+    char *value = NULL;
+    if (!*name)
+        return NULL;
+    // As in glibc, two bytes at once rule out most entries.
+    const char start[] = {name[0], name[1] ? name[1] : (char)'='};
     for (char **entry = environ; entry && *entry; entry++) {
-        if (has_name(*entry, name, length))
-            return *entry + length + 1;
+        if (memcmp(*entry, start, sizeof start) == 0 && (value = value_of(*entry, name)))
+            return value;
     }
-    for (char *entry = hidden; *entry; entry += strlen(entry) + 1) {
-        if (has_name(entry, name, length))
-            return entry + length + 1;
-    }
-    return NULL;
+    for (char *entry = hidden; *entry && !value; entry += strlen(entry) + 1)
+        value = value_of(entry, name);
+    return value;
 }
 
 // The two differ only in a program that has gained privileges, and that preloads nothing.

@@ -62,10 +62,11 @@ static int sleep_for_room(struct pollfd *none, nfds_t zero, int milliseconds)
     return 0;
 }
 
+static unsigned ring_buffers;
+
 static int ring_buffer_of_processor(void)
 {
-    int processor = sched_getcpu();
-    return processor < 0 ? 0 : (int)((unsigned)processor % status_page()->ring_buffers);
+    return (int)((unsigned)sched_getcpu() % ring_buffers);
 }
 
 static void adapt(void *library)
@@ -79,7 +80,8 @@ static void adapt(void *library)
     imports_drop_destructors(LIBRARY);
     imports_drop_destructors(TRACE_PROVIDER_FILE);
     int (*override)(int (*)(void)) = dlsym(library, "lttng_ust_getcpu_override");
-    if (status_page() && override)
+    ring_buffers = status_page() ? status_page()->ring_buffers : 0;
+    if (ring_buffers && override)
         override(ring_buffer_of_processor);
 }
 

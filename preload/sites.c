@@ -15,14 +15,13 @@
 #include <string.h>
 
 enum {
-    TABLE_BITS = 14,
     MAX_PROBES = 64,
     MAX_BUILD_ID = 64,
     OWN_FRAMES = 8, // at most this many frames of the shim and the loader lie above a call site
     FREE_BACKTRACES = 256,
 };
 
-static struct site table[1 << TABLE_BITS];
+struct site sites_table[1 << SITES_TABLE_BITS];
 
 struct module {
     uintptr_t address; // the one looked for
@@ -101,15 +100,17 @@ static void announce(struct site *site)
              .build_id = module.build_id);
     }
     atomic_store_explicit(&site->announced, true, memory_order_release);
+    if (!site->in_loader && !site->in_pyopencl)
+        atomic_store_explicit(&site->ready, site->address, memory_order_release);
 }
 
 // NULL where the address has no place in the table, and gets none.
 static inline struct site *place_of(const void *address, bool adds)
 {
     uintptr_t key = (uintptr_t)address;
-    size_t start = key * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS);
+    size_t start = sites_first_place(address);
     for (size_t probe = 0; probe < MAX_PROBES; probe++) {
-        struct site *site = &table[(start + probe) % LENGTH(table)];
+        struct site *site = &sites_table[(start + probe) % LENGTH(sites_table)];
         uintptr_t held = atomic_load_explicit(&site->address, memory_order_relaxed);
         if (held == 0 && adds && atomic_compare_exchange_strong(&site->address, &held, key))
             held = key;
@@ -177,16 +178,16 @@ void sites_write_backtrace(const void *address)
 
 void sites_restate(void)
 {
-    for (size_t i = 0; i < LENGTH(table); i++) {
-        if (table[i].announced)
-            announce(&table[i]);
+    for (size_t i = 0; i < LENGTH(sites_table); i++) {
+        if (sites_table[i].announced)
+            announce(&sites_table[i]);
     }
 }
 
 bool sites_forget_unloaded(void)
 {
     bool has_any = false;
-    for (struct site *site = table; site < table + LENGTH(table); site++) {
+    for (struct site *site = sites_table; site < sites_table + LENGTH(sites_table); site++) {
         struct module module = {.address = site->address};
         if (!site->module ||
             (dl_iterate_phdr(match_module, &module) && hash_module(&module) == site->module))
@@ -194,6 +195,7 @@ bool sites_forget_unloaded(void)
         EMIT(unloaded, .address = module.address);
         site->module = 0;
         site->backtraces = 0;
+        site->ready = 0;
         site->announced = site->in_loader = site->in_pyopencl = false;
         has_any = true;
     }

@@ -25,6 +25,7 @@ add_custom_target(traced-functions DEPENDS ${generated}/opencl.i ${generated}/op
 add_library(ldchecker-provider MODULE packing.c provider.c tracker.c)
 add_dependencies(ldchecker-provider traced-functions)
 target_link_libraries(ldchecker-provider PRIVATE PkgConfig::LTTNG_UST)
+target_compile_options(ldchecker-provider PRIVATE -fno-plt)
 target_link_options(ldchecker-provider PRIVATE LINKER:-z,nodelete)
 set_target_properties(ldchecker-provider PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})

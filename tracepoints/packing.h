@@ -22,6 +22,8 @@ static inline void pack_list(struct packing *packing, const void *items, size_t 
 {
     if (size + (size_t)(packing->end - packing->bytes) > PACKING_ROOM)
         packing->left_out += size;
+    else if (size == sizeof(uint64_t)) // the commonest size needs no call
+        packing->end = mempcpy(packing->end, items, sizeof(uint64_t));
     else if (size)
         packing->end = mempcpy(packing->end, items, size);
 }

@@ -8,6 +8,7 @@
 #include "preload/sites.h"
 #include "tracepoints/opencl.h"
 
+// Above 80 bytes, GCC clears this with a string instruction that is slow to start.
 struct call {
     const cl_icd_dispatch *next;
     const void *site;
@@ -17,7 +18,9 @@ struct call {
     uint32_t seq;    // of the call's event
     bool recorded;   // that event was written
     bool has_return; // the call blocks, or has something to tell
-    struct trace_returned returned;
+    struct {
+        uint64_t event, result;
+    } returned;
     uint64_t began, duration; // in the driver, under --timing
 };
 
@@ -28,19 +31,17 @@ extern _Thread_local bool call_inside;
 extern _Thread_local bool call_is_own;
 
 // `is_quick`: by default the shim's part of this function reaches no cancellation point.
-static inline void call_enter(struct call *call, enum trace_function function, const void *site,
-                              const cl_icd_dispatch *next, bool is_quick)
+__attribute__((always_inline)) static inline void
+call_enter(struct call *call, enum trace_function function, const void *site,
+           const cl_icd_dispatch *next, bool is_quick)
 {
     int saved_errno = errno;
     call_inside = true;
     recorder_count_call();
     if (!is_quick || __builtin_expect(settings.isolates_all_calls, 0))
         isolation_set(true);
-    if (recorder_is_on()) {
-        const struct site *found = sites_find(site);
-        if (found->in_loader || found->in_pyopencl)
-            site = sites_behind(site);
-    }
+    if (recorder_is_on() && !sites_is_ready(site))
+        site = sites_behind(site);
     *call =
         (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }

@@ -79,6 +79,8 @@ cl_int command_end(struct command *command)
 
     if (!command->blocking && !command->is_launch)
         drain_note_host_access();
+    if (!command->event && !command->deferred && !command->blocking)
+        return CL_SUCCESS;
     cl_event event = command->event ? *command->event : NULL;
     struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
     if (queue) {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 // The limit is for a launch behind a kernel that never ends.
-enum { WATCHED_LAUNCHES = 16, PATIENCE_SECONDS = 5, POLL_MICROSECONDS = 200 };
+enum { PATIENCE_SECONDS = 5, POLL_MICROSECONDS = 200 };
 
 static atomic_uint unstarted;
 static atomic_bool has_host_access, is_forbidden;
@@ -34,9 +34,9 @@ void drain_adopt(struct queue *queue)
 }
 
 // Commands that wait for a user event may never run.
-bool drain_wants(cl_command_queue queue, uint64_t number)
+bool drain_wants(cl_command_queue queue)
 {
-    const struct queue *known = number <= WATCHED_LAUNCHES ? queues_find(queue) : NULL;
+    const struct queue *known = queues_find(queue);
     return known && known->runs_on_host && !events_may_cancel();
 }
 

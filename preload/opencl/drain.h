@@ -10,8 +10,10 @@
 // For a queue that has just been made.
 void drain_adopt(struct queue *queue);
 
-// Whether a kernel's launch of this number, on this queue, is one to wait for.
-bool drain_wants(cl_command_queue queue, uint64_t number);
+enum { DRAIN_WATCHED_LAUNCHES = 16 }; // the first of each kernel
+
+// Whether such a launch on this queue is one to wait for.
+bool drain_wants(cl_command_queue queue);
 void drain_watch(cl_event launch);
 
 // A command or a callback is queued that may touch the program's memory. It must not be given the

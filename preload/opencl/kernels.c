@@ -96,11 +96,12 @@ static inline void overwrite(struct argument *argument, const struct argument *v
     argument->kind = words.count > argument->capacity ? TRACE_argument_unknown : value->kind;
     argument->size = value->size;
     argument->serial = value->serial;
+    argument->epoch = value->epoch;
     for (uint32_t i = 0; i < words.count && i < argument->capacity; i++)
         argument->words[i] = value->words[i];
 }
 
-static void store(struct argument *argument, const struct argument *value)
+static inline void store(struct argument *argument, const struct argument *value)
 {
     uint32_t count = value_of(value).count;
     if (count > argument->capacity) {
@@ -221,6 +222,7 @@ set_argument(struct call *call, cl_kernel handle, cl_uint index, const struct ar
         if (recorder_is_still_off())
             return;
     } else if (argument && is_same(argument, value)) {
+        argument->epoch = value->epoch;
         return;
     }
     record_argument(call, handle, index, value);
@@ -253,18 +255,40 @@ void kernels_forget_arguments(const void *handle)
     forget(handle, 0, TRACE_MAX_ARGUMENTS);
 }
 
+// The commonest call of all sets an object that the kernel has already.
+static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes)
+{
+    const struct kernel *kernel = kernels_find(handle);
+    if (!kernel || index >= kernel->argument_count)
+        return false;
+    const struct argument *argument = &kernel->arguments[index];
+    uint64_t word;
+    return argument->serial && argument->kind == TRACE_argument_bytes &&
+           argument->epoch == memo_epoch && peek(&word, bytes, sizeof word).size &&
+           word == argument->words[0];
+}
+
+__attribute__((always_inline)) static inline void
+set_bytes(struct call *call, cl_kernel kernel, cl_uint index, size_t size, const void *bytes)
+{
+    uint64_t words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
+    struct argument value = {.kind = TRACE_argument_null, .size = size, .words = words};
+    if (bytes) {
+        bool is_read = size <= sizeof words && peek(words, bytes, size).size;
+        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
+        if (is_read && size == sizeof(cl_mem)) {
+            value.epoch = memo_epoch;
+            value.serial = WORD(memo_find(words[0], find_serial));
+        }
+    }
+    set_argument(call, kernel, index, &value);
+}
+
 cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_index, size_t arg_size,
                            const void *arg_value)
 {
-    uint64_t words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
-    struct argument value = {.kind = TRACE_argument_null, .size = arg_size, .words = words};
-    if (arg_value) {
-        bool is_read = arg_size <= sizeof words && peek(words, arg_value, arg_size).size;
-        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
-        if (is_read && arg_size == sizeof(cl_mem))
-            value.serial = WORD(memo_find(words[0], find_serial));
-    }
-    set_argument(call, kernel, arg_index, &value);
+    if (arg_size != sizeof(cl_mem) || !has_object(kernel, arg_index, arg_value))
+        set_bytes(call, kernel, arg_index, arg_size, arg_value);
     if (forward_clSetKernelArg(call, kernel, arg_index, arg_size, arg_value) != CL_SUCCESS)
         forget(kernel, arg_index, arg_index);
     return call->status;

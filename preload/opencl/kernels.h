@@ -11,6 +11,7 @@ struct argument {
     size_t size;
     uint64_t *words;
     uint64_t serial; // of the live object whose handle the bytes are, or 0
+    uint64_t epoch;  // of the memos, when `serial` was looked up
 };
 
 struct kernel {

@@ -13,7 +13,7 @@ struct launch {
     bool is_watched; // for its start, by drain.h
 };
 
-static cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
+static inline cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
 {
     const struct command *command = &launch->command;
     if (command->call->function == TRACE_FUNCTION_clEnqueueTask)
@@ -24,20 +24,27 @@ static cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
                                           launch->local, ENQUEUE_ARGUMENTS);
 }
 
-static cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+__attribute__((noinline)) static cl_int forward_watched(const struct launch *launch,
+                                                        ENQUEUE_PARAMETERS)
 {
-    const struct launch *launch = data;
     cl_event own = NULL;
-    if (launch->is_watched && !event)
+    if (!event)
         event = &own;
     cl_int status = forward(launch, ENQUEUE_ARGUMENTS);
-    if (launch->is_watched && status == CL_SUCCESS) {
+    if (status == CL_SUCCESS) {
         ISOLATED;
         drain_watch(*event);
         if (own)
             DRIVER.clReleaseEvent(own);
     }
     return status;
+}
+
+static inline cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+{
+    const struct launch *launch = data;
+    return launch->is_watched ? forward_watched(launch, ENQUEUE_ARGUMENTS)
+                              : forward(launch, ENQUEUE_ARGUMENTS);
 }
 
 static bool enqueue_with_probes(struct launch *launch, struct kernel_name *name, uint64_t number)
@@ -98,7 +105,8 @@ static cl_int run(struct launch *launch)
     }
 
     command->is_launch = true;
-    launch->is_watched = name && call->recorded && drain_wants(command->queue, number);
+    launch->is_watched =
+        number <= DRAIN_WATCHED_LAUNCHES && name && call->recorded && drain_wants(command->queue);
     if (!name || !call->recorded || !enqueue_with_probes(launch, name, number)) {
         command_begin(command, WRITES_ANYTHING);
         enqueue(launch, command->wait_count, command->waits, command->event);

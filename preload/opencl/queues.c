@@ -1,7 +1,6 @@
 // Makes and finishes command queues.
 #include "preload/opencl/queues.h"
 
-#include "preload/memo.h"
 #include "preload/opencl/devices.h"
 #include "preload/opencl/drain.h"
 #include "preload/opencl/host_samples.h"
@@ -36,14 +35,9 @@ static void clear(struct object *object)
 static const struct object_class queue_class = {
     .kind = TRACE_object_queue, .pass = 1, .describe = describe, .clear = clear};
 
-static void *find_queue(uint64_t handle)
+void *queues_look_up(uint64_t handle)
 {
     return registry_find((const void *)handle, TRACE_object_queue);
-}
-
-struct queue *queues_find(cl_command_queue handle)
-{
-    return memo_find(WORD(handle), find_queue);
 }
 
 static void add(const struct call *call, cl_command_queue handle, cl_context context,

@@ -1,6 +1,7 @@
 // Command queues, and what the program has learned about the progress of each.
 #pragma once
 
+#include "preload/memo.h"
 #include "preload/opencl/objects.h"
 
 // The calls on one queue that are under way and may change a buffer. Until a second thread uses
@@ -40,8 +41,13 @@ static inline struct queue *queues_lock(cl_command_queue handle)
     return registry_lock(handle, TRACE_object_queue);
 }
 
+void *queues_look_up(uint64_t handle);
+
 // Takes no lock, so only for the atomic members.
-struct queue *queues_find(cl_command_queue handle);
+static inline struct queue *queues_find(cl_command_queue handle)
+{
+    return memo_find(WORD(handle), queues_look_up);
+}
 
 static inline bool queue_is_in_order(const struct queue *queue)
 {
