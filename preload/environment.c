@@ -76,7 +76,9 @@ EXPORT char *getenv(const char *name)
     if (!*name)
         return NULL;
     // As in glibc, two bytes at once rule out most entries.
-    const char start[] = {name[0], name[1] ? name[1] : (char)'='};
+    char start[] = {name[0], '='};
+    if (name[1])
+        start[1] = name[1];
     for (char **entry = environ; entry && *entry; entry++) {
         if (memcmp(*entry, start, sizeof start) == 0 && (value = value_of(*entry, name)))
             return value;
