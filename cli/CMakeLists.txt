@@ -1,12 +1,16 @@
-add_library(ldchecker-files STATIC errors.c files.c memory.c recorder/buffers.c recorder/requests.c)
+# What the command shares with the recorder.
+add_library(ldchecker-files STATIC common/errors.c common/files.c common/memory.c
+            recorder/buffers.c recorder/requests.c)
 target_link_libraries(ldchecker-files PUBLIC PkgConfig::GLIB PRIVATE sanitizers)
 
 add_subdirectory(salvage)
 add_subdirectory(recorder)
 add_subdirectory(replay)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c replay/*.c)
-list(FILTER sources EXCLUDE REGEX "/(errors|files|memory|traces|replay/(capture|compare|element|folder))\\.c$")
+file(GLOB sources CONFIGURE_DEPENDS main.c common/*.c folder/*.c launcher/*.c options/*.c
+     reader/*.c replay/*.c verbs/*.c)
+list(FILTER sources EXCLUDE REGEX
+     "/(common/(errors|files|memory)|folder/traces|replay/(capture|compare|element|folder))\\.c$")
 add_executable(ldchecker ${sources} salvage/salvage.c salvage/trial.c
                ../analyzer/kernels/compile/options.c)
 target_link_libraries(ldchecker PRIVATE ldchecker-replay-common ldchecker-traces)
@@ -17,7 +21,7 @@ set_target_properties(ldchecker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 add_dependencies(ldchecker ldchecker-recorder ldchecker-replay-opencl signal-witness)
 install(TARGETS ldchecker DESTINATION bin)
 
-add_executable(signal-witness witness/main.c)
+add_executable(signal-witness launcher/witness/main.c)
 set_target_properties(signal-witness PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
 install(TARGETS signal-witness DESTINATION ${LDCHECKER_PRIVATE_DIR})

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/memory.h"
-#include "cli/messages.h"
-#include "cli/verbs.h"
+#include "cli/common/memory.h"
+#include "cli/common/messages.h"
+#include "cli/verbs/verbs.h"
 
 static const LdcVerb verbs[] = {
     {"run", "-- PROGRAM [ARGUMENT...]", "Record a program, then check it", ldc_run_main},

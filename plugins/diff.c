@@ -1,5 +1,5 @@
 // The sink that feeds one of the two runs of `ldchecker diff`.
-#include "analyzer/diff/run.h"
+#include "analyzer/views/diff/run.h"
 #include "plugins/outcome.h"
 #include "plugins/sink.h"
 

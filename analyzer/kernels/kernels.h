@@ -1,7 +1,7 @@
 // Compiles recorded kernel source, and says what one launch of a kernel touches.
 #pragma once
 
-#include "analyzer/kernels/types.h"
+#include "analyzer/values/types.h"
 
 #include <glib.h>
 

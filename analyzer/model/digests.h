@@ -1,8 +1,8 @@
 // What a kernel of the shim's found in the whole of an argument.
 #pragma once
 
-#include "analyzer/kernels/types.h"
 #include "analyzer/model/records.h"
+#include "analyzer/values/types.h"
 
 // Of the bytes taken as floats of one width.
 typedef struct {

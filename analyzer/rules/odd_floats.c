@@ -1,7 +1,7 @@
 // Walks through a type to the floats in it.
 #include "analyzer/rules/odd_floats.h"
 
-#include "analyzer/model/values.h"
+#include "analyzer/values/values.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // Looks through a launch's scalars, and the samples and digests of what it reads.
 #include "analyzer/rules/odd_inputs.h"
 
-#include "analyzer/model/values.h"
 #include "analyzer/rules/conflicts.h"
+#include "analyzer/values/values.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,11 +2,12 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
 pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
 
 # Preloaded into LTTng's daemons, so never sanitized.
-add_library(ldchecker-daemon MODULE identity.c leftovers.c limits.c privacy.c sparing.c tuning.c)
+file(GLOB sources CONFIGURE_DEPENDS interposer/*.c)
+add_library(ldchecker-daemon MODULE ${sources})
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
-add_executable(ldchecker-recorder closing.c daemon.c identity.c main.c relay.c ring.c session.c
-               status.c wakeup.c watchdog.c)
+add_executable(ldchecker-recorder closing.c daemon.c interposer/identity.c main.c relay.c ring.c
+               session.c status.c wakeup.c watchdog.c)
 target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
 target_link_libraries(ldchecker-recorder PRIVATE ldchecker-traces PkgConfig::LTTNG_CTL sanitizers)
 add_dependencies(ldchecker-recorder ldchecker-daemon)

@@ -1,9 +1,9 @@
 // Finishes the traces here and not in ldchecker, which may have been killed.
 #include "cli/recorder/closing.h"
 
+#include "cli/folder/traces.h"
 #include "cli/salvage/seal.h"
 #include "cli/salvage/torn.h"
-#include "cli/traces.h"
 
 bool ldc_close_traces(const char *directory, GError **error)
 {

@@ -3,8 +3,8 @@
 
 #include <lttng/lttng.h>
 
-#include "cli/errors.h"
-#include "cli/files.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
 #include "cli/recorder/protocol.h"
 
 typedef struct lttng_channel LttngChannel;

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
-#include "cli/files.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
 
 // The paths of the daemons' sockets must fit in a sockaddr_un.
 enum { LONGEST_HOME = 70 };

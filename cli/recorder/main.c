@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/recorder/closing.h"
 #include "cli/recorder/protocol.h"
 #include "cli/recorder/relay.h"

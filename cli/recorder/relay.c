@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/recorder/protocol.h"
 
 #define LOOPBACK "127.0.0.1"

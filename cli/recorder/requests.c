@@ -6,8 +6,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
-#include "cli/files.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
 
 #define NAME ".recorder"
 #define SUCCESS "saved"

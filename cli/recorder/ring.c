@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
-#include "cli/files.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
+#include "cli/folder/traces.h"
 #include "cli/recorder/control.h"
-#include "cli/traces.h"
 #include "tracepoints/ring.h"
 
 // Readers pass over hidden folders, and so never see two snapshots at once.

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/recorder/buffers.h"
 #include "cli/recorder/control.h"
 #include "cli/recorder/protocol.h"

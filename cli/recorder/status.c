@@ -3,7 +3,7 @@
 
 #include <sys/statvfs.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/recorder/buffers.h"
 
 enum { LEAST_RESERVE = 1 << 30, RESERVED_PART = 20 };

@@ -2,7 +2,7 @@
 // inside the program to create them, which the program sees as a SIGCHLD, and never remove them.
 #include "cli/recorder/wakeup.h"
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 #include <fcntl.h>
 #include <lttng/ust-ctl.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 // A process that is dead but not yet reaped has no executable.
 static bool is_alive(GPid process)

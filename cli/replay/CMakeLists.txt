@@ -1,6 +1,6 @@
 # What the command and a runner share.
 set(common capture.c compare.c element.c folder.c)
-set(runner ${common} ../errors.c ../files.c runner/main.c)
+set(runner ${common} ../common/errors.c ../common/files.c runner/main.c)
 add_library(ldchecker-replay-common STATIC ${common})
 target_link_libraries(ldchecker-replay-common PUBLIC ldchecker-files PkgConfig::JSON m
                       PRIVATE sanitizers)

@@ -5,7 +5,7 @@
 
 #include "analyzer/kernels/json.h"
 #include "analyzer/kernels/limits.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 
 #define MALFORMED "'%s/" LDC_CAPTURE_MANIFEST "' is malformed: "

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "analyzer/captures/cuda_modules.h"
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
-#include "cli/errors.h"
+#include "analyzer/views/extract/cuda_modules.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 enum { MAX_ELEMENT_BYTES = 1 << 24 };
 

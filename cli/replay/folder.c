@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 enum { MAX_TEXT_MEBIBYTES = 16, MAX_FOLDER_DEPTH = 3 };
 

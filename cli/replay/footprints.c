@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 static bool surely_touches(const LdcInvocation *invocation, size_t index, LdcDirection direction,
                            LdcExtent within, LdcWitness *witness)

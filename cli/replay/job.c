@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/child.h"
-#include "cli/errors.h"
-#include "cli/files.h"
-#include "cli/layout.h"
-#include "cli/reading.h"
+#include "cli/common/child.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
+#include "cli/common/installation.h"
+#include "cli/reader/reading.h"
 #include "cli/replay/cuda_job.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/footprints.h"

@@ -6,7 +6,7 @@
 
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/oclgrind_log.h"
 
 #define LOG_NAME "oclgrind.log"

@@ -6,7 +6,7 @@
 
 #include "analyzer/kernels/compile/request.h"
 #include "analyzer/kernels/limits.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/opencl_includes.h"
 

@@ -1,9 +1,9 @@
 // Matches parameters with captured arguments, by name.
 #include "cli/replay/opencl_signature.h"
 
-#include "analyzer/captures/dtypes.h"
 #include "analyzer/kernels/json.h"
-#include "cli/errors.h"
+#include "analyzer/views/extract/dtypes.h"
+#include "cli/common/errors.h"
 #include "cli/replay/capture.h"
 #include "cli/replay/folder.h"
 

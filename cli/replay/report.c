@@ -6,8 +6,8 @@
 
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
-#include "cli/errors.h"
-#include "cli/messages.h"
+#include "cli/common/errors.h"
+#include "cli/common/messages.h"
 #include "cli/replay/cuda_job.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"

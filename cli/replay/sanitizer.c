@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/sanitizer_findings.h"
 
 #define NAME "compute-sanitizer"

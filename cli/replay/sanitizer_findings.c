@@ -6,7 +6,7 @@
 
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/cuda_job.h"
 
 // How far from a pointer an address is still blamed on it.

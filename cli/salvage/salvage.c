@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
-#include "cli/files.h"
+#include "cli/common/errors.h"
+#include "cli/common/files.h"
+#include "cli/common/scratch.h"
+#include "cli/folder/traces.h"
 #include "cli/salvage/stream.h"
 #include "cli/salvage/tails.h"
 #include "cli/salvage/trial.h"
-#include "cli/scratch.h"
-#include "cli/traces.h"
 #include "plugins/damage.h"
 #include "tracepoints/ring.h"
 

@@ -1,6 +1,6 @@
 // Keeps each file's size and a sum for each block as a GVariant, followed by a sum of that.
 #include "cli/salvage/seal.h"
-#include "cli/memory.h"
+#include "cli/common/memory.h"
 
 #include <string.h>
 #include <sys/mman.h>

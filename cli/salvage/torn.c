@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/salvage/leftover.h"
 #include "cli/salvage/stream.h"
 

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/graph.h"
+#include "cli/reader/graph.h"
 
 enum { MEMORY_BYTES = 1 << 30, BASE_SECONDS = 5, BYTES_PER_SECOND = 1 << 20, STATM_DATA = 5 };
 

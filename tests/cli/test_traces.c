@@ -1,6 +1,6 @@
 // Which streams of a trace need not be read.
-#include "cli/files.h"
-#include "cli/traces.h"
+#include "cli/common/files.h"
+#include "cli/folder/traces.h"
 #include "tests/unit.h"
 #include "tracepoints/packet.h"
 

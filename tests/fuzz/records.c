@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "analyzer/captures/folder.h"
-#include "analyzer/diff/diff.h"
-#include "analyzer/diff/report.h"
+#include "analyzer/views/diff/diff.h"
+#include "analyzer/views/diff/report.h"
+#include "analyzer/views/extract/folder.h"
 #include "analyzer/views/view.h"
 #include "plugins/cuda.h"
 #include "plugins/opencl.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analyzer/symbols/symbols.h"
+#include "analyzer/views/check/suppressions.h"
 #include "analyzer/views/filter.h"
-#include "analyzer/views/suppressions.h"
 #include "preload/opencl/headers.h"
 #include "tests/fuzz/mutation.h"
 

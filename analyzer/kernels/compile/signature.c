@@ -4,7 +4,7 @@
 #include "analyzer/kernels/compile/ir.h"
 #include "analyzer/kernels/compile/module.h"
 #include "analyzer/kernels/limits.h"
-#include "analyzer/kernels/types.h"
+#include "analyzer/values/types.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>

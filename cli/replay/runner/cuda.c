@@ -1,7 +1,7 @@
 // Runs a captured launch on a CUDA device.
 #include "cli/replay/runner/cuda.h"
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 
 static bool read_shape(LdcRunner *runner, GError **error)
 {

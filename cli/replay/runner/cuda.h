@@ -4,7 +4,7 @@
 #include <cuda.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/files.h"
+#include "cli/common/files.h"
 #include "cli/replay/runner/runner.h"
 
 // clang-format off

@@ -1,5 +1,5 @@
 // Loads the CUDA driver, and finds the device that --device names or the capture was made on.
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/runner/cuda.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 // Loads a module, and finds the captured kernel in it.
 #include "cli/replay/runner/cuda.h"
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analyzer/kernels/json.h"
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/compare.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"

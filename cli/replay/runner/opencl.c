@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "tracepoints/opencl_functions.h"
 
 #define NAME_CASE(value, name) \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/kernels/json.h"
-#include "cli/files.h"
+#include "cli/common/files.h"
 #include "cli/replay/runner/runner.h"
 #include "tracepoints/opencl.h"
 

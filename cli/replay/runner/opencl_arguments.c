@@ -1,7 +1,7 @@
 // Makes the memory objects and samplers of a launch, and moves their contents.
 #include "cli/replay/runner/opencl.h"
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 
 enum { LARGEST_ALIGNMENT = 128 }; // of a long16

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 
 static bool check_build(LdcRunner *runner, cl_program program, cl_int status, GError **error)

@@ -1,5 +1,5 @@
 // Finds the device that --device names, or else the one that the launch was captured on.
-#include "cli/errors.h"
+#include "cli/common/errors.h"
 #include "cli/replay/runner/opencl.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@
 
 #include "analyzer/symbols/module.h"
 #include "analyzer/symbols/symbols.h"
-#include "cli/files.h"
+#include "cli/common/files.h"
 
 #define BUILD_ID "0123456789abcdef"
 #define IDENTIFIED " -Wl,--build-id=0x" BUILD_ID

@@ -1,5 +1,5 @@
 // Suppressions as people write them, and as `check` does.
-#include "analyzer/views/suppressions.h"
+#include "analyzer/views/check/suppressions.h"
 #include "tests/unit.h"
 
 #include <string.h>

@@ -1,9 +1,0 @@
-// A build as files that compile anywhere.
-#pragma once
-
-#include "analyzer/captures/folder.h"
-#include "analyzer/model/builds.h"
-
-// Returns the manifest's `program`; NULL, with nothing written, where the trace lacks the build.
-// `build` may be NULL.
-json_object *ldc_program_write(LdcDraft *draft, const LdcBuild *build);

@@ -1,8 +1,0 @@
-// Prints the result of `diff`.
-#pragma once
-
-#include "analyzer/diff/result.h"
-#include "analyzer/views/output.h"
-
-void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result);
-void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result);

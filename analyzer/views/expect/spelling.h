@@ -1,0 +1,16 @@
+// Finds misspelled values in the lines that a misspelling would let pass.
+#pragma once
+
+#include "analyzer/views/expect/script.h"
+
+// Adds the static name of each status, flag and constant that the decoder can give.
+typedef void LdcNameLister(GPtrArray *names);
+
+// Fails at the first `never` or `at most` with a name that no event can have.
+bool ldc_script_check_spelling(const LdcScript *script, LdcNameLister *list, GError **error);
+
+// Whether two names differ, but so little that one may be meant for the other.
+bool ldc_is_slip(const char *one, const char *other);
+
+// The letters between what two names begin and end with alike.
+size_t ldc_measure_difference(const char *one, const char *other);

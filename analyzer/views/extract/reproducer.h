@@ -1,0 +1,6 @@
+// The C file that runs a capture without ldchecker.
+#pragma once
+
+#include "analyzer/views/extract/folder.h"
+
+void ldc_reproducer_write(LdcDraft *draft, json_object *manifest);

@@ -1,0 +1,183 @@
+// Adds tallies up, and gives them as JSON.
+#include "analyzer/views/stats/tally.h"
+
+#include "analyzer/views/output.h"
+
+#include <string.h>
+
+static const char *const flow_names[LDC_FLOWS] = {
+    [LDC_FLOW_UPLOAD] = "host to device",
+    [LDC_FLOW_DOWNLOAD] = "device to host",
+    [LDC_FLOW_DEVICE_COPY] = "device to device",
+    [LDC_FLOW_HOST_COPY] = "host to host",
+    [LDC_FLOW_FILL] = "fill",
+    [LDC_FLOW_MAP] = "map",
+    [LDC_FLOW_UNMAP] = "unmap",
+    [LDC_FLOW_CREATION] = "copied at creation",
+};
+
+static void row_free(void *row)
+{
+    ldc_distribution_clear(&((LdcRow *)row)->times);
+    g_free(row);
+}
+
+LdcTally *ldc_tally_new(void)
+{
+    LdcTally *tally = g_new0(LdcTally, 1);
+    tally->kernels = g_hash_table_new_full(NULL, NULL, NULL, row_free);
+    tally->calls = g_hash_table_new_full(NULL, NULL, NULL, row_free);
+    return tally;
+}
+
+void ldc_tally_free(void *data)
+{
+    LdcTally *tally = data;
+    g_hash_table_unref(tally->kernels);
+    g_hash_table_unref(tally->calls);
+    for (size_t i = 0; i < LDC_FLOWS; i++)
+        ldc_distribution_clear(&tally->flows[i].times);
+    ldc_distribution_clear(&tally->builds.times);
+    ldc_distribution_clear(&tally->waits.times);
+    g_free(tally);
+}
+
+LdcRow *ldc_tally_row(GHashTable *table, const char *name)
+{
+    LdcRow *row = g_hash_table_lookup(table, name);
+    if (!row) {
+        row = g_new0(LdcRow, 1);
+        row->name = name;
+        g_hash_table_insert(table, (void *)name, row);
+    }
+    return row;
+}
+
+static void merge_row(LdcRow *row, const LdcRow *other)
+{
+    row->count += other->count;
+    row->failed += other->failed;
+    ldc_accumulate(&row->bytes, other->bytes);
+    ldc_accumulate(&row->rated_bytes, other->rated_bytes);
+    ldc_accumulate(&row->rated_time, other->rated_time);
+    ldc_distribution_merge(&row->times, &other->times);
+}
+
+static void merge_into_table(void *name, void *row, void *table)
+{
+    merge_row(ldc_tally_row(table, name), row);
+}
+
+void ldc_tally_merge(LdcTally *tally, const LdcTally *other)
+{
+    g_hash_table_foreach(other->kernels, merge_into_table, tally->kernels);
+    g_hash_table_foreach(other->calls, merge_into_table, tally->calls);
+    for (size_t i = 0; i < LDC_FLOWS; i++)
+        merge_row(&tally->flows[i], &other->flows[i]);
+    merge_row(&tally->builds, &other->builds);
+    merge_row(&tally->waits, &other->waits);
+    tally->peak_memory = MAX(tally->peak_memory, other->peak_memory);
+    ldc_accumulate(&tally->busy, other->busy);
+    ldc_accumulate(&tally->idle, other->idle);
+    tally->recorded_calls += other->recorded_calls;
+    tally->timed_calls += other->timed_calls;
+    tally->commands += other->commands;
+    tally->timed_commands += other->timed_commands;
+    tally->unsized_transfers += other->unsized_transfers;
+    tally->is_idle_coarse |= other->is_idle_coarse;
+}
+
+static gboolean is_estimated(void *name, void *row, void *unused)
+{
+    (void)name, (void)unused;
+    return ((const LdcRow *)row)->times.octaves != NULL;
+}
+
+bool ldc_tally_has_estimates(const LdcTally *tally)
+{
+    for (size_t i = 0; i < LDC_FLOWS; i++) {
+        if (tally->flows[i].times.octaves)
+            return true;
+    }
+    return tally->builds.times.octaves || tally->waits.times.octaves ||
+           g_hash_table_find(tally->kernels, is_estimated, NULL) ||
+           g_hash_table_find(tally->calls, is_estimated, NULL);
+}
+
+static json_object *row_to_json(const LdcRow *row, const char *name, const char *count_name,
+                                const char *total_name)
+{
+    const LdcDistribution *times = &row->times;
+    bool is_timed = times->count > 0;
+    json_object *object = json_object_new_object();
+    ldc_json_add(object, "name", ldc_json_string(name));
+    ldc_json_add(object, count_name, json_object_new_uint64(row->count));
+    ldc_json_add(object, "timed", json_object_new_uint64(times->count));
+    ldc_json_add(object, total_name, ldc_json_number_if(is_timed, times->total));
+    ldc_json_add(object, "mean_ns",
+                 is_timed ? json_object_new_uint64(times->total / times->count) : NULL);
+    ldc_json_add(object, "min_ns", ldc_json_number_if(is_timed, times->minimum));
+    ldc_json_add(object, "median_ns",
+                 is_timed ? json_object_new_uint64(ldc_distribution_percentile(times, 50)) : NULL);
+    ldc_json_add(object, "p99_ns",
+                 is_timed ? json_object_new_uint64(ldc_distribution_percentile(times, 99)) : NULL);
+    ldc_json_add(object, "max_ns", ldc_json_number_if(is_timed, times->maximum));
+    return object;
+}
+
+// By time, then by count, then by name.
+static int compare_rows(const void *left, const void *right)
+{
+    const LdcRow *a = left, *b = right;
+    if (a->times.total != b->times.total)
+        return a->times.total < b->times.total ? 1 : -1;
+    if (a->count != b->count)
+        return a->count < b->count ? 1 : -1;
+    return strcmp(a->name, b->name);
+}
+
+static json_object *table_to_json(GHashTable *table, bool has_calls)
+{
+    g_autoptr(GList) rows = g_list_sort(g_hash_table_get_values(table), compare_rows);
+    json_object *array = json_object_new_array();
+    for (const GList *link = rows; link; link = link->next) {
+        const LdcRow *row = link->data;
+        json_object *object = has_calls ? row_to_json(row, row->name, "count", "host_ns")
+                                        : row_to_json(row, row->name, "launches", "device_ns");
+        if (has_calls)
+            ldc_json_add(object, "failed", json_object_new_uint64(row->failed));
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
+static json_object *flows_to_json(const LdcRow *flows)
+{
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < LDC_FLOWS; i++) {
+        const LdcRow *row = &flows[i];
+        if (!row->count)
+            continue;
+        bool has_rate = i < LDC_FLOW_MAP && row->rated_time;
+        double rate = has_rate ? 1e9 * (double)row->rated_bytes / (double)row->rated_time : 0;
+        json_object *object = row_to_json(row, flow_names[i], "count", "device_ns");
+        ldc_json_add(object, "bytes", json_object_new_uint64(row->bytes));
+        ldc_json_add(object, "bytes_per_second",
+                     ldc_json_number_if(has_rate, (uint64_t)MIN(rate, 1e18)));
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
+void ldc_tally_describe(const LdcTally *tally, json_object *object)
+{
+    bool has_device_times = tally->timed_commands > 0;
+    ldc_json_add(object, "kernels", table_to_json(tally->kernels, false));
+    ldc_json_add(object, "transfers", flows_to_json(tally->flows));
+    ldc_json_add(object, "calls", table_to_json(tally->calls, true));
+    ldc_json_add(object, "builds", row_to_json(&tally->builds, "builds", "count", "host_ns"));
+    ldc_json_add(object, "waits", row_to_json(&tally->waits, "waits", "count", "host_ns"));
+    ldc_json_add(object, "device_busy_ns", ldc_json_number_if(has_device_times, tally->busy));
+    ldc_json_add(object, "device_idle_ns", ldc_json_number_if(has_device_times, tally->idle));
+    ldc_json_add(object, "peak_memory_bytes", json_object_new_uint64(tally->peak_memory));
+}

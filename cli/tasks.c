@@ -1,8 +1,0 @@
-// `ldchecker tasks`: prints work, span and the critical path.
-#include "cli/printing.h"
-
-int ldc_tasks_main(const LdcVerb *verb, char **arguments)
-{
-    return ldc_print_summary(verb, arguments, "text|json",
-                             "Text (the default), or one JSON object");
-}

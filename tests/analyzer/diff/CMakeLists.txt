@@ -1,1 +1,0 @@
-ldchecker_unit_test(alignment SOURCES alignment.c LIBRARIES ldchecker-analyzer)

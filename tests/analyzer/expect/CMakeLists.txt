@@ -1,1 +1,0 @@
-ldchecker_unit_test(expect SOURCES expect.c LIBRARIES ldchecker-analyzer)

@@ -1,1 +1,0 @@
-ldchecker_unit_test(tasks-graph SOURCES graph.c ../rules/script.c LIBRARIES ldchecker-analyzer)
