@@ -12,6 +12,7 @@ import pytest
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 ROOT = PROGRAMS.parents[2]
 BUILD_VARIABLE = "LDCHECKER_BUILD"
+BUILD = Path(os.environ.get(BUILD_VARIABLE, ROOT / "build")).resolve()
 # Only there to end a hang: no test depends on how long anything takes.
 HANG_SECONDS = 240
 THE_FAULT = "kernel-writes-read-only"  # of the faulty scenes of hazards.c
@@ -93,7 +94,7 @@ def neutral_environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build():
-    return Path(os.environ.get(BUILD_VARIABLE, ROOT / "build")).resolve()
+    return BUILD
 
 
 @pytest.fixture(scope="session")
