@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(ldchecker VERSION 1.0.0 LANGUAGES C)
 
 option(LDCHECKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -13,8 +13,10 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_COMPILE_WARNING_AS_ERROR ${LDCHECKER_WERROR})
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+if(LDCHECKER_WERROR)
+  add_compile_options(-Werror)
+endif()
 add_compile_definitions(_GNU_SOURCE LDCHECKER_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 
@@ -46,6 +48,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(BABELTRACE REQUIRED IMPORTED_TARGET babeltrace2)
+include(llvm.cmake)
 
 # CUDA is recorded where a toolkit with CUPTI is found. Reading its traces needs none.
 option(LDCHECKER_CUDA "Record and replay CUDA, if its toolkit is there" ON)
@@ -72,7 +75,7 @@ if(NOT LDCHECKER_CUPTI_HEADERS)
 endif()
 
 # OpenMP's headers are copied, as Clang's own lie beside them and would clash with the compiler's.
-find_path(OMPT_HEADERS omp-tools.h HINTS /usr/lib/llvm-19/lib/clang/19/include REQUIRED)
+find_path(OMPT_HEADERS omp-tools.h HINTS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION}/include REQUIRED)
 file(COPY ${OMPT_HEADERS}/omp.h ${OMPT_HEADERS}/omp-tools.h DESTINATION openmp)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/openmp)
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/subprocess.h"
+#include "llvm.h"
 
 #include <unistd.h>
 
@@ -126,10 +127,10 @@ json_object *ldc_compiler_ask(LdcCompiler *compiler, char *argument, const char 
 static json_object *ask_helper(LdcCompiler *compiler, const char *request, size_t length,
                                GError **error)
 {
-    g_autofree char *clang = g_find_program_in_path("clang-19");
+    g_autofree char *clang = g_find_program_in_path(LDC_CLANG);
     if (!clang) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    "clang-19 is not on the PATH; install it, and check the trace again");
+                    LDC_CLANG " is not on the PATH; install it, and check the trace again");
         return NULL;
     }
     return ldc_compiler_ask(compiler, clang, request, length, error);

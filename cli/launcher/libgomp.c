@@ -6,6 +6,7 @@
 #include "cli/common/errors.h"
 #include "cli/common/messages.h"
 #include "cli/launcher/linkage.h"
+#include "llvm.h"
 
 #define LIBGOMP "libgomp"
 
@@ -105,8 +106,8 @@ bool ldc_libgomp_can_replace(const char *command, GError **error)
         return false;
     const char *libomp = find_library(preloaded, LDC_LIBOMP);
     if (!libomp)
-        return ldc_fail(error, "--libomp needs " LDC_LIBOMP "; install libomp5-19, or add its "
-                               "folder to LD_LIBRARY_PATH");
+        return ldc_fail(error, "--libomp needs " LDC_LIBOMP "; install libomp-" LDC_LLVM_VERSION
+                               "-dev, or add its folder to LD_LIBRARY_PATH");
     g_autoptr(GPtrArray) offered = ldc_linkage_exports(libomp);
     for (guint i = 0; i < files->len; i++) {
         if (!is_served(files->pdata[i], offered, error))

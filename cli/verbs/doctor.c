@@ -11,6 +11,7 @@
 #include "cli/common/scratch.h"
 #include "cli/options/options.h"
 #include "cli/replay/sanitizer.h"
+#include "llvm.h"
 
 #define NO_PLATFORM "the loader finds no platform"
 
@@ -56,13 +57,13 @@ static void check_lttng(Doctor *doctor)
 
 static void check_clang(Doctor *doctor)
 {
-    g_autofree char *path = g_find_program_in_path("clang-19");
+    g_autofree char *path = g_find_program_in_path(LDC_CLANG);
     doctor->has_clang = path;
     if (path)
         tell("ok", "Clang", path);
     else
-        fail(doctor, "Clang", "clang-19 is not on the PATH, so kernels are not analyzed",
-             "install clang-19 where traces are read; recording works without it");
+        fail(doctor, "Clang", LDC_CLANG " is not on the PATH, so kernels are not analyzed",
+             "install " LDC_CLANG " where traces are read; recording works without it");
 }
 
 static void check_oclgrind(void)
@@ -136,7 +137,8 @@ static void check_trace(Doctor *doctor, const char *subject, const char *trace, 
         fail(doctor, subject, first_caveat(report),
              "install liblttng-ust1, and see what LDCHECKER_DEBUG=3 ldchecker run says");
     else if (doctor->has_clang && number_in(report, "unanalyzed_launches"))
-        fail(doctor, subject, first_caveat(report), "install clang-19 and libllvm19 again");
+        fail(doctor, subject, first_caveat(report),
+             "install " LDC_CLANG " and libllvm" LDC_LLVM_VERSION " again");
     else
         tell("ok", subject, success);
     json_object_put(report);

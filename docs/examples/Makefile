@@ -1,11 +1,13 @@
 # Builds the manual's programs, with -g for their source lines.
 CFLAGS = -g
 OPENCL = scale heat scatter stall
+# Debian lets only one version of LLVM have OpenMP's development files. Elsewhere, set LLVM.
+LLVM = $(patsubst %/lib/libomp.so,%,$(firstword $(wildcard /usr/lib/llvm-*/lib/libomp.so)))
 
 all: $(OPENCL) diamond offload
 $(OPENCL): LDLIBS = -lOpenCL
 diamond: diamond.c
-	clang-19 -g -fopenmp $< -o $@
+	$(LLVM)/bin/clang -g -fopenmp $< -o $@
 offload: offload.c
-	clang-19 -g -fopenmp -fopenmp-targets=$(shell uname -m)-pc-linux-gnu $< -o $@ \
-	    -Wl,-rpath,/usr/lib/llvm-19/lib
+	$(LLVM)/bin/clang -g -fopenmp -fopenmp-targets=$(shell uname -m)-pc-linux-gnu $< -o $@ \
+	    -Wl,-rpath,$(LLVM)/lib

@@ -3,6 +3,7 @@
 
 #include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/subprocess.h"
+#include "llvm.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -156,7 +157,7 @@ static void explain_failure(const LdcSubprocessResult *result, const LdcFile *so
     if (!line || crashed) {
         const char *failure =
             crashed ? "crashed, or ran out of time or memory" : ldc_subprocess_failure(result);
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "clang-19 %s",
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, LDC_CLANG " %s",
                     failure ? failure : "gave no output");
         return;
     }
@@ -166,7 +167,7 @@ static void explain_failure(const LdcSubprocessResult *result, const LdcFile *so
     if (in_source)
         line += strlen(source->path);
     g_autofree char *text = g_utf8_make_valid(line, (gssize)MIN(strcspn(line, "\n"), 300));
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "clang-19 rejects the source: %s%s%s",
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, LDC_CLANG " rejects the source: %s%s%s",
                 in_source ? "source" : "", text,
                 g_str_has_suffix(text, "file not found")
                     ? "; name the header plainly, and its folder with -I"
@@ -215,7 +216,7 @@ GBytes *ldc_clang_compile(const LdcRequest *request, const LdcRequestUnit *unit,
 {
     g_autofree char *executable = realpath(request->clang, NULL);
     g_autofree char *resources =
-        g_canonicalize_filename("../../lib/clang/19", executable ? executable : "/");
+        g_canonicalize_filename("../../lib/clang/" LDC_LLVM_VERSION, executable ? executable : "/");
     g_auto(Overlay) overlay = {.description = json_object_new_object(),
                                .descriptors = g_array_new(false, false, sizeof(int))};
     g_autofree char *path = fill_overlay(&overlay, unit, resources, prelude, error);

@@ -3,6 +3,7 @@
 
 #include "analyzer/kernels/compile/clang.h"
 #include "analyzer/kernels/compile/ir.h"
+#include "llvm.h"
 
 #include <gio/gio.h>
 #include <llvm-c/BitReader.h>
@@ -50,7 +51,7 @@ static LLVMModuleRef compile_unit(LLVMContextRef context, const LdcRequest *requ
         g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "unit", false);
     LLVMModuleRef module = NULL;
     if (LLVMParseBitcodeInContext2(context, buffer, &module))
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "clang-19 gave no valid bitcode");
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, LDC_CLANG " gave no valid bitcode");
     LLVMDisposeMemoryBuffer(buffer);
     return module;
 }

@@ -1,6 +1,6 @@
 ldchecker_unit_test(kernels-operators SOURCES operators.c LIBRARIES ldchecker-kernels m)
 
-# The others go through the real helper and clang-19.
+# The others go through the real helper and Clang.
 if(NOT TARGET ldchecker-compile)
   return()
 endif()

@@ -1,4 +1,5 @@
 // Options, headers, linking and device macros; and what is refused.
+#include "llvm.h"
 #include "tests/analyzer/kernels/fixture.h"
 
 #include <glib/gstdio.h>
@@ -197,7 +198,7 @@ static void missing_programs_are_named(void **state)
 
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", "/nonexistent", true);
-    assert_refused(unit, "clang-19");
+    assert_refused(unit, LDC_CLANG);
     g_setenv("PATH", path, true);
 }
 

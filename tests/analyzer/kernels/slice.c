@@ -1,6 +1,7 @@
 // A damaged reply from the helper is refused, or else is safe to evaluate.
 #include "analyzer/kernels/code.h"
 #include "analyzer/kernels/subprocess.h"
+#include "llvm.h"
 #include "tests/analyzer/kernels/fixture.h"
 
 #include <unistd.h>
@@ -14,7 +15,7 @@ static const LdcUnit unit = {
 static json_object *real_reply(void)
 {
     g_autofree char *request = g_strdup_printf("{\"units\": [{\"source\": \"%s\"}]}", unit.source);
-    g_autofree char *clang = g_find_program_in_path("clang-19");
+    g_autofree char *clang = g_find_program_in_path(LDC_CLANG);
     LdcSubprocessOptions options = {ldc_memory_file_new(request, strlen(request), NULL), 1 << 20,
                                     false};
     g_auto(LdcSubprocessResult) result = {0};

@@ -11,6 +11,7 @@
 #include "analyzer/symbols/module.h"
 #include "analyzer/symbols/symbols.h"
 #include "cli/common/files.h"
+#include "llvm.h"
 
 #define BUILD_ID "0123456789abcdef"
 #define IDENTIFIED " -Wl,--build-id=0x" BUILD_ID
@@ -92,10 +93,10 @@ static void finds_inlined_frames_however_the_program_was_built(void **state)
 {
     (void)state;
     static const char *const compilers[] = {
-        "gcc -g -fPIE -pie" IDENTIFIED,  "gcc -g -no-pie" IDENTIFIED,
-        "gcc -g -O2" IDENTIFIED,         "gcc -g -O2 -flto" IDENTIFIED,
-        "gcc -gdwarf-4 -gz" IDENTIFIED,  "clang-19 -g -O2" IDENTIFIED,
-        "clang-19 -gdwarf-4" IDENTIFIED,
+        "gcc -g -fPIE -pie" IDENTIFIED,    "gcc -g -no-pie" IDENTIFIED,
+        "gcc -g -O2" IDENTIFIED,           "gcc -g -O2 -flto" IDENTIFIED,
+        "gcc -gdwarf-4 -gz" IDENTIFIED,    LDC_CLANG " -g -O2" IDENTIFIED,
+        LDC_CLANG " -gdwarf-4" IDENTIFIED,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
         print_message("%s\n", compilers[i]);

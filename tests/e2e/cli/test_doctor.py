@@ -3,6 +3,7 @@ import re
 import shutil
 
 from conftest import execute
+from llvm import CLANG
 
 # These depend on the machine, and are never failures.
 OF_CUDA = ["CUDA", "driver", "CUPTI", "compute"]
@@ -28,8 +29,8 @@ def test_no_lttng_no_clang_and_no_platform(ldchecker, tmp_path):
     assert result.returncode == 1
     assert verdicts(result) == {"LTTng": "FAILED", "Clang": "FAILED", "Oclgrind": "note",
                                 "loader": "ok", "platforms": "FAILED"}
-    assert re.findall(r"fix: install .*?(lttng-tools|clang-19|pocl)", result.stdout) == [
-        "lttng-tools", "clang-19", "pocl"]
+    assert re.findall(rf"fix: install .*?(lttng-tools|{CLANG}|pocl)", result.stdout) == [
+        "lttng-tools", CLANG, "pocl"]
 
 
 def test_cuda_is_told_and_no_failure(ldchecker, build, tmp_path):

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from conftest import ROOT, Command, execute
+from llvm import CLANG, LLVM_VERSION
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +35,8 @@ def test_control_fields(package, ldchecker):
     assert ldchecker("--version").stdout == f"ldchecker {field(package, 'Version')}\n"
     assert {"lttng-tools", "babeltrace2", "liblttng-ust1", "libopencl1"} < names(package, "Depends")
     assert not re.search("llvm|clang|cuda|cupti|nvidia|libomp", field(package, "Depends"))
-    assert names(package, "Recommends") == {"clang-19", "libllvm19"}
-    assert {"oclgrind", "libomp5-19"} < names(package, "Suggests")
+    assert names(package, "Recommends") == {CLANG, f"libllvm{LLVM_VERSION}"}
+    assert {"oclgrind", f"libomp5-{LLVM_VERSION}"} < names(package, "Suggests")
 
 
 def test_contents(usr):

@@ -61,7 +61,8 @@ def trace(build, compile_program, tmp_path_factory):
     launcher = copy / "launcher"
     launcher.write_text(LAUNCHER)
     launcher.chmod(0o755)
-    options = re.findall(r"(?m)^(?:LDCHECKER_(?:WERROR|CUDA)|CMAKE_C_COMPILER):.*", cache)
+    options = re.findall(r"(?m)^(?:LDCHECKER_(?:WERROR|CUDA|LLVM_VERSION)|CMAKE_C_COMPILER):.*",
+                         cache)
     for arguments in (["-S", copy, "-B", copy / "build", f"-DCMAKE_C_COMPILER_LAUNCHER={launcher}",
                        "-DCMAKE_RULE_MESSAGES=OFF", *(f"-D{option}" for option in options)],
                       ["--build", copy / "build"]):

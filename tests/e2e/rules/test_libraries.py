@@ -3,6 +3,7 @@ import textwrap
 
 import pytest
 from conftest import PROGRAMS, execute
+from llvm import CLANG, OFFLOAD
 
 SOURCE = "library_scenes.c"
 PYTHON = "/usr/bin/python3"
@@ -123,8 +124,7 @@ def test_a_script_owns_what_it_makes_through_ctypes(record):
 @pytest.mark.parametrize("debug, level", [("-g0", "note"), ("-g", "warning")])
 def test_an_openmp_library(compile_program, record, tmp_path, debug, level):
     library = tmp_path / "libtable.so"
-    built = execute("clang-19", debug, "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu",
-                    "-shared", "-fPIC", "-Wl,-rpath,/usr/lib/llvm-19/lib",
+    built = execute(CLANG, debug, "-fopenmp", *OFFLOAD, "-shared", "-fPIC",
                     PROGRAMS / "offload_library.c", "-o", library)
     assert built.returncode == 0, built.stderr
     trace = record(compile_program("offload_opener.c", libraries=()), library)

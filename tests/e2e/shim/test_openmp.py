@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from conftest import PROGRAMS, execute
+from llvm import CLANG, CLANG_HEADERS, OFFLOAD
 
 SCENES = "offload_scenes.c"
-OFFLOAD = ("-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,/usr/lib/llvm-19/lib")
 QUIET = {"KMP_BLOCKTIME": "0", "LIBOMP_NUM_HIDDEN_HELPER_THREADS": "1"}
 
 
@@ -24,7 +24,7 @@ def arguments(launch):
 def clang(tmp_path_factory):
     def compile_openmp(source, *flags):
         output = tmp_path_factory.mktemp("openmp") / "program"
-        result = execute("clang-19", "-fopenmp", *flags, source, "-o", output, cwd=PROGRAMS)
+        result = execute(CLANG, "-fopenmp", *flags, source, "-o", output, cwd=PROGRAMS)
         assert result.returncode == 0, result.stderr
         return output
 
@@ -186,8 +186,7 @@ def test_a_library_opened_by_hand_without_debug_information(record, clang, compi
 
 
 def test_plain_callbacks_and_buffer_records_of_a_fake_runtime(record, compile_program):
-    trace = record(compile_program("offload_runtime.c", "-idirafter",
-                                   "/usr/lib/llvm-19/lib/clang/19/include", libraries=()))
+    trace = record(compile_program("offload_runtime.c", "-idirafter", CLANG_HEADERS, libraries=()))
     calls = trace.text("--calls")
     for expected in ["device_load(device=0, size=512, module=7)", "buffer_request(device=0",
                      "buffer_complete(device=0", "buffer_record_target(kind=target, endpoint=begin",

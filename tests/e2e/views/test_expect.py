@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from conftest import PROGRAMS, ROOT, execute
+from llvm import CLANG
 
 INCLUDE = f"-I{ROOT / 'include'}"
 
@@ -48,7 +49,7 @@ def launches(compile_program):
 @pytest.fixture(scope="module")
 def tasks(tmp_path_factory):
     program = tmp_path_factory.mktemp("tasks") / "marked_tasks"
-    result = execute("clang-19", "-g", "-fopenmp", f"-I{ROOT}", "marked_tasks.c", "-o", program,
+    result = execute(CLANG, "-g", "-fopenmp", f"-I{ROOT}", "marked_tasks.c", "-o", program,
                      cwd=PROGRAMS)
     assert result.returncode == 0, result.stderr
     return program
@@ -138,7 +139,7 @@ def test_bad_input_is_an_error(traces, ldchecker, expect):
 
 
 @pytest.mark.parametrize("compiler", [["cc", "-std=c89", "-fno-pic", "-no-pie"],
-                                      ["clang-19", "-xc++", "-O2"]])
+                                      [CLANG, "-xc++", "-O2"]])
 def test_the_header_needs_no_library(record, tmp_path, compiler):
     (tmp_path / "a.c").write_text('#include <ldchecker.h>\nint main(void) {\nint n = 0;\n'
                                   'ldchecker_mark(&"here"[n++]);\nreturn n - 1; }\n')

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from conftest import PROGRAMS, execute
+from llvm import CLANG
 from test_export import export, timeline  # noqa: F401
 
 NAP_NS = 2_000_000
@@ -23,7 +24,7 @@ def report(trace):
 @pytest.fixture(scope="module")
 def traced(record, tmp_path_factory):
     program = tmp_path_factory.mktemp("tasks") / "task_graphs"
-    result = execute("clang-19", "-g", "-fopenmp", "-fopenmp-version=51", "task_graphs.c",
+    result = execute(CLANG, "-g", "-fopenmp", "-fopenmp-version=51", "task_graphs.c",
                      "-o", program, cwd=PROGRAMS)
     assert result.returncode == 0, result.stderr
     return functools.cache(lambda name: record(program, name, env={"KMP_BLOCKTIME": "0"}))
