@@ -1,4 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+add_compile_definitions(CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
 # ldchecker_unit_test(NAME SOURCES file... LIBRARIES target...)
 function(ldchecker_unit_test name)

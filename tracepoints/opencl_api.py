@@ -57,7 +57,7 @@ def read_functions(path: Path) -> list[Function]:
     """In the table's order. Slots that only Windows has are left out."""
     text = re.sub(r"\s+", " ", re.sub(r"(?m)^#.*", "", path.read_text()))
     text = re.sub(r"__attribute__ ?\(\(\w+\)\)", "", text)
-    table = re.search(r"struct _cl_icd_dispatch \{(.*?)\}", text)
+    table = re.search(r"struct _cl_icd_dispatch \{(.*?)\} ?cl_icd_dispatch", text)
     assert table, "the headers have no dispatch table"
     declared = {name: (result.strip(), parameters) for result, name, parameters
                 in re.findall(r"extern ([\w *]+?) ?\b(cl[A-Z]\w+) ?\(([^;]*)\) *;", text)}

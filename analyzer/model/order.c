@@ -87,9 +87,10 @@ static int compare_lanes(const void *left, const void *right)
 
 static uint64_t clock_position(const LdcClock *clock, LdcLane *lane)
 {
-    const Entry *entry = clock && lane ? bsearch(&(Entry){lane, 0}, clock->entries, clock->count,
-                                                 sizeof *entry, compare_lanes)
-                                       : NULL;
+    const Entry key = {lane, 0};
+    const Entry *entry =
+        clock && lane ? bsearch(&key, clock->entries, clock->count, sizeof key, compare_lanes)
+                      : NULL;
     return entry ? entry->position : 0;
 }
 

@@ -11,7 +11,7 @@ static const char *after(const char *line, const char *prefix)
 
 static void read_item(LdcOclgrindSide *side, const char *line)
 {
-    char *text = strstr(line, "Global(");
+    const char *text = strstr(line, "Global(");
     side->has_item = text;
     for (size_t i = 0; i < 3 && text && (text = strpbrk(text, "(,")); i++)
         side->item[i] = g_ascii_strtoull(text + 1, &text, 10);

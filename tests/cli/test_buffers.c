@@ -1,12 +1,7 @@
 // The ring buffers' sizes, on machines larger than the one that runs the tests.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "cli/recorder/buffers.h"
+#include "tests/unit.h"
 
 enum { KIB = 1 << 10, MIB = 1 << 20 };
 
