@@ -14,7 +14,7 @@ static void read_item(LdcOclgrindSide *side, const char *line)
     const char *text = strstr(line, "Global(");
     side->has_item = text;
     for (size_t i = 0; i < 3 && text && (text = strpbrk(text, "(,")); i++)
-        side->item[i] = g_ascii_strtoull(text + 1, &text, 10);
+        side->item[i] = g_ascii_strtoull(++text, NULL, 10);
 }
 
 static void read_line(LdcOclgrindReport *report, LdcOclgrindSide **side, const char *line)
