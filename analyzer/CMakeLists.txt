@@ -1,3 +1,4 @@
+add_subdirectory(values)
 add_subdirectory(kernels)
 add_subdirectory(symbols)
 add_subdirectory(views/exports)
@@ -8,7 +9,7 @@ file(GLOB templates CONFIGURE_DEPENDS views/*/*.in views/html/*.html views/html/
      views/html/*.js)
 ldchecker_embed(${templates})
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c rules/*.c values/*.c views/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c rules/*.c views/*.c)
 add_library(ldchecker-analyzer STATIC ${sources})
 target_link_libraries(ldchecker-analyzer
                       PUBLIC ldchecker-kernels ldchecker-symbols PkgConfig::GLIB PkgConfig::JSON

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c cuda/*.c)
 add_library(ldchecker-kernels STATIC ${sources})
 pkg_check_modules(UNPACK REQUIRED IMPORTED_TARGET libzstd liblz4)
 find_library(LDCHECKER_IBERTY_LIBRARY iberty REQUIRED)
-target_link_libraries(ldchecker-kernels PUBLIC PkgConfig::GLIB
+target_link_libraries(ldchecker-kernels PUBLIC ldchecker-values PkgConfig::GLIB
   PRIVATE PkgConfig::JSON PkgConfig::UNPACK ${LDCHECKER_IBERTY_LIBRARY} m sanitizers)
 
 add_subdirectory(compile)

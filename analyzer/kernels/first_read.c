@@ -60,21 +60,6 @@ static bool uses_only(const LdcEvent *read, LdcExtent within)
     return true;
 }
 
-// Which member of a union is in use is not known, so its bytes count as padding.
-static bool holds_value(const LdcType *type, size_t offset)
-{
-    if (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY)
-        return offset < type->count * type->element->size &&
-               holds_value(type->element, offset % type->element->size);
-    for (size_t i = 0; type->kind == LDC_TYPE_STRUCT && i < type->count; i++) {
-        const LdcField *field = &type->fields[i];
-        if (offset >= field->offset && offset - field->offset < field->type->size)
-            return holds_value(field->type, offset - field->offset);
-    }
-    return type->kind == LDC_TYPE_SIGNED || type->kind == LDC_TYPE_UNSIGNED ||
-           type->kind == LDC_TYPE_FLOAT;
-}
-
 // Behind a pointer of another type, a struct's padding could be anywhere.
 static Bytes copied_values(const Search *search)
 {
@@ -83,7 +68,7 @@ static Bytes copied_values(const Search *search)
         return 0;
     Bytes bytes = 0;
     for (int64_t offset = search->extent.begin; offset < search->extent.end; offset++)
-        if (holds_value(type, (size_t)offset % type->size))
+        if (ldc_type_number_at(type, (size_t)offset % type->size, &(size_t){0}))
             bytes |= (Bytes)1 << (offset - search->extent.begin);
     return bytes;
 }

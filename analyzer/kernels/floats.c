@@ -3,6 +3,7 @@
 // Devices fuse operations, flush denormals and divide inexactly. So a result is a single number
 // only if no rounding took place; otherwise it is a range that holds every legal answer.
 #include "analyzer/kernels/value.h"
+#include "analyzer/values/values.h"
 
 #include <float.h>
 #include <math.h>
@@ -71,28 +72,11 @@ static void include(Numbers *numbers, double number, bool exact, int64_t precisi
     numbers->high = fmax(numbers->high, number + error);
 }
 
-static double decode_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31)
-        size = fraction ? NAN : INFINITY;
-    return bits >> 15 & 1 ? -size : size;
-}
-
 LdcValue ldc_float_from_bits(const LdcOperands *in)
 {
     if (in->first->span)
         return ldc_value_any(64, 0);
-    union {
-        uint32_t bits;
-        float number;
-    } single = {(uint32_t)in->first->low};
-    double number = single.number;
-    if (in->immediate == 64)
-        memcpy(&number, &in->first->low, sizeof number);
-    else if (in->immediate == 16)
-        number = decode_half(single.bits);
+    double number = ldc_float_decode((uint64_t)in->first->low, (size_t)in->immediate / 8);
     if (!isfinite(number))
         return ldc_value_constant(64, (uint64_t)ldc_float_key(number));
     Numbers result = no_numbers;

@@ -3,10 +3,6 @@
 
 #include "analyzer/model/commands.h"
 
-// Appends text from a traced program so that it stays text on a terminal: control characters and
-// bytes that are not UTF-8 become \xNN.
-void ldc_append_escaped(GString *out, const char *text);
-
 // "100 bytes", "4 KiB": a larger unit only where it is exact.
 void ldc_append_size(GString *out, uint64_t bytes);
 

@@ -188,7 +188,7 @@ static bool judge_hidden(LdcReport *report, const LdcAccess *write, const LdcTyp
 {
     LdcCommand *command = write->command;
     LdcDigest *const *digests = command->launch.arguments[write->parameter].digests;
-    size_t width = ldc_float_widths(element) & sizeof(float) ? sizeof(float) : sizeof(double);
+    size_t width = ldc_type_float_widths(element) & sizeof(float) ? sizeof(float) : sizeof(double);
     uint64_t count = digests[LDC_AFTER] ? ldc_tally_of(digests[LDC_AFTER], width, FP_NAN).count : 0;
     uint64_t older =
         digests[LDC_BEFORE] ? ldc_tally_of(digests[LDC_BEFORE], width, FP_NAN).count : count;

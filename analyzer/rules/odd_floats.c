@@ -1,61 +1,42 @@
-// Walks through a type to the floats in it.
+// Looks at the floats of a sample, or at what a digest counted.
 #include "analyzer/rules/odd_floats.h"
 
+#include "analyzer/model/elements.h"
 #include "analyzer/values/values.h"
+#include "analyzer/values/walk.h"
 
 #include <math.h>
 
-size_t ldc_float_widths(const LdcType *type)
-{
-    if (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY)
-        return ldc_float_widths(type->element);
-    size_t widths = type->kind == LDC_TYPE_FLOAT ? type->size : 0;
-    for (size_t i = 0; type->kind == LDC_TYPE_STRUCT && i < type->count; i++)
-        widths |= ldc_float_widths(type->fields[i].type);
-    return widths;
-}
+typedef struct {
+    const LdcFloatScan *scan;
+    size_t from;
+    LdcRange *found;
+} Search;
 
-static bool is_float_at(const LdcType *type, size_t offset, size_t width)
+// A union is passed over, as nothing tells which of its fields is meant.
+static LdcWalkStep stop_at_match(LdcValuePart *part, void *data)
 {
-    if (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY)
-        return offset < type->count * type->element->size &&
-               is_float_at(type->element, offset % type->element->size, width);
-    for (size_t i = 0; type->kind == LDC_TYPE_STRUCT && i < type->count; i++) {
-        const LdcField *field = &type->fields[i];
-        if (offset >= field->offset && is_float_at(field->type, offset - field->offset, width))
-            return true;
-    }
-    return type->kind == LDC_TYPE_FLOAT && offset == 0 && type->size == width;
-}
-
-// Finds the first float of the scan's class at or after `from`, in the value at `offset`. A union
-// is passed over, as nothing tells which of its fields is meant.
-static bool find_in_value(const LdcFloatScan *scan, const LdcType *type, size_t offset, size_t from,
-                          LdcRange *found)
-{
-    if (offset >= scan->size || offset + type->size <= from)
-        return false;
-    if (type->kind == LDC_TYPE_FLOAT) {
-        *found = (LdcRange){offset, offset + type->size};
-        return found->end <= scan->size &&
-               fpclassify(ldc_value_float(type, scan->bytes + offset)) == scan->class;
-    }
-    bool is_list = type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY;
-    for (size_t i = 0;
-         (is_list || type->kind == LDC_TYPE_STRUCT) && i < MIN(type->count, scan->size); i++) {
-        if (is_list
-                ? find_in_value(scan, type->element, offset + i * type->element->size, from, found)
-                : find_in_value(scan, type->fields[i].type, offset + type->fields[i].offset, from,
-                                found))
-            return true;
-    }
-    return false;
+    const Search *search = data;
+    const LdcFloatScan *scan = search->scan;
+    size_t end = part->offset + part->type->size;
+    if (part->offset >= scan->size)
+        return LDC_WALK_OUT;
+    if (end <= search->from || part->type->kind == LDC_TYPE_UNION)
+        return LDC_WALK_OVER;
+    if (part->type->kind != LDC_TYPE_FLOAT)
+        return ldc_type_is_scalar(part->type) ? LDC_WALK_OVER : LDC_WALK_INTO;
+    if (end > scan->size ||
+        fpclassify(ldc_value_float(part->type, scan->bytes + part->offset)) != scan->class)
+        return LDC_WALK_OVER;
+    *search->found = (LdcRange){part->offset, end};
+    return LDC_WALK_STOP;
 }
 
 bool ldc_scan_find(const LdcFloatScan *scan, const LdcType *element, size_t from, LdcRange *found)
 {
+    Search search = {scan, from, found};
     for (size_t offset = 0; element->size && offset < scan->size; offset += element->size) {
-        if (find_in_value(scan, element, offset, from, found))
+        if (!ldc_walk(element, offset, stop_at_match, NULL, &search))
             return true;
     }
     return false;
@@ -79,9 +60,13 @@ LdcFloatTally ldc_tally_of(const LdcDigest *digest, size_t width, int class)
 
 bool ldc_tally_is_meant(const LdcFloatTally *tally, const LdcType *element)
 {
-    return tally->count && element->size &&
-           is_float_at(element, tally->first.begin % element->size,
-                       tally->first.end - tally->first.begin);
+    if (!tally->count || !element->size)
+        return false;
+    size_t within;
+    const LdcType *number =
+        ldc_type_number_at(element, tally->first.begin % element->size, &within);
+    return number && number->kind == LDC_TYPE_FLOAT && within == 0 &&
+           number->size == tally->first.end - tally->first.begin;
 }
 
 const LdcType *ldc_access_float_element(const LdcAccess *access)
@@ -89,5 +74,5 @@ const LdcType *ldc_access_float_element(const LdcAccess *access)
     const LdcType *type = access->memory->kind == LDC_MEMORY_IMAGE
                               ? ldc_image_channel_type(&access->memory->image)
                               : access->command->launch.parameters[access->parameter].type;
-    return type && ldc_float_widths(type) ? type : NULL;
+    return type && ldc_type_float_widths(type) ? type : NULL;
 }

@@ -27,8 +27,5 @@ LdcFloatTally ldc_tally_of(const LdcDigest *digest, size_t width, int class);
 // Whether the tally's first one is a float of the element's, and not padding or other bytes.
 bool ldc_tally_is_meant(const LdcFloatTally *tally, const LdcType *element);
 
-// The sizes of the floats in a type, as a set: each is a power of two.
-size_t ldc_float_widths(const LdcType *type);
-
 // The element of a launch's access; NULL where the memory holds no floats.
 const LdcType *ldc_access_float_element(const LdcAccess *access);

@@ -24,7 +24,7 @@ static bool holds_bits(const LdcFloatScan *scan, const LdcFloatScan *odd)
 static LdcInputs judge_digest(const LdcDigest *digest, const LdcType *element, LdcExtent reach,
                               int class)
 {
-    size_t widths = element ? ldc_float_widths(element) : sizeof(float) | sizeof(double);
+    size_t widths = element ? ldc_type_float_widths(element) : sizeof(float) | sizeof(double);
     LdcInputs inputs =
         widths & ~(sizeof(float) | sizeof(double)) ? LDC_INPUTS_PARTLY_SEEN : LDC_INPUTS_FINE;
     for (size_t width = sizeof(float); width <= sizeof(double); width *= 2) {

@@ -1,24 +1,14 @@
-// Walks a type over bytes.
+// Prints each part that a walk over the bytes meets, for as long as the bytes last.
 #include "analyzer/values/print.h"
 
-#include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/values/values.h"
-#include "analyzer/views/output.h"
+#include "analyzer/values/walk.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { NUMBER_SIZE = 32 };
-
-static bool is_scalar(const LdcType *type)
-{
-    return type->kind <= LDC_TYPE_FLOAT;
-}
-
-static bool has_fields(const LdcType *type)
-{
-    return type->kind == LDC_TYPE_STRUCT || type->kind == LDC_TYPE_UNION;
-}
 
 // With the fewest digits that read back as the same number.
 static void format_float(char text[NUMBER_SIZE], const LdcType *type, const uint8_t *bytes)
@@ -50,21 +40,18 @@ static void format_scalar(char text[NUMBER_SIZE], const LdcType *type, const uin
                    ldc_value_unsigned(type, bytes));
 }
 
-// Part `index` of a vector, array, struct or union.
-static LdcField part_of(const LdcType *type, size_t index)
-{
-    return has_fields(type) ? type->fields[index]
-                            : (LdcField){NULL, index * type->element->size, type->element};
-}
-
-// Whether any number of a value at `offset` lies within `size` bytes.
+// Whether the first number of a value at `offset` lies within `size` bytes.
 static bool is_present(const LdcType *type, size_t offset, size_t size)
 {
     if (offset >= size || type->size == 0)
         return false;
-    if (is_scalar(type))
+    if (ldc_type_is_scalar(type))
         return type->size <= size - offset;
-    return type->count && is_present(part_of(type, 0).type, offset + part_of(type, 0).offset, size);
+    if (!type->count)
+        return false;
+    return ldc_type_has_fields(type)
+               ? is_present(type->fields[0].type, offset + type->fields[0].offset, size)
+               : is_present(type->element, offset, size);
 }
 
 // Unions within unions multiply, so one value prints at most this many numbers for each byte.
@@ -73,38 +60,48 @@ enum { NUMBERS_PER_BYTE = 4 };
 typedef struct {
     const uint8_t *bytes;
     size_t size, numbers_left;
-} Walk;
+    GString *text;      // where text goes
+    json_object *array; // where JSON goes
+} Printer;
 
-static bool can_print(const Walk *walk, const LdcType *type, size_t offset)
+static bool can_print(const Printer *printer, const LdcType *type, size_t offset)
 {
-    return walk->numbers_left && is_present(type, offset, walk->size);
+    return printer->numbers_left && is_present(type, offset, printer->size);
 }
 
-static void append_value(GString *out, Walk *walk, const LdcType *type, size_t offset)
+static const char *brackets_of(const LdcType *type)
 {
-    if (is_scalar(type)) {
-        char text[NUMBER_SIZE];
-        format_scalar(text, type, walk->bytes + offset);
-        g_string_append(out, text);
-        walk->numbers_left--;
-        return;
+    return ldc_type_has_fields(type) ? "{}" : type->kind == LDC_TYPE_VECTOR ? "()" : "[]";
+}
+
+static LdcWalkStep append_part(LdcValuePart *part, void *data)
+{
+    Printer *printer = data;
+    if (part->index)
+        g_string_append(printer->text, ", ");
+    if (!can_print(printer, part->type, part->offset)) {
+        g_string_append(printer->text, "...");
+        return LDC_WALK_OUT;
     }
-    const char *brackets = has_fields(type) ? "{}" : type->kind == LDC_TYPE_VECTOR ? "()" : "[]";
-    g_string_append_c(out, brackets[0]);
-    for (size_t i = 0; i < type->count; i++) {
-        LdcField part = part_of(type, i);
-        g_string_append(out, i ? ", " : "");
-        if (!can_print(walk, part.type, offset + part.offset)) {
-            g_string_append(out, "...");
-            break;
-        }
-        if (part.name && *part.name) {
-            ldc_append_escaped(out, part.name);
-            g_string_append_c(out, '=');
-        }
-        append_value(out, walk, part.type, offset + part.offset);
+    if (part->name) {
+        ldc_append_escaped(printer->text, part->name);
+        g_string_append_c(printer->text, '=');
     }
-    g_string_append_c(out, brackets[1]);
+    if (!ldc_type_is_scalar(part->type)) {
+        g_string_append_c(printer->text, brackets_of(part->type)[0]);
+        return LDC_WALK_INTO;
+    }
+    char text[NUMBER_SIZE];
+    format_scalar(text, part->type, printer->bytes + part->offset);
+    g_string_append(printer->text, text);
+    printer->numbers_left--;
+    return LDC_WALK_OVER;
+}
+
+static void close_part(const LdcValuePart *part, void *data)
+{
+    const Printer *printer = data;
+    g_string_append_c(printer->text, brackets_of(part->type)[1]);
 }
 
 static json_object *scalar_to_json(const LdcType *type, const uint8_t *bytes)
@@ -119,27 +116,25 @@ static json_object *scalar_to_json(const LdcType *type, const uint8_t *bytes)
     return isfinite(value) ? json_object_new_double_s(value, text) : json_object_new_string(text);
 }
 
-static json_object *value_to_json(Walk *walk, const LdcType *type, size_t offset)
+// A part's state is its JSON value, to which its children add theirs.
+static LdcWalkStep add_part(LdcValuePart *part, void *data)
 {
-    if (is_scalar(type)) {
-        walk->numbers_left--;
-        return scalar_to_json(type, walk->bytes + offset);
+    Printer *printer = data;
+    if (!can_print(printer, part->type, part->offset))
+        return LDC_WALK_OUT;
+    bool is_scalar = ldc_type_is_scalar(part->type);
+    printer->numbers_left -= is_scalar;
+    part->state = is_scalar ? scalar_to_json(part->type, printer->bytes + part->offset)
+                  : ldc_type_has_fields(part->type) ? json_object_new_object()
+                                                    : json_object_new_array();
+    if (part->parent && ldc_type_has_fields(part->parent->type)) {
+        g_autofree char *name =
+            part->name ? g_utf8_make_valid(part->name, -1) : g_strdup_printf("#%zu", part->index);
+        json_object_object_add(part->parent->state, name, part->state);
+    } else {
+        json_object_array_add(part->parent ? part->parent->state : printer->array, part->state);
     }
-    json_object *whole = has_fields(type) ? json_object_new_object() : json_object_new_array();
-    for (size_t i = 0; i < type->count; i++) {
-        LdcField part = part_of(type, i);
-        if (!can_print(walk, part.type, offset + part.offset))
-            break;
-        json_object *value = value_to_json(walk, part.type, offset + part.offset);
-        if (has_fields(type)) {
-            g_autofree char *name = part.name && *part.name ? g_utf8_make_valid(part.name, -1)
-                                                            : g_strdup_printf("#%zu", i);
-            json_object_object_add(whole, name, value);
-        } else {
-            json_object_array_add(whole, value);
-        }
-    }
-    return whole;
+    return is_scalar ? LDC_WALK_OVER : LDC_WALK_INTO;
 }
 
 static const LdcType *element_of(const LdcValues *values)
@@ -152,19 +147,22 @@ static const LdcType *element_of(const LdcValues *values)
     return values->size % word.size ? &byte : &word;
 }
 
-static Walk walk_of(const LdcValues *values)
+static Printer printer_of(const LdcValues *values)
 {
-    return (Walk){values->bytes, values->size, NUMBERS_PER_BYTE * values->size};
+    return (Printer){.bytes = values->bytes,
+                     .size = values->size,
+                     .numbers_left = NUMBERS_PER_BYTE * values->size};
 }
 
 void ldc_append_values(GString *out, const LdcValues *values)
 {
     const LdcType *type = element_of(values);
-    Walk walk = walk_of(values);
+    Printer printer = printer_of(values);
+    printer.text = out;
     size_t offset = 0;
-    for (; can_print(&walk, type, offset); offset += type->size) {
+    for (; can_print(&printer, type, offset); offset += type->size) {
         g_string_append(out, offset ? ", " : "");
-        append_value(out, &walk, type, offset);
+        ldc_walk(type, offset, append_part, close_part, &printer);
     }
     if (values->is_cut || offset < values->size)
         g_string_append(out, ", ...");
@@ -173,9 +171,9 @@ void ldc_append_values(GString *out, const LdcValues *values)
 json_object *ldc_values_to_json(const LdcValues *values)
 {
     const LdcType *type = element_of(values);
-    Walk walk = walk_of(values);
-    json_object *array = json_object_new_array();
-    for (size_t offset = 0; can_print(&walk, type, offset); offset += type->size)
-        json_object_array_add(array, value_to_json(&walk, type, offset));
-    return array;
+    Printer printer = printer_of(values);
+    printer.array = json_object_new_array();
+    for (size_t offset = 0; can_print(&printer, type, offset); offset += type->size)
+        ldc_walk(type, offset, add_part, NULL, &printer);
+    return printer.array;
 }

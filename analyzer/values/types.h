@@ -1,4 +1,4 @@
-// The types of kernel parameters, as the compiler laid them out.
+// The types of kernel parameters, as the compiler laid them out, and questions about them.
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +33,46 @@ struct LdcType {
     const LdcType *element; // of a vector or array
     const LdcField *fields; // of a struct or union
 };
+
+// An integer or a float.
+static inline bool ldc_type_is_number(const LdcType *type)
+{
+    return type->kind >= LDC_TYPE_SIGNED && type->kind <= LDC_TYPE_FLOAT &&
+           type->size <= sizeof(uint64_t);
+}
+
+// A number or opaque bytes: a type without parts.
+static inline bool ldc_type_is_scalar(const LdcType *type)
+{
+    return type->kind <= LDC_TYPE_FLOAT;
+}
+
+static inline bool ldc_type_has_elements(const LdcType *type)
+{
+    return type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY;
+}
+
+static inline bool ldc_type_has_fields(const LdcType *type)
+{
+    return type->kind == LDC_TYPE_STRUCT || type->kind == LDC_TYPE_UNION;
+}
+
+// The number that the byte at `offset` belongs to, which is then byte `*within` of it. NULL for
+// padding, for opaque bytes, and within a union, since nothing tells which member is in use.
+const LdcType *ldc_type_number_at(const LdcType *type, size_t offset, size_t *within);
+
+// Of a union that has members. Only its bytes hold a value whichever member was set.
+const LdcType *ldc_type_smallest_member(const LdcType *type);
+
+// How many bytes of the type belong to numbers; a union counts as its smallest member. Sets
+// `*has_floats` if one of those numbers is a float.
+size_t ldc_type_number_bytes(const LdcType *type, bool *has_floats);
+
+// The sizes of the floats outside unions, or-ed together: each size is a power of two.
+size_t ldc_type_float_widths(const LdcType *type);
+
+// The size of each float, if floats of one size fill the type with no padding; else 0.
+size_t ldc_type_packed_float_width(const LdcType *type);
 
 typedef enum {
     LDC_PARAMETER_VALUE,

@@ -2,6 +2,7 @@
 #include "analyzer/views/output.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 
 #include <errno.h>
 #include <string.h>

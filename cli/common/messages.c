@@ -2,6 +2,7 @@
 #include "cli/common/messages.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,9 @@
 # What the command and a runner share.
 set(common capture.c compare.c element.c folder.c)
-set(runner ${common} ../common/errors.c ../common/files.c runner/main.c)
+set(runner ${common} ../common/errors.c ../common/files.c runner/main.c
+           ${PROJECT_SOURCE_DIR}/analyzer/values/values.c)
 add_library(ldchecker-replay-common STATIC ${common})
-target_link_libraries(ldchecker-replay-common PUBLIC ldchecker-files PkgConfig::JSON m
+target_link_libraries(ldchecker-replay-common PUBLIC ldchecker-files ldchecker-values PkgConfig::JSON m
                       PRIVATE sanitizers)
 
 # Only the runner links OpenCL. It has no sanitizers: a driver's crashes and leaks are not ours.

@@ -1,18 +1,9 @@
 // Counts and measures differences. A long double holds every 64-bit integer exactly.
 #include "cli/replay/compare.h"
+#include "analyzer/values/values.h"
 
 #include <math.h>
 #include <string.h>
-
-static long double half_value(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    long double fraction = (long double)(bits & 1023);
-    long double magnitude = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
-                            : exponent     ? ldexpl(fraction + 1024, exponent - 25)
-                                           : ldexpl(fraction, -24);
-    return bits >> 15 ? -magnitude : magnitude;
-}
 
 static uint64_t sign_bit(const LdcRow *row)
 {
@@ -21,16 +12,8 @@ static uint64_t sign_bit(const LdcRow *row)
 
 static long double value_of(const LdcRow *row, uint64_t bits)
 {
-    union {
-        uint64_t bits;
-        float single;
-        double twice;
-    } number = {bits};
-    if (row->kind == 'u')
-        return (long double)bits;
-    if (row->kind == 'i')
-        return (long double)(int64_t)((bits ^ sign_bit(row)) - sign_bit(row));
-    return row->size == 2 ? half_value(bits) : row->size == 4 ? number.single : number.twice;
+    return ldc_value_number(&(LdcType){.kind = row->kind, .size = row->size},
+                            (const uint8_t *)&bits);
 }
 
 // Neighbouring floating-point numbers have neighbouring ranks.
@@ -61,7 +44,7 @@ static void judge(LdcComparison *comparison, LdcPlace place, uint64_t actual, ui
     keep_largest(&comparison->absolute, distance, &place);
     keep_largest(&comparison->relative, are_finite && scale > 0 ? distance / scale : INFINITY,
                  &place);
-    if (row->kind == 'f') {
+    if (row->kind == LDC_TYPE_FLOAT) {
         long double steps = fabsl(rank_of(row, actual) - rank_of(row, expected));
         keep_largest(&comparison->ulp, are_finite ? steps : INFINITY, &place);
         if (are_finite && distance <= tolerance.absolute + tolerance.relative * scale)
@@ -106,7 +89,7 @@ LdcComparison ldc_compare_output(const LdcElement *element, const uint8_t *actua
                 LdcPlace place = {.index = index, .row = *row, .lane = lane};
                 // The stump of a number has no size to be near to.
                 if (row->size > size - at)
-                    place.row.kind = 'u';
+                    place.row.kind = LDC_TYPE_UNSIGNED;
                 judge(&comparison, place, actual_bits, expected_bits, tolerance);
             }
         }

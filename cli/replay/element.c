@@ -32,9 +32,11 @@ static bool read_format(LdcRow *row, json_object *format)
     }
     if (strlen(text) != 2 || !strchr("fiu", text[0]) || !strchr("1248", text[1]))
         return false;
-    row->kind = text[0];
+    row->kind = text[0] == 'f'   ? LDC_TYPE_FLOAT
+                : text[0] == 'i' ? LDC_TYPE_SIGNED
+                                 : LDC_TYPE_UNSIGNED;
     row->size = (size_t)(text[1] - '0');
-    return row->kind != 'f' || row->size > 1;
+    return row->kind != LDC_TYPE_FLOAT || row->size > 1;
 }
 
 static size_t size_at(json_object *array, size_t index)
@@ -68,7 +70,7 @@ static bool read_struct(LdcElement *element, json_object *dtype)
 
 static bool read_scalars(LdcElement *element, json_object *dtype, size_t element_size)
 {
-    LdcRow row = {.kind = 'u', .size = 1, .count = 1};
+    LdcRow row = {.kind = LDC_TYPE_UNSIGNED, .size = 1, .count = 1};
     if (dtype && !read_format(&row, dtype))
         return false;
     element->size = element_size == SIZE_MAX || !element_size ? row.size * row.count : element_size;

@@ -1,6 +1,8 @@
 // The numbers within one element of a buffer or image.
 #pragma once
 
+#include "analyzer/values/types.h"
+
 #include <glib.h>
 #include <json-c/json.h>
 #include <stdbool.h>
@@ -9,7 +11,7 @@
 // A row of numbers of one type.
 typedef struct {
     const char *name; // of a struct's field; else NULL
-    char kind;        // NumPy's: 'f', 'i' or 'u'
+    LdcTypeKind kind; // signed, unsigned or float
     size_t offset, size, count;
 } LdcRow;
 

@@ -40,7 +40,7 @@ LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *pr
 
 static const LdcType *scalar_of(const LdcType *type)
 {
-    while (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY)
+    while (ldc_type_has_elements(type))
         type = type->element;
     return type;
 }
@@ -78,8 +78,8 @@ static bool has_same_numbers(json_object *argument, const LdcParameter *paramete
     const LdcType *scalar = scalar_of(parameter->type);
     if (scalar->kind == LDC_TYPE_OPAQUE || scalar->kind > LDC_TYPE_FLOAT)
         return !row->name || scalar->size == 0 || scalar->size == element.size;
-    return row->name ||
-           (row->size == scalar->size && (row->kind == 'f') == (scalar->kind == LDC_TYPE_FLOAT));
+    return row->name || (row->size == scalar->size &&
+                         (row->kind == LDC_TYPE_FLOAT) == (scalar->kind == LDC_TYPE_FLOAT));
 }
 
 static bool is_named(json_object *argument, const char *name)

@@ -6,6 +6,7 @@
 
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "cli/common/errors.h"
 #include "cli/common/messages.h"
 #include "cli/replay/cuda_job.h"
@@ -73,9 +74,9 @@ static void print_comparison(const LdcReplayArgument *argument, const LdcCompari
     if (comparison->differing) {
         const LdcPlace *first = &comparison->first;
         g_autofree char *place = place_text(argument, first);
-        int digits = first->row.kind != 'f' ? INTEGER_DIGITS
-                     : first->row.size == 8 ? DOUBLE_DIGITS
-                                            : FLOAT_DIGITS;
+        int digits = first->row.kind != LDC_TYPE_FLOAT ? INTEGER_DIGITS
+                     : first->row.size == 8            ? DOUBLE_DIGITS
+                                                       : FLOAT_DIGITS;
         g_string_append_printf(line, ", first %s: %.*Lg, captured %.*Lg", place, digits,
                                first->actual, digits, first->expected);
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "cli/common/child.h"
 #include "cli/common/installation.h"
 #include "cli/common/messages.h"

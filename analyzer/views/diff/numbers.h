@@ -28,6 +28,3 @@ LdcMakeup ldc_type_makeup(const LdcType *type);
 
 // The type of the number at a mark that is not 0.
 LdcType ldc_mark_type(LdcMark mark);
-
-// Exact for each type.
-long double ldc_number_read(const LdcType *type, const uint8_t *bytes);

@@ -1,5 +1,6 @@
 // Judges only bytes that hold a value, and that the launch reads or has written.
 #include "analyzer/views/diff/probes.h"
+#include "analyzer/values/values.h"
 
 #include <math.h>
 #include <string.h>
@@ -184,7 +185,7 @@ static void match_numbers(LdcMatch *match, Cursor *a, Cursor *b, Claim claim,
                           LdcTolerance tolerance)
 {
     LdcType first = type_at(a), second = type_at(b);
-    long double x = ldc_number_read(&first, a->bytes), y = ldc_number_read(&second, b->bytes);
+    long double x = ldc_value_number(&first, a->bytes), y = ldc_value_number(&second, b->bytes);
     bool is_float = first.kind == LDC_TYPE_FLOAT || second.kind == LDC_TYPE_FLOAT;
     if (is_float && claim.strength == CLAIM_SURE)
         note_deviation(&match->deviation, (double)x, (double)y);

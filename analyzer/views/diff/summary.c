@@ -1,7 +1,7 @@
 // Copies a retired launch, or one of its arguments, out of the model.
 #include "analyzer/views/diff/summary.h"
 
-#include "analyzer/values/values.h"
+#include "analyzer/model/elements.h"
 
 #include <string.h>
 

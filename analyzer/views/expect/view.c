@@ -1,5 +1,6 @@
 // Takes the entries of `show --calls` to a file of expectations, or to the draft of one.
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/expect/draft.h"
 #include "analyzer/views/expect/report.h"
 #include "analyzer/views/expect/spelling.h"

@@ -2,6 +2,7 @@
 #include "analyzer/views/exports/caveats.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 
 #include <inttypes.h>
 

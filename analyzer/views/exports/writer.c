@@ -2,6 +2,7 @@
 #include "analyzer/views/exports/writer.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/exports/trace.pb-c.h"
 
 #include <string.h>

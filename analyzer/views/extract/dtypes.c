@@ -1,7 +1,8 @@
 // Flattens a type into rows of scalars, and finds the padding between them.
 #include "analyzer/views/extract/dtypes.h"
 
-#include "analyzer/values/values.h"
+#include "analyzer/model/elements.h"
+#include "analyzer/values/walk.h"
 #include "analyzer/views/output.h"
 
 // A type with more parts than this stands as plain bytes.
@@ -13,15 +14,9 @@ typedef struct {
     size_t parts;
 } Fields;
 
-static bool is_scalar(const LdcType *type)
-{
-    return type->kind <= LDC_TYPE_FLOAT;
-}
-
 static bool is_row(const LdcType *type)
 {
-    return (type->kind == LDC_TYPE_VECTOR || type->kind == LDC_TYPE_ARRAY) &&
-           is_scalar(type->element) && type->element->size;
+    return ldc_type_has_elements(type) && ldc_type_is_scalar(type->element) && type->element->size;
 }
 
 // `count` is 0 for one scalar alone.
@@ -40,28 +35,37 @@ static json_object *format_of(const LdcType *scalar, size_t count)
     return json_object_new_string(format->str);
 }
 
-static void flatten(Fields *fields, const LdcType *type, size_t offset, const char *name)
+// "inner.values[2].x"
+static void append_path(GString *path, const LdcValuePart *part)
 {
-    if (++fields->parts > MAX_PARTS || !type->size)
+    if (!part->parent)
         return;
-    if (is_scalar(type) || is_row(type)) {
-        size_t size = is_row(type) ? type->count * type->element->size : type->size;
-        json_object_array_add(fields->names, ldc_json_string(name));
-        json_object_array_add(fields->formats, is_row(type) ? format_of(type->element, type->count)
-                                                            : format_of(type, 0));
-        json_object_array_add(fields->offsets, json_object_new_uint64(offset));
-        g_array_append_vals(fields->ranges, &(LdcRange){offset, offset + size}, 1);
-        return;
-    }
-    bool has_fields = type->kind == LDC_TYPE_STRUCT || type->kind == LDC_TYPE_UNION;
-    for (size_t i = 0; i < type->count && fields->parts <= MAX_PARTS; i++) {
-        LdcField part =
-            has_fields ? type->fields[i] : (LdcField){NULL, i * type->element->size, type->element};
-        g_autofree char *path = part.name && *part.name
-                                    ? g_strconcat(name, *name ? "." : "", part.name, NULL)
-                                    : g_strdup_printf("%s[%zu]", name, i);
-        flatten(fields, part.type, offset + part.offset, path);
-    }
+    append_path(path, part->parent);
+    if (part->name)
+        g_string_append_printf(path, "%s%s", path->len ? "." : "", part->name);
+    else
+        g_string_append_printf(path, "[%zu]", part->index);
+}
+
+static LdcWalkStep add_field(LdcValuePart *part, void *data)
+{
+    Fields *fields = data;
+    const LdcType *type = part->type;
+    if (++fields->parts > MAX_PARTS)
+        return LDC_WALK_STOP;
+    if (!type->size)
+        return LDC_WALK_OVER;
+    if (!ldc_type_is_scalar(type) && !is_row(type))
+        return LDC_WALK_INTO;
+    g_autoptr(GString) path = g_string_new(NULL);
+    append_path(path, part);
+    size_t size = is_row(type) ? type->count * type->element->size : type->size;
+    json_object_array_add(fields->names, ldc_json_string(path->str));
+    json_object_array_add(fields->formats, is_row(type) ? format_of(type->element, type->count)
+                                                        : format_of(type, 0));
+    json_object_array_add(fields->offsets, json_object_new_uint64(part->offset));
+    g_array_append_vals(fields->ranges, &(LdcRange){part->offset, part->offset + size}, 1);
+    return LDC_WALK_OVER;
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -103,7 +107,7 @@ static bool add_typed(json_object *argument, const LdcType *type, uint64_t size,
         return false;
     Fields fields = {json_object_new_array(), json_object_new_array(), json_object_new_array(),
                      g_array_new(FALSE, FALSE, sizeof(LdcRange)), 0};
-    flatten(&fields, type, 0, "");
+    ldc_walk(type, 0, add_field, NULL, &fields);
     json_object *structure = json_object_new_object();
     ldc_json_add(structure, "names", fields.names);
     ldc_json_add(structure, "formats", fields.formats);
@@ -113,9 +117,9 @@ static bool add_typed(json_object *argument, const LdcType *type, uint64_t size,
     if (is_known) {
         uint64_t shape[] = {size / type->size, is_row(type) ? type->size / type->element->size : 0};
         add(argument,
-            is_row(type)      ? format_of(type->element, 0)
-            : is_scalar(type) ? format_of(type, 0)
-                              : json_object_get(structure),
+            is_row(type)               ? format_of(type->element, 0)
+            : ldc_type_is_scalar(type) ? format_of(type, 0)
+                                       : json_object_get(structure),
             shape + !is_array, (size_t)is_array + is_row(type), type->size);
         add_padding(argument, fields.ranges, type->size);
     }

@@ -1,4 +1,5 @@
 // A digest in the human trace, as text and as JSON.
+#include "analyzer/model/elements.h"
 #include "analyzer/model/text.h"
 #include "analyzer/values/values.h"
 #include "analyzer/views/show/show.h"

@@ -2,6 +2,7 @@
 #include "analyzer/views/show/show.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/filter.h"
 #include "analyzer/views/post_mortem.h"
 #include "analyzer/views/show/calls.h"

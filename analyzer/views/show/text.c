@@ -1,5 +1,6 @@
 // The human trace as text, in the shape that gpuTrace prints.
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/show/calls.h"
 #include "analyzer/views/show/show.h"
 

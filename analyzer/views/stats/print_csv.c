@@ -1,5 +1,6 @@
 // The statistics as one table for a spreadsheet.
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/stats/print.h"
 
 #include <string.h>

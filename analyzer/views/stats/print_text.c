@@ -1,5 +1,6 @@
 // The statistics as tables for a terminal.
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "analyzer/views/stats/print.h"
 
 #include <inttypes.h>

@@ -1,1 +1,1 @@
-ldchecker_unit_test(values SOURCES print.c LIBRARIES ldchecker-analyzer)
+ldchecker_unit_test(values SOURCES print.c LIBRARIES ldchecker-values)

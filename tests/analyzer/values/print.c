@@ -1,6 +1,7 @@
 // Bytes as text, and text that stays text.
 #include "analyzer/values/print.h"
 #include "analyzer/model/text.h"
+#include "analyzer/values/escape.h"
 #include "tests/unit.h"
 
 #include <math.h>
