@@ -4,14 +4,15 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tracepoints
           $<TARGET_FILE:Python3::Interpreter> -B
-          ${CMAKE_CURRENT_SOURCE_DIR}/opencl/generate_wrappers.py ${OPENCL_DECLARATIONS}
+          ${CMAKE_CURRENT_SOURCE_DIR}/opencl/entry/generate_wrappers.py ${OPENCL_DECLARATIONS}
           ${generated}
-  DEPENDS opencl/generate_wrappers.py traced-functions ${OPENCL_DECLARATIONS}
+  DEPENDS opencl/entry/generate_wrappers.py traced-functions ${OPENCL_DECLARATIONS}
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c opencl/*.c openmp/*.c)
-list(FILTER sources EXCLUDE REGEX "/trial\\.c$")
-file(GLOB kernels CONFIGURE_DEPENDS opencl/*.cl)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c openmp/*.c)
+# These two folders are a library and a program of their own.
+list(FILTER sources EXCLUDE REGEX "/opencl/(layer|trial)/[^/]*$")
+file(GLOB kernels CONFIGURE_DEPENDS opencl/*/*.cl)
 ldchecker_embed(${kernels})
 add_library(ldchecker-preload MODULE ${sources} ${generated}/wrappers.h ${generated}/wrappers.c)
 add_dependencies(ldchecker-preload ldchecker-provider)
@@ -32,21 +33,21 @@ if(LDCHECKER_CUPTI_HEADERS)
   set(generated ${PROJECT_BINARY_DIR}/generated/preload/cuda)
   # PTX, for the driver to compile for whichever card there is.
   add_custom_command(
-    OUTPUT ${generated}/probes.ptx.h
+    OUTPUT ${generated}/sampler.ptx.h
     COMMAND ${LDCHECKER_NVCC} -ptx -arch=compute_75 -I${PROJECT_SOURCE_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/cuda/probes.cu -o ${generated}/probes.ptx
-    COMMAND sh -c "od -An -v -tu1 probes.ptx | sed 's/[0-9]\\+/&,/g' >probes.ptx.h"
+            ${CMAKE_CURRENT_SOURCE_DIR}/cuda/sampler.cu -o ${generated}/sampler.ptx
+    COMMAND sh -c "od -An -v -tu1 sampler.ptx | sed 's/[0-9]\\+/&,/g' >sampler.ptx.h"
     WORKING_DIRECTORY ${generated}
-    DEPENDS cuda/probes.cu cuda/slots.h ${PROJECT_SOURCE_DIR}/tracepoints/digest.h
+    DEPENDS cuda/sampler.cu cuda/slots.h ${PROJECT_SOURCE_DIR}/tracepoints/digest.h
     VERBATIM)
   file(MAKE_DIRECTORY ${generated})
   file(GLOB sources CONFIGURE_DEPENDS cuda/*.c)
-  target_sources(ldchecker-preload PRIVATE ${sources} ${generated}/probes.ptx.h)
+  target_sources(ldchecker-preload PRIVATE ${sources} ${generated}/sampler.ptx.h)
   cmake_path(GET CUPTI_LIBRARY PARENT_PATH folder)
   target_compile_definitions(ldchecker-preload PRIVATE CUPTI_FOLDER="${folder}")
 endif()
 
-add_executable(ldchecker-trial trial.c opencl/dispatch.c)
+add_executable(ldchecker-trial opencl/trial/trial.c opencl/entry/dispatch.c)
 add_dependencies(ldchecker-trial traced-functions)
 set_target_properties(ldchecker-trial PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})

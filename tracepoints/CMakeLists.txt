@@ -22,7 +22,7 @@ add_custom_command(
 add_custom_target(traced-functions DEPENDS ${generated}/opencl.i ${generated}/opencl_functions.h
                   ${generated}/cuda_functions.h)
 
-add_library(ldchecker-provider MODULE packing.c provider.c tracker.c)
+add_library(ldchecker-provider MODULE lttng_internals.c provider.c)
 add_dependencies(ldchecker-provider traced-functions)
 target_link_libraries(ldchecker-provider PRIVATE PkgConfig::LTTNG_UST)
 target_compile_options(ldchecker-provider PRIVATE -fno-plt)

@@ -6,8 +6,6 @@
 
 #include "tracepoints/events.h"
 
-#include <lttng/tracepoint-types.h>
-#include <stdbool.h>
 #include <string.h>
 
 enum { PACKING_ROOM = 256, PACKING_SLACK = 256 }; // the slack takes all fields of a fixed size
@@ -50,7 +48,3 @@ static inline void pack_list(struct packing *packing, const void *items, size_t 
     PACK_AS(uint16_t, fields->name.size) \
     PACK_WORDS_AS(uint16_t, fields->name.words, (fields->name.size + 7) / 8)
 #define PACK(kind, ...) PACK_##kind(__VA_ARGS__)
-
-// Returns false, having written nothing, where the event needs LTTng's own probe: for a filter, a
-// notifier, a second session, or padding.
-bool packing_write(struct lttng_ust_tracepoint *tracepoint, const struct packing *packing);

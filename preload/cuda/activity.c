@@ -1,7 +1,7 @@
 // Finds the call of each activity record by its correlation id.
 #include "preload/cuda/activity.h"
 
-#include "preload/budget.h"
+#include "preload/core/budget.h"
 
 #include <stdlib.h>
 

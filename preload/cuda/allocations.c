@@ -1,13 +1,13 @@
 // Follows allocations, and under --guard gives them their zones.
 #include "preload/cuda/allocations.h"
 
+#include "preload/core/lookup_cache.h"
+#include "preload/core/peek.h"
+#include "preload/core/spans.h"
 #include "preload/cuda/host_copies.h"
-#include "preload/cuda/probes.h"
+#include "preload/cuda/sampling.h"
 #include "preload/cuda/slots.h"
 #include "preload/cuda/streams.h"
-#include "preload/memo.h"
-#include "preload/peek.h"
-#include "preload/spans.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 // One call of the CUDA driver, from CUPTI's callback before it to the one after.
 #pragma once
 
-#include "preload/budget.h"
-#include "preload/calls.h"
+#include "preload/core/budget.h"
+#include "preload/core/calls.h"
+#include "preload/core/settings.h"
 #include "preload/cuda/driver.h"
-#include "preload/settings.h"
 
 struct cuda_call {
     enum trace_function function; // the runtime's, where the call is made for that

@@ -1,12 +1,12 @@
 // Turns CUPTI's callbacks into calls. The runtime's give the names that the program used, and the
 // driver's within them say what was done.
+#include "preload/core/debug.h"
+#include "preload/core/isolation.h"
+#include "preload/core/peek.h"
+#include "preload/core/stacks.h"
+#include "preload/core/stops.h"
 #include "preload/cuda/activity.h"
 #include "preload/cuda/streams.h"
-#include "preload/debug.h"
-#include "preload/isolation.h"
-#include "preload/peek.h"
-#include "preload/stacks.h"
-#include "preload/stops.h"
 
 #include <string.h>
 

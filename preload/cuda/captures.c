@@ -3,7 +3,7 @@
 // device.
 #include "preload/cuda/captures.h"
 
-#include "preload/capture_limit.h"
+#include "preload/core/capture_limit.h"
 #include "preload/cuda/streams.h"
 
 #include <stdlib.h>

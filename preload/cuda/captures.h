@@ -1,7 +1,7 @@
 // Under --capture: the whole of each argument, before and after a launch.
 #pragma once
 
-#include "preload/cuda/probes.h"
+#include "preload/cuda/sampling.h"
 
 // Writes the arguments as they are before the launch. Returns whether they are wanted after it.
 bool captures_begin(const struct cuda_call *call, CUstream stream, const struct bound *bound,

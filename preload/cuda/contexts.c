@@ -1,7 +1,7 @@
 // Describes contexts, and ends what lives in them.
 #include "preload/cuda/contexts.h"
 
-#include "preload/cuda/probes.h"
+#include "preload/cuda/sampling.h"
 
 #include <pthread.h>
 #include <stdio.h>

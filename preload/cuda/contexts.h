@@ -1,8 +1,8 @@
 // Contexts, which the trace hears of when they are first used, and the objects that belong to one.
 #pragma once
 
+#include "preload/core/registry.h"
 #include "preload/cuda/call.h"
-#include "preload/registry.h"
 
 // The first member of each object that ends with its context.
 struct resident {

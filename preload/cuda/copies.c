@@ -1,11 +1,11 @@
 // Copies and sets, as the transfers of the trace.
+#include "preload/core/peek.h"
 #include "preload/cuda/activity.h"
 #include "preload/cuda/allocations.h"
 #include "preload/cuda/host_copies.h"
-#include "preload/cuda/probes.h"
+#include "preload/cuda/sampling.h"
 #include "preload/cuda/slots.h"
 #include "preload/cuda/streams.h"
-#include "preload/peek.h"
 
 #include <string.h>
 

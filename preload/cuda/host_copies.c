@@ -1,8 +1,8 @@
 // The latest copies whose host memory is yet to be looked at.
 #include "preload/cuda/host_copies.h"
 
-#include "preload/lock.h"
-#include "preload/peek.h"
+#include "preload/core/lock.h"
+#include "preload/core/peek.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // How the driver comes to call the shim, and how the shim makes way for another user of CUPTI.
+#include "preload/core/isolation.h"
 #include "preload/cuda/activity.h"
 #include "preload/cuda/call.h"
-#include "preload/cuda/probes.h"
-#include "preload/environment.h"
-#include "preload/isolation.h"
+#include "preload/cuda/sampling.h"
+#include "preload/process/environment.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // Launches of kernels and of graphs.
+#include "preload/core/peek.h"
 #include "preload/cuda/activity.h"
 #include "preload/cuda/captures.h"
 #include "preload/cuda/modules.h"
 #include "preload/cuda/streams.h"
-#include "preload/peek.h"
 
 #include <stdlib.h>
 #include <string.h>

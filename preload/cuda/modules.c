@@ -1,9 +1,9 @@
 // Keeps each module's code from its loading, and writes it when one of its kernels is launched.
 #include "preload/cuda/modules.h"
 
+#include "preload/core/lookup_cache.h"
 #include "preload/cuda/images.h"
 #include "preload/cuda/symbols.h"
-#include "preload/memo.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,9 +1,9 @@
 // Modules and libraries, and their kernels.
 #pragma once
 
-#include "preload/builds.h"
+#include "preload/core/builds.h"
+#include "preload/core/kernel_names.h"
 #include "preload/cuda/contexts.h"
-#include "preload/kernel_names.h"
 
 struct parameter {
     uint32_t offset, size;

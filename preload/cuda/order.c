@@ -1,6 +1,6 @@
 // The calls that order commands: those on streams and events, and waits.
 #include "preload/cuda/host_copies.h"
-#include "preload/cuda/probes.h"
+#include "preload/cuda/sampling.h"
 #include "preload/cuda/streams.h"
 
 struct event {

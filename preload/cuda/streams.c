@@ -1,7 +1,7 @@
 // Makes streams, names the default ones, and follows captures.
 #include "preload/cuda/streams.h"
 
-#include "preload/memo.h"
+#include "preload/core/lookup_cache.h"
 
 static atomic_int captures;
 static atomic_size_t live_streams;

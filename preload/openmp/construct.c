@@ -1,8 +1,8 @@
 // Reads the names and the items of a construct.
 #include "preload/openmp/construct.h"
 
+#include "preload/core/sites.h"
 #include "preload/openmp/tables.h"
-#include "preload/sites.h"
 
 #include <stdio.h>
 #include <string.h>

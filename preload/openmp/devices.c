@@ -1,6 +1,6 @@
 // Devices. The model has each as one queue, which keeps its commands in order.
+#include "preload/core/registry.h"
 #include "preload/openmp/offload.h"
-#include "preload/registry.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Digests of buffers, for a device that is the host. docs/trace-format.md defines them.
+#include "preload/core/peek.h"
 #include "preload/openmp/offload.h"
-#include "preload/peek.h"
 #include "tracepoints/digest.h"
 
 #include <dlfcn.h>

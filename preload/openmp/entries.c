@@ -1,7 +1,7 @@
 // Stands between Clang's code and LLVM's offload runtime, to learn what OMPT does not tell.
-#include "preload/imports.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
+#include "preload/process/imports.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

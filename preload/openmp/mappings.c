@@ -1,8 +1,8 @@
 // Memory on devices, and the host's memory that it is mapped from.
+#include "preload/core/registry.h"
+#include "preload/core/spans.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
-#include "preload/registry.h"
-#include "preload/spans.h"
 
 #include <search.h>
 #include <stdio.h>

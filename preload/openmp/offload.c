@@ -1,9 +1,9 @@
 // Target constructs, and OMPT's two forms of the callbacks within them.
 #include "preload/openmp/offload.h"
 
-#include "preload/budget.h"
-#include "preload/peek.h"
-#include "preload/settings.h"
+#include "preload/core/budget.h"
+#include "preload/core/peek.h"
+#include "preload/core/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // After a hard omp_pause_resource, libomp starts again when it is next needed, and calls no tool.
 // That looks to a tool like the end of the program, so the shim watches the runtime for a new
 // start.
-#include "preload/imports.h"
 #include "preload/openmp/offload.h"
+#include "preload/process/imports.h"
 
 #include <dlfcn.h>
 #include <errno.h>

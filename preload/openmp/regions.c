@@ -1,8 +1,8 @@
 // Target regions as kernels, and their submits as launches. The items are the arguments.
-#include "preload/kernel_names.h"
+#include "preload/core/kernel_names.h"
+#include "preload/core/peek.h"
+#include "preload/core/registry.h"
 #include "preload/openmp/offload.h"
-#include "preload/peek.h"
-#include "preload/registry.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // A list of the modules' tables of entries. It is searched once for each region and variable.
 #include "preload/openmp/tables.h"
 
-#include "preload/lock.h"
+#include "preload/core/lock.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // How an OpenMP runtime comes to call the shim.
 #include "preload/openmp/tool.h"
 
-#include "preload/sites.h"
+#include "preload/core/sites.h"
 
 #include <dlfcn.h>
 #include <errno.h>

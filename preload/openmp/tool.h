@@ -1,7 +1,7 @@
 // What the parts of the OMPT tool share.
 #pragma once
 
-#include "preload/calls.h"
+#include "preload/core/calls.h"
 
 #include <omp-tools.h>
 

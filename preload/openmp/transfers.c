@@ -1,6 +1,6 @@
 // Copies to, from and between devices. Their samples come from the host's end alone.
+#include "preload/core/peek.h"
 #include "preload/openmp/offload.h"
-#include "preload/peek.h"
 
 // The copy that this thread has begun.
 static _Thread_local struct operation copy;

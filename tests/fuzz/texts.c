@@ -7,7 +7,7 @@
 #include "analyzer/symbols/symbols.h"
 #include "analyzer/views/check/suppressions.h"
 #include "analyzer/views/filter.h"
-#include "preload/opencl/headers.h"
+#include "preload/opencl/sources/headers.h"
 #include "tests/fuzz/mutation.h"
 
 #define SITES "ldchecker-sites.json"

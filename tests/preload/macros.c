@@ -1,5 +1,5 @@
 // What the operand of an #include may expand to.
-#include "preload/opencl/macros.h"
+#include "preload/opencl/sources/macros.h"
 #include "tests/unit.h"
 
 #include <glib.h>

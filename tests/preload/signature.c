@@ -1,5 +1,5 @@
 // Which parameters a kernel's source promises not to write through.
-#include "preload/opencl/signature.h"
+#include "preload/opencl/sources/signature.h"
 #include "tests/unit.h"
 
 #include <stdlib.h>

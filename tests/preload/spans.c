@@ -1,5 +1,5 @@
 // The tree of spans against a plain array of each address's owner.
-#include "preload/spans.h"
+#include "preload/core/spans.h"
 #include "tests/unit.h"
 
 #include <stdlib.h>

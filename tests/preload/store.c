@@ -1,5 +1,5 @@
 // The store, in a real folder: its bounds, its privacy, and what it does with damage.
-#include "preload/opencl/store.h"
+#include "preload/opencl/sources/store.h"
 #include "tests/unit.h"
 
 #include <fcntl.h>

@@ -1,0 +1,138 @@
+// Unwinding takes longer than a launch. So each stack is unwound once, and from then on recognized
+// by finding the same return addresses in the same places.
+#include "preload/core/stacks.h"
+
+#include "preload/core/recorder.h"
+#include "preload/core/sites.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unwind.h>
+
+enum { MAX_DEPTH = 24 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
+
+// One frame of the stacks that begin with the frames on the way to it.
+struct node {
+    size_t place; // of its return address, in words above stacks_current()'s frame
+    const void *address;
+    const struct node *parent;
+    struct node *sibling;
+    _Atomic(struct node *) children;
+    atomic_bool is_last;
+    struct node *previous_last;
+};
+
+struct walk {
+    const void *const *base;
+    struct node *node;
+    size_t depth, frames;
+};
+
+static struct node root;
+static _Atomic(struct node *) last_nodes;
+static atomic_size_t node_count;
+
+static void announce(const struct node *last)
+{
+    const void *frames[MAX_DEPTH];
+    size_t first = MAX_DEPTH;
+    for (const struct node *node = last; node != &root; node = node->parent)
+        frames[--first] = node->address;
+    while (first < MAX_DEPTH && sites_find(frames[first])->in_loader)
+        first++;
+    EMIT(stack, .address = WORD(last), .frames = {frames + first, (uint32_t)(MAX_DEPTH - first)});
+}
+
+static struct node *child_of(struct node *parent, size_t place, const void *address)
+{
+    struct node *node = parent->children;
+    while (node && (node->place != place || node->address != address))
+        node = node->sibling;
+    if (node || node_count >= MAX_NODES || !(node = malloc(sizeof *node)))
+        return node;
+    node_count++;
+    *node = (struct node){place, address, parent, .sibling = parent->children};
+    while (!atomic_compare_exchange_weak(&parent->children, &node->sibling, node)) {
+    }
+    return node;
+}
+
+// On x86-64 a return address lies just below its caller's frame. Where it does not, the stack is
+// never recognized, and is unwound each time.
+static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *data)
+{
+    struct walk *walk = data;
+    const void *const *slot = (const void *const *)_Unwind_GetCFA(context) - 1;
+    const void *address = (const void *)_Unwind_GetIP(context);
+    if (slot < walk->base || !address)
+        return _URC_NO_REASON;
+    walk->node = child_of(walk->node, (size_t)(slot - walk->base), address);
+    walk->frames += !sites_find(address)->in_loader || walk->frames;
+    return walk->node && ++walk->depth < MAX_DEPTH && walk->frames < TRACE_MAX_FRAMES
+               ? _URC_NO_REASON
+               : _URC_END_OF_STACK;
+}
+
+static const struct node *learn(const void *const *base)
+{
+    struct walk walk = {base, &root, 0, 0};
+    if (node_count < MAX_NODES)
+        _Unwind_Backtrace(take_frame, &walk);
+    struct node *last = walk.frames ? walk.node : NULL;
+    if (!last || last->is_last)
+        return last;
+    // Two threads may both announce it; then neither uses it before the trace has it.
+    announce(last);
+    if (!atomic_exchange(&last->is_last, true)) {
+        last->previous_last = last_nodes;
+        while (!atomic_compare_exchange_weak(&last_nodes, &last->previous_last, last)) {
+        }
+    }
+    return last;
+}
+
+// The words from `base` to the end of the thread's stack; 0 on a coroutine's.
+static size_t room_above(const void *const *base)
+{
+    static _Thread_local struct {
+        void *low;
+        size_t size;
+    } stack;
+    pthread_attr_t attributes;
+    if (!stack.low && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack.low, &stack.size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t used = WORD(base) - WORD(stack.low);
+    return used < stack.size ? (stack.size - used) / sizeof *base : 0;
+}
+
+__attribute__((noinline)) const void *stacks_current(void)
+{
+    const void *const *base = __builtin_frame_address(0);
+    size_t room = room_above(base);
+    const struct node *node = root.children;
+    while (node) {
+        if (node->place >= room || base[node->place] != node->address)
+            node = node->sibling;
+        else if (node->is_last)
+            return node;
+        else
+            node = node->children;
+    }
+    node = learn(base);
+    __asm__ volatile(""); // no tail call, which would give up the frame
+    return node;
+}
+
+void stacks_restate(void)
+{
+    for (const struct node *last = last_nodes; last; last = last->previous_last)
+        announce(last);
+}
+
+// Other threads may be walking the nodes, so they stay. Those of new stacks get other addresses.
+void stacks_forget(void)
+{
+    root.children = last_nodes = NULL;
+}

@@ -1,8 +1,0 @@
-// A one-dimensional image that was made from a buffer is read through that buffer, as PoCL 3.1
-// crashes in a copy from such an image.
-#pragma once
-
-#include "preload/opencl/chain.h"
-
-// Gives any other argument as it is.
-struct bound buffer_images_unwrap(struct bound bound);

@@ -1,0 +1,101 @@
+// One traced OpenCL call, from the program's side of the wrapper and back.
+#pragma once
+
+#include "preload/core/budget.h"
+#include "preload/core/calls.h"
+#include "preload/core/isolation.h"
+#include "preload/core/settings.h"
+#include "preload/core/sites.h"
+#include "tracepoints/opencl.h"
+
+// Above 80 bytes, GCC clears this with a string instruction that is slow to start.
+struct call {
+    const cl_icd_dispatch *next;
+    const void *site;
+    enum trace_function function;
+    cl_int status;
+    int saved_errno; // as the program, and then the driver, left it
+    uint32_t seq;    // of the call's event
+    bool recorded;   // that event was written
+    bool has_return; // the call blocks, or has something to tell
+    struct {
+        uint64_t event, result;
+    } returned;
+    uint64_t began, duration; // in the driver, under --timing
+};
+
+// Set within a wrapper, so that a call which comes round again by another route is passed on.
+extern _Thread_local bool call_inside;
+
+// Set while the shim makes calls of its own, whose failures the program must not hear of.
+extern _Thread_local bool call_is_own;
+
+// `is_quick`: by default the shim's part of this function reaches no cancellation point.
+__attribute__((always_inline)) static inline void
+call_enter(struct call *call, enum trace_function function, const void *site,
+           const cl_icd_dispatch *next, bool is_quick)
+{
+    int saved_errno = errno;
+    call_inside = true;
+    recorder_count_call();
+    if (!is_quick || __builtin_expect(settings.isolates_all_calls, 0))
+        isolation_set(true);
+    if (recorder_is_on() && !sites_is_ready(site))
+        site = sites_behind(site);
+    *call =
+        (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
+}
+
+// Around the program's own call of the driver, which is not isolated. The first returns what the
+// second takes.
+static inline bool call_enter_driver(struct call *call)
+{
+    if (__builtin_expect(settings.timing, 0))
+        call->began = budget_now();
+    bool was_isolated = isolation_set(false);
+    errno = call->saved_errno;
+    return was_isolated;
+}
+
+static inline void call_leave_driver(struct call *call, bool was_isolated)
+{
+    call->saved_errno = errno;
+    isolation_set(was_isolated);
+    if (__builtin_expect(settings.timing, 0))
+        call->duration = budget_now() - call->began;
+}
+
+// Records a call that has no event of its own, unless it is recorded already.
+void call_record(struct call *call, struct trace_list arguments);
+
+void call_fail(struct call *call, struct trace_list arguments, struct trace_list waits);
+
+// For calls whose site alone may not lead to the program's own code. Too slow for every launch.
+void call_write_backtrace(const struct call *call);
+
+// Writes the call's `returned` event now, for a sample that does not outlive the wrapper.
+void call_return(struct call *call, struct trace_bytes sample);
+
+static inline void call_leave(struct call *call)
+{
+    if (call->has_return)
+        call_return(call, (struct trace_bytes){0});
+    isolation_set(false);
+    errno = call->saved_errno;
+}
+
+static inline void call_unwind(const struct call *call)
+{
+    (void)call;
+    call_inside = false;
+}
+
+// Declares a wrapper's call. The thread is outside again however the block is left: one that is
+// cancelled in the driver may go on to make calls from its clean-up handlers.
+#define SCOPED_CALL(name) __attribute__((cleanup(call_unwind))) struct call name
+
+// A list that the program passed. Where it is NULL, the driver will refuse a count above 0.
+static inline struct trace_list list_of(const void *items, cl_uint count)
+{
+    return (struct trace_list){items, items ? count : 0};
+}

@@ -1,0 +1,54 @@
+// What every clEnqueue* wrapper does before and after the driver.
+#pragma once
+
+#include "preload/opencl/sampling/host_samples.h"
+
+// The parameters that all enqueue calls share, by the names that the headers give them.
+#define ENQUEUE_PARAMETERS \
+    cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
+#define ENQUEUE_ARGUMENTS num_events_in_wait_list, event_wait_list, event
+#define COMMAND_OF(is_blocking)                                                         \
+    {                                                                                   \
+        .call = call, .queue = command_queue, .wait_count = num_events_in_wait_list,    \
+        .waits = event_wait_list, .event = event, .blocking = (is_blocking) != CL_FALSE \
+    }
+#define COMMAND_FIELDS(command) \
+    .queue = WORD((command)->queue), .waits = list_of((command)->waits, (command)->wait_count)
+
+#define WRITES_NOTHING UINT64_MAX
+#define WRITES_ANYTHING (UINT64_MAX - 1)
+
+struct command {
+    struct call *call;
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *waits;
+    cl_event *event;
+    bool blocking, is_launch;
+
+    enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted; // among the writers
+    uint32_t queue_serial; // then: the handle may be another queue's by the command's end
+    bool may_write;
+    uint64_t transfers_before;
+    cl_event original; // the launch's own event, where `*event` stands in for it
+    const struct host_transfer *deferred;
+};
+
+// Whether more than its place in the queue ties the command to the host or to other commands.
+static inline bool command_is_linked(const struct command *command)
+{
+    return command->blocking || command->event || command->wait_count;
+}
+
+// `written` is the number of the buffer that the command may write, or a WRITES_ constant.
+void command_begin(struct command *command, uint64_t written);
+
+// Whether another thread is in a call that may change a buffer through the command's queue.
+bool command_has_rival(const struct command *command, const struct writers *writers);
+
+// Returns the call's status.
+cl_int command_end(struct command *command);
+
+// Records and begins a command that moves no bytes that the trace follows.
+void command_begin_plain(struct command *command, enum trace_command_kind kind,
+                         struct trace_list objects);

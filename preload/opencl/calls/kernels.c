@@ -1,0 +1,309 @@
+// Makes kernels and sets their arguments.
+#include "preload/opencl/calls/kernels.h"
+
+#include "preload/core/lookup_cache.h"
+#include "preload/core/peek.h"
+#include "preload/opencl/calls/programs.h"
+#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/sources/signature.h"
+#include "preload/opencl/wrappers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct trace_list value_of(const struct argument *argument)
+{
+    bool has_bytes = argument->kind == TRACE_argument_bytes || argument->kind == TRACE_argument_svm;
+    return (struct trace_list){argument->words,
+                               has_bytes ? (uint32_t)WORDS_FOR(argument->size) : 0};
+}
+
+static void describe(struct object *object, bool restated)
+{
+    const struct kernel *kernel = (const struct kernel *)object;
+    if (restated)
+        build_restate(kernel->build);
+    EMIT(kernel, OBJECT_FIELDS(object, restated), .name = kernel->name->text,
+         .build = kernel->build ? kernel->build->number : 0,
+         .argument_count = kernel->argument_count,
+         .original = restated ? 0 : WORD(kernel->original));
+    for (uint32_t i = 0; restated && i < kernel->argument_count; i++) {
+        const struct argument *argument = &kernel->arguments[i];
+        if (argument->kind != TRACE_argument_unset)
+            EMIT(argument, .function = TRACE_FUNCTION_none, .kernel = WORD(object->handle),
+                 .index = i, .kind = argument->kind, .size = argument->size,
+                 .value = value_of(argument));
+    }
+}
+
+static void clear(struct object *object)
+{
+    struct kernel *kernel = (struct kernel *)object;
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        free(kernel->arguments[i].words);
+    free(kernel->constants);
+    build_unref(kernel->build);
+}
+
+static const struct object_class kernel_class = {
+    .kind = TRACE_object_kernel, .pass = 2, .describe = describe, .clear = clear};
+
+static void *find_kernel(uint64_t handle)
+{
+    return registry_find((const void *)handle, TRACE_object_kernel);
+}
+
+struct kernel *kernels_find(cl_kernel handle)
+{
+    return memo_find(WORD(handle), find_kernel);
+}
+
+struct build_search {
+    cl_program program;
+    struct build **found;
+};
+
+static bool note_build(struct object *object, const void *data)
+{
+    const struct build_search *search = data;
+    const struct kernel *kernel = (const struct kernel *)object;
+    if (!*search->found && object->class == &kernel_class && kernel->program == search->program)
+        *search->found = build_ref(kernel->build);
+    return false;
+}
+
+struct build *kernels_build_of(cl_program program)
+{
+    struct build *build = NULL;
+    registry_sweep(note_build, &(struct build_search){program, &build});
+    return build;
+}
+
+// An event is no argument, and its end voids no memo.
+static void *find_serial(uint64_t handle)
+{
+    struct object *object = registry_lock_any((const void *)handle);
+    if (!object)
+        return NULL;
+    uint64_t serial = object->class->kind == TRACE_object_event ? 0 : object->serial;
+    registry_unlock(object);
+    return (void *)serial;
+}
+
+static inline void overwrite(struct argument *argument, const struct argument *value)
+{
+    struct trace_list words = value_of(value);
+    argument->kind = words.count > argument->capacity ? TRACE_argument_unknown : value->kind;
+    argument->size = value->size;
+    argument->serial = value->serial;
+    argument->epoch = value->epoch;
+    for (uint32_t i = 0; i < words.count && i < argument->capacity; i++)
+        argument->words[i] = value->words[i];
+}
+
+static inline void store(struct argument *argument, const struct argument *value)
+{
+    uint32_t count = value_of(value).count;
+    if (count > argument->capacity) {
+        free(argument->words);
+        argument->words = malloc(count * sizeof *argument->words);
+        argument->capacity = argument->words ? count : 0;
+    }
+    overwrite(argument, value);
+}
+
+static inline bool is_same(const struct argument *argument, const struct argument *value)
+{
+    if (argument->kind != value->kind || argument->size != value->size ||
+        argument->serial != value->serial || value->kind == TRACE_argument_unknown)
+        return false;
+    for (uint32_t i = 0; i < value_of(value).count; i++) {
+        if (argument->words[i] != value->words[i])
+            return false;
+    }
+    return true;
+}
+
+static struct kernel *new_kernel(const struct call *call, cl_kernel handle)
+{
+    if (!handle)
+        return NULL;
+    cl_uint count = 0;
+    size_t size = 0;
+    DRIVER.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    DRIVER.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char *text = calloc(1, size + 1);
+    if (text)
+        DRIVER.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, text, NULL);
+    struct kernel_name *name = text ? kernel_name_intern(text) : NULL;
+    free(text);
+    if (!name || count > TRACE_MAX_ARGUMENTS)
+        return NULL;
+    struct kernel *kernel = registry_new(
+        &kernel_class, sizeof *kernel + count * sizeof *kernel->arguments, handle, call->site);
+    if (kernel) {
+        kernel->name = name;
+        kernel->argument_count = count;
+    }
+    return kernel;
+}
+
+static void add(const struct call *call, cl_kernel handle, cl_program program)
+{
+    struct kernel *kernel = new_kernel(call, handle);
+    if (kernel) {
+        kernel->program = program;
+        kernel->build = programs_build_of(program);
+    }
+    objects_add(call, kernel);
+}
+
+cl_kernel wrap_clCreateKernel(struct call *call, cl_program program, const char *kernel_name,
+                              cl_int *errcode_ret)
+{
+    cl_kernel kernel = record_clCreateKernel(call, program, kernel_name, errcode_ret);
+    add(call, kernel, program);
+    return kernel;
+}
+
+cl_int wrap_clCreateKernelsInProgram(struct call *call, cl_program program, cl_uint num_kernels,
+                                     cl_kernel *kernels, cl_uint *num_kernels_ret)
+{
+    cl_uint made = 0;
+    if (!num_kernels_ret && kernels)
+        num_kernels_ret = &made;
+    record_clCreateKernelsInProgram(call, program, num_kernels, kernels, num_kernels_ret);
+    for (cl_uint i = 0; call->status == CL_SUCCESS && kernels && i < *num_kernels_ret; i++)
+        add(call, kernels[i], program);
+    return call->status;
+}
+
+cl_kernel wrap_clCloneKernel(struct call *call, cl_kernel source_kernel, cl_int *errcode_ret)
+{
+    cl_kernel handle = record_clCloneKernel(call, source_kernel, errcode_ret);
+    struct kernel *clone = new_kernel(call, handle);
+    struct kernel *original = clone ? kernels_lock(source_kernel) : NULL;
+    if (original) {
+        clone->program = original->program;
+        clone->build = build_ref(original->build);
+        for (uint32_t i = 0; i < clone->argument_count && i < original->argument_count; i++)
+            store(&clone->arguments[i], &original->arguments[i]);
+        registry_unlock(&original->object);
+    }
+    if (clone)
+        clone->original = source_kernel;
+    objects_add(call, clone);
+    return handle;
+}
+
+// The lock keeps a restating thread from writing the old value after the new.
+__attribute__((noinline)) static void record_argument(struct call *call, cl_kernel handle,
+                                                      cl_uint index, const struct argument *value)
+{
+    struct kernel *kernel = kernels_lock(handle);
+    EMIT_CALL(call, argument, .kernel = WORD(handle), .index = index, .kind = value->kind,
+              .size = value->size, .value = value_of(value));
+    if (kernel && index < kernel->argument_count)
+        store(&kernel->arguments[index], value);
+    if (kernel)
+        registry_unlock(&kernel->object);
+}
+
+// Records the argument, unless the kernel has that very value already.
+__attribute__((always_inline)) static inline void
+set_argument(struct call *call, cl_kernel handle, cl_uint index, const struct argument *value)
+{
+    struct kernel *kernel = kernels_find(handle);
+    struct argument *argument =
+        kernel && index < kernel->argument_count ? &kernel->arguments[index] : NULL;
+    if (argument && !recorder_is_on() && argument->kind == value->kind &&
+        argument->size == value->size) {
+        overwrite(argument, value);
+        if (recorder_is_still_off())
+            return;
+    } else if (argument && is_same(argument, value)) {
+        argument->epoch = value->epoch;
+        return;
+    }
+    record_argument(call, handle, index, value);
+}
+
+static void forget(const void *handle, uint32_t first, uint32_t last)
+{
+    struct kernel *kernel = kernels_lock((cl_kernel)handle);
+    if (!kernel)
+        return;
+    for (uint32_t i = first; i <= last && i < kernel->argument_count; i++)
+        kernel->arguments[i].kind = TRACE_argument_unknown;
+    registry_unlock(&kernel->object);
+}
+
+bool kernels_has_constant(struct kernel *kernel, uint32_t index)
+{
+    if (!kernel->constants && (kernel->constants = calloc(kernel->argument_count, sizeof(bool)))) {
+        const struct text *text = kernel->build ? kernel->build->texts : NULL;
+        while (text && !(text->role == TRACE_text_source &&
+                         signature_find_constants(text->contents, kernel->name->text,
+                                                  kernel->constants, kernel->argument_count)))
+            text = text->next;
+    }
+    return kernel->constants && kernel->constants[index];
+}
+
+void kernels_forget_arguments(const void *handle)
+{
+    forget(handle, 0, TRACE_MAX_ARGUMENTS);
+}
+
+// The commonest call of all sets an object that the kernel has already.
+static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes)
+{
+    const struct kernel *kernel = kernels_find(handle);
+    if (!kernel || index >= kernel->argument_count)
+        return false;
+    const struct argument *argument = &kernel->arguments[index];
+    uint64_t word;
+    return argument->serial && argument->kind == TRACE_argument_bytes &&
+           argument->epoch == memo_epoch && peek(&word, bytes, sizeof word).size &&
+           word == argument->words[0];
+}
+
+__attribute__((always_inline)) static inline void
+set_bytes(struct call *call, cl_kernel kernel, cl_uint index, size_t size, const void *bytes)
+{
+    uint64_t words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
+    struct argument value = {.kind = TRACE_argument_null, .size = size, .words = words};
+    if (bytes) {
+        bool is_read = size <= sizeof words && peek(words, bytes, size).size;
+        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
+        if (is_read && size == sizeof(cl_mem)) {
+            value.epoch = memo_epoch;
+            value.serial = WORD(memo_find(words[0], find_serial));
+        }
+    }
+    set_argument(call, kernel, index, &value);
+}
+
+cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_index, size_t arg_size,
+                           const void *arg_value)
+{
+    if (arg_size != sizeof(cl_mem) || !has_object(kernel, arg_index, arg_value))
+        set_bytes(call, kernel, arg_index, arg_size, arg_value);
+    if (forward_clSetKernelArg(call, kernel, arg_index, arg_size, arg_value) != CL_SUCCESS)
+        forget(kernel, arg_index, arg_index);
+    return call->status;
+}
+
+cl_int wrap_clSetKernelArgSVMPointer(struct call *call, cl_kernel kernel, cl_uint arg_index,
+                                     const void *arg_value)
+{
+    uint64_t word = WORD(arg_value);
+    // The address may lie in another allocation by now, so it is recorded each time.
+    forget(kernel, arg_index, arg_index);
+    set_argument(
+        call, kernel, arg_index,
+        &(struct argument){.kind = TRACE_argument_svm, .size = sizeof word, .words = &word});
+    if (forward_clSetKernelArgSVMPointer(call, kernel, arg_index, arg_value) != CL_SUCCESS)
+        forget(kernel, arg_index, arg_index);
+    return call->status;
+}

@@ -1,0 +1,44 @@
+// Kernels and their arguments.
+#pragma once
+
+#include "preload/core/builds.h"
+#include "preload/core/kernel_names.h"
+#include "preload/opencl/calls/objects.h"
+
+struct argument {
+    enum trace_argument_kind kind;
+    uint32_t capacity; // of `words`
+    size_t size;
+    uint64_t *words;
+    uint64_t serial; // of the live object whose handle the bytes are, or 0
+    uint64_t epoch;  // of the memos, when `serial` was looked up
+};
+
+struct kernel {
+    struct object object;
+    struct kernel_name *name;
+    struct build *build;
+    cl_program program;
+    cl_kernel original; // of a clone
+    bool *constants;    // by argument; NULL until kernels_has_constant() is asked
+    uint32_t argument_count;
+    struct argument arguments[];
+};
+
+static inline struct kernel *kernels_lock(cl_kernel handle)
+{
+    return registry_lock(handle, TRACE_object_kernel);
+}
+
+// Takes no lock. The name never changes, and OpenCL lets one thread at a time set the arguments.
+struct kernel *kernels_find(cl_kernel handle);
+
+// A new reference to the build of any kernel of that program, or NULL. A kernel keeps its program
+// alive after the last release, and a query can hand it out again. This looks at every object.
+struct build *kernels_build_of(cl_program program);
+
+// Whether the locked kernel's source promises not to write through that argument.
+bool kernels_has_constant(struct kernel *kernel, uint32_t index);
+
+// If the handle is a kernel's: a call that the shim does not follow may have set its arguments.
+void kernels_forget_arguments(const void *handle);

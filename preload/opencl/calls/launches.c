@@ -1,0 +1,135 @@
+// Launches kernels, and decides which launches are sampled.
+#include "preload/opencl/calls/kernels.h"
+#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/exit/exit_wait.h"
+#include "preload/opencl/sampling/launch_plan.h"
+#include "preload/opencl/wrappers.h"
+
+struct launch {
+    struct command command;
+    cl_kernel kernel;
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+    bool is_watched; // for its start, by drain.h
+};
+
+static inline cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
+{
+    const struct command *command = &launch->command;
+    if (command->call->function == TRACE_FUNCTION_clEnqueueTask)
+        return forward_clEnqueueTask(command->call, command->queue, launch->kernel,
+                                     ENQUEUE_ARGUMENTS);
+    return forward_clEnqueueNDRangeKernel(command->call, command->queue, launch->kernel,
+                                          launch->dimensions, launch->offset, launch->global,
+                                          launch->local, ENQUEUE_ARGUMENTS);
+}
+
+__attribute__((noinline)) static cl_int forward_watched(const struct launch *launch,
+                                                        ENQUEUE_PARAMETERS)
+{
+    cl_event own = NULL;
+    if (!event)
+        event = &own;
+    cl_int status = forward(launch, ENQUEUE_ARGUMENTS);
+    if (status == CL_SUCCESS) {
+        ISOLATED;
+        drain_watch(*event);
+        if (own)
+            DRIVER.clReleaseEvent(own);
+    }
+    return status;
+}
+
+static inline cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+{
+    const struct launch *launch = data;
+    return launch->is_watched ? forward_watched(launch, ENQUEUE_ARGUMENTS)
+                              : forward(launch, ENQUEUE_ARGUMENTS);
+}
+
+static bool enqueue_with_probes(struct launch *launch, struct kernel_name *name, uint64_t number)
+{
+    bool takes_samples = kernel_name_wants_sample(name, number);
+    unsigned riders = settings.has_riders ? probes_choose_riders(name->text, number) : 0;
+    if (!takes_samples && !riders)
+        return false;
+    isolation_set(true);
+    command_begin(&launch->command, WRITES_NOTHING);
+    uint64_t began = budget_now();
+    size_t commands =
+        probes_launch(&(struct probed_launch){&launch->command, launch->kernel, name->text, number,
+                                              takes_samples, riders, enqueue, launch});
+    if (takes_samples)
+        kernel_name_spend(name, commands, budget_now() - began);
+    return commands > 0;
+}
+
+// What the analyzer needs to say why the driver refused the sizes.
+static void describe_limits(const struct launch *launch)
+{
+    struct queue *queue = queues_lock(launch->command.queue);
+    if (!queue)
+        return;
+    cl_device_id device = queue->device;
+    registry_unlock(&queue->object);
+    size_t max_group = 0, required[3] = {0};
+    cl_ulong local_memory = 0;
+    call_is_own = true;
+#define QUERY(name, value) \
+    DRIVER.clGetKernelWorkGroupInfo(launch->kernel, device, name, sizeof(value), &(value), NULL)
+    QUERY(CL_KERNEL_WORK_GROUP_SIZE, max_group);
+    QUERY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required);
+    QUERY(CL_KERNEL_LOCAL_MEM_SIZE, local_memory);
+#undef QUERY
+    call_is_own = false;
+    EMIT(limits, .max_group = max_group, .local_memory = local_memory,
+         .required_group = {required, 3});
+}
+
+static cl_int run(struct launch *launch)
+{
+    struct command *command = &launch->command;
+    struct call *call = command->call;
+    const struct kernel *kernel = kernels_find(launch->kernel);
+    struct kernel_name *name = kernel ? kernel->name : NULL;
+    uint64_t number = name ? ++name->launches : 0;
+    cl_uint dimensions = launch->dimensions <= 3 ? launch->dimensions : 0;
+    EMIT_CALL(call, launch, COMMAND_FIELDS(command), .kernel = WORD(launch->kernel),
+              .number = number, .global = list_of(launch->global, dimensions),
+              .local = list_of(launch->local, dimensions),
+              .offset = list_of(launch->offset, dimensions));
+    if (kernel_name_is_notable(number)) {
+        if (number == 1)
+            call_write_backtrace(call);
+        kernel_name_note(name, number);
+    }
+
+    command->is_launch = true;
+    launch->is_watched =
+        number <= DRAIN_WATCHED_LAUNCHES && name && call->recorded && drain_wants(command->queue);
+    if (!name || !call->recorded || !enqueue_with_probes(launch, name, number)) {
+        command_begin(command, WRITES_ANYTHING);
+        enqueue(launch, command->wait_count, command->waits, command->event);
+    }
+    if (call->status != CL_SUCCESS && name) {
+        kernel_name_take_back(name, number);
+        describe_limits(launch);
+    }
+    return command_end(command);
+}
+
+cl_int wrap_clEnqueueNDRangeKernel(struct call *call, cl_command_queue command_queue,
+                                   cl_kernel kernel, cl_uint work_dim,
+                                   const size_t *global_work_offset, const size_t *global_work_size,
+                                   const size_t *local_work_size, ENQUEUE_PARAMETERS)
+{
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, work_dim, global_work_offset,
+                                global_work_size, local_work_size, false});
+}
+
+cl_int wrap_clEnqueueTask(struct call *call, cl_command_queue command_queue, cl_kernel kernel,
+                          ENQUEUE_PARAMETERS)
+{
+    static const size_t one = 1;
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one, false});
+}

@@ -1,0 +1,188 @@
+// Gets the shim between program and driver in three ways, as none of them serves every program:
+// exported symbols, dlsym() on a loader that was opened by hand, and a loader layer.
+#include "preload/opencl/entry/routes.h"
+
+#include "preload/core/debug.h"
+#include "preload/opencl/calls/call.h"
+#include "preload/opencl/layer/layer.h"
+#include "preload/process/environment.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LOADER_NAME "libOpenCL"
+
+#if defined(__x86_64__)
+#define OLDEST_DLSYM "GLIBC_2.2.5"
+#else
+#define OLDEST_DLSYM "GLIBC_2.17"
+#endif
+
+const cl_icd_dispatch *routes_below_layer;
+_Atomic(const cl_icd_dispatch *) routes_below_symbols;
+
+static const struct slot {
+    const char *name;
+    size_t offset;
+} slots[] = {
+#define SLOT(name, ...) {#name, offsetof(cl_icd_dispatch, name)},
+    OPENCL_FUNCTIONS(SLOT, )};
+
+static void **entry(const cl_icd_dispatch *table, const struct slot *slot)
+{
+    return (void **)((char *)table + slot->offset);
+}
+
+typedef void *dlsym_function(void *, const char *);
+
+static dlsym_function *next_dlsym(void)
+{
+    static _Atomic(dlsym_function *) next;
+    if (!next)
+        next = dlvsym(RTLD_NEXT, "dlsym", OLDEST_DLSYM);
+    return next;
+}
+
+// A handle that keeps the library at `address` loaded, or NULL.
+static void *open_library_at(const void *address)
+{
+    Dl_info info;
+    return dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+// Fills the gaps of the table from one scope. Returns whether the table now has a loader in it.
+static bool fill(cl_icd_dispatch *table, void *scope)
+{
+    for (const struct slot *slot = slots; scope && slot < slots + LENGTH(slots); slot++) {
+        void *function = *entry(table, slot) ? NULL : next_dlsym()(scope, slot->name);
+        if (function && function != *entry(&routes_exported, slot))
+            *entry(table, slot) = function;
+    }
+    return table->clGetPlatformIDs && table->clEnqueueNDRangeKernel && table->clReleaseSampler;
+}
+
+// Takes no lock, as the caller may hold the dynamic linker's. Of racing threads, the first wins.
+const cl_icd_dispatch *routes_resolve(const void *caller)
+{
+    ISOLATED;
+    cl_icd_dispatch *table = calloc(1, sizeof *table);
+    if (!table)
+        return &routes_missing;
+    // A library that Python opened has its loader outside the global scope.
+    void *callers_library = NULL;
+    if (fill(table, RTLD_NEXT) || fill(table, callers_library = open_library_at(caller)) ||
+        fill(table, dlopen(LOADER_NAME ".so.1", RTLD_LAZY)))
+        open_library_at(table->clReleaseSampler);
+    Dl_info loader;
+    if (dladdr(table->clGetPlatformIDs, &loader))
+        debug_say(DEBUG_LOG, "calls go on to %s", loader.dli_fname);
+    else
+        debug_say(DEBUG_WARNINGS, "there is no OpenCL loader, so each call fails");
+    if (callers_library)
+        dlclose(callers_library);
+    dlerror();
+    for (const struct slot *slot = slots; slot < slots + LENGTH(slots); slot++) {
+        if (!*entry(table, slot))
+            *entry(table, slot) = *entry(&routes_missing, slot);
+    }
+
+    const cl_icd_dispatch *winner = NULL;
+    if (atomic_compare_exchange_strong(&routes_below_symbols, &winner, table))
+        return table;
+    free(table);
+    return winner;
+}
+
+static const struct slot *find_slot(const char *name)
+{
+    if (name[0] != 'c' || name[1] != 'l')
+        return NULL;
+    for (const struct slot *slot = slots; slot < slots + LENGTH(slots); slot++) {
+        if (strcmp(slot->name, name) == 0)
+            return slot;
+    }
+    return NULL;
+}
+
+static bool is_in_loader(const void *function)
+{
+    Dl_info info;
+    return dladdr(function, &info) &&
+           strncmp(basename(info.dli_fname), LOADER_NAME, strlen(LOADER_NAME)) == 0;
+}
+
+void *routes_wrapper_of(const char *name, void *function)
+{
+    const struct slot *slot = find_slot(name);
+    if (!slot || function == *entry(&routes_exported, slot))
+        return slot ? function : NULL;
+    bool is_next = is_in_loader(function) && *entry(routes_by_symbol(function), slot) == function;
+    return is_next ? *entry(&routes_exported, slot) : NULL;
+}
+
+static bool is_within_reach(const struct slot *slot, const void *caller)
+{
+    if (next_dlsym()(RTLD_NEXT, slot->name))
+        return true;
+    void *library = open_library_at(caller);
+    if (!library)
+        return false;
+    void *function = next_dlsym()(library, slot->name);
+    dlclose(library);
+    return function && function != *entry(&routes_exported, slot);
+}
+
+__attribute__((noinline)) static void *look_up(void *handle, const struct slot *slot,
+                                               const void *caller)
+{
+    void *exported = *entry(&routes_exported, slot);
+    void *function = next_dlsym()(handle, slot->name);
+    // The shim's symbols must not make OpenCL seem present where it is not.
+    if (function == exported && !is_within_reach(slot, caller)) {
+        next_dlsym()(RTLD_NEXT, slot->name); // fails, for dlerror() to tell
+        return NULL;
+    }
+    void *wrapper = function ? routes_wrapper_of(slot->name, function) : NULL;
+    return wrapper ? wrapper : function;
+}
+
+EXPORT void *dlsym(void *restrict handle, const char *restrict name)
+{
+    const struct slot *slot = handle == RTLD_NEXT || call_inside ? NULL : find_slot(name);
+    if (slot)
+        return look_up(handle, slot, __builtin_return_address(0));
+    // A tail call: the real dlsym finds the scope of RTLD_NEXT by its return address.
+    return next_dlsym()(handle, name);
+}
+
+EXPORT const cl_icd_dispatch *ldchecker_stand_above(const cl_icd_dispatch *below)
+{
+    if (!below) {
+        routes_below_layer = &routes_missing;
+        return NULL;
+    }
+    // There is one table below the layer, so a second loader in the process goes without.
+    if (routes_below_layer)
+        return NULL;
+    open_library_at(below->clReleaseSampler);
+    routes_below_layer = below;
+    debug_say(DEBUG_LOG, "the loader took the shim as a layer");
+    return &routes_layer;
+}
+
+// The last layer in the list is the one nearest to the program.
+__attribute__((constructor)) static void offer_layer(void)
+{
+    ISOLATED;
+    const char *layers = getenv("OPENCL_LAYERS"), *folder = recorder_directory();
+    char *extended;
+    layers = layers ? layers : "";
+    if (strchr(folder, ':') ||
+        asprintf(&extended, "%s%s%s/" LAYER_FILE, layers, *layers ? ":" : "", folder) < 0)
+        return;
+    if (!strstr(layers, extended + strlen(layers) + (*layers != '\0')))
+        environment_set("OPENCL_LAYERS", extended);
+    free(extended);
+}

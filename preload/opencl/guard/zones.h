@@ -1,0 +1,41 @@
+// Buffers with a guard zone at each end. The program's handle is a sub-buffer of a padded buffer,
+// so the driver itself keeps transfers within the program's bytes.
+#pragma once
+
+#include "preload/opencl/calls/call.h"
+
+// A page, so that mapped pointers and sub-buffers are aligned as they would have been.
+enum { ZONE_BYTES = 4096 };
+
+// A handle of the program's that leads into a padded buffer.
+struct view {
+    cl_mem handle;
+    cl_mem whole;  // the buffer that the program asked for; `handle`, unless this is made from it
+    cl_mem padded; // a zone, the `size` bytes of the whole, and a zone
+    size_t size, origin;
+    uint8_t paint; // of each byte of the zones
+    bool is_image;
+    cl_mem_flags flags; // of the whole, as the driver would have told them; else as asked for
+
+    // Only of the whole.
+    cl_context context;
+
+    bool has_properties;
+    cl_uint hidden_references; // of the handle, which the program must not see
+    cl_uint context_references;
+    bool counts_parts; // the driver counts a sub-buffer as a reference to its buffer
+    char *contents;    // these two are for zones_pocl.c, and may be NULL
+    cl_mem alias;
+};
+
+bool zones_find(cl_mem handle, struct view *copy);
+
+// Enters a sub-buffer or image that is made from `whole`, and keeps `whole` alive for it.
+void zones_add_part(const struct view *whole, cl_mem part, cl_mem_flags flags, size_t origin,
+                    bool is_image);
+
+// Gives the whole this alias, unless it has one by now. Returns the one that it has.
+cl_mem zones_set_alias(cl_mem whole, cl_mem alias);
+
+// What the padding has added to the context's count of references.
+cl_uint zones_references(cl_context context);

@@ -1,6 +1,0 @@
-// Checks the guard zones of each launch's buffers, for --guard.
-#pragma once
-
-#include "preload/opencl/chain.h"
-
-extern const struct rider guards_rider;

@@ -1,7 +1,0 @@
-// Shared virtual memory.
-#pragma once
-
-#include "preload/opencl/memory.h"
-
-// Copies what is known of the allocation that `pointer` lies in.
-bool svm_find(const void *pointer, struct memory *copy);

@@ -1,0 +1,102 @@
+// Once the main thread has left by pthread_exit(), a thread of the shim's looks for the others.
+#include "preload/process/last_thread.h"
+
+#include "preload/core/isolation.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { POLL_MICROSECONDS = 20000, HAS_LTTNG = 1, LACKS_MAIN = 2 };
+
+static atomic_uint state;
+static pthread_key_t main_key;
+
+// LTTng ends the names of its threads with "-ust". The main thread stays listed, as a zombie.
+static bool is_the_programs(const char *thread)
+{
+    long number = strtol(thread, NULL, 10);
+    char path[64], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%ld/comm", number);
+    FILE *file = number == gettid() || number == getpid() ? NULL : fopen(path, "re");
+    if (!file)
+        return false;
+    bool is_lttngs = fgets(name, sizeof name, file) && strstr(name, "-ust\n");
+    fclose(file);
+    return !is_lttngs;
+}
+
+static bool has_main_ended(void)
+{
+    char byte;
+    return readlink("/proc/self/exe", &byte, 1) < 0;
+}
+
+static bool has_threads_left(void)
+{
+    DIR *threads = has_main_ended() ? opendir("/proc/self/task") : NULL;
+    if (!threads)
+        return true;
+    const struct dirent *entry;
+    while ((entry = readdir(threads)) && !is_the_programs(entry->d_name)) {
+    }
+    closedir(threads);
+    return entry != NULL;
+}
+
+static void *end_after_the_others(void *unused)
+{
+    isolation_set(true);
+    // A thread may start another and end while the list is read, so it must be empty twice.
+    for (int empty = 0; empty < 2; usleep(POLL_MICROSECONDS))
+        empty = has_threads_left() ? 0 : empty + 1;
+    isolation_set(false);
+    exit(EXIT_SUCCESS);
+    return unused;
+}
+
+static void note(unsigned fact)
+{
+    unsigned known = atomic_fetch_or(&state, fact);
+    if (known & fact || (known | fact) != (HAS_LTTNG | LACKS_MAIN))
+        return;
+    ISOLATED;
+    sigset_t all, former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, end_after_the_others, NULL) == 0)
+        pthread_detach(watcher);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+}
+
+void last_thread_watch(void)
+{
+    note(HAS_LTTNG);
+}
+
+static void note_end_of_main(void *unused)
+{
+    (void)unused;
+    note(LACKS_MAIN);
+}
+
+// In a forked child, the thread that forked is the main one.
+static void adopt_main_thread(void)
+{
+    state = 0;
+    pthread_setspecific(main_key, &state);
+}
+
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    if (gettid() == getpid() && pthread_key_create(&main_key, note_end_of_main) == 0) {
+        pthread_setspecific(main_key, &state);
+        pthread_atfork(NULL, NULL, adopt_main_thread);
+    }
+}

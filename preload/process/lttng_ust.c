@@ -1,0 +1,154 @@
+// What the shim changes about LTTng-UST 2.13: its registration, its waits and its destructors.
+#include "preload/process/lttng_ust.h"
+
+#include "preload/core/budget.h"
+#include "preload/core/isolation.h"
+#include "preload/core/recorder.h"
+#include "preload/core/status.h"
+#include "preload/process/descriptors.h"
+#include "preload/process/imports.h"
+#include "preload/process/last_thread.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#define LIBRARY "liblttng-ust.so"
+
+enum { THREAD_NAME_BYTES = 16, NANOSECONDS_IN_A_MILLISECOND = 1000000 };
+
+// LTTng makes the next three calls while it writes an event, and each is a cancellation point.
+
+static ssize_t write_isolated(int descriptor, const void *bytes, size_t size)
+{
+    bool was_isolated = isolation_set(true);
+    ssize_t written = write(descriptors_actual_number(descriptor), bytes, size);
+    isolation_set(was_isolated);
+    return written;
+}
+
+static int sigtimedwait_isolated(const sigset_t *set, siginfo_t *info, const struct timespec *time)
+{
+    bool was_isolated = isolation_set(true);
+    int number = sigtimedwait(set, info, time);
+    isolation_set(was_isolated);
+    return number;
+}
+
+// LTTng calls poll() only to sleep until a ring buffer has room, and counts each sleep as a whole
+// one. Once an event has waited in vain, no other waits at all.
+static int sleep_for_room(struct pollfd *none, nfds_t zero, int milliseconds)
+{
+    (void)none, (void)zero;
+    ISOLATED;
+    struct thread *thread = status_page() ? recorder_self : NULL;
+    if (thread && status_is_halted())
+        return 0;
+    uint64_t end = budget_now() + (uint64_t)milliseconds * NANOSECONDS_IN_A_MILLISECOND;
+    struct timespec until = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {
+    }
+    if (!thread)
+        return 0;
+    if (thread->waiting_event != thread->events)
+        thread->waited_milliseconds = 0;
+    thread->waiting_event = thread->events;
+    thread->waited_milliseconds += milliseconds;
+    if (thread->waited_milliseconds >= TRACE_BLOCKING_MILLISECONDS)
+        trace_status_halt(status_page(), TRACE_HALT_STALLED);
+    return 0;
+}
+
+static unsigned ring_buffers;
+
+static int ring_buffer_of_processor(void)
+{
+    return (int)((unsigned)sched_getcpu() % ring_buffers);
+}
+
+static void adapt(void *library)
+{
+    static const struct import imports[] = {{"write", write_isolated},
+                                            {"sigtimedwait", sigtimedwait_isolated},
+                                            {"poll", sleep_for_room}};
+    imports_redirect(LIBRARY, imports, LENGTH(imports));
+    // They take 20 ms, during which the program's other threads would run on among destroyed
+    // globals. The kernel frees the same things.
+    imports_drop_destructors(LIBRARY);
+    imports_drop_destructors(TRACE_PROVIDER_FILE);
+    int (*override)(int (*)(void)) = dlsym(library, "lttng_ust_getcpu_override");
+    ring_buffers = status_page() ? status_page()->ring_buffers : 0;
+    if (ring_buffers && override)
+        override(ring_buffer_of_processor);
+}
+
+struct registration {
+    char name[THREAD_NAME_BYTES];
+    sigset_t mask;
+    uint64_t began;
+};
+
+// LTTng names a process's folder by its thread name, its pid and the second. So the name must be
+// fit for a folder, and holds the time, or a program that execs itself would overwrite its trace.
+// Signals with a handler wait, since LTTng gives up at a system call that one of them interrupts.
+static void begin_registration(struct registration *registration)
+{
+    sigset_t handled;
+    sigemptyset(&handled);
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++) {
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL)
+            sigaddset(&handled, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &handled, &registration->mask);
+    registration->began = budget_now();
+    prctl(PR_GET_NAME, registration->name);
+    char unique[THREAD_NAME_BYTES];
+    snprintf(unique, sizeof unique, "%.11s.%03x", registration->name,
+             (unsigned)(registration->began / NANOSECONDS_IN_A_MILLISECOND) & 0xfff);
+    for (char *letter = unique; *letter; letter++) {
+        bool is_fit = *letter == '.' ? letter > unique : *letter > ' ' && *letter <= '~';
+        if (!is_fit || *letter == '/')
+            *letter = '_';
+    }
+    prctl(PR_SET_NAME, unique);
+}
+
+static void end_registration(const struct registration *registration,
+                             const struct trace_provider *provider)
+{
+    prctl(PR_SET_NAME, registration->name);
+    pthread_sigmask(SIG_SETMASK, &registration->mask, NULL);
+    if (provider)
+        last_thread_watch();
+    uint64_t waited = (budget_now() - registration->began) / NANOSECONDS_IN_A_MILLISECOND;
+    if (status_page() && provider && !*provider->sessions && waited >= TRACE_BLOCKING_MILLISECONDS)
+        trace_status_halt(status_page(), TRACE_HALT_STALLED);
+}
+
+struct trace_provider *lttng_ust_load(void)
+{
+    char path[PATH_MAX + sizeof "/" TRACE_PROVIDER_FILE];
+    snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, recorder_directory());
+    struct registration registration;
+    begin_registration(&registration);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    struct trace_provider *provider = library ? dlsym(library, TRACE_PROVIDER_SYMBOL) : NULL;
+    end_registration(&registration, provider);
+    if (provider)
+        adapt(library);
+    else
+        fprintf(stderr, "ldchecker: not recording: %s\n", dlerror());
+    return provider;
+}
+
+void lttng_ust_rejoin(const struct trace_provider *provider)
+{
+    struct registration registration;
+    begin_registration(&registration);
+    provider->rejoin();
+    end_registration(&registration, provider);
+}

@@ -1,0 +1,22 @@
+// The shim's side of include/ldchecker.h.
+#include "preload/core/isolation.h"
+#include "preload/core/recorder.h"
+#include "preload/core/sites.h"
+
+#include <stdio.h>
+
+enum { LONGEST_NAME = 255 };
+
+EXPORT void ldchecker_write_mark(const char *name);
+void ldchecker_write_mark(const char *name)
+{
+    ISOLATED;
+    const void *site = __builtin_return_address(0);
+    recorder_count_call();
+    if (recorder_is_on()) {
+        char cut[LONGEST_NAME + 1];
+        snprintf(cut, sizeof cut, "%.*s", LONGEST_NAME, name ? name : "");
+        sites_find(site);
+        EMIT(mark, .function = TRACE_FUNCTION_ldchecker_mark, .site = WORD(site), .name = cut);
+    }
+}
