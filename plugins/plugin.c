@@ -1,4 +1,5 @@
 // Registers the plugin and its sinks with Babeltrace2.
+#include "plugins/protocol.h"
 #include "plugins/sink.h"
 
 BT_PLUGIN_MODULE();
@@ -32,6 +33,16 @@ BT_PLUGIN_LICENSE("MIT");
     " --params 'NAME=VALUE,...'\n\n"                                \
     "Parameters, all optional:\n"
 
+static bt_component_class_get_supported_mip_versions_method_status
+list_versions(bt_self_component_class_sink *class, const bt_value *parameters, void *data,
+              bt_logging_level level, bt_integer_range_set_unsigned *versions)
+{
+    (void)class, (void)parameters, (void)data, (void)level;
+    // Babeltrace2 numbers the statuses of all its functions alike.
+    return (bt_component_class_get_supported_mip_versions_method_status)
+        bt_integer_range_set_unsigned_add_range(versions, 0, ldc_greatest_mip_version());
+}
+
 #define SINK(name, description, help)                                                      \
     static bt_component_class_initialize_method_status initialize_##name(                  \
         bt_self_component_sink *self, bt_self_component_sink_configuration *configuration, \
@@ -41,6 +52,7 @@ BT_PLUGIN_LICENSE("MIT");
         return ldc_sink_initialize(&ldc_##name##_view, self, parameters, data);            \
     }                                                                                      \
     BT_PLUGIN_SINK_COMPONENT_CLASS(name, ldc_sink_consume);                                \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(name, list_versions); \
     BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(name, initialize_##name);             \
     BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(name, ldc_sink_connect);     \
     BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(name, ldc_sink_finalize);               \

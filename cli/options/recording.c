@@ -180,7 +180,8 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
         // Spares LTTng from reading every loaded library; the call sites name their own modules.
         {"LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1"},
     };
-    GStrv environment = g_get_environ();
+    // With this variable, LTTng-UST 2.14 and later would look for a daemon nowhere else.
+    GStrv environment = g_environ_unsetenv(g_get_environ(), "LTTNG_UST_APP_PATH");
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (settings[i].value)
             environment = g_environ_setenv(environment, settings[i].name, settings[i].value, true);

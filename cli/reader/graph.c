@@ -81,7 +81,7 @@ bt_graph *ldc_graph_new(const char *trace, bt_graph_simple_sink_component_consum
     const bt_plugin *utilities = ctf ? ldc_graph_find_plugin("utils", error) : NULL;
     if (!utilities)
         return NULL;
-    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    g_autoptr(bt_graph) graph = bt_graph_create(ldc_greatest_mip_version());
     const bt_component_filter *muxer;
     const bt_component_sink *sink;
     if (!graph ||

@@ -57,7 +57,7 @@ static bt_graph *make_graph(const char *url, const LdcChecking *checking, LdcOut
         ldc_graph_fail(error);
         return NULL;
     }
-    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    g_autoptr(bt_graph) graph = bt_graph_create(ldc_greatest_mip_version());
     const bt_port_output *events = add_source(graph, url, error);
     const bt_component_sink *sink =
         events ? ldc_add_sink(graph, "live", parameters, outcome, error) : NULL;

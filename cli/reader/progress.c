@@ -33,7 +33,7 @@ static double fraction_read(void)
     for (size_t i = 0; i < bar.count; i++) {
         uint64_t clock = *bar.traces[i].clock;
         for (guint j = 0; j < bar.traces[i].spans->len; j++) {
-            const LdcSpan *span = &g_array_index(bar.traces[i].spans, LdcSpan, j);
+            const LdcPacketSpan *span = &g_array_index(bar.traces[i].spans, LdcPacketSpan, j);
             all += (double)span->size;
             if (clock >= span->end)
                 read += (double)span->size;

@@ -117,7 +117,7 @@ LdcReading *ldc_reading_open(const char *directory, GError **error)
 bool ldc_reading_start(LdcReading *reading, const char *sink_name,
                        const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
 {
-    reading->graph = bt_graph_create(0);
+    reading->graph = bt_graph_create(ldc_greatest_mip_version());
     const bt_port_output *events = ldc_merger_add(reading->graph, reading->salvage.traces, error);
     if (!events)
         return false;

@@ -4,6 +4,7 @@ pkg_check_modules(LTTNG_UST_CTL REQUIRED lttng-ust-ctl)
 # Preloaded into LTTng's daemons, so never sanitized.
 file(GLOB sources CONFIGURE_DEPENDS interposer/*.c)
 add_library(ldchecker-daemon MODULE ${sources})
+target_include_directories(ldchecker-daemon PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
 add_executable(ldchecker-recorder closing.c daemon.c interposer/identity.c main.c relay.c ring.c

@@ -96,6 +96,11 @@ bool ldc_daemon_start(LdcDaemon *daemon, const char *library, const char *direct
     if (!daemon->status)
         return false;
     g_setenv("LTTNG_HOME", daemon->home, true);
+    // LTTng 2.14 and later would put their sockets in these folders, if the user has named any.
+    g_unsetenv("LTTNG_RUNDIR");
+    g_unsetenv("LTTNG_UST_CTL_PATH");
+    // Since 2.15 the default is CTF 2, which a machine with Babeltrace 2.0 could not read.
+    g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", true);
     // The consumer is a grandchild, and a container may have no init that would reap it.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     ldc_allow_many_open_files();

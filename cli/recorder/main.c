@@ -111,12 +111,19 @@ static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination,
     return is_written && ldc_daemon_had_no_error(&private_daemon, error);
 }
 
-static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
+// NULL without a ring.
+static const char *ring_size(void)
 {
     const char *size = g_getenv(TRACE_RING_VARIABLE);
-    if (size && size[0] && wanted->relay)
+    return size && size[0] ? size : NULL;
+}
+
+static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
+{
+    const char *size = ring_size();
+    if (size && wanted->relay)
         return ldc_fail(error, "--ring goes with neither --live nor --relay");
-    if (size && size[0])
+    if (size)
         return start_ring(wanted->directory, size, error);
     if (!wanted->is_live)
         return ldc_session_start(wanted, error);
@@ -164,6 +171,9 @@ int main(int argc, char **argv)
     // Else a relay that has stopped answering holds up the consumer, and so the program, for good.
     if (destination.relay && !destination.is_live)
         g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", RELAY_PATIENCE_MILLISECONDS, false);
+    // A snapshot and a live session bring the metadata with the events.
+    if (!ring_size() && !destination.is_live)
+        g_setenv(LDC_EARLY_METADATA_VARIABLE, "1", true);
     bool recorded =
         ldc_wakeup_files_check(&wakeup_files, &error) && record(&destination, argv[2], &error);
     alarm(0);

@@ -15,6 +15,9 @@
 // Names the trace folder to the library that is preloaded into the daemons.
 #define LDC_FOLDER_VARIABLE "LDCHECKER_FOLDER"
 
+// If set, that library has the metadata written while the program runs.
+#define LDC_EARLY_METADATA_VARIABLE "LDCHECKER_EARLY_METADATA"
+
 #define LDC_SESSION "ldchecker"
 
 // RELAY is the URL to which the trace goes, or this word for a live session with a relay of its

@@ -44,6 +44,7 @@ bool ldc_ring_start(LdcRing ring, const char *directory, struct trace_status *pa
     if (!handle || !channel || !event)
         return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
     g_strlcpy(channel->name, TRACE_RING_CHANNEL, sizeof channel->name);
+    channel->enabled = 1;
     channel->attr.overwrite = 1;
     channel->attr.subbuf_size = ring.sub_buffer_bytes;
     channel->attr.num_subbuf = ring.sub_buffers;

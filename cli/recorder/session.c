@@ -14,7 +14,6 @@ enum {
     // A thread that waits for room looks at nothing else, so only this frees it once the consumer
     // is gone.
     BLOCKING_MICROSECONDS = TRACE_BLOCKING_MILLISECONDS * 1000,
-    METADATA_MICROSECONDS = 200000,
     LIVE_MICROSECONDS = 100000,
     POLL_MICROSECONDS = 2000,
     GRACE_MICROSECONDS = 500000,
@@ -59,6 +58,7 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
         return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
 
     g_strlcpy(channel->name, wanted->name, sizeof channel->name);
+    channel->enabled = 1;
     channel->attr.overwrite = 0;
     channel->attr.subbuf_size = wanted->ring.sub_buffer_bytes;
     channel->attr.num_subbuf = wanted->ring.sub_buffers;
@@ -76,20 +76,6 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
                                                                   wanted->excluded ? 1 : 0,
                                                                   &wanted->excluded),
                                "enable the events", error);
-}
-
-// Else the metadata is written last, and after a fault no event could be read.
-static bool write_metadata_early(LttngHandle *handle, GError **error)
-{
-    g_autoptr(LttngChannel) channel = lttng_channel_create(&handle->domain);
-    if (!channel)
-        return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a channel", error);
-    g_strlcpy(channel->name, "metadata", sizeof channel->name);
-    channel->attr.overwrite = 0;
-    channel->attr.subbuf_size = (uint64_t)sysconf(_SC_PAGESIZE);
-    channel->attr.num_subbuf = 2;
-    channel->attr.switch_timer_interval = METADATA_MICROSECONDS;
-    return ldc_lttng_succeeded(lttng_enable_channel(handle, channel), "create a channel", error);
 }
 
 bool ldc_session_start(const LdcDestination *destination, GError **error)
@@ -114,8 +100,7 @@ bool ldc_session_start(const LdcDestination *destination, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
         if (!add_channel(handle, &channels[i], error))
             return false;
-    return (destination->is_live || write_metadata_early(handle, error)) &&
-           ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
+    return ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
 }
 
 // Ends only once the relay has closed every file of the session.

@@ -1,7 +1,6 @@
 // A stand-in is a folder with links to a trace's sound files, and to mended copies of the others.
 #include "cli/salvage/salvage.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "cli/salvage/tails.h"
 #include "cli/salvage/trial.h"
 #include "plugins/damage.h"
+#include "plugins/protocol.h"
 #include "tracepoints/ring.h"
 
 enum { MAX_SENTENCES = 16 };
@@ -67,7 +67,7 @@ static void survey_stream(Survey *survey, const char *name)
     g_auto(LdcStream) stream = ldc_stream_scan(survey->metadata, &file);
     for (guint i = 0; i < stream.packets->len; i++) {
         const LdcPacketHeader *header = &g_array_index(stream.packets, LdcPacket, i).header;
-        LdcSpan span = {header->begin, header->end, header->content_bits};
+        LdcPacketSpan span = {header->begin, header->end, header->content_bits};
         g_array_append_val(survey->salvage->spans, span);
         survey->begin = MIN(survey->begin, header->begin);
     }
@@ -123,9 +123,10 @@ static void find_missing_streams(Survey *survey)
 static void write_metadata(const Survey *survey, const char *name, FILE *copy)
 {
     (void)name;
-    fputs(survey->metadata->text->str, copy);
+    g_autoptr(GString) text = g_string_new(survey->metadata->text->str);
     if (survey->since != UINT64_MAX)
-        fprintf(copy, "\nenv { " LDC_DAMAGED_SINCE " = %" PRIu64 "; };\n", survey->since);
+        survey->metadata->format->add_entry(text, LDC_DAMAGED_SINCE, survey->since);
+    fputs(text->str, copy);
 }
 
 static void write_whole_events(const Survey *survey, const char *name, FILE *copy)
@@ -194,6 +195,10 @@ static void salvage_trace(LdcSalvage *salvage, const char *trace)
     Survey survey = {
         salvage,       absolute, seal, &metadata, files, .since = UINT64_MAX, .begin = UINT64_MAX,
         .tails = tails};
+    if (metadata.format->mip_version > ldc_greatest_mip_version()) {
+        tell(&survey, "metadata", "is in CTF 2, which needs Babeltrace 2.1 or later");
+        return;
+    }
     if (metadata.is_damaged || !file.mapping)
         tell(&survey, "metadata", "is %s", file.mapping ? "cut or damaged" : "missing");
     g_autoptr(GPtrArray) names = ldc_stream_names(trace);
@@ -257,7 +262,7 @@ bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error)
 {
     *salvage = (LdcSalvage){.traces = g_array_new(false, false, sizeof(LdcReadable)),
                             .damage = g_string_new(NULL),
-                            .spans = g_array_new(false, false, sizeof(LdcSpan))};
+                            .spans = g_array_new(false, false, sizeof(LdcPacketSpan))};
     g_array_set_clear_func(salvage->traces, clear_readable);
     for (guint i = 0; i < traces->len; i++)
         if (!is_blank(traces->pdata[i]))

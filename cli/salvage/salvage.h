@@ -8,7 +8,7 @@
 // The clock at both ends of a packet.
 typedef struct {
     uint64_t begin, end, size;
-} LdcSpan;
+} LdcPacketSpan;
 
 typedef struct {
     char *path;    // of a sound trace, or of the stand-in for a damaged one
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     GArray *traces;  // of LdcReadable
     GString *damage; // a sentence on each line
-    GArray *spans;   // of LdcSpan
+    GArray *spans;   // of LdcPacketSpan
 } LdcSalvage;
 
 // Forks, so it must come before any thread. Fails if there are traces and none can be read.

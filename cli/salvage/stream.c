@@ -27,7 +27,7 @@ static bool is_plausible(const LdcMetadata *metadata, const LdcPacketHeader *hea
 {
     if (header->magic != LDC_PACKET_MAGIC ||
         memcmp(header->uuid, metadata->uuid, sizeof header->uuid) != 0 ||
-        !ldc_metadata_has_stream_class(metadata, header->stream_class) ||
+        !ldc_layouts_have_stream_class(&metadata->layouts, header->stream_class) ||
         header->stream != header->processor || header->begin > header->end ||
         header->end > LATEST_TIME || header->content_bits < sizeof *header * 8 ||
         header->content_bits > header->packet_bits ||
@@ -46,10 +46,10 @@ static bool trim_packet(const LdcMetadata *metadata, const LdcTraceFile *file, L
     size_t used = sizeof *header;
     uint64_t clock = header->begin;
     for (LdcEventExtent event;
-         ldc_metadata_measure(metadata, header->stream_class, file->bytes + packet->offset + used,
-                              sound - used, clock, &event) &&
+         ldc_layouts_measure(&metadata->layouts, header->stream_class, file->bytes + packet->offset,
+                             used, sound, clock, &event) &&
          event.time >= clock && event.time <= header->end;) {
-        used += event.size;
+        used = event.end;
         packet->last_event = clock = event.time;
     }
     if (used == header->content_bits / 8)

@@ -19,8 +19,8 @@ typedef struct {
 } Origin;
 
 typedef struct {
-    const uint8_t *bytes;
     LdcEventExtent extent;
+    size_t slot; // the bytes that were reserved for it, which include the padding before it
     Origin origin;
     bool is_suspect;
 } Event;
@@ -29,19 +29,19 @@ typedef struct {
     const LdcMetadata *metadata;
     GHashTable *next_seq;   // by thread
     LdcPacketHeader header; // of the packet being filled; `end` is the clock
-    GByteArray *content;
+    GByteArray *content;    // its bytes, which begin with room for the header
     FILE *output;
 } Recovery;
 
-static bool read_event(const Recovery *recovery, const uint8_t *bytes, size_t size, uint64_t clock,
-                       Event *event)
+static bool read_event(const Recovery *recovery, const uint8_t *packet, size_t offset, size_t size,
+                       uint64_t clock, Event *event)
 {
-    *event = (Event){.bytes = bytes};
-    if (!ldc_metadata_measure(recovery->metadata, recovery->header.stream_class, bytes, size, clock,
-                              &event->extent) ||
-        event->extent.size < event->extent.header_size + sizeof event->origin)
+    *event = (Event){0};
+    if (!ldc_layouts_measure(&recovery->metadata->layouts, recovery->header.stream_class, packet,
+                             offset, size, clock, &event->extent) ||
+        event->extent.end < event->extent.payload + sizeof event->origin)
         return false;
-    memcpy(&event->origin, bytes + event->extent.header_size, sizeof event->origin);
+    memcpy(&event->origin, packet + event->extent.payload, sizeof event->origin);
     return event->extent.time >= clock;
 }
 
@@ -69,10 +69,10 @@ static void learn_delivered(Recovery *recovery, const char *trace, const char *n
     g_auto(LdcStream) stream = ldc_stream_scan(recovery->metadata, &file);
     for (guint i = 0; i < stream.packets->len; i++) {
         const LdcPacket *packet = &g_array_index(stream.packets, LdcPacket, i);
-        const uint8_t *bytes = file.bytes + packet->offset + sizeof *first;
-        const uint8_t *end = file.bytes + packet->offset + packet->header.content_bits / 8;
-        for (Event event; read_event(recovery, bytes, (size_t)(end - bytes), 0, &event);
-             bytes += event.extent.size)
+        size_t offset = sizeof *first;
+        for (Event event; read_event(recovery, file.bytes + packet->offset, offset,
+                                     packet->header.content_bits / 8, 0, &event);
+             offset = event.extent.end)
             note_seq(recovery, event.origin);
         recovery->header = packet->header;
         recovery->header.begin = packet->header.end;
@@ -82,24 +82,18 @@ static void learn_delivered(Recovery *recovery, const char *trace, const char *n
 
 static void end_packet(Recovery *recovery)
 {
-    recovery->header.content_bits = (sizeof recovery->header + recovery->content->len) * 8;
-    ldc_packet_write(recovery->header, recovery->content->data, recovery->output);
-    g_byte_array_set_size(recovery->content, 0);
+    recovery->header.content_bits = UINT64_C(8) * recovery->content->len;
+    ldc_packet_write(recovery->header, recovery->content->data + sizeof recovery->header,
+                     recovery->output);
+    g_byte_array_set_size(recovery->content, sizeof recovery->header);
     recovery->header.begin = recovery->header.end;
     recovery->header.number++;
 }
 
 // With its whole time, as the event that it took the upper bits from may be left out.
-static void keep(Recovery *recovery, const Event *event)
+static void keep(Recovery *recovery, const uint8_t *packet, const Event *event)
 {
-    struct __attribute__((packed)) {
-        uint16_t extended;
-        uint32_t id;
-        uint64_t time;
-    } header = {UINT16_MAX, event->extent.id, event->extent.time};
-    g_byte_array_append(recovery->content, (const uint8_t *)&header, sizeof header);
-    g_byte_array_append(recovery->content, event->bytes + event->extent.header_size,
-                        (guint)(event->extent.size - event->extent.header_size));
+    ldc_layouts_copy_event(&recovery->metadata->layouts, packet, &event->extent, recovery->content);
     recovery->header.end = event->extent.time;
 }
 
@@ -110,22 +104,31 @@ static void count_loss(Recovery *recovery)
     recovery->header.discarded_events++;
 }
 
+static size_t end_of_last(const GArray *events, size_t start)
+{
+    return events->len ? g_array_index(events, Event, events->len - 1).extent.end : start;
+}
+
 // Tries each byte, since a torn event may claim a length that covers whole ones.
-static GArray *search(Recovery *recovery, const uint8_t *bytes, const uint8_t *end)
+static GArray *search(Recovery *recovery, const uint8_t *packet, size_t start, size_t size)
 {
     GArray *events = g_array_new(false, false, sizeof(Event));
     uint64_t now = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
-    for (uint64_t clock = recovery->header.end; bytes < end; bytes++) {
+    uint64_t clock = recovery->header.end;
+    for (size_t offset = start; offset < size; offset++) {
         Event event;
-        if (!read_event(recovery, bytes, (size_t)(end - bytes), clock, &event) ||
+        if (!read_event(recovery, packet, offset, size, clock, &event) ||
             !is_new(recovery, event.origin) || event.extent.time > now)
             continue;
-        const Event *last = events->len ? &g_array_index(events, Event, events->len - 1) : NULL;
-        if (last && last->bytes + last->extent.size > bytes)
+        size_t begin = event.extent.begin;
+        if (end_of_last(events, start) > begin)
             g_array_set_size(events, events->len - 1);
+        size_t end = end_of_last(events, start);
+        bool follows = ldc_layouts_next_begin(&recovery->metadata->layouts, end) == begin;
+        event.slot = event.extent.end - (follows ? end : begin);
         g_array_append_val(events, event);
         clock = event.extent.time;
-        bytes += event.extent.header_size + sizeof event.origin - 1;
+        offset = event.extent.payload + sizeof event.origin - 1;
     }
     return events;
 }
@@ -138,9 +141,9 @@ static bool mark_suspects(GArray *events, uint64_t span, uint64_t uncommitted)
     uint64_t between = span;
     for (guint i = events->len; i-- > 0;) {
         Event *event = &g_array_index(events, Event, i);
-        between -= event->extent.size;
+        between -= event->slot;
         event->is_suspect = g_hash_table_add(threads, GUINT_TO_POINTER(event->origin.tid)) &&
-                            event->extent.size <= uncommitted;
+                            event->slot <= uncommitted;
         if (event->is_suspect)
             g_ptr_array_add(suspects, event);
     }
@@ -151,7 +154,7 @@ static bool mark_suspects(GArray *events, uint64_t span, uint64_t uncommitted)
     for (unsigned set = 0; set < 1U << suspects->len; set++) {
         uint64_t sum = between;
         for (guint i = 0; i < suspects->len; i++)
-            sum += set >> i & 1 ? ((Event *)suspects->pdata[i])->extent.size : 0;
+            sum += set >> i & 1 ? ((Event *)suspects->pdata[i])->slot : 0;
         solutions += sum == uncommitted;
         involved |= sum == uncommitted ? set : 0;
     }
@@ -168,24 +171,21 @@ static void recover_sub_buffer(Recovery *recovery, const LdcLeftover *leftover,
         recovery->header.end = MAX(recovery->header.end, header->begin);
     if (!recovery->header.begin)
         recovery->header.begin = recovery->header.end;
-    const uint8_t *end = bytes + leftover->size;
-    const uint8_t *whole =
-        leftover->uncommitted ? bytes + MIN(leftover->whole, leftover->size) : end;
-    bytes += sizeof *header;
-    for (Event event; bytes < whole && read_event(recovery, bytes, (size_t)(whole - bytes),
-                                                  recovery->header.end, &event);
-         bytes += event.extent.size) {
+    size_t whole = leftover->uncommitted ? MIN(leftover->whole, leftover->size) : leftover->size;
+    size_t offset = sizeof *header;
+    for (Event event; read_event(recovery, bytes, offset, whole, recovery->header.end, &event);
+         offset = event.extent.end) {
         note_seq(recovery, event.origin);
-        keep(recovery, &event);
+        keep(recovery, bytes, &event);
     }
 
-    g_autoptr(GArray) events = search(recovery, bytes, end);
-    bool is_certain = mark_suspects(events, (uint64_t)(end - bytes), leftover->uncommitted);
+    g_autoptr(GArray) events = search(recovery, bytes, offset, leftover->size);
+    bool is_certain = mark_suspects(events, leftover->size - offset, leftover->uncommitted);
     for (guint i = 0; i < events->len; i++) {
         const Event *event = &g_array_index(events, Event, i);
         note_seq(recovery, event->origin);
         if (!event->is_suspect)
-            keep(recovery, event);
+            keep(recovery, bytes, event);
         else if (!is_certain)
             count_loss(recovery);
     }
@@ -199,7 +199,7 @@ static bool recover_ring(const LdcTraceFile *ring, const char *trace, const LdcM
 {
     const LdcPacketHeader *header = (const LdcPacketHeader *)ring->bytes;
     g_autoptr(GHashTable) next_seq = g_hash_table_new(NULL, NULL);
-    g_autoptr(GByteArray) content = g_byte_array_new();
+    g_autoptr(GByteArray) content = g_byte_array_set_size(g_byte_array_new(), sizeof *header);
     Recovery recovery = {metadata, next_seq, *header, content, NULL};
     recovery.header.begin = recovery.header.end = 0;
     recovery.header.number = recovery.header.discarded_events = 0;

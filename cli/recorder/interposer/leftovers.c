@@ -55,8 +55,12 @@ static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *le
     uint64_t size = ring->sub_buffer_size;
     uint64_t number = position / size;
     uint64_t index = number % ring->sub_buffers;
-    uint64_t pages =
-        word_at(ring, ring->offset.table + index * ring->stride.table + ring->offset.table_pages);
+    // Since version 1 the reader may swap a sub-buffer for a spare one. The id's upper half has
+    // flags.
+    uint32_t slot = (uint32_t)word_at(ring, ring->offset.writers + index * ring->stride.writers +
+                                                ring->offset.writer_id);
+    uint64_t pages = word_at(ring, ring->offset.table + (uint64_t)slot * ring->stride.table +
+                                       ring->offset.table_pages);
     // The counters run on over all laps, and count a closed sub-buffer's padding too.
     uint64_t earlier = number / ring->sub_buffers * size;
     uint64_t counters = ring->offset.commits + index * ring->stride.commits;
@@ -80,7 +84,7 @@ static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *le
 static bool is_known(const Ring *ring)
 {
     static const uint8_t magic[] = {0x17, 0x7B, 0xF1, 0x77, 0xBF, 0x17, 0x7B, 0xF1};
-    return ring && memcmp(ring->magic, magic, sizeof magic) == 0 && ring->major == 0 &&
+    return ring && memcmp(ring->magic, magic, sizeof magic) == 0 && ring->major <= 1 &&
            ring->word_size == sizeof(uint64_t) && ring->mode == MODE_DISCARD && ring->sub_buffers &&
            ring->sub_buffer_size > sizeof(LdcPacketHeader);
 }
