@@ -3,7 +3,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 
 // An entry of the trace's environment, in cycles of its clock.
 #define LDC_DAMAGED_SINCE "ldchecker_damaged_since"

@@ -1,7 +1,7 @@
 // Takes each event by the plan of its class, and each loss as a record, to the feeder.
 #include "plugins/decoder.h"
 
-#include "plugins/cuda.h"
+#include "analyzer/apis/cuda/functions.h"
 #include "plugins/damage.h"
 #include "plugins/plan.h"
 

@@ -1,7 +1,7 @@
 // Turns Babeltrace2's messages into the model's records.
 #pragma once
 
-#include "analyzer/model/selector.h"
+#include "analyzer/intake/selector.h"
 
 #include <babeltrace2/babeltrace.h>
 

@@ -1,10 +1,10 @@
 // Checks an event class against the schema once, and then reads its events by index.
 #include "plugins/plan.h"
 
-#include "plugins/cuda.h"
+#include "analyzer/apis/cuda/functions.h"
+#include "analyzer/apis/opencl/functions.h"
+#include "analyzer/apis/openmp/functions.h"
 #include "plugins/labels.h"
-#include "plugins/opencl.h"
-#include "plugins/openmp.h"
 #include "tracepoints/format.h"
 
 #include <inttypes.h>

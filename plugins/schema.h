@@ -1,7 +1,7 @@
 // Which field of which event goes to which member of a record.
 #pragma once
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 
 // No call or command lasts a year, and so sums of their times do not overflow.
 #define LDC_LONGEST_NS (UINT64_C(1) << 55)

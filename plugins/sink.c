@@ -1,10 +1,10 @@
 // Feeds a model from the input port, and lets a view watch it.
 #include "plugins/sink.h"
 
-#include "plugins/cuda_statuses.h"
+#include "analyzer/apis/cuda/statuses.h"
+#include "analyzer/apis/opencl/functions.h"
+#include "analyzer/apis/openmp/functions.h"
 #include "plugins/decoder.h"
-#include "plugins/opencl.h"
-#include "plugins/openmp.h"
 #include "plugins/outcome.h"
 #include "plugins/parameters.h"
 #include "plugins/replacement.h"

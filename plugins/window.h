@@ -4,7 +4,7 @@
 // each process at its first description after that.
 #pragma once
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 
 #include <babeltrace2/babeltrace.h>
 

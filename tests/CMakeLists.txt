@@ -10,6 +10,7 @@ function(ldchecker_unit_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
+add_subdirectory(analyzer/intake)
 add_subdirectory(analyzer/kernels)
 add_subdirectory(analyzer/model)
 add_subdirectory(analyzer/rules)

@@ -1,12 +1,12 @@
 // Follows how much of each capture has arrived. The bytes themselves only pass through.
 #include "analyzer/model/captures.h"
 
-#include "analyzer/model/probes.h"
+#include "analyzer/model/handlers/results.h"
 #include "analyzer/model/text.h"
 
 static LdcCommand *launch_of(LdcProcess *process, const LdcRecord *record)
 {
-    LdcCommand *command = ldc_probed_command(process, record);
+    LdcCommand *command = ldc_find_sampled_command(process, record);
     return command && command->kind == LDC_COMMAND_LAUNCH ? command : NULL;
 }
 

@@ -1,7 +1,7 @@
 // What the trace has told of a launch that was chosen for capture.
 #pragma once
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 
 #include <glib.h>
 

@@ -86,10 +86,10 @@ bool ldc_command_is_awaited(const LdcCommand *command)
 {
     const LdcProcess *process = command->call.process;
     if (command->call.function->openmp)
-        return command->is_probed;
+        return command->awaits_samples;
     if (!command->call.function->is_cuda || process->missed)
         return false;
-    return command->is_probed ||
+    return command->awaits_samples ||
            (process->is_timed && command->kind != LDC_COMMAND_OTHER && !command->times.is_known);
 }
 

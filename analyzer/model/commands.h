@@ -87,8 +87,8 @@ struct LdcCommand {
     bool was_gated; // it had to wait for a user event
     bool is_staged; // the driver took a copy of its source before the call returned
     bool is_graph;
-    bool is_probed;    // more of its samples may come, even once it is complete
-    bool is_seen_done; // by the shim, which tells the program nothing
+    bool awaits_samples; // more of its samples may come, even once it is complete
+    bool is_seen_done;   // by the shim, which tells the program nothing
 
     // On the device, by the trace's clock. Known at the latest when the command is retired.
     struct {

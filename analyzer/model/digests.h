@@ -1,7 +1,7 @@
 // What a kernel of the shim's found in the whole of an argument.
 #pragma once
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 #include "analyzer/values/types.h"
 
 // Of the bytes taken as floats of one width.

@@ -1,7 +1,7 @@
 // A tree of call sites and their callers, resolved to lines only when one is asked for.
 #include "analyzer/model/locations.h"
 
-#include "analyzer/model/cuda_frames.h"
+#include "analyzer/apis/cuda/frames.h"
 #include "analyzer/symbols/sites.h"
 
 #include <inttypes.h>

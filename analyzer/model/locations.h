@@ -1,7 +1,7 @@
 // Where in the host program a call was made. Equal places in different processes are one.
 #pragma once
 
-#include "analyzer/model/records.h"
+#include "analyzer/intake/records.h"
 #include "analyzer/symbols/symbols.h"
 
 typedef struct LdcLocations LdcLocations;

@@ -1,7 +1,7 @@
 // Sorts records by process, and keeps the accounts of what is missing.
 #include "analyzer/model/model.h"
 
-#include "analyzer/model/dispatch.h"
+#include "analyzer/model/handlers/dispatch.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ typedef struct {
 } Source;
 
 struct LdcModel {
-    LdcWorld world;
+    LdcModelCommon common;
     GHashTable *sources;
     Source *latest;
     GQueue open, ended;   // of Source
@@ -40,29 +40,29 @@ LdcModel *ldc_model_new(LdcSymbols *symbols, const char *helpers)
 {
     LdcModel *model = g_new(LdcModel, 1);
     *model = (LdcModel){
-        .world = {.locations = ldc_locations_new(symbols), .compiler = ldc_compiler_new(helpers)},
+        .common = {.locations = ldc_locations_new(symbols), .compiler = ldc_compiler_new(helpers)},
         .sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .processes = g_ptr_array_new_with_free_func(g_free),
         .damaged = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ldc_record_free),
         .lossy_until = INT64_MIN,
     };
     for (size_t i = 0; i < LDC_OBSERVER_MEMBERS; i++)
-        model->world.subscriptions[i] = g_array_new(FALSE, FALSE, sizeof(LdcSubscription));
+        model->common.subscriptions[i] = g_array_new(FALSE, FALSE, sizeof(LdcSubscription));
     return model;
 }
 
 void ldc_model_free(LdcModel *model)
 {
     for (size_t i = 0; i < LDC_OBSERVER_MEMBERS; i++)
-        g_array_set_size(model->world.subscriptions[i], 0);
+        g_array_set_size(model->common.subscriptions[i], 0);
     ldc_model_finish(model);
     g_hash_table_unref(model->sources);
     g_hash_table_unref(model->damaged);
     g_ptr_array_unref(model->processes);
     for (size_t i = 0; i < LDC_OBSERVER_MEMBERS; i++)
-        g_array_unref(model->world.subscriptions[i]);
-    ldc_locations_free(model->world.locations);
-    ldc_compiler_free(model->world.compiler);
+        g_array_unref(model->common.subscriptions[i]);
+    ldc_locations_free(model->common.locations);
+    ldc_compiler_free(model->common.compiler);
     g_free(model);
 }
 
@@ -73,7 +73,7 @@ void ldc_model_subscribe(LdcModel *model, const LdcObserver *observer, void *dat
     memcpy(members, observer, sizeof members);
     for (size_t i = 0; i < LDC_OBSERVER_MEMBERS; i++) {
         if (members[i])
-            g_array_append_val(model->world.subscriptions[i], subscription);
+            g_array_append_val(model->common.subscriptions[i], subscription);
     }
 }
 
@@ -142,7 +142,7 @@ static Source *source_of(LdcModel *model, const LdcRecord *record)
     if (!source) {
         source = g_new(Source, 1);
         *source = (Source){.key = key,
-                           .process = ldc_process_new(&model->world, record->pid),
+                           .process = ldc_process_new(&model->common, record->pid),
                            .sequencer = ldc_sequencer_new(is_first),
                            .counts_from_zero = is_first};
         source->process->has_start = is_first && !record->as.process.restated;
@@ -247,7 +247,7 @@ void ldc_model_advance(LdcModel *model, int64_t time)
             drain(source, false);
         }
     }
-    LDC_NOTIFY_WORLD(&model->world, advanced, time);
+    LDC_NOTIFY_MODEL(&model->common, advanced, time);
 }
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)

@@ -3,19 +3,19 @@
 
 #include "analyzer/model/builds.h"
 #include "analyzer/model/order.h"
-#include "analyzer/model/pending.h"
 #include "analyzer/model/ranges.h"
+#include "analyzer/rules/pending.h"
 
 // The first member of each kind of object.
 typedef struct {
     size_t holds; // the analyzer's own references
     LdcObjectKind kind;
     uint64_t handle;
-    uint64_t serial;     // counts the process's objects
-    uint64_t references; // the program's
-    uint64_t trust;      // the process's `trust` when it was described
-    uint64_t burial;     // the process's `burial` when it was released
-    size_t callbacks;    // that were given its handle, and are running
+    uint64_t serial;       // counts the process's objects
+    uint64_t references;   // the program's
+    uint64_t trust;        // the process's `trust` when it was described
+    uint64_t handle_epoch; // the process's `handle_epoch` when it was released
+    size_t callbacks;      // that were given its handle, and are running
     const LdcLocation *created, *released;
     uint64_t made_at, used_at;  // the process's count of calls then; 0 for no use
     int64_t program_references; // retains less releases that were not made in a library

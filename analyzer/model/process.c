@@ -1,8 +1,8 @@
 // The tables of one process.
 #include "analyzer/model/process.h"
 
-#include "analyzer/model/cuda_streams.h"
-#include "analyzer/model/schedule.h"
+#include "analyzer/apis/cuda/streams.h"
+#include "analyzer/model/handlers/schedule.h"
 
 void ldc_open_call_clear(LdcOpenCall *call)
 {
@@ -47,11 +47,11 @@ static int compare_addresses(const void *left, const void *right)
     return (left > right) - (left < right);
 }
 
-LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid)
+LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
 {
     LdcProcess *process = g_new(LdcProcess, 1);
     *process = (LdcProcess){
-        .world = world,
+        .common = common,
         .pid = pid,
         .rank = -1,
         .program = "",
@@ -98,7 +98,7 @@ void ldc_process_add_site(LdcProcess *process, const LdcRecord *record)
     LdcAddress address = {record->as.module_site.module, record->as.module_site.build_id,
                           record->as.module_site.offset};
     g_hash_table_insert(process->sites, LDC_KEY(record->as.module_site.address),
-                        (void *)ldc_locations_site(process->world->locations, &address));
+                        (void *)ldc_locations_site(process->common->locations, &address));
 }
 
 void ldc_process_add_line(LdcProcess *process, const LdcRecord *record)
@@ -107,7 +107,7 @@ void ldc_process_add_line(LdcProcess *process, const LdcRecord *record)
                       .line = (unsigned)MIN(record->as.script_line.line, G_MAXINT),
                       .function = record->as.script_line.name};
     g_hash_table_insert(process->sites, LDC_KEY(record->as.script_line.address),
-                        (void *)ldc_locations_line(process->world->locations, &frame));
+                        (void *)ldc_locations_line(process->common->locations, &frame));
 }
 
 void ldc_process_add_stack(LdcProcess *process, const LdcRecord *record)
@@ -153,7 +153,7 @@ void ldc_process_forget(LdcProcess *process)
 {
     process->order++;
     process->contents++;
-    process->burial++;
+    process->handle_epoch++;
 }
 
 void ldc_process_distrust(LdcProcess *process)
@@ -230,7 +230,7 @@ GPtrArray *ldc_process_list_live(const LdcProcess *process)
 bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
 {
     return object->references == 0 && !object->is_lent && !object->callbacks &&
-           object->trust == process->trust && object->burial == process->burial;
+           object->trust == process->trust && object->handle_epoch == process->handle_epoch;
 }
 
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
@@ -253,7 +253,7 @@ void ldc_process_release(const LdcCall *call, LdcObject *object)
     if (--object->references)
         return;
     object->released = call->location;
-    object->burial = process->burial;
+    object->handle_epoch = process->handle_epoch;
     LDC_NOTIFY(process, object_released, call, object);
     withdraw(process, object);
 

@@ -1,9 +1,9 @@
 // One traced process: its objects by handle, its threads, and how far its history can be trusted.
 #pragma once
 
+#include "analyzer/intake/sequencer.h"
 #include "analyzer/model/downloads.h"
 #include "analyzer/model/observer.h"
-#include "analyzer/model/sequencer.h"
 
 enum {
     LDC_MAX_FRAMES = 32,
@@ -16,7 +16,7 @@ typedef struct {
     GArray *subscriptions[LDC_OBSERVER_MEMBERS]; // of LdcSubscription: those that have the member
     LdcLocations *locations;
     LdcCompiler *compiler;
-} LdcWorld;
+} LdcModelCommon;
 
 // A call that has yet to return.
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
 } LdcThread;
 
 struct LdcProcess {
-    const LdcWorld *world;
+    const LdcModelCommon *common;
     uint64_t pid;
     int32_t rank;        // in an MPI job; negative where unknown
     const char *program; // interned; "" where unknown
@@ -71,10 +71,10 @@ struct LdcProcess {
     uint64_t regions; // OpenMP's target regions so far
 
     // Counters whose step forgets one kind of knowledge at once, however many objects there are.
-    uint64_t trust;    // objects and arguments described earlier may have changed unseen
-    uint64_t order;    // earlier commands may be ordered before all later ones
-    uint64_t contents; // older memory may have been written
-    uint64_t burial;   // the handles released earlier may stand for new objects
+    uint64_t trust;        // objects and arguments described earlier may have changed unseen
+    uint64_t order;        // earlier commands may be ordered before all later ones
+    uint64_t contents;     // older memory may have been written
+    uint64_t handle_epoch; // the handles released earlier may stand for new objects
 
     GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
     GHashTable *former_sites; // an address to a GQueue of what it meant to records that are held
@@ -93,18 +93,18 @@ struct LdcProcess {
 
 #define LDC_KEY(number) GSIZE_TO_POINTER(number)
 
-#define LDC_NOTIFY_WORLD(world, member, ...)                                                   \
+#define LDC_NOTIFY_MODEL(common, member, ...)                                                  \
     do {                                                                                       \
-        const GArray *list = (world)->subscriptions[LDC_OBSERVER_INDEX(member)];               \
+        const GArray *list = (common)->subscriptions[LDC_OBSERVER_INDEX(member)];              \
         for (guint each = 0; each < list->len; each++) {                                       \
             const LdcSubscription *subscription = &g_array_index(list, LdcSubscription, each); \
             subscription->observer->member(subscription->data __VA_OPT__(, ) __VA_ARGS__);     \
         }                                                                                      \
     } while (0)
 
-#define LDC_NOTIFY(process, ...) LDC_NOTIFY_WORLD((process)->world, __VA_ARGS__)
+#define LDC_NOTIFY(process, ...) LDC_NOTIFY_MODEL((process)->common, __VA_ARGS__)
 
-LdcProcess *ldc_process_new(const LdcWorld *world, uint64_t pid);
+LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid);
 
 // Tells the observers, and frees all but the struct itself, which commands may still name.
 void ldc_process_close(LdcProcess *process);

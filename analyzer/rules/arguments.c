@@ -19,7 +19,7 @@ static LdcFinding *add_for_argument(LdcReport *report, const LdcRule *rule, cons
 static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel, size_t index,
                        const LdcBinding *binding)
 {
-    ldc_kernel_analyze(kernel, call->process->world->compiler);
+    ldc_kernel_analyze(kernel, call->process->common->compiler);
     // Other macros than the driver's could have given the parameter another type.
     const LdcParameter *parameter = kernel->unanalyzed ? NULL : &kernel->parameters[index];
     uint64_t expected = !parameter                               ? 0

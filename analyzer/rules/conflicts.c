@@ -38,51 +38,52 @@ typedef struct {
     LdcWitness *visited_witness, *other_witness;
     LdcRange bytes;
     size_t compared;
-} Tour;
+} OverlapSearch;
 
 static bool meets_other(const LdcWitness *witness, void *data)
 {
-    Tour *tour = data;
-    LdcRange range = ldc_access_to_range(tour->visited, witness->extent);
-    *tour->visited_witness = *witness;
-    if (!is_launch(tour->other)) {
-        tour->bytes = ldc_region_first_run(&tour->other->region, range);
-        return ldc_range_is_empty(tour->bytes);
+    OverlapSearch *overlap = data;
+    LdcRange range = ldc_access_to_range(overlap->visited, witness->extent);
+    *overlap->visited_witness = *witness;
+    if (!is_launch(overlap->other)) {
+        overlap->bytes = ldc_region_first_run(&overlap->other->region, range);
+        return ldc_range_is_empty(overlap->bytes);
     }
-    range = ldc_range_intersect(range, tour->other->region.bounds);
-    if (find(tour->other, ldc_access_to_extent(tour->other, range), tour->other_witness) ==
+    range = ldc_range_intersect(range, overlap->other->region.bounds);
+    if (find(overlap->other, ldc_access_to_extent(overlap->other, range), overlap->other_witness) ==
             LDC_SEARCH_FOUND &&
-        !(witness->is_atomic && tour->other_witness->is_atomic))
-        tour->bytes = ldc_range_intersect(
-            range, ldc_access_to_range(tour->other, tour->other_witness->extent));
-    return ldc_range_is_empty(tour->bytes) && ++tour->compared < MAX_COMPARED;
+        !(witness->is_atomic && overlap->other_witness->is_atomic))
+        overlap->bytes = ldc_range_intersect(
+            range, ldc_access_to_range(overlap->other, overlap->other_witness->extent));
+    return ldc_range_is_empty(overlap->bytes) && ++overlap->compared < MAX_COMPARED;
 }
 
-static LdcSearch prove_of_launch(Tour *tour)
+static LdcSearch prove_of_launch(OverlapSearch *overlap)
 {
-    const LdcAccess *launch = tour->visited, *other = tour->other;
+    const LdcAccess *launch = overlap->visited, *other = overlap->other;
     LdcRange common = ldc_range_intersect(launch->region.bounds, other->region.bounds);
     LdcExtent within = ldc_access_to_extent(launch, common);
-    LdcSearch search = find(launch, within, tour->visited_witness);
-    if (search == LDC_SEARCH_FOUND && meets_other(tour->visited_witness, tour)) {
+    LdcSearch search = find(launch, within, overlap->visited_witness);
+    if (search == LDC_SEARCH_FOUND && meets_other(overlap->visited_witness, overlap)) {
         // The other's own first access is a good guess too, before all of this launch's are tried.
-        Tour reverse = {other, launch, tour->other_witness, tour->visited_witness, {0}, 0};
+        OverlapSearch reverse = {other, launch, overlap->other_witness, overlap->visited_witness,
+                                 {0},   0};
         if (is_launch(other)) {
-            search = find(other, ldc_access_to_extent(other, common), tour->other_witness);
+            search = find(other, ldc_access_to_extent(other, common), overlap->other_witness);
             if (search != LDC_SEARCH_FOUND)
                 return search;
-            meets_other(tour->other_witness, &reverse);
-            tour->bytes = reverse.bytes;
+            meets_other(overlap->other_witness, &reverse);
+            overlap->bytes = reverse.bytes;
         }
-        if (ldc_range_is_empty(tour->bytes))
+        if (ldc_range_is_empty(overlap->bytes))
             ldc_invocation_visit_accesses(&launch->command->launch.invocation, launch->parameter,
-                                          launch->direction, within, meets_other, tour);
-        return ldc_range_is_empty(tour->bytes) ? LDC_SEARCH_UNKNOWN : LDC_SEARCH_FOUND;
+                                          launch->direction, within, meets_other, overlap);
+        return ldc_range_is_empty(overlap->bytes) ? LDC_SEARCH_UNKNOWN : LDC_SEARCH_FOUND;
     }
     // Wherever the data sends the access, it lands in a transfer of the whole object.
     if (search == LDC_SEARCH_UNKNOWN && !is_launch(other) && !other->region.row_size &&
         ldc_range_contains(other->region.bounds, launch->memory->range)) {
-        LdcWitness *witness = tour->visited_witness;
+        LdcWitness *witness = overlap->visited_witness;
         if (find(launch, LDC_EXTENT_ANY, witness) == LDC_SEARCH_FOUND &&
             witness->extent.begin == INT64_MIN)
             return LDC_SEARCH_FOUND;
@@ -103,15 +104,15 @@ bool ldc_conflict_prove(LdcReport *report, const LdcAccess *first, const LdcAcce
     }
     const LdcAccess *accesses[] = {first, second};
     size_t visited = !is_launch(first);
-    Tour tour = {accesses[visited],
-                 accesses[!visited],
-                 &conflict->witnesses[visited],
-                 &conflict->witnesses[!visited],
-                 {0},
-                 0};
+    OverlapSearch overlap = {accesses[visited],
+                             accesses[!visited],
+                             &conflict->witnesses[visited],
+                             &conflict->witnesses[!visited],
+                             {0},
+                             0};
     bool is_proven =
-        ldc_report_search(report, accesses[visited], LDC_OPEN_OVERLAP, prove_of_launch(&tour));
-    conflict->bytes = tour.bytes;
+        ldc_report_search(report, accesses[visited], LDC_OPEN_OVERLAP, prove_of_launch(&overlap));
+    conflict->bytes = overlap.bytes;
     return is_proven;
 }
 

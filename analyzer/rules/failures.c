@@ -1,6 +1,6 @@
 // Rules on builds and calls that the driver refused.
-#include "analyzer/rules/cuda_failures.h"
-#include "analyzer/rules/opencl_failures.h"
+#include "analyzer/apis/cuda/failures.h"
+#include "analyzer/apis/opencl/failures.h"
 #include "analyzer/rules/report.h"
 
 #include <string.h>
@@ -46,7 +46,7 @@ static void on_build_failed(void *data, LdcProcess *process, int64_t time, const
     LdcCall call = {.process = process, .location = locate_build(process, build), .time = time};
     LdcCause cause = {.rule = &ldc_rule_build_failure, .call = &call, .detail = g_str_hash(error)};
     LdcFinding *finding = ldc_report_add(report, &cause);
-    ldc_excuse_failure(report->excuses, &cause);
+    ldc_demote_if_handled(report->demotions, &cause);
     // This comes between calls, and says nothing of the next one.
     report->is_call_explained = false;
     if (!finding)
@@ -113,7 +113,7 @@ static void on_called(void *data, const LdcCall *call)
     };
     LdcFinding *finding = ldc_report_add(report, &cause);
     if (!is_question(call))
-        ldc_excuse_failure(report->excuses, &cause);
+        ldc_demote_if_handled(report->demotions, &cause);
     if (!finding)
         return;
     finding->kernel = kernel;

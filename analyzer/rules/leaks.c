@@ -1,6 +1,6 @@
 // The rule on objects that are never released, and on mappings that are never unmapped.
 #include "analyzer/model/text.h"
-#include "analyzer/rules/growth.h"
+#include "analyzer/rules/libraries/growth.h"
 #include "analyzer/rules/report.h"
 
 typedef enum { OF_PROGRAM, KEPT_BY_LIBRARY, LEAKED_BY_LIBRARY, KINDS_OF_LEAK } Leak;
@@ -14,7 +14,7 @@ static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemo
             continue;
         LdcCause cause = {.rule = &ldc_rule_leak, .call = &map->call};
         LdcFinding *finding = ldc_report_add(report, &cause);
-        ldc_excuse_few(report->excuses, &cause);
+        ldc_demote_if_rare(report->demotions, &cause);
         if (!finding)
             continue;
         ldc_finding_say(finding, "%s is mapped here, and never unmapped", ldc_object_text(memory));

@@ -1,6 +1,6 @@
 // Rules on objects that are used or released after their last release.
+#include "analyzer/apis/cuda/lifetimes.h"
 #include "analyzer/model/text.h"
-#include "analyzer/rules/cuda_lifetimes.h"
 
 static void remark_life(LdcFinding *finding, const LdcObject *object)
 {
@@ -45,7 +45,7 @@ static void on_argument_set(void *report, const LdcCall *call, LdcKernel *kernel
 {
     if (!binding->is_dangling || !ldc_process_trusts(call->process, kernel))
         return;
-    ldc_kernel_analyze(kernel, call->process->world->compiler);
+    ldc_kernel_analyze(kernel, call->process->common->compiler);
     if (takes_handle(kernel->parameters, index, binding))
         on_released_used(report, call, binding->object);
 }

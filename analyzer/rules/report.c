@@ -1,8 +1,8 @@
 // One cause is one finding, with a count.
 #include "analyzer/rules/report.h"
 
+#include "analyzer/apis/cuda/lifetimes.h"
 #include "analyzer/model/text.h"
-#include "analyzer/rules/cuda_lifetimes.h"
 
 #include <string.h>
 
@@ -131,7 +131,7 @@ LdcReport *ldc_report_new(LdcModel *model)
     ldc_model_subscribe(model, &ldc_cuda_lifetimes_observer, report);
     ldc_coverage_init(&report->coverage);
     report->libraries = ldc_libraries_new(model);
-    report->excuses = ldc_excuses_new(model, report);
+    report->demotions = ldc_demotions_new(model, report);
     ldc_guards_init(&report->guards);
     ldc_model_subscribe(model, &ldc_guards_observer, report);
     ldc_model_subscribe(model, &accounts, report);
@@ -144,7 +144,7 @@ void ldc_report_free(LdcReport *report)
     g_ptr_array_unref(report->findings);
     ldc_coverage_clear(&report->coverage);
     ldc_libraries_free(report->libraries);
-    ldc_excuses_free(report->excuses);
+    ldc_demotions_free(report->demotions);
     ldc_guards_clear(&report->guards);
     g_free(report);
 }

@@ -3,10 +3,10 @@
 
 #include "analyzer/model/model.h"
 #include "analyzer/rules/coverage.h"
-#include "analyzer/rules/excuses.h"
 #include "analyzer/rules/findings.h"
-#include "analyzer/rules/guards.h"
-#include "analyzer/rules/libraries.h"
+#include "analyzer/rules/guards/guards.h"
+#include "analyzer/rules/libraries/demotions.h"
+#include "analyzer/rules/libraries/ownership.h"
 
 // Hears of each occurrence of a finding on two commands. A new finding is not worded yet.
 typedef void LdcPairHandler(void *data, const LdcFinding *finding, const LdcCommand *earlier,
@@ -23,7 +23,7 @@ struct LdcReport {
 
     GHashTable *causes;
     LdcLibraries *libraries;
-    LdcExcuses *excuses;
+    LdcDemotions *demotions;
     uint64_t findings_made;
     int64_t latest;
     bool is_call_explained; // an error has been found in the current call

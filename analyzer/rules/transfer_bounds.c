@@ -1,6 +1,6 @@
 // The rule on transfers, maps and sub-buffers that leave their object.
+#include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/text.h"
-#include "analyzer/model/transfers.h"
 #include "analyzer/rules/report.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // Notes on transfers that change nothing, and on buffers that nothing uses.
-#include "analyzer/model/offload.h"
+#include "analyzer/apis/openmp/offload.h"
 #include "analyzer/model/text.h"
 #include "analyzer/rules/report.h"
 

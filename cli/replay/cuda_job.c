@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "analyzer/apis/cuda/modules.h"
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
-#include "analyzer/views/extract/cuda_modules.h"
 #include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
+#include "analyzer/apis/cuda/functions.h"
+#include "analyzer/apis/opencl/functions.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/diff/report.h"
 #include "analyzer/views/extract/folder.h"
 #include "analyzer/views/view.h"
-#include "plugins/cuda.h"
-#include "plugins/opencl.h"
 #include "plugins/schema.h"
 #include "tests/fuzz/mutation.h"
 

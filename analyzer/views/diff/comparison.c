@@ -10,7 +10,7 @@ typedef struct {
     uint64_t limit; // of the bytes of an excerpt that are read
 } Terms;
 
-static void note(LdcComparison *comparison, LdcRemark remark)
+static void note(LdcComparison *comparison, LdcDiffRemark remark)
 {
     LdcAgreement agreement = remark.match.agreement;
     if (agreement > comparison->worst.match.agreement)
@@ -34,7 +34,7 @@ static LdcMatch match_of(bool is_same)
 static void compare_sizes(LdcComparison *comparison, LdcAspect aspect, const uint64_t a[3],
                           const uint64_t b[3])
 {
-    note(comparison, (LdcRemark){aspect, .match = match_of(memcmp(a, b, 3 * sizeof *a) == 0)});
+    note(comparison, (LdcDiffRemark){aspect, .match = match_of(memcmp(a, b, 3 * sizeof *a) == 0)});
 }
 
 static size_t find_name(const LdcSummary *launch, const char *name, size_t guess)
@@ -109,8 +109,8 @@ static void count_buffer(LdcCompared *coverage, LdcAgreement digests, bool is_wh
         coverage->unseen_buffers++;
 }
 
-static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pair, LdcRemark remark,
-                           Terms terms)
+static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pair,
+                           LdcDiffRemark remark, Terms terms)
 {
     const LdcArgumentSummary *a = pair->arguments[0], *b = pair->arguments[1];
     bool is_input = remark.aspect == LDC_ASPECT_INPUT;
@@ -149,7 +149,7 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
 }
 
 static void compare_arguments(LdcComparison *comparison, const LdcArgumentPair *pair,
-                              LdcRemark remark, Terms terms)
+                              LdcDiffRemark remark, Terms terms)
 {
     bool is_memory = pair->arguments[0]->holds == LDC_HOLDS_MEMORY &&
                      pair->arguments[1]->holds == LDC_HOLDS_MEMORY;
@@ -176,9 +176,9 @@ static LdcComparison compare_transfers(const LdcSummary *a, const LdcSummary *b,
     bool is_upload = a->kind == LDC_SUMMARY_UPLOAD;
     LdcArgumentPair pair = {{a, b}, {x, y}};
     comparison.worst =
-        (LdcRemark){is_upload ? LDC_ASPECT_INPUT : LDC_ASPECT_OUTPUT,
-                    .match = ldc_match_excerpts(&pair, is_upload ? LDC_BEFORE : LDC_AFTER,
-                                                tolerance, UINT64_MAX)};
+        (LdcDiffRemark){is_upload ? LDC_ASPECT_INPUT : LDC_ASPECT_OUTPUT,
+                        .match = ldc_match_excerpts(&pair, is_upload ? LDC_BEFORE : LDC_AFTER,
+                                                    tolerance, UINT64_MAX)};
     comparison.coverage.transfers = comparison.worst.match.agreement != LDC_AGREEMENT_UNSEEN;
     return comparison;
 }
@@ -207,8 +207,8 @@ static LdcComparison compare(const LdcSummary *a, const LdcSummary *b, Terms ter
                 continue;
             unpaired -= aspect == LDC_ASPECT_SCALAR ? MIN(unpaired, 2) : 0;
             LdcArgumentPair pair = {{a, b}, {&a->arguments[i], &b->arguments[partners[i]]}};
-            compare_arguments(&comparison, &pair, (LdcRemark){aspect, .indices = {i, partners[i]}},
-                              terms);
+            compare_arguments(&comparison, &pair,
+                              (LdcDiffRemark){aspect, .indices = {i, partners[i]}}, terms);
         }
     }
     comparison.coverage.unseen_arguments += unpaired;

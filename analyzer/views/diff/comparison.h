@@ -1,7 +1,7 @@
 // Compares one launch, or one transfer, of each run.
 #pragma once
 
-#include "analyzer/views/diff/probes.h"
+#include "analyzer/views/diff/matches.h"
 
 // In the order in which a launch is compared.
 typedef enum {
@@ -18,7 +18,7 @@ typedef struct {
     LdcAspect aspect;
     size_t indices[2]; // of the argument in each run
     LdcMatch match;
-} LdcRemark;
+} LdcDiffRemark;
 
 // Each input and each output of a launch counts as one buffer, under the best way it was compared.
 typedef struct {
@@ -30,9 +30,9 @@ typedef struct {
 } LdcCompared;
 
 typedef struct {
-    LdcRemark worst;        // the first of those that agree least
-    LdcRemark suspect;      // the first scalar or input that is unclear, if its agreement says so
-    LdcRemark largest;      // the output with the largest relative deviation
+    LdcDiffRemark worst;    // the first of those that agree least
+    LdcDiffRemark suspect;  // the first scalar or input that is unclear, if its agreement says so
+    LdcDiffRemark largest;  // the output with the largest relative deviation
     bool has_partial_input; // not all that the launch reads was compared
     bool has_close_input;
     LdcCompared coverage;

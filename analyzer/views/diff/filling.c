@@ -93,7 +93,7 @@ static bool fills_image(const LdcLaunch *launch, size_t index, LdcRange extent)
            item_stores(launch->invocation, index, last);
 }
 
-static bool spares_padding(const LdcLaunch *launch, size_t index, LdcRange extent)
+static bool skips_padding(const LdcLaunch *launch, size_t index, LdcRange extent)
 {
     const LdcType *element = launch->parameters[index].type;
     LdcMark marks[WINDOW];
@@ -175,12 +175,12 @@ bool ldc_launch_fills(LdcFillings *fillings, const LdcLaunch *launch, size_t ind
     return is_typed_buffer(launch, index) && ask(fillings, fills_buffer, launch, index, extent);
 }
 
-bool ldc_launch_spares_padding(LdcFillings *fillings, const LdcLaunch *launch, size_t index,
-                               LdcRange extent)
+bool ldc_launch_skips_padding(LdcFillings *fillings, const LdcLaunch *launch, size_t index,
+                              LdcRange extent)
 {
     if (launch->unanalyzed || ldc_range_is_empty(extent) || !is_typed_buffer(launch, index))
         return false;
     const LdcType *element = launch->parameters[index].type;
     return element->size <= WINDOW && ldc_type_makeup(element).has_holes &&
-           ask(fillings, spares_padding, launch, index, extent);
+           ask(fillings, skips_padding, launch, index, extent);
 }

@@ -15,5 +15,5 @@ bool ldc_launch_fills(LdcFillings *fillings, const LdcLaunch *launch, size_t ind
 
 // Whether the argument's type has padding, and the launch leaves that as it is. False also where it
 // is not known.
-bool ldc_launch_spares_padding(LdcFillings *fillings, const LdcLaunch *launch, size_t index,
-                               LdcRange extent);
+bool ldc_launch_skips_padding(LdcFillings *fillings, const LdcLaunch *launch, size_t index,
+                              LdcRange extent);

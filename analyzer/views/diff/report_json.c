@@ -24,7 +24,7 @@ static json_object *side_to_json(const LdcDifference *difference, size_t side)
     const LdcSummary *launch = difference->launches[side];
     if (!launch)
         return NULL;
-    const LdcRemark *input = ldc_difference_input(difference);
+    const LdcDiffRemark *input = ldc_difference_input(difference);
     json_object *object = json_object_new_object();
     ldc_json_add(object, "kernel", ldc_json_string(launch->kernel));
     add_count(object, "number", launch->number);
@@ -53,7 +53,7 @@ static json_object *details_to_json(const LdcDifference *difference)
 {
     if (!ldc_difference_launch(difference))
         return NULL;
-    const LdcRemark *input = ldc_difference_input(difference);
+    const LdcDiffRemark *input = ldc_difference_input(difference);
     json_object *object = json_object_new_object();
     ldc_json_add(object, "what",
                  ldc_json_string(ldc_aspect_name(difference->comparison.worst.aspect)));

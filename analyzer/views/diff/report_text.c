@@ -15,7 +15,7 @@ static const char *const run_names[] = {"A", "B"};
 
 static void print_place(LdcOutput *output, const LdcDifference *difference)
 {
-    const LdcRemark *remark = &difference->comparison.worst;
+    const LdcDiffRemark *remark = &difference->comparison.worst;
     g_autofree char *launch = ldc_summary_name(ldc_difference_launch(difference));
     g_autofree char *argument = ldc_remark_argument(difference, remark);
     ldc_output_styled(output, LDC_STYLE_BOLD, launch);
@@ -43,7 +43,7 @@ static void print_difference(LdcOutput *output, const LdcDifference *difference)
     }
     g_autofree char *verdict = ldc_difference_verdict(difference);
     LINE(output, "  %s", verdict);
-    const LdcRemark *input = ldc_difference_input(difference);
+    const LdcDiffRemark *input = ldc_difference_input(difference);
     for (size_t side = 0; input && side < 2; side++) {
         g_autofree char *name = ldc_remark_argument(difference, input);
         g_autofree char *writer = ldc_remark_writer(difference, input, side);

@@ -31,7 +31,8 @@ void ldc_difference_keep_first(LdcDifference *kept, const LdcSummary *a, const L
     *kept = (LdcDifference){{ldc_summary_copy(a), ldc_summary_copy(b)}, *comparison};
 }
 
-static void note_growth(LdcDiffResult *result, const LdcSummary *launch, const LdcRemark *remark)
+static void note_growth(LdcDiffResult *result, const LdcSummary *launch,
+                        const LdcDiffRemark *remark)
 {
     LdcGrowthStep *steps = result->growth;
     size_t count = result->growth_count;

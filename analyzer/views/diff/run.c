@@ -1,7 +1,7 @@
 // The observer behind `diff`.
 #include "analyzer/views/diff/run.h"
 
-#include "analyzer/views/diff/ledger.h"
+#include "analyzer/views/diff/write_log.h"
 
 // Past this many, the last span of doubt grows instead.
 enum { MAX_DOUBTS = 4096 };
@@ -36,10 +36,10 @@ typedef struct {
 
 struct LdcRun {
     GAsyncQueue *summaries;
-    GHashTable *ledgers;   // by process
-    GHashTable *flights;   // by launch
-    GHashTable *downloads; // of Awaited, by command
-    GHashTable *launchers; // a set, by kernel and rank
+    GHashTable *write_logs; // by process
+    GHashTable *flights;    // by launch
+    GHashTable *downloads;  // of Awaited, by command
+    GHashTable *launchers;  // a set, by kernel and rank
     LdcFillings *fillings;
     LdcSpill captures;
     GArray *doubts;
@@ -76,7 +76,7 @@ LdcRun *ldc_run_new(void)
     LdcRun *run = g_new(LdcRun, 1);
     *run = (LdcRun){
         .summaries = g_async_queue_new_full(g_free),
-        .ledgers = g_hash_table_new_full(NULL, NULL, NULL, ldc_ledger_free),
+        .write_logs = g_hash_table_new_full(NULL, NULL, NULL, ldc_write_log_free),
         .flights = g_hash_table_new_full(NULL, NULL, NULL, flight_free),
         .downloads = g_hash_table_new_full(NULL, NULL, NULL, awaited_free),
         .launchers = g_hash_table_new_full(launcher_hash, launcher_equal, g_free, NULL),
@@ -89,7 +89,7 @@ LdcRun *ldc_run_new(void)
 void ldc_run_free(LdcRun *run)
 {
     g_async_queue_unref(run->summaries);
-    g_hash_table_unref(run->ledgers);
+    g_hash_table_unref(run->write_logs);
     g_hash_table_unref(run->flights);
     g_hash_table_unref(run->downloads);
     ldc_spill_clear(&run->captures);
@@ -99,14 +99,14 @@ void ldc_run_free(LdcRun *run)
     g_free(run);
 }
 
-static LdcLedger *ledger_of(LdcRun *run, LdcProcess *process)
+static LdcWriteLog *write_log_of(LdcRun *run, LdcProcess *process)
 {
-    LdcLedger *ledger = g_hash_table_lookup(run->ledgers, process);
-    if (!ledger) {
-        ledger = ldc_ledger_new(run->fillings, run->summaries);
-        g_hash_table_insert(run->ledgers, process, ledger);
+    LdcWriteLog *writes = g_hash_table_lookup(run->write_logs, process);
+    if (!writes) {
+        writes = ldc_write_log_new(run->fillings, run->summaries);
+        g_hash_table_insert(run->write_logs, process, writes);
     }
-    return ledger;
+    return writes;
 }
 
 // Processes that run one after the other keep their turns from run to run. No others do.
@@ -129,10 +129,10 @@ static const Launcher *note_launcher(LdcRun *run, const char *kernel, const LdcC
     return launcher;
 }
 
-static void expect_download(LdcRun *run, LdcLedger *ledger, LdcCommand *command)
+static void expect_download(LdcRun *run, LdcWriteLog *writes, LdcCommand *command)
 {
     LdcDownload download;
-    if (!ldc_ledger_find_download(ledger, command, &download))
+    if (!ldc_write_log_find_download(writes, command, &download))
         return;
     if (!download.summary) {
         const Launcher *launcher = note_launcher(run, NULL, command);
@@ -147,11 +147,11 @@ static void expect_download(LdcRun *run, LdcLedger *ledger, LdcCommand *command)
 static void on_ready(void *data, LdcCommand *command)
 {
     LdcRun *run = data;
-    LdcLedger *ledger = ledger_of(run, command->call.process);
+    LdcWriteLog *writes = write_log_of(run, command->call.process);
     Flight *flight = g_hash_table_lookup(run->flights, command);
-    expect_download(run, ledger, command);
-    ldc_ledger_follow(ledger, command, flight ? flight->histories : NULL,
-                      flight ? flight->standing : (LdcStanding){0});
+    expect_download(run, writes, command);
+    ldc_write_log_follow(writes, command, flight ? flight->histories : NULL,
+                         flight ? flight->standing : (LdcStanding){0});
 }
 
 static void on_enqueued(void *data, LdcCommand *command)
@@ -230,13 +230,13 @@ static void on_retired(void *data, LdcCommand *command)
 
 static void on_memory_made(void *run, LdcProcess *process, LdcMemory *memory, GBytes *sample)
 {
-    ldc_ledger_add(ledger_of(run, process), process, memory, sample);
+    ldc_write_log_add(write_log_of(run, process), process, memory, sample);
 }
 
 static void on_object_released(void *run, const LdcCall *call, LdcObject *object)
 {
     if (object->kind == LDC_OBJECT_MEMORY)
-        ldc_ledger_release(ledger_of(run, call->process), (LdcMemory *)object);
+        ldc_write_log_release(write_log_of(run, call->process), (LdcMemory *)object);
 }
 
 static void on_doubted(void *data, LdcProcess *process, int64_t since)
@@ -253,7 +253,7 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
 
 static void on_process_ended(void *run, LdcProcess *process)
 {
-    g_hash_table_remove(((LdcRun *)run)->ledgers, process);
+    g_hash_table_remove(((LdcRun *)run)->write_logs, process);
 }
 
 void ldc_run_watch(LdcRun *run, LdcModel *model)

@@ -60,9 +60,9 @@ static bool may_be_host_address(const LdcBinding *binding)
 }
 
 // With NULL `bytes` it only makes room.
-static LdcSpan append(GByteArray *block, const void *bytes, size_t size)
+static LdcBlockSpan append(GByteArray *block, const void *bytes, size_t size)
 {
-    LdcSpan span = {block->len, (uint32_t)size};
+    LdcBlockSpan span = {block->len, (uint32_t)size};
     if (bytes)
         g_byte_array_append(block, bytes, span.size);
     else

@@ -26,7 +26,7 @@ typedef struct {
     uint64_t valued_size;  // the bytes from 0 to here hold values
     uint64_t uploads;      // of a download: a hash of the samples that the memory was given
     bool is_filled;        // the launch writes all of its extent
-    bool spares_padding;   // it stores to no padding
+    bool skips_padding;    // it stores to no padding
     bool may_rewrite;      // what it may write may hold values already
     LdcWriter first_writer, writer; // of the first bytes that it reads, and of any
 } LdcHistory;
@@ -42,7 +42,7 @@ typedef enum {
 // Bytes within the summary.
 typedef struct {
     uint32_t offset, size;
-} LdcSpan;
+} LdcBlockSpan;
 
 typedef struct {
     const char *name; // interned, or NULL
@@ -57,7 +57,7 @@ typedef struct {
     uint64_t size;          // of local memory; of the whole of a lone download
     size_t element_size;    // where typed
     LdcExcerpt excerpts[2]; // LDC_BEFORE and LDC_AFTER; a value is the first
-    LdcSpan marks;          // of one element, where typed; of a large one, only its start
+    LdcBlockSpan marks;     // of one element, where typed; of a large one, only its start
     LdcHistory history;
     struct {
         uint64_t size, hash;
@@ -112,7 +112,7 @@ LdcSummary *ldc_summary_add_sample(LdcSummary *summary, LdcRange range, const vo
 // Also gives up the summary's captures. A copy has none of its own, and is freed with g_free().
 void ldc_summary_free(LdcSummary *summary);
 
-static inline const uint8_t *ldc_summary_bytes(const LdcSummary *summary, LdcSpan span)
+static inline const uint8_t *ldc_summary_bytes(const LdcSummary *summary, LdcBlockSpan span)
 {
     return (const uint8_t *)summary + span.offset;
 }

@@ -24,14 +24,14 @@ const char *ldc_aspect_name(LdcAspect aspect)
     return names[aspect];
 }
 
-static LdcArgumentPair pair_of(const LdcDifference *difference, const LdcRemark *remark)
+static LdcArgumentPair pair_of(const LdcDifference *difference, const LdcDiffRemark *remark)
 {
     const LdcSummary *a = difference->launches[0], *b = difference->launches[1];
     return (LdcArgumentPair){
         {a, b}, {&a->arguments[remark->indices[0]], &b->arguments[remark->indices[1]]}};
 }
 
-char *ldc_remark_argument(const LdcDifference *difference, const LdcRemark *remark)
+char *ldc_remark_argument(const LdcDifference *difference, const LdcDiffRemark *remark)
 {
     const LdcSummary *launch = ldc_difference_launch(difference);
     if (remark->aspect < LDC_ASPECT_SCALAR || remark->aspect > LDC_ASPECT_OUTPUT ||
@@ -92,7 +92,7 @@ static void append_evidence(GString *text, const LdcArgumentPair *pair, size_t s
     ldc_append_values(text, &(LdcValues){&type, evidence->bytes, type.size, false});
 }
 
-char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark, size_t side)
+char *ldc_remark_value(const LdcDifference *difference, const LdcDiffRemark *remark, size_t side)
 {
     static const char *const holdings[] = {"unknown", "a value", "memory", "NULL", "local memory"};
     if (remark->aspect == LDC_ASPECT_PRESENCE)
@@ -118,15 +118,15 @@ char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark,
     return g_string_free(text, FALSE);
 }
 
-const LdcRemark *ldc_difference_input(const LdcDifference *difference)
+const LdcDiffRemark *ldc_difference_input(const LdcDifference *difference)
 {
     const LdcComparison *comparison = &difference->comparison;
-    const LdcRemark *remark =
+    const LdcDiffRemark *remark =
         comparison->worst.aspect == LDC_ASPECT_OUTPUT ? &comparison->suspect : &comparison->worst;
     return remark->aspect == LDC_ASPECT_INPUT ? remark : NULL;
 }
 
-char *ldc_remark_writer(const LdcDifference *difference, const LdcRemark *remark, size_t side)
+char *ldc_remark_writer(const LdcDifference *difference, const LdcDiffRemark *remark, size_t side)
 {
     const LdcHistory *history = &pair_of(difference, remark).arguments[side]->history;
     bool is_near =
@@ -143,7 +143,7 @@ char *ldc_remark_writer(const LdcDifference *difference, const LdcRemark *remark
 char *ldc_difference_verdict(const LdcDifference *difference)
 {
     const LdcComparison *comparison = &difference->comparison;
-    const LdcRemark *suspect = &comparison->suspect;
+    const LdcDiffRemark *suspect = &comparison->suspect;
     LdcAspect aspect = comparison->worst.aspect;
     if (aspect == LDC_ASPECT_PRESENCE)
         return g_strdup_printf("only %s makes this launch", difference->launches[0] ? "A" : "B");

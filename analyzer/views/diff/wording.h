@@ -10,16 +10,16 @@ char *ldc_summary_name(const LdcSummary *launch);
 const char *ldc_aspect_name(LdcAspect aspect);
 
 // The argument's name in either run, else "#2"; NULL where the remark is on no argument.
-char *ldc_remark_argument(const LdcDifference *difference, const LdcRemark *remark);
+char *ldc_remark_argument(const LdcDifference *difference, const LdcDiffRemark *remark);
 
 // What one run had.
-char *ldc_remark_value(const LdcDifference *difference, const LdcRemark *remark, size_t side);
+char *ldc_remark_value(const LdcDifference *difference, const LdcDiffRemark *remark, size_t side);
 
 // The input that differs, or may; or NULL.
-const LdcRemark *ldc_difference_input(const LdcDifference *difference);
+const LdcDiffRemark *ldc_difference_input(const LdcDifference *difference);
 
 // What last wrote that input in one run: "16@damp at wave.c:103". NULL where it is not known.
-char *ldc_remark_writer(const LdcDifference *difference, const LdcRemark *remark, size_t side);
+char *ldc_remark_writer(const LdcDifference *difference, const LdcDiffRemark *remark, size_t side);
 
 // Where to look for the cause, as a sentence.
 char *ldc_difference_verdict(const LdcDifference *difference);

@@ -17,7 +17,7 @@ typedef struct {
     bool varies; // in number, from run to run
 } Kind;
 
-struct LdcDraft {
+struct LdcScriptDraft {
     GPtrArray *listed; // of lines; NULL once the run is not one to list
     const char *thread;
     GPtrArray *kinds;    // in the order of their first events
@@ -26,17 +26,18 @@ struct LdcDraft {
     GStringChunk *texts;
 };
 
-LdcDraft *ldc_draft_new(void)
+LdcScriptDraft *ldc_script_draft_new(void)
 {
-    LdcDraft *draft = g_new(LdcDraft, 1);
-    *draft = (LdcDraft){.listed = g_ptr_array_new_with_free_func(g_free),
-                        .kinds = g_ptr_array_new_with_free_func(g_free),
-                        .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                        .texts = g_string_chunk_new(4096)};
+    LdcScriptDraft *draft = g_new(LdcScriptDraft, 1);
+    *draft =
+        (LdcScriptDraft){.listed = g_ptr_array_new_with_free_func(g_free),
+                         .kinds = g_ptr_array_new_with_free_func(g_free),
+                         .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .texts = g_string_chunk_new(4096)};
     return draft;
 }
 
-void ldc_draft_free(LdcDraft *draft)
+void ldc_script_draft_free(LdcScriptDraft *draft)
 {
     g_clear_pointer(&draft->listed, g_ptr_array_unref);
     g_ptr_array_unref(draft->kinds);
@@ -92,7 +93,7 @@ static char *choose_fields(const char *function, const char *fields, Choice *sta
     return g_string_free(out, FALSE);
 }
 
-static void list(LdcDraft *draft, const LdcTracedCall *event)
+static void list(LdcScriptDraft *draft, const LdcTracedCall *event)
 {
     const LdcCallText *text = &event->text;
     if (!draft->thread)
@@ -121,7 +122,7 @@ static bool is_incidental(const LdcCallText *text)
            strstr(text->fields, "kind=barrier") || strstr(text->fields, "kind=reduction");
 }
 
-static void count(LdcDraft *draft, const LdcTracedCall *event)
+static void count(LdcScriptDraft *draft, const LdcTracedCall *event)
 {
     // The first two go by the number of threads, the last by whether the recording has --timing.
     static const char *const varying[] = {"work_begin", "sync_begin", "clSetKernelArg", NULL};
@@ -157,7 +158,7 @@ static bool is_repeated_argument(const LdcCallText *text)
            ldc_fields_have(text->fields, ldc_slice("arg_index"));
 }
 
-void ldc_draft_add(LdcDraft *draft, const LdcTracedCall *event)
+void ldc_script_draft_add(LdcScriptDraft *draft, const LdcTracedCall *event)
 {
     // How often a program polls is a matter of timing.
     if (event->is_query || !*event->text.function || is_repeated_argument(&event->text))
@@ -174,7 +175,7 @@ static void print_line(LdcOutput *output, const char *text)
 }
 
 // A line that omits a field also counts the kinds that have it.
-static uint64_t count_fitting(const LdcDraft *draft, const LdcCallText *pattern)
+static uint64_t count_fitting(const LdcScriptDraft *draft, const LdcCallText *pattern)
 {
     uint64_t total = 0;
     for (guint i = 0; i < draft->kinds->len; i++) {
@@ -186,7 +187,7 @@ static uint64_t count_fitting(const LdcDraft *draft, const LdcCallText *pattern)
     return total;
 }
 
-static void print_counts(const LdcDraft *draft, LdcOutput *output, bool is_exact)
+static void print_counts(const LdcScriptDraft *draft, LdcOutput *output, bool is_exact)
 {
     if (is_exact)
         print_line(output, "strict");
@@ -206,7 +207,7 @@ static void print_counts(const LdcDraft *draft, LdcOutput *output, bool is_exact
     }
 }
 
-void ldc_draft_print(const LdcDraft *draft, LdcOutput *output, const LdcTotals *totals)
+void ldc_script_draft_print(const LdcScriptDraft *draft, LdcOutput *output, const LdcTotals *totals)
 {
     print_line(output, "# For `ldchecker expect`. Keep what matters, and delete the rest.");
     g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);

@@ -4,12 +4,13 @@
 #include "analyzer/views/expect/events.h"
 #include "analyzer/views/view.h"
 
-typedef struct LdcDraft LdcDraft;
+typedef struct LdcScriptDraft LdcScriptDraft;
 
-LdcDraft *ldc_draft_new(void);
-void ldc_draft_free(LdcDraft *draft);
+LdcScriptDraft *ldc_script_draft_new(void);
+void ldc_script_draft_free(LdcScriptDraft *draft);
 
 // The events of each thread come in their order.
-void ldc_draft_add(LdcDraft *draft, const LdcTracedCall *event);
+void ldc_script_draft_add(LdcScriptDraft *draft, const LdcTracedCall *event);
 
-void ldc_draft_print(const LdcDraft *draft, LdcOutput *output, const LdcTotals *totals);
+void ldc_script_draft_print(const LdcScriptDraft *draft, LdcOutput *output,
+                            const LdcTotals *totals);

@@ -219,7 +219,7 @@ static bool rests_on_others(const LdcScript *script, const LdcExpectation *line)
 }
 
 static const char *find_doubt(const LdcScript *script, const LdcMiss *miss,
-                              const LdcVerdict *verdict, const LdcTotals *totals)
+                              const LdcSearchResult *verdict, const LdcTotals *totals)
 {
     if (miss->line == verdict->given_up_at)
         return "the search has reached its limit; say more about the events that give groups "
@@ -236,7 +236,7 @@ static const char *find_doubt(const LdcScript *script, const LdcMiss *miss,
                : NULL;
 }
 
-uint64_t ldc_expect_report(LdcOutput *output, LdcEvents *events, const LdcVerdict *verdict,
+uint64_t ldc_expect_report(LdcOutput *output, LdcEvents *events, const LdcSearchResult *verdict,
                            const LdcTotals *totals)
 {
     const Report report = {output, events};

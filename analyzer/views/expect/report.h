@@ -8,7 +8,7 @@
 #define LDC_EXPECT_UNDECIDED UINT64_MAX
 
 // Returns the number of failures.
-uint64_t ldc_expect_report(LdcOutput *output, LdcEvents *events, const LdcVerdict *verdict,
+uint64_t ldc_expect_report(LdcOutput *output, LdcEvents *events, const LdcSearchResult *verdict,
                            const LdcTotals *totals);
 
 static inline bool ldc_totals_has_all_calls(const LdcTotals *totals)

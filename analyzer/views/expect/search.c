@@ -223,7 +223,7 @@ static int compare_lines(const void *first, const void *second)
     return (one->line > other->line) - (one->line < other->line);
 }
 
-LdcVerdict ldc_search(LdcEvents *events, uint64_t retries)
+LdcSearchResult ldc_search(LdcEvents *events, uint64_t retries)
 {
     const LdcScript *script = events->script;
     g_autofree Place *places = g_new0(Place, script->count + 1);
@@ -235,7 +235,7 @@ LdcVerdict ldc_search(LdcEvents *events, uint64_t retries)
                      .is_taken = is_taken,
                      .groups = script->groups};
     LdcMiss miss = place_sections(&search);
-    LdcVerdict verdict = {g_array_new(false, false, sizeof miss), .reached = search.count};
+    LdcSearchResult verdict = {g_array_new(false, false, sizeof miss), .reached = search.count};
     if (miss.line)
         g_array_append_val(verdict.misses, miss);
     for (size_t i = 0; i < search.count; i++) {

@@ -19,6 +19,6 @@ typedef struct {
     GArray *misses;                    // of LdcMiss, by line
     size_t reached;                    // the lines from this one on were not all checked
     const LdcExpectation *given_up_at; // whose miss only tells how far the search came; or NULL
-} LdcVerdict;
+} LdcSearchResult;
 
-LdcVerdict ldc_search(LdcEvents *events, uint64_t retries);
+LdcSearchResult ldc_search(LdcEvents *events, uint64_t retries);

@@ -19,7 +19,7 @@ typedef struct {
     LdcOutput *output;
     LdcScript *script; // with `events`; or else there is a draft
     LdcEvents *events;
-    LdcDraft *draft;
+    LdcScriptDraft *draft;
     LdcCallLog *calls;
     GHashTable *latest; // by LdcThread
     uint64_t serial;
@@ -69,7 +69,7 @@ static void hand_over(void *thread, void *value, void *data)
                     g_str_has_prefix(name, "clGet") || strstr(name, "Query"),
         .is_openmp = call->function->openmp != LDC_OPENMP_NONE};
     if (expect->draft)
-        ldc_draft_add(expect->draft, &event);
+        ldc_script_draft_add(expect->draft, &event);
     else
         ldc_events_add(expect->events, &event);
 }
@@ -103,7 +103,7 @@ static void *expect_open(LdcModel *model, const LdcViewOptions *options, LdcOutp
     *expect = (Expect){.output = output,
                        .script = script,
                        .events = script ? ldc_events_new(script) : NULL,
-                       .draft = script ? NULL : ldc_draft_new(),
+                       .draft = script ? NULL : ldc_script_draft_new(),
                        .calls = ldc_call_log_new(model, take_entry, expect),
                        .latest = g_hash_table_new_full(NULL, NULL, NULL, latest_free),
                        .text = g_string_new(NULL)};
@@ -115,11 +115,11 @@ static uint64_t expect_finish(void *data, const LdcTotals *totals)
     Expect *expect = data;
     g_hash_table_foreach(expect->latest, hand_over, expect);
     if (expect->draft) {
-        ldc_draft_print(expect->draft, expect->output, totals);
+        ldc_script_draft_print(expect->draft, expect->output, totals);
         return 0;
     }
     ldc_events_sort(expect->events);
-    LdcVerdict verdict = ldc_search(expect->events, LDC_MAX_RETRIES);
+    LdcSearchResult verdict = ldc_search(expect->events, LDC_MAX_RETRIES);
     uint64_t failures = ldc_expect_report(expect->output, expect->events, &verdict, totals);
     g_array_unref(verdict.misses);
     return failures;
@@ -132,7 +132,7 @@ static void expect_free(void *data)
     g_hash_table_unref(expect->latest);
     g_clear_pointer(&expect->events, ldc_events_free);
     g_clear_pointer(&expect->script, ldc_script_free);
-    g_clear_pointer(&expect->draft, ldc_draft_free);
+    g_clear_pointer(&expect->draft, ldc_script_draft_free);
     g_string_free(expect->text, TRUE);
     g_free(expect);
 }

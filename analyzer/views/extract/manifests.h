@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/model/commands.h"
-#include "analyzer/views/extract/cuda_pointers.h"
 #include "analyzer/views/extract/folder.h"
+#include "analyzer/views/extract/raw_pointers.h"
 
 // For each argument, what its files are called without their endings.
 GStrv ldc_capture_file_stems(const LdcLaunch *launch);

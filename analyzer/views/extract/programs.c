@@ -1,7 +1,7 @@
 // Writes each unit's source, and its headers in the same tree of folders as they were found in.
 #include "analyzer/views/extract/programs.h"
 
-#include "analyzer/views/extract/cuda_modules.h"
+#include "analyzer/apis/cuda/modules.h"
 #include "analyzer/views/output.h"
 
 #include <string.h>

@@ -11,10 +11,10 @@ static const unsigned char template[] = {
 #include "analyzer/views/extract/reproducer.c.in.h"
     0};
 static const unsigned char opencl_template[] = {
-#include "analyzer/views/extract/opencl_reproducer.c.in.h"
+#include "analyzer/apis/opencl/reproducer.c.in.h"
     0};
 static const unsigned char cuda_template[] = {
-#include "analyzer/views/extract/cuda_reproducer.c.in.h"
+#include "analyzer/apis/cuda/reproducer.c.in.h"
     0};
 
 static void append_string(GString *code, const char *text)

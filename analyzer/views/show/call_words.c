@@ -1,8 +1,8 @@
 // The arguments of each kind of call record, decoded.
 #include "analyzer/views/show/call_words.h"
 
+#include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/text.h"
-#include "analyzer/model/transfers.h"
 #include "analyzer/values/print.h"
 
 #include <inttypes.h>
@@ -133,7 +133,7 @@ static void add_argument(Line *line, const LdcRecord *record)
     LdcWords value = record->as.argument.value;
     const LdcParameter *parameter = NULL;
     if (kernel && !kernel->object.is_retired && index < kernel->argument_count) {
-        ldc_kernel_analyze(kernel, line->call->process->world->compiler);
+        ldc_kernel_analyze(kernel, line->call->process->common->compiler);
         parameter = kernel->parameters ? &kernel->parameters[index] : NULL;
     }
     add_handle(line, NULL, record->as.argument.kernel);

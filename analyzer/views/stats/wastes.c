@@ -16,13 +16,13 @@ typedef struct {
     const LdcWasteClass *class;
     void *state;
     GHashTable *found; // a set of LdcWaste
-} Ledger;
+} ProcessState;
 
 struct LdcWasteFinder {
     const LdcWasteClass *class;
-    GHashTable *ledgers;       // by process
+    GHashTable *states;        // by process
     const LdcProcess *process; // the last one asked for, which saves most look-ups
-    Ledger *ledger;
+    ProcessState *current;
 };
 
 struct LdcWastes {
@@ -59,37 +59,37 @@ static LdcWaste *find_or_add(GHashTable *set, const LdcWaste *like)
     return waste;
 }
 
-static void ledger_free(void *data)
+static void process_state_free(void *data)
 {
-    Ledger *ledger = data;
-    ledger->class->state_free(ledger->state);
-    g_hash_table_unref(ledger->found);
-    g_free(ledger);
+    ProcessState *current = data;
+    current->class->state_free(current->state);
+    g_hash_table_unref(current->found);
+    g_free(current);
 }
 
-static Ledger *ledger_of(LdcWasteFinder *finder, LdcProcess *process)
+static ProcessState *process_state_of(LdcWasteFinder *finder, LdcProcess *process)
 {
     if (finder->process == process)
-        return finder->ledger;
-    Ledger *ledger = g_hash_table_lookup(finder->ledgers, process);
-    if (!ledger) {
-        ledger = g_new(Ledger, 1);
-        *ledger = (Ledger){finder->class, finder->class->state_new(), waste_set_new()};
-        g_hash_table_insert(finder->ledgers, process, ledger);
+        return finder->current;
+    ProcessState *current = g_hash_table_lookup(finder->states, process);
+    if (!current) {
+        current = g_new(ProcessState, 1);
+        *current = (ProcessState){finder->class, finder->class->state_new(), waste_set_new()};
+        g_hash_table_insert(finder->states, process, current);
     }
     finder->process = process;
-    return finder->ledger = ledger;
+    return finder->current = current;
 }
 
 void *ldc_waste_state(LdcWasteFinder *finder, LdcProcess *process)
 {
-    return ledger_of(finder, process)->state;
+    return process_state_of(finder, process)->state;
 }
 
 LdcWaste *ldc_waste_add(LdcWasteFinder *finder, const LdcCall *call, bool is_certain)
 {
     LdcWaste *waste =
-        find_or_add(ledger_of(finder, call->process)->found,
+        find_or_add(process_state_of(finder, call->process)->found,
                     &(LdcWaste){finder->class, call->location, .is_certain = is_certain});
     waste->count++;
     waste->last_time = call->process->last_time;
@@ -110,7 +110,7 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
     LdcWastes *wastes = data;
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
         GHashTableIter found;
-        g_hash_table_iter_init(&found, ledger_of(&wastes->finders[i], process)->found);
+        g_hash_table_iter_init(&found, process_state_of(&wastes->finders[i], process)->found);
         for (LdcWaste *waste; g_hash_table_iter_next(&found, (void **)&waste, NULL);) {
             if (waste->last_time >= since)
                 waste->count = waste->bytes = waste->timed = waste->cost = 0;
@@ -135,8 +135,9 @@ static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcWastes *wastes = data;
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
-        g_hash_table_foreach(ledger_of(&wastes->finders[i], process)->found, add_up, wastes->found);
-        g_hash_table_remove(wastes->finders[i].ledgers, process);
+        g_hash_table_foreach(process_state_of(&wastes->finders[i], process)->found, add_up,
+                             wastes->found);
+        g_hash_table_remove(wastes->finders[i].states, process);
         wastes->finders[i].process = NULL;
     }
 }
@@ -147,8 +148,9 @@ LdcWastes *ldc_wastes_new(LdcModel *model)
     LdcWastes *wastes = g_new(LdcWastes, 1);
     wastes->found = waste_set_new();
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
-        wastes->finders[i] = (LdcWasteFinder){
-            .class = classes[i], .ledgers = g_hash_table_new_full(NULL, NULL, NULL, ledger_free)};
+        wastes->finders[i] =
+            (LdcWasteFinder){.class = classes[i],
+                             .states = g_hash_table_new_full(NULL, NULL, NULL, process_state_free)};
         ldc_model_subscribe(model, classes[i]->observer, &wastes->finders[i]);
     }
     ldc_model_subscribe(model, &observer, wastes);
@@ -158,7 +160,7 @@ LdcWastes *ldc_wastes_new(LdcModel *model)
 void ldc_wastes_free(LdcWastes *wastes)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
-        g_hash_table_unref(wastes->finders[i].ledgers);
+        g_hash_table_unref(wastes->finders[i].states);
     g_hash_table_unref(wastes->found);
     g_free(wastes);
 }

@@ -1,3 +1,3 @@
-foreach(name order ranges records sequencer)
+foreach(name order ranges)
   ldchecker_unit_test(${name} SOURCES ${name}.c LIBRARIES ldchecker-analyzer)
 endforeach()

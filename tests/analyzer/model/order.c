@@ -18,80 +18,80 @@ typedef struct {
     uint64_t complete, gates;
 } World;
 
-static size_t pick(World *world, size_t limit)
+static size_t pick(World *shared, size_t limit)
 {
-    return (size_t)g_rand_int_range(world->random, 0, (int)limit);
+    return (size_t)g_rand_int_range(shared->random, 0, (int)limit);
 }
 
-static uint64_t closure(const World *world, uint64_t nodes)
+static uint64_t closure(const World *shared, uint64_t nodes)
 {
-    for (size_t i = 0; i < world->count; i++)
-        nodes |= nodes & BIT(i) ? world->before[i] : 0;
+    for (size_t i = 0; i < shared->count; i++)
+        nodes |= nodes & BIT(i) ? shared->before[i] : 0;
     return nodes;
 }
 
-static void enqueue(World *world)
+static void enqueue(World *shared)
 {
-    size_t queue = pick(world, QUEUES), wait_count = world->count ? pick(world, 4) : 0;
-    LdcStep step = pick(world, 3) ? LDC_STEP_PLAIN : (LdcStep)pick(world, 3);
+    size_t queue = pick(shared, QUEUES), wait_count = shared->count ? pick(shared, 4) : 0;
+    LdcStep step = pick(shared, 3) ? LDC_STEP_PLAIN : (LdcStep)pick(shared, 3);
     LdcStamp waits[4];
-    uint64_t direct = world->barriers[queue];
+    uint64_t direct = shared->barriers[queue];
     for (size_t i = 0; i < wait_count; i++) {
-        size_t node = world->count - 1 - pick(world, MIN(world->count, 12));
-        waits[i] = world->stamps[node];
+        size_t node = shared->count - 1 - pick(shared, MIN(shared->count, 12));
+        waits[i] = shared->stamps[node];
         direct |= BIT(node);
     }
-    if (world->timelines[queue].in_order || (step != LDC_STEP_PLAIN && !wait_count))
-        direct |= world->members[queue];
+    if (shared->timelines[queue].in_order || (step != LDC_STEP_PLAIN && !wait_count))
+        direct |= shared->members[queue];
     bool is_coarse = false;
-    world->stamps[world->count] =
-        ldc_timeline_enqueue(&world->timelines[queue], step, waits, wait_count, &is_coarse);
+    shared->stamps[shared->count] =
+        ldc_timeline_enqueue(&shared->timelines[queue], step, waits, wait_count, &is_coarse);
     assert_false(is_coarse);
-    world->before[world->count] = closure(world, direct);
-    world->members[queue] |= BIT(world->count);
-    world->barriers[queue] |= step == LDC_STEP_BARRIER ? BIT(world->count) : 0;
-    world->count++;
+    shared->before[shared->count] = closure(shared, direct);
+    shared->members[queue] |= BIT(shared->count);
+    shared->barriers[queue] |= step == LDC_STEP_BARRIER ? BIT(shared->count) : 0;
+    shared->count++;
 }
 
 // No wait returns while a gate holds its commands back.
-static void wait_for(World *world, const LdcStamp *stamp, uint64_t nodes, uint64_t opened_gate)
+static void wait_for(World *shared, const LdcStamp *stamp, uint64_t nodes, uint64_t opened_gate)
 {
-    nodes = closure(world, nodes);
-    if (nodes & world->gates & ~world->complete & ~opened_gate)
+    nodes = closure(shared, nodes);
+    if (nodes & shared->gates & ~shared->complete & ~opened_gate)
         return;
     ldc_stamp_complete(stamp);
-    world->complete |= nodes;
+    shared->complete |= nodes;
 }
 
-static void step(World *world)
+static void step(World *shared)
 {
-    size_t choice = pick(world, 20), node = world->count ? pick(world, world->count) : 0;
+    size_t choice = pick(shared, 20), node = shared->count ? pick(shared, shared->count) : 0;
     if (choice == 0) {
-        world->gates |= BIT(world->count);
-        world->stamps[world->count++] = ldc_stamp_new_gate();
+        shared->gates |= BIT(shared->count);
+        shared->stamps[shared->count++] = ldc_stamp_new_gate();
     } else if (choice == 1) {
-        size_t queue = pick(world, QUEUES);
-        LdcStamp now = ldc_timeline_now(&world->timelines[queue]);
-        wait_for(world, &now, world->members[queue], 0);
+        size_t queue = pick(shared, QUEUES);
+        LdcStamp now = ldc_timeline_now(&shared->timelines[queue]);
+        wait_for(shared, &now, shared->members[queue], 0);
         ldc_stamp_clear(&now);
-    } else if (choice < 6 && world->count) {
-        wait_for(world, &world->stamps[node], BIT(node), BIT(node));
+    } else if (choice < 6 && shared->count) {
+        wait_for(shared, &shared->stamps[node], BIT(node), BIT(node));
     } else {
-        enqueue(world);
+        enqueue(shared);
     }
 }
 
-static void compare(const World *world)
+static void compare(const World *shared)
 {
-    for (size_t a = 0; a < world->count; a++) {
-        bool is_complete = world->complete & BIT(a);
-        assert_int_equal(ldc_stamp_is_complete(&world->stamps[a]), is_complete);
-        assert_int_equal(ldc_stamp_shut_gate(&world->stamps[a]) != NULL,
-                         (world->before[a] & world->gates & ~world->complete) != 0);
-        size_t last = world->count - 1;
+    for (size_t a = 0; a < shared->count; a++) {
+        bool is_complete = shared->complete & BIT(a);
+        assert_int_equal(ldc_stamp_is_complete(&shared->stamps[a]), is_complete);
+        assert_int_equal(ldc_stamp_shut_gate(&shared->stamps[a]) != NULL,
+                         (shared->before[a] & shared->gates & ~shared->complete) != 0);
+        size_t last = shared->count - 1;
         if (!is_complete && a != last)
-            assert_int_equal(ldc_stamp_precedes(&world->stamps[a], &world->stamps[last]),
-                             (world->before[last] & BIT(a)) != 0);
+            assert_int_equal(ldc_stamp_precedes(&shared->stamps[a], &shared->stamps[last]),
+                             (shared->before[last] & BIT(a)) != 0);
     }
 }
 
@@ -99,18 +99,18 @@ static void agrees_with_the_matrix(void **state)
 {
     (void)state;
     for (guint32 seed = 0; seed < SEEDS; seed++) {
-        World world = {.random = g_rand_new_with_seed(seed)};
+        World shared = {.random = g_rand_new_with_seed(seed)};
         for (size_t i = 0; i < QUEUES; i++)
-            ldc_timeline_init(&world.timelines[i], pick(&world, 2));
-        while (world.count < NODES) {
-            step(&world);
-            compare(&world);
+            ldc_timeline_init(&shared.timelines[i], pick(&shared, 2));
+        while (shared.count < NODES) {
+            step(&shared);
+            compare(&shared);
         }
         for (size_t i = 0; i < NODES; i++)
-            ldc_stamp_clear(&world.stamps[i]);
+            ldc_stamp_clear(&shared.stamps[i]);
         for (size_t i = 0; i < QUEUES; i++)
-            ldc_timeline_clear(&world.timelines[i]);
-        g_rand_free(world.random);
+            ldc_timeline_clear(&shared.timelines[i]);
+        g_rand_free(shared.random);
     }
 }
 

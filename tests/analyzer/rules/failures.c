@@ -1,6 +1,6 @@
 // Failures that PoCL does not give: other compilers' logs, a GPU's limits, and damaged records.
-#include "analyzer/rules/opencl_failures.h"
-#include "plugins/opencl.h"
+#include "analyzer/apis/opencl/failures.h"
+#include "analyzer/apis/opencl/functions.h"
 #include "tests/analyzer/rules/script.h"
 #include "tests/unit.h"
 #include "tracepoints/opencl_functions.h"

@@ -34,7 +34,7 @@ static uint64_t judge(const char *text, const char *trace, LdcTotals totals, cha
     g_autoptr(LdcScript) script = parse(text, NULL);
     assert_non_null(script);
     g_autoptr(LdcEvents) events = make_events(script, trace);
-    LdcVerdict verdict = ldc_search(events, 100000);
+    LdcSearchResult verdict = ldc_search(events, 100000);
     size_t size;
     FILE *stream = open_memstream(printed, &size);
     LdcOutput output;

@@ -1,0 +1,134 @@
+// Resolves a launch's addresses, and bounds what it may do through them.
+#include "analyzer/apis/cuda/launches.h"
+
+#include <string.h>
+
+// How far before its allocation a pointer is taken to lie at most, as for an index from 1.
+enum { BORDER_BYTES = 64 };
+
+void ldc_take_signature(LdcProcess *process, const LdcRecord *record)
+{
+    LdcKernel *kernel = ldc_process_find(process, record->as.signature.kernel, LDC_OBJECT_KERNEL);
+    LdcWords sizes = record->as.signature.sizes;
+    if (!kernel || kernel->object.is_retired || kernel->symbol || kernel->code ||
+        sizes.count != kernel->argument_count)
+        return;
+    for (size_t i = 0; i < sizes.count; i++) {
+        if (sizes.items[i] > UINT16_MAX)
+            return;
+    }
+    g_autofree char *signature = ldc_demangle(record->as.signature.symbol);
+    kernel->symbol = g_intern_string(record->as.signature.symbol);
+    kernel->signature = signature ? g_intern_string(signature) : kernel->symbol;
+    kernel->sizes = g_memdup2(sizes.items, sizes.count * sizeof *sizes.items);
+    kernel->unanalyzed = NULL;
+}
+
+// `handle` is the allocation that the shim found, or 0.
+static void resolve(const LdcProcess *process, LdcBinding *binding, uint64_t handle)
+{
+    uint64_t address;
+    memcpy(&address, binding->bytes, sizeof address);
+    LdcMemory *memory = handle ? ldc_process_find(process, handle, LDC_OBJECT_MEMORY)
+                               : ldc_process_find_shared(process, address - 1);
+    if (!memory || memory->kind != LDC_MEMORY_SVM)
+        return;
+    uint64_t offset = address - memory->object.handle, size = ldc_memory_size(memory);
+    if ((handle ? offset >= size : offset != size) ||
+        (memory->object.is_retired && !ldc_process_is_released(process, &memory->object)))
+        return;
+    binding->object = ldc_object_hold(memory);
+    binding->offset = offset;
+}
+
+void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel)
+{
+    LdcWords rest = call->record->as.launch.values, memories = call->record->as.launch.memories;
+    for (size_t i = 0, pair = 0; i < kernel->argument_count; i++) {
+        uint64_t size = kernel->sizes ? kernel->sizes[i] : 0;
+        LdcBinding *binding = ldc_binding_new(LDC_ARGUMENT_BYTES, size, rest);
+        size_t words = MIN((size + 7) / 8, rest.count);
+        if (words)
+            rest = (LdcWords){rest.items + words, rest.count - words};
+        binding->location = call->location;
+        binding->trust = call->process->trust;
+        bool is_listed = pair + 1 < memories.count && memories.items[pair] == i;
+        if (binding->kind == LDC_ARGUMENT_BYTES && size == sizeof(uint64_t))
+            resolve(call->process, binding, is_listed ? memories.items[pair + 1] : 0);
+        pair += is_listed ? 2 : 0;
+        ldc_binding_drop(kernel->bindings[i]);
+        kernel->bindings[i] = binding;
+    }
+}
+
+// The next allocation that a word of the argument points into, from byte `*offset` on; or NULL.
+static const LdcMemory *next_pointee(const LdcCommand *command, size_t index, size_t *offset)
+{
+    const LdcBinding *binding = command->launch.arguments[index].binding;
+    while (binding->kind == LDC_ARGUMENT_BYTES && *offset + sizeof(uint64_t) <= binding->size) {
+        uint64_t word;
+        memcpy(&word, binding->bytes + *offset, sizeof word);
+        *offset += sizeof word;
+        const LdcMemory *memory =
+            word >> 32 ? ldc_process_find_shared(command->call.process, word) : NULL;
+        if (memory)
+            return memory;
+    }
+    return NULL;
+}
+
+static bool strays(const LdcCommand *command, size_t index)
+{
+    const LdcLaunch *launch = &command->launch;
+    const LdcLaunchArgument *argument = &launch->arguments[index];
+    if (launch->parameters[index].kind == LDC_PARAMETER_VALUE)
+        return next_pointee(command, index, &(size_t){0}) != NULL;
+    LdcExtent reach = launch->footprints[index].extents[LDC_WRITE];
+    if (reach.begin >= reach.end || launch->invocation.arguments[index].is_null)
+        return false;
+    if (!argument->memory)
+        return true;
+    if (reach.begin == INT64_MIN || reach.end == INT64_MAX)
+        return ldc_cuda_is_at_border(command, index);
+    int64_t offset = (int64_t)argument->binding->offset;
+    return reach.begin < -offset || reach.end > (int64_t)ldc_memory_size(argument->memory) - offset;
+}
+
+bool ldc_cuda_writes_elsewhere(const LdcCommand *command)
+{
+    const LdcLaunch *launch = &command->launch;
+    if (!launch->footprints || ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel))
+        return true;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        if (strays(command, i))
+            return true;
+    }
+    return false;
+}
+
+void ldc_cuda_note_host_writes(const LdcCommand *command)
+{
+    const LdcLaunch *launch = &command->launch;
+    LdcProcess *process = command->call.process;
+    for (size_t i = 0; process->has_pinned_memory && i < launch->argument_count; i++) {
+        if (launch->arguments[i].memory && !launch->arguments[i].may_write)
+            continue;
+        size_t offset = 0;
+        for (const LdcMemory *memory; (memory = next_pointee(command, i, &offset));) {
+            uint64_t begin = memory->object.handle;
+            if (memory->flags & LDC_MEMORY_PINNED)
+                ldc_downloads_add(&process->downloads,
+                                  (LdcRange){begin, begin + ldc_memory_size(memory)},
+                                  &command->stamp);
+        }
+    }
+}
+
+bool ldc_cuda_is_at_border(const LdcCommand *command, size_t index)
+{
+    const LdcBinding *binding = command->launch.arguments[index].binding;
+    uint64_t address = binding->object->handle + binding->offset;
+    const void *before = ldc_process_find_shared(command->call.process, address - 1),
+               *after = ldc_process_find_shared(command->call.process, address + BORDER_BYTES);
+    return (before && before != binding->object) || (after && after != binding->object);
+}

@@ -1,0 +1,148 @@
+// Freed arguments, and stream-ordered memory, which lives between two commands.
+#include "analyzer/apis/cuda/lifetimes.h"
+
+#include "analyzer/apis/cuda/launches.h"
+#include "analyzer/model/text.h"
+
+// Of more unordered commands that use one allocation, the oldest are forgotten.
+enum { MAX_USERS = 64 };
+
+static const char *ended(const LdcObject *object)
+{
+    return object->kind == LDC_OBJECT_MEMORY ? "freed" : "destroyed";
+}
+
+static void remark_life(LdcFinding *finding, const LdcObject *object)
+{
+    ldc_finding_remark(finding, object->released, "it was %s here", ended(object));
+    ldc_finding_remark(finding, object->created, "it was created here");
+}
+
+void ldc_cuda_word_late_call(LdcFinding *finding, const LdcCall *call, const LdcObject *object)
+{
+    bool is_second = finding->rule == &ldc_rule_double_release;
+    ldc_finding_say(finding, "%s is given %s, which is %s already", call->function->name,
+                    ldc_object_text(object), ended(object));
+    remark_life(finding, object);
+    ldc_finding_fix(finding, "%s it %s", object->kind == LDC_OBJECT_MEMORY ? "free" : "destroy",
+                    is_second ? "only once" : "after this call");
+}
+
+// A pointer that the kernel does not follow is harmless, and one at a border may be a neighbour's.
+static bool is_meant(const LdcCommand *command, size_t index)
+{
+    const LdcLaunch *launch = &command->launch;
+    bool is_touched = !launch->footprints, is_bounded = false;
+    for (size_t i = 0; launch->footprints && i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        if (access->parameter != index || ldc_range_is_empty(access->region.bounds))
+            continue;
+        is_touched = true;
+        is_bounded |= launch->footprints[index].extents[access->direction].begin != INT64_MIN;
+    }
+    return is_bounded || (is_touched && !ldc_cuda_is_at_border(command, index));
+}
+
+static void on_enqueued(void *report, LdcCommand *command)
+{
+    const LdcLaunch *launch = &command->launch;
+    if (command->kind != LDC_COMMAND_LAUNCH || !launch->symbol || !launch->is_sure)
+        return;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        const LdcLaunchArgument *argument = &launch->arguments[i];
+        if (!argument->is_released || !argument->memory || !is_meant(command, i))
+            continue;
+        LdcFinding *finding = ldc_report_add(
+            report,
+            &(LdcCause){.rule = &ldc_rule_use_after_release, .command = command, .detail = i});
+        if (!finding)
+            continue;
+        ldc_finding_say(finding,
+                        "argument %s of kernel '%s' points into %s, which is freed already",
+                        ldc_parameter_text(launch->parameters, i), launch->name,
+                        ldc_object_text(argument->memory));
+        remark_life(finding, &argument->memory->object);
+        ldc_finding_fix(finding, "free it after this launch");
+    }
+}
+
+// `later` is NULL for the host's present.
+static bool is_before(const LdcCommand *earlier, const LdcCommand *later)
+{
+    return !earlier->is_ordered || earlier->order != earlier->call.process->order ||
+           ldc_stamp_is_complete(&earlier->stamp) ||
+           (later && ldc_stamp_precedes(&earlier->stamp, &later->stamp));
+}
+
+static void check_allocation(LdcReport *report, const LdcMemory *memory, const LdcCommand *user)
+{
+    const LdcCommand *allocation = memory->storage->allocation;
+    LdcFinding *finding =
+        allocation && !is_before(allocation, user)
+            ? ldc_report_add(report,
+                             &(LdcCause){.rule = &ldc_rule_use_after_release, .command = user})
+            : NULL;
+    if (!finding)
+        return;
+    ldc_finding_say(finding, "%s uses %s, and nothing orders it after the allocation",
+                    ldc_command_text(user), ldc_object_text(memory));
+    ldc_finding_remark(finding, allocation->call.location,
+                       "it was allocated here, on another stream");
+    ldc_finding_fix(finding, "record an event after the allocation, and have this stream wait for "
+                             "it with cudaStreamWaitEvent");
+}
+
+static void add_user(LdcStorage *storage, LdcCommand *command)
+{
+    if (!storage->users)
+        storage->users = g_ptr_array_new_with_free_func(ldc_command_drop);
+    for (guint i = storage->users->len; i-- > 0;) {
+        if (is_before(storage->users->pdata[i], command) ||
+            (i == 0 && storage->users->len == MAX_USERS))
+            g_ptr_array_remove_index(storage->users, i);
+    }
+    g_ptr_array_add(storage->users, ldc_command_hold(command));
+}
+
+static void on_ready(void *report, LdcCommand *command)
+{
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        const LdcMemory *memory = access->memory;
+        if (!memory || !(memory->flags & LDC_MEMORY_STREAM_ORDERED) || !memory->storage->views ||
+            ldc_range_is_empty(access->region.bounds) ||
+            (i && command->accesses[i - 1].memory == memory))
+            continue;
+        check_allocation(report, memory, command);
+        add_user(memory->storage, command);
+    }
+}
+
+static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
+{
+    const LdcMemory *memory = (const LdcMemory *)object;
+    if (object->kind != LDC_OBJECT_MEMORY || !(memory->flags & LDC_MEMORY_STREAM_ORDERED) ||
+        !ldc_process_trusts(call->process, object))
+        return;
+    const LdcCommand *freeing = ldc_thread_call(call->process->thread)->command, *user = NULL;
+    const GPtrArray *users = memory->storage->users;
+    for (guint i = 0; users && i < users->len; i++)
+        user = is_before(users->pdata[i], freeing) ? user : users->pdata[i];
+    if (!users && freeing)
+        check_allocation(report, memory, freeing);
+    LdcFinding *finding =
+        user
+            ? ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_use_after_release, .call = call})
+            : NULL;
+    if (!finding)
+        return;
+    ldc_finding_say(finding, "%s frees %s, which %s may still use", call->function->name,
+                    ldc_object_text(memory), ldc_command_text(user));
+    ldc_finding_remark(finding, user->call.location, "that command was enqueued here%s",
+                       freeing ? ", on another stream" : "");
+    ldc_finding_fix(finding, "free it with cudaFreeAsync on that command's stream, or on one that "
+                             "waits for it with cudaStreamWaitEvent");
+}
+
+const LdcObserver ldc_cuda_lifetimes_observer = {
+    .enqueued = on_enqueued, .ready = on_ready, .object_released = on_object_released};

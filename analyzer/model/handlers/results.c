@@ -1,0 +1,131 @@
+// Gives times, samples, digests and the verdicts on guard zones to their commands.
+#include "analyzer/model/handlers/results.h"
+
+#include "analyzer/model/handlers/schedule.h"
+
+#include <stdlib.h>
+
+static int compare_seq(const void *key, const void *element)
+{
+    // By the difference, as the numbers wrap around.
+    int32_t difference =
+        (int32_t)(*(const uint32_t *)key - (*(LdcCommand *const *)element)->call.seq);
+    return (difference > 0) - (difference < 0);
+}
+
+static LdcCommand *find_command(LdcProcess *process, uint64_t tid, uint64_t call)
+{
+    const LdcThread *thread = ldc_process_thread(process, tid);
+    size_t count = thread->in_flight->len - thread->first_in_flight;
+    uint32_t seq = (uint32_t)call;
+    LdcCommand **found = count ? bsearch(&seq, thread->in_flight->pdata + thread->first_in_flight,
+                                         count, sizeof *found, compare_seq)
+                               : NULL;
+    return found ? *found : NULL;
+}
+
+LdcCommand *ldc_find_sampled_command(LdcProcess *process, const LdcRecord *record)
+{
+    return find_command(process, record->as.sample.call_tid, record->as.sample.call);
+}
+
+void ldc_take_timed(LdcProcess *process, const LdcRecord *record)
+{
+    const LdcThread *thread = process->thread;
+    process->is_timed = true;
+    const LdcLastCall *call =
+        thread->last.seq == record->as.times.call ? &thread->last : &thread->resumed;
+    if (call->function && call->seq == record->as.times.call)
+        LDC_NOTIFY(process, timed, process, call, record->as.times.begin,
+                   (int64_t)record->as.times.duration);
+}
+
+static void note_settled(LdcProcess *process, const LdcCommand *command)
+{
+    if (!command->call.function->is_cuda && !command->call.function->openmp)
+        return;
+    ldc_schedule_retire(process, ldc_process_thread(process, command->call.tid), false);
+    LDC_NOTIFY(process, settled);
+}
+
+void ldc_take_settled(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCommand *command = ldc_find_sampled_command(process, record);
+    if (!command)
+        return;
+    command->awaits_samples = false;
+    command->is_seen_done |= record->as.sample.finished != 0;
+    note_settled(process, command);
+}
+
+void ldc_take_executed(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCommand *command = find_command(process, record->as.times.call_tid, record->as.times.call);
+    if (!command || record->as.times.start < record->as.times.queued ||
+        record->as.times.end < record->as.times.start)
+        return;
+    command->times.is_known = true;
+    command->times.queued = record->as.times.queued;
+    command->times.start = record->as.times.start;
+    command->times.end = record->as.times.end;
+    note_settled(process, command);
+}
+
+static LdcLaunchArgument *sampled_argument(LdcCommand *command, const LdcRecord *record)
+{
+    bool is_valid = command && command->kind == LDC_COMMAND_LAUNCH &&
+                    record->as.sample.moment <= LDC_AFTER &&
+                    record->as.sample.argument < command->launch.argument_count;
+    return is_valid ? &command->launch.arguments[record->as.sample.argument] : NULL;
+}
+
+// The shim took the word of `const`, or of the buffer's flags, and goes on with what it had.
+static bool breaks_promise(const LdcCommand *command, const LdcLaunchArgument *argument)
+{
+    return argument->may_write && !command->launch.unanalyzed;
+}
+
+void ldc_take_sample(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCommand *command = ldc_find_sampled_command(process, record);
+    LdcLaunchArgument *argument = sampled_argument(command, record);
+    LdcStorage *storage = argument && argument->memory ? argument->memory->storage : NULL;
+    if (storage && record->sample_size == 0 && record->as.sample.moment == LDC_AFTER)
+        storage->has_stale_samples |= breaks_promise(command, argument);
+    if (storage && storage->has_stale_samples && record->as.sample.moment == LDC_BEFORE)
+        return;
+    g_autoptr(GBytes) bytes = command ? ldc_record_copy_sample(record) : NULL;
+    if (!bytes)
+        return;
+    // Where the shim did not see the wait that completed a copy, it looks at the memory too late.
+    if (command->call.function->is_cuda && record->as.sample.moment == LDC_COMPLETION &&
+        (ldc_stamp_is_complete(&command->stamp) || command->order != process->order))
+        return;
+    GBytes **place = argument ? &argument->samples[record->as.sample.moment] : NULL;
+    if (command->kind == LDC_COMMAND_WRITE)
+        LDC_NOTIFY(process, source_changed, command, bytes);
+    else if (command->kind == LDC_COMMAND_READ)
+        place = &command->sample;
+    if (place && !*place)
+        *place = g_steal_pointer(&bytes);
+}
+
+void ldc_take_digest(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCommand *command = ldc_find_sampled_command(process, record);
+    LdcLaunchArgument *argument = sampled_argument(command, record);
+    if (!argument || !argument->memory || argument->digests[record->as.sample.moment])
+        return;
+    LdcStorage *storage = argument->memory->storage;
+    if (record->as.sample.floats.count == 0)
+        storage->has_stale_digests |= breaks_promise(command, argument);
+    else if (record->as.sample.moment == LDC_AFTER || !storage->has_stale_digests)
+        argument->digests[record->as.sample.moment] = ldc_digest_new(record);
+}
+
+void ldc_take_guard(LdcProcess *process, const LdcRecord *record)
+{
+    LdcCommand *command = ldc_find_sampled_command(process, record);
+    if (sampled_argument(command, record))
+        LDC_NOTIFY(process, guarded, command, record);
+}

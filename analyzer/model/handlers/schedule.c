@@ -1,0 +1,240 @@
+// Queues, wait lists and user events.
+#include "analyzer/model/handlers/schedule.h"
+
+#include "analyzer/apis/cuda/streams.h"
+
+static void mark_written(LdcProcess *process, LdcCommand *command)
+{
+    const LdcAccess *source = &command->accesses[0];
+    const LdcRangeSet *copied =
+        command->kind == LDC_COMMAND_COPY && source->is_valid && source->memory
+            ? ldc_process_written(process, source->memory)
+            : NULL;
+    // A copy of bytes that hold nothing gives nothing.
+    if (copied && !ldc_range_set_touches(copied, source->region.bounds))
+        return;
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        LdcRangeSet *written = access->memory && access->direction == LDC_WRITE
+                                   ? ldc_process_written(process, access->memory)
+                                   : NULL;
+        if (written && access->is_valid)
+            ldc_range_set_add_region(written, &access->region);
+        else if (written)
+            ldc_range_set_add(written, access->memory->range);
+    }
+}
+
+static void note_missing_values(const LdcProcess *process, LdcLaunch *launch)
+{
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        LdcLaunchArgument *argument = &launch->arguments[i];
+        const LdcRangeSet *written =
+            argument->memory ? ldc_process_written(process, argument->memory) : NULL;
+        argument->has_no_value =
+            written && !ldc_range_set_touches(written, argument->memory->range);
+    }
+}
+
+static void make_ready(LdcProcess *process, LdcCommand *command)
+{
+    command->order = process->order;
+    if (command->kind == LDC_COMMAND_LAUNCH)
+        note_missing_values(process, &command->launch);
+    if (command->kind == LDC_COMMAND_UNMAP && command->mapping.map)
+        command->mapping.map->mapping.is_live = false;
+    if (command->is_ordered)
+        LDC_NOTIFY(process, ready, command);
+    mark_written(process, command);
+    if (command->kind == LDC_COMMAND_MAP)
+        command->mapping.is_live = true;
+
+    LdcCommand *map = command->kind == LDC_COMMAND_UNMAP ? command->mapping.map : NULL;
+    if (map && g_queue_remove(&map->accesses[0].memory->storage->mappings, map))
+        ldc_command_drop(map);
+}
+
+// A command behind a user event follows all that the host waits for before it sets that event. So
+// it is taken as if it were enqueued only then. Takes over the command.
+static void hold_back_or_make_ready(LdcProcess *process, LdcCommand *command)
+{
+    const LdcLane *gate = ldc_stamp_shut_gate(&command->stamp);
+    if (!gate) {
+        make_ready(process, command);
+        ldc_command_drop(command);
+        return;
+    }
+    GPtrArray *held = g_hash_table_lookup(process->gated, gate);
+    if (!held) {
+        held = g_ptr_array_new_with_free_func(ldc_command_drop);
+        g_hash_table_insert(process->gated, (void *)gate, held);
+    }
+    command->was_gated = true;
+    g_ptr_array_add(held, command);
+}
+
+// The event that a call names, also one that was released while the driver may still have it.
+static const LdcEvent *use_event(const LdcCall *call, uint64_t handle)
+{
+    ldc_process_use(call, handle, LDC_OBJECT_EVENT);
+    const LdcEvent *event = ldc_process_find(call->process, handle, LDC_OBJECT_EVENT);
+    return event && (!event->object.is_retired ||
+                     event->object.handle_epoch == call->process->handle_epoch)
+               ? event
+               : NULL;
+}
+
+const LdcStamp *ldc_schedule_stamp_of(const LdcCall *call, uint64_t handle)
+{
+    static const LdcStamp complete;
+    const LdcEvent *event = use_event(call, handle);
+    bool is_known = event && event->is_placed && ldc_process_trusts(call->process, event);
+    if (!is_known && call->status == 0)
+        call->process->order++;
+    return is_known ? &event->stamp : &complete;
+}
+
+static void remember_in_flight(LdcProcess *process, LdcCommand *command)
+{
+    LdcThread *thread = process->thread;
+    g_ptr_array_add(thread->in_flight, ldc_command_hold(command));
+    ldc_schedule_retire(process, thread, false);
+}
+
+static LdcStamp enqueue_in_stream(LdcProcess *process, LdcQueue *stream, const LdcStamp *events,
+                                  size_t count)
+{
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(LdcStamp));
+    g_array_append_vals(waits, events, (guint)count);
+    ldc_streams_list_implied(process, stream, waits);
+    LdcStamp stamp = ldc_timeline_enqueue(&stream->timeline, LDC_STEP_PLAIN,
+                                          (LdcStamp *)waits->data, waits->len, &process->is_coarse);
+    ldc_streams_note(process, stream, &stamp);
+    return stamp;
+}
+
+void ldc_schedule_note_mapped_bytes(LdcProcess *process, const LdcCommand *command)
+{
+    LdcRange mapped = command->accesses[0].region.bounds;
+    uint64_t pointer = command->mapping.pointer;
+    ldc_downloads_add(&process->downloads, (LdcRange){pointer, pointer + mapped.end - mapped.begin},
+                      &command->stamp);
+}
+
+void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
+{
+    const LdcCall *call = &command->call;
+    LdcProcess *process = call->process;
+    LdcWords handles = call->record->waits;
+    LdcQueue *queue = ldc_process_use(call, call->record->queue, LDC_OBJECT_QUEUE);
+    command->queue = ldc_object_hold(queue);
+    command->is_ordered = ldc_process_trusts(process, queue);
+    g_autofree LdcStamp *waits = handles.count ? g_new(LdcStamp, handles.count) : NULL;
+    for (size_t i = 0; i < handles.count; i++)
+        waits[i] = *ldc_schedule_stamp_of(call, handles.items[i]);
+
+    if (call->status == 0 && queue && call->function->is_cuda)
+        command->stamp = enqueue_in_stream(process, queue, waits, handles.count);
+    else if (call->status == 0 && queue)
+        command->stamp =
+            ldc_timeline_enqueue(&queue->timeline, step, waits, handles.count, &process->is_coarse);
+    LDC_NOTIFY(process, enqueued, command);
+    command->call.record = NULL;
+    if (call->status != 0) {
+        ldc_command_drop(command);
+        return;
+    }
+    if (!command->is_ordered)
+        process->order++;
+    for (size_t i = 0; i < command->access_count; i++) {
+        const LdcAccess *access = &command->accesses[i];
+        if (access->memory)
+            access->memory->storage->is_used = true;
+        else if (access->direction == LDC_WRITE && command->kind <= LDC_COMMAND_COPY)
+            ldc_downloads_add(&process->downloads, access->region.bounds, &command->stamp);
+    }
+    if (command->kind == LDC_COMMAND_UNMAP)
+        ldc_schedule_note_mapped_bytes(process, command);
+    ldc_thread_call(process->thread)->command = ldc_command_hold(command);
+    remember_in_flight(process, command);
+    hold_back_or_make_ready(process, command);
+}
+
+void ldc_schedule_retire(LdcProcess *process, LdcThread *thread, bool all)
+{
+    GPtrArray *in_flight = thread->in_flight;
+    for (; thread->first_in_flight < in_flight->len; thread->first_in_flight++) {
+        LdcCommand *command = in_flight->pdata[thread->first_in_flight];
+        bool is_complete = command->stamp.lane && ldc_stamp_is_complete(&command->stamp) &&
+                           !ldc_command_is_awaited(command);
+        if (!all && !is_complete && in_flight->len - thread->first_in_flight <= LDC_MAX_IN_FLIGHT)
+            break;
+        LDC_NOTIFY(process, retired, command);
+        ldc_command_drop(command);
+    }
+    if (thread->first_in_flight > in_flight->len / 2) {
+        g_ptr_array_remove_range(in_flight, 0, thread->first_in_flight);
+        thread->first_in_flight = 0;
+    }
+}
+
+static void record_event(const LdcCall *call, uint64_t handle, const LdcCommand *command)
+{
+    LdcEvent *event = ldc_process_use(call, handle, LDC_OBJECT_EVENT);
+    if (!event || event->is_user || call->status != 0)
+        return;
+    ldc_stamp_assign(&event->stamp, &command->stamp);
+    event->is_placed = command->is_ordered;
+}
+
+void ldc_take_command(const LdcCall *call)
+{
+    LdcPlainKind kind = (LdcPlainKind)call->record->as.command.kind;
+    LdcWords objects = call->record->as.command.objects;
+    LdcCommand *command = ldc_command_new(LDC_COMMAND_OTHER, call, 0, 0);
+    command->is_graph = kind == LDC_PLAIN_GRAPH;
+    ldc_command_hold(command);
+    ldc_schedule_enqueue(command, kind == LDC_PLAIN_MARKER    ? LDC_STEP_MARKER
+                                  : kind == LDC_PLAIN_BARRIER ? LDC_STEP_BARRIER
+                                                              : LDC_STEP_PLAIN);
+    if (command->is_graph && call->status == 0) {
+        call->process->unfollowed_calls++;
+        ldc_process_forget(call->process);
+    }
+    if (kind == LDC_PLAIN_RECORD)
+        record_event(call, ldc_word(objects, 0), command);
+    // A native kernel or a graph may write any host memory.
+    if ((kind == LDC_PLAIN_OPAQUE || command->is_graph) && call->status == 0)
+        ldc_downloads_add(&call->process->downloads, (LdcRange){0, UINT64_MAX}, &command->stamp);
+    ldc_command_drop(command);
+    for (size_t i = 0; i < objects.count; i++) {
+        LdcMemory *memory = ldc_process_use(call, objects.items[i], LDC_OBJECT_MEMORY);
+        if (!memory || call->status != 0)
+            continue;
+        if (kind == LDC_PLAIN_OPAQUE)
+            memory->storage->is_untracked = memory->storage->is_used = true;
+        else if (kind == LDC_PLAIN_FREE)
+            ldc_process_release(call, &memory->object);
+    }
+}
+
+void ldc_take_signal(const LdcCall *call)
+{
+    LdcProcess *process = call->process;
+    const LdcEvent *event = use_event(call, call->record->as.notice.handle);
+    if (call->status != 0)
+        return;
+    if (!event || !event->is_placed) {
+        // It may have held back commands that were taken for ready.
+        LDC_NOTIFY(process, doubted, process, process->start_time);
+        ldc_process_forget(process);
+        return;
+    }
+    ldc_stamp_complete(&event->stamp);
+    g_autoptr(GPtrArray) held = NULL;
+    if (!g_hash_table_steal_extended(process->gated, event->stamp.lane, NULL, (void **)&held))
+        return;
+    g_ptr_array_sort(held, ldc_command_compare_times);
+    for (guint i = 0; i < held->len; i++)
+        hold_back_or_make_ready(process, ldc_command_hold(held->pdata[i]));
+}

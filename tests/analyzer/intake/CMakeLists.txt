@@ -1,0 +1,3 @@
+foreach(name records sequencer)
+  ldchecker_unit_test(${name} SOURCES ${name}.c LIBRARIES ldchecker-analyzer)
+endforeach()
