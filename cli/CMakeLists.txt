@@ -8,11 +8,11 @@ add_subdirectory(recorder)
 add_subdirectory(replay)
 
 file(GLOB sources CONFIGURE_DEPENDS main.c common/*.c folder/*.c launcher/*.c options/*.c
-     reader/*.c replay/*.c verbs/*.c)
+     reader/*.c replay/*.c replay/cuda/*.c replay/opencl/*.c verbs/*.c)
 list(FILTER sources EXCLUDE REGEX
      "/(common/(errors|files|memory)|folder/traces|replay/(capture|compare|element|folder))\\.c$")
 add_executable(ldchecker ${sources} salvage/salvage.c salvage/trial.c
-               ../analyzer/kernels/compile/options.c)
+               ../analyzer/kernels/frontends/compile/opencl_c/options.c)
 target_link_libraries(ldchecker PRIVATE ldchecker-replay-common ldchecker-traces)
 target_compile_definitions(ldchecker PRIVATE LDCHECKER_PRIVATE_DIR="${LDCHECKER_PRIVATE_DIR}")
 target_link_libraries(ldchecker PRIVATE ldchecker-files ldchecker-analyzer PkgConfig::BABELTRACE

@@ -1,9 +1,6 @@
-// Builds an analyzed program from the helper's reply, and owns its memory.
+// Owns the memory of an analyzed program, and answers what holds for every launch of its kernels.
 #include "analyzer/kernels/code.h"
-
-#include "analyzer/kernels/questions.h"
-
-#include <gio/gio.h>
+#include "analyzer/kernels/slice.h"
 
 enum { SHOWN_LINE_BYTES = 400 };
 
@@ -24,7 +21,8 @@ const char *ldc_code_keep_string(LdcCode *code, const char *text)
 static void kernel_free(void *data)
 {
     LdcKernelCode *kernel = data;
-    ldc_questions_free(kernel->questions);
+    if (kernel->questions)
+        kernel->free_questions(kernel->questions);
     g_free(kernel);
 }
 
@@ -68,49 +66,6 @@ LdcKernelCode *ldc_code_add_kernel(LdcCode *code, const char *name)
     kernel->code = code;
     g_hash_table_replace(code->kernels, g_strdup(name), kernel);
     return kernel;
-}
-
-static bool add_kernel(LdcCode *code, json_object *description)
-{
-    const char *name = ldc_json_string(description, "name");
-    if (!name)
-        return false;
-    LdcKernelCode *kernel = ldc_code_add_kernel(code, name);
-    if (!ldc_kernel_code_read_parameters(kernel, description))
-        return false;
-    kernel->unanalyzed = ldc_code_keep_string(code, ldc_json_string(description, "unanalyzed"));
-    if (!kernel->unanalyzed)
-        kernel->slice =
-            ldc_slice_read(kernel, ldc_json_member(description, "slice", json_type_object));
-    return kernel->unanalyzed || kernel->slice;
-}
-
-LdcCode *ldc_code_new(json_object *reply, const LdcUnit *units, size_t unit_count, GError **error)
-{
-    const char *reason = ldc_json_string(reply, "error");
-    if (reason) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%.*s", (int)strcspn(reason, "\n"),
-                    reason);
-        return NULL;
-    }
-    LdcCode *code = ldc_code_new_empty();
-    for (const LdcUnit *unit = units; unit < units + unit_count; unit++) {
-        ldc_code_add_file(code, NULL, unit->source);
-        for (size_t i = 0; i < unit->header_count; i++)
-            ldc_code_add_file(code, unit->headers[i].path, unit->headers[i].text);
-    }
-
-    size_t count;
-    json_object *kernels = ldc_json_array(reply, "kernels", &count);
-    bool valid = kernels != NULL;
-    for (size_t i = 0; valid && i < count; i++)
-        valid = add_kernel(code, json_object_array_get_idx(kernels, i));
-    if (!valid) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "ldchecker-compile gave no valid answer");
-        g_clear_pointer(&code, ldc_code_unref);
-    }
-    return code;
 }
 
 static char *copy_line(const char *text, unsigned number)
@@ -171,11 +126,11 @@ bool ldc_kernel_code_reads_variables(const LdcKernelCode *kernel)
 bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
                                LdcDirection direction)
 {
-    const LdcSlice *slice = kernel ? kernel->slice : NULL;
+    const LdcKernelSlice *slice = kernel ? kernel->slice : NULL;
     if (!slice || parameter >= kernel->parameter_count || slice->lost[parameter])
         return false;
     for (int i = 0; i < slice->access_count; i++) {
-        const LdcAccess *access = &slice->accesses[i];
+        const LdcSliceAccess *access = &slice->accesses[i];
         if (access->parameter == parameter && access->direction == direction &&
             !(access->flags & (LDC_ACCESS_ATOMIC | LDC_ACCESS_DETAILS)))
             return false;
@@ -183,7 +138,7 @@ bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
     return true;
 }
 
-static bool may_listen(const LdcSlice *slice)
+static bool may_listen(const LdcKernelSlice *slice)
 {
     for (int i = 0; i < slice->access_count; i++) {
         if (slice->accesses[i].direction == LDC_READ &&
@@ -196,7 +151,7 @@ static bool may_listen(const LdcSlice *slice)
 
 bool ldc_kernel_code_may_signal(const LdcKernelCode *kernel, const LdcKernelCode *listener)
 {
-    const LdcSlice *slice = kernel ? kernel->slice : NULL;
+    const LdcKernelSlice *slice = kernel ? kernel->slice : NULL;
     return slice && (slice->fences_system || (slice->fences_device && listener && listener->slice &&
                                               may_listen(listener->slice)));
 }

@@ -1,10 +1,9 @@
 // An analyzed program and its kernels, as the library holds them.
 #pragma once
 
-#include "analyzer/kernels/json.h"
 #include "analyzer/kernels/kernels.h"
 
-typedef struct LdcSlice LdcSlice;
+typedef struct LdcKernelSlice LdcKernelSlice;
 typedef struct LdcQuestions LdcQuestions;
 
 typedef struct {
@@ -25,8 +24,9 @@ struct LdcKernelCode {
     LdcParameter *parameters;
     size_t parameter_count;
     const char *unanalyzed;
-    LdcSlice *slice;         // NULL where unanalyzed
+    LdcKernelSlice *slice;   // NULL where unanalyzed
     LdcQuestions *questions; // made at the first launch
+    void (*free_questions)(LdcQuestions *questions);
 };
 
 // A program with no kernels and no files yet.
@@ -34,14 +34,8 @@ LdcCode *ldc_code_new_empty(void);
 LdcKernelCode *ldc_code_add_kernel(LdcCode *code, const char *name);
 void ldc_code_add_file(LdcCode *code, const char *path, const char *text);
 
-// Checks the helper's reply and builds the program from it.
-LdcCode *ldc_code_new(json_object *reply, const LdcUnit *units, size_t unit_count, GError **error);
-
 void *ldc_code_allocate(LdcCode *code, size_t count, size_t size);
 const char *ldc_code_keep_string(LdcCode *code, const char *text);
 
 // Fills in a witness's file, line and text.
 void ldc_code_locate(LdcCode *code, unsigned file, unsigned line, LdcWitness *witness);
-
-// Reads the "types" and "parameters" of one kernel of the reply. False if they are malformed.
-bool ldc_kernel_code_read_parameters(LdcKernelCode *kernel, json_object *description);

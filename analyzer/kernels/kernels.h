@@ -34,11 +34,13 @@ typedef struct LdcKernelCode LdcKernelCode; // one of its kernels; lives as long
 // `directory` holds the helper executable.
 LdcCompiler *ldc_compiler_new(const char *directory);
 void ldc_compiler_free(LdcCompiler *compiler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcCompiler, ldc_compiler_free)
 
 // Returns a new reference, or NULL with a one-line reason. Equal input is compiled once.
 LdcCode *ldc_compiler_analyze(LdcCompiler *compiler, const LdcUnit *units, size_t unit_count,
                               const LdcTarget *target, GError **error);
 void ldc_code_unref(LdcCode *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcCode, ldc_code_unref)
 
 // A CUDA kernel, by its module's image (or NULL), its symbol and its parameters' sizes. Never NULL,
 // and lives as long as the compiler. It has `count` parameters, even where it is unanalyzed; one

@@ -37,13 +37,13 @@ typedef struct {
     unsigned unused_parts, unsure_parts, traits; // see their columns in operations.h
     int row, previous;
     int next_of_block;
-} LdcAccess;
+} LdcSliceAccess;
 
-struct LdcSlice {
+struct LdcKernelSlice {
     LdcSliceNode *nodes;
     LdcSliceBlock *blocks; // the first is the entry
     LdcPhiInput *inputs;
-    LdcAccess *accesses;
+    LdcSliceAccess *accesses;
     int node_count, block_count, input_count, access_count;
     bool *lost;      // by parameter
     bool *has_steps; // likewise
@@ -51,40 +51,3 @@ struct LdcSlice {
     bool follows_stored_pointers, reads_variables;
     bool fences_device, fences_system;
 };
-
-// Returns NULL if the description is malformed. The kernel's program owns the result.
-LdcSlice *ldc_slice_read(const LdcKernelCode *kernel, json_object *description);
-
-// The rows that a question needs. Details bring in more branches and scalars, so that they are
-// left out until the accesses alone have given no answer.
-typedef enum {
-    LDC_ROWS_ACCESSES,
-    LDC_ROWS_WITH_STEPS,
-    LDC_ROWS_CONSTANT_STORES,
-    LDC_ROW_CHOICES
-} LdcRows;
-
-// The part of a slice that decides the accesses through one parameter, or through all.
-typedef struct {
-    const LdcSlice *slice;
-    size_t parameter;
-    LdcRows rows;
-    LdcSliceBlock *blocks; // the slice's, with needless branches skipped; then one that returns
-    int block_count;
-    bool *needed; // by node
-} LdcFlow;
-
-#define LDC_ALL_PARAMETERS SIZE_MAX
-
-void ldc_flow_init(LdcFlow *flow, const LdcSlice *slice, size_t parameter, LdcRows rows);
-void ldc_flow_clear(LdcFlow *flow);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcFlow, ldc_flow_clear)
-
-static inline bool ldc_flow_keeps(const LdcFlow *flow, const LdcAccess *access)
-{
-    bool is_wanted = flow->rows == LDC_ROWS_CONSTANT_STORES ? access->flags & LDC_ACCESS_OF_CONSTANT
-                     : flow->rows == LDC_ROWS_WITH_STEPS ? !(access->flags & LDC_ACCESS_OF_CONSTANT)
-                                                         : !(access->flags & LDC_ACCESS_DETAILS);
-    return is_wanted &&
-           (flow->parameter == LDC_ALL_PARAMETERS || flow->parameter == access->parameter);
-}

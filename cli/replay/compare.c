@@ -5,34 +5,35 @@
 #include <math.h>
 #include <string.h>
 
-static uint64_t sign_bit(const LdcRow *row)
+static uint64_t sign_bit(const LdcElementRow *row)
 {
     return UINT64_C(1) << (8 * row->size - 1);
 }
 
-static long double value_of(const LdcRow *row, uint64_t bits)
+static long double value_of(const LdcElementRow *row, uint64_t bits)
 {
     return ldc_value_number(&(LdcType){.kind = row->kind, .size = row->size},
                             (const uint8_t *)&bits);
 }
 
 // Neighbouring floating-point numbers have neighbouring ranks.
-static long double rank_of(const LdcRow *row, uint64_t bits)
+static long double rank_of(const LdcElementRow *row, uint64_t bits)
 {
     long double magnitude = (long double)(bits & ~sign_bit(row));
     return bits & sign_bit(row) ? -magnitude : magnitude;
 }
 
-static void keep_largest(LdcLargest *largest, long double amount, const LdcPlace *place)
+static void keep_largest(LdcLargestDifference *largest, long double amount,
+                         const LdcComparedNumber *place)
 {
     if (amount > largest->amount)
-        *largest = (LdcLargest){amount, *place};
+        *largest = (LdcLargestDifference){amount, *place};
 }
 
-static void judge(LdcComparison *comparison, LdcPlace place, uint64_t actual, uint64_t expected,
-                  LdcReplayTolerance tolerance)
+static void judge(LdcOutputComparison *comparison, LdcComparedNumber place, uint64_t actual,
+                  uint64_t expected, LdcReplayTolerance tolerance)
 {
-    const LdcRow *row = &place.row;
+    const LdcElementRow *row = &place.row;
     place.actual = value_of(row, actual);
     place.expected = value_of(row, expected);
     if (place.actual == place.expected || (isnan(place.actual) && isnan(place.expected)))
@@ -68,14 +69,15 @@ static int *padding_depths(const LdcElement *element)
     return depths;
 }
 
-LdcComparison ldc_compare_output(const LdcElement *element, const uint8_t *actual,
-                                 const uint8_t *expected, size_t size, LdcReplayTolerance tolerance)
+LdcOutputComparison ldc_compare_output(const LdcElement *element, const uint8_t *actual,
+                                       const uint8_t *expected, size_t size,
+                                       LdcReplayTolerance tolerance)
 {
-    LdcComparison comparison = {0};
+    LdcOutputComparison comparison = {0};
     g_autofree int *is_padding = padding_depths(element);
     for (size_t start = 0, index = 0; start < size; start += element->size, index++) {
         for (guint i = 0; i < element->rows->len; i++) {
-            const LdcRow *row = &g_array_index(element->rows, LdcRow, i);
+            const LdcElementRow *row = &g_array_index(element->rows, LdcElementRow, i);
             size_t at = start + row->offset;
             for (size_t lane = 0; lane < row->count && at < size; lane++, at += row->size) {
                 if (is_padding[at - start])
@@ -86,7 +88,7 @@ LdcComparison ldc_compare_output(const LdcElement *element, const uint8_t *actua
                 memcpy(&expected_bits, expected + at, MIN(row->size, size - at));
                 if (actual_bits == expected_bits)
                     continue;
-                LdcPlace place = {.index = index, .row = *row, .lane = lane};
+                LdcComparedNumber place = {.index = index, .row = *row, .lane = lane};
                 // The stump of a number has no size to be near to.
                 if (row->size > size - at)
                     place.row.kind = LDC_TYPE_UNSIGNED;

@@ -11,26 +11,26 @@ typedef struct {
 // One number of a buffer.
 typedef struct {
     size_t index; // of its element
-    LdcRow row;
+    LdcElementRow row;
     size_t lane; // within the row
     long double actual, expected;
-} LdcPlace;
+} LdcComparedNumber;
 
 typedef struct {
     long double amount;
-    LdcPlace place;
-} LdcLargest;
+    LdcComparedNumber place;
+} LdcLargestDifference;
 
 typedef struct {
     uint64_t values;
     uint64_t unequal, differing; // the latter by more than the tolerance
-    LdcPlace first;              // of the differing
+    LdcComparedNumber first;     // of the differing
     // Of the unequal. Infinite where one of the two is not finite; no ULP for integers.
-    LdcLargest absolute, relative, ulp;
-} LdcComparison;
+    LdcLargestDifference absolute, relative, ulp;
+} LdcOutputComparison;
 
 // Any two NaNs are equal, as are the two zeros. Bytes after the last whole element are compared
 // as the elements that they begin.
-LdcComparison ldc_compare_output(const LdcElement *element, const uint8_t *actual,
-                                 const uint8_t *expected, size_t size,
-                                 LdcReplayTolerance tolerance);
+LdcOutputComparison ldc_compare_output(const LdcElement *element, const uint8_t *actual,
+                                       const uint8_t *expected, size_t size,
+                                       LdcReplayTolerance tolerance);

@@ -9,7 +9,7 @@
 enum { MAX_ELEMENT_BYTES = 1 << 24 };
 
 // "<f4", or a row such as "(3,)<f4".
-static bool read_format(LdcRow *row, json_object *format)
+static bool read_format(LdcElementRow *row, json_object *format)
 {
     if (!json_object_is_type(format, json_type_string))
         return false;
@@ -56,8 +56,8 @@ static bool read_struct(LdcElement *element, json_object *dtype)
     if (count == 0 || format_count != count || offset_count != count)
         return false;
     for (size_t i = 0; i < count; i++) {
-        LdcRow row = {.name = json_object_get_string(json_object_array_get_idx(names, i)),
-                      .offset = size_at(offsets, i)};
+        LdcElementRow row = {.name = json_object_get_string(json_object_array_get_idx(names, i)),
+                             .offset = size_at(offsets, i)};
         if (!read_format(&row, json_object_array_get_idx(formats, i)) ||
             row.offset > element->size || row.count * row.size > element->size - row.offset)
             return false;
@@ -70,7 +70,7 @@ static bool read_struct(LdcElement *element, json_object *dtype)
 
 static bool read_scalars(LdcElement *element, json_object *dtype, size_t element_size)
 {
-    LdcRow row = {.kind = LDC_TYPE_UNSIGNED, .size = 1, .count = 1};
+    LdcElementRow row = {.kind = LDC_TYPE_UNSIGNED, .size = 1, .count = 1};
     if (dtype && !read_format(&row, dtype))
         return false;
     element->size = element_size == SIZE_MAX || !element_size ? row.size * row.count : element_size;
@@ -97,7 +97,7 @@ static bool read_padding(LdcElement *element, json_object *argument)
 
 bool ldc_element_read(LdcElement *element, json_object *argument, GError **error)
 {
-    *element = (LdcElement){.rows = g_array_new(false, false, sizeof(LdcRow)),
+    *element = (LdcElement){.rows = g_array_new(false, false, sizeof(LdcElementRow)),
                             .padding = g_array_new(false, false, sizeof(LdcPadding))};
     json_object *dtype = json_object_object_get(argument, "dtype");
     bool is_read = json_object_is_type(dtype, json_type_object)

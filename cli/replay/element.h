@@ -13,7 +13,7 @@ typedef struct {
     const char *name; // of a struct's field; else NULL
     LdcTypeKind kind; // signed, unsigned or float
     size_t offset, size, count;
-} LdcRow;
+} LdcElementRow;
 
 typedef struct {
     size_t begin, end;
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     size_t size;
-    GArray *rows;    // of LdcRow
+    GArray *rows;    // of LdcElementRow
     GArray *padding; // of LdcPadding
 } LdcElement;
 

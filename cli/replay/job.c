@@ -12,9 +12,8 @@
 #include "cli/common/files.h"
 #include "cli/common/installation.h"
 #include "cli/reader/reading.h"
-#include "cli/replay/cuda_job.h"
 #include "cli/replay/folder.h"
-#include "cli/replay/footprints.h"
+#include "cli/replay/interface.h"
 #include "cli/replay/protocol.h"
 
 void ldc_replay_note(LdcReplayJob *job, const char *format, ...)
@@ -42,33 +41,33 @@ static json_object *manifest_from_path(const char *folder)
     return manifest;
 }
 
+static bool choose_interface(LdcReplayJob *job, const char *folder, GError **error)
+{
+    const char *name = ldc_json_string(job->manifest, "interface");
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const LdcReplayInterface *const *each = ldc_replay_interfaces; *each; each++) {
+        if (ldc_json_size(job->manifest, "version") == 1 && g_strcmp0(name, (*each)->name) == 0) {
+            job->interface = *each;
+            return true;
+        }
+        g_string_append_printf(known, "%s%s", known->len ? " or " : "", (*each)->name);
+    }
+    return ldc_fail(error, "'%s/%s' is not a manifest of 'version' 1 and 'interface' %s", folder,
+                    LDC_CAPTURE_MANIFEST, known->str);
+}
+
 static bool read_manifest(LdcReplayJob *job, const char *folder, GError **error)
 {
     job->manifest = ldc_capture_json(folder, LDC_CAPTURE_MANIFEST, error);
-    if (!job->manifest)
+    if (!job->manifest || !choose_interface(job, folder, error))
         return false;
-    const char *interface = ldc_json_string(job->manifest, "interface");
-    job->is_cuda = g_strcmp0(interface, "cuda") == 0;
-    if (ldc_json_size(job->manifest, "version") != 1 ||
-        (!job->is_cuda && g_strcmp0(interface, "opencl") != 0))
-        return ldc_fail(error,
-                        "'%s/%s' is not a manifest of 'version' 1 and 'interface' opencl or cuda",
-                        folder, LDC_CAPTURE_MANIFEST);
     size_t count;
     json_object *missing = ldc_json_array(job->manifest, "missing", &count);
     for (size_t i = 0; i < count; i++)
         ldc_replay_note(job, "the capture is incomplete: %s",
                         json_object_get_string(json_object_array_get_idx(missing, i)));
     return ldc_replay_capture_read(&job->capture, job->manifest, folder, error) &&
-           (!job->is_cuda || ldc_cuda_job_check(job, error));
-}
-
-static bool stage_program(LdcReplayJob *job, json_object *program, const char *folder,
-                          const char *replacement, GError **error)
-{
-    return job->is_cuda ? ldc_cuda_job_stage(job, program, folder, replacement, error)
-                        : ldc_program_stage(&job->program, program, folder, replacement,
-                                            job->scratch, error);
+           (!job->interface->check_capture || job->interface->check_capture(job, error));
 }
 
 // The trace is read once for each kernel.
@@ -86,49 +85,24 @@ static bool stage_from_trace(LdcReplayJob *job, const char *kernel, GError **err
     if (!ldc_capture_has(folder, "program.json"))
         return ldc_fail(error, "'%s' holds no program with the kernel '%s'", trace, kernel);
     g_autoptr(json_object) program = ldc_capture_json(folder, "program.json", error);
-    return program && stage_program(job, program, folder, NULL, error);
+    return program && job->interface->stage_program(job, program, folder, NULL, error);
 }
 
 static bool stage(LdcReplayJob *job, const char *folder, GError **error)
 {
     const char *source = job->settings->source;
     if (source && g_file_test(source, G_FILE_TEST_IS_DIR))
-        return stage_from_trace(
-            job, ldc_json_string(job->manifest, job->is_cuda ? "symbol" : "kernel"), error);
-    return stage_program(job, json_object_object_get(job->manifest, "program"), folder, source,
-                         error);
-}
-
-static bool match_parameters(LdcReplayJob *job, const char *folder, bool has_manifest,
-                             GError **error)
-{
-    const char *source = job->settings->source, *name = ldc_json_string(job->manifest, "kernel");
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(LdcCode) code = ldc_signature_analyze(job->settings->compiler, &job->program, &cause);
-    if (!code && !has_manifest)
-        return ldc_fail(error, "'%s' has no manifest, and the parameters in '%s' are unknown: %s",
-                        folder, source, cause->message);
-    if (!code) {
-        ldc_replay_note(job, "arguments were matched by place, and their types not checked: %s",
-                        cause->message);
-        return true;
-    }
-    LdcKernelCode *kernel = ldc_code_find_kernel(code, name);
-    if (!kernel)
-        return ldc_fail(error, "'%s' has no kernel '%s', which '%s' needs", source, name, folder);
-    if (!(has_manifest ? ldc_signature_fit : ldc_signature_infer)(job->manifest, kernel, folder,
-                                                                  error))
-        return false;
-    ldc_replay_capture_clear(&job->capture);
-    return ldc_replay_capture_read(&job->capture, job->manifest, folder, error) &&
-           (has_manifest || job->settings->is_deep ||
-            ldc_footprints_check(&job->capture, kernel, !job->settings->repeat, error));
+        return stage_from_trace(job, ldc_json_string(job->manifest, job->interface->kernel_key),
+                                error);
+    return job->interface->stage_program(job, json_object_object_get(job->manifest, "program"),
+                                         folder, source, error);
 }
 
 bool ldc_replay_prepare(LdcReplayJob *job, const LdcReplaySettings *settings, const char *folder,
                         GError **error)
 {
     *job = (LdcReplayJob){.settings = settings,
+                          .interface = ldc_replay_interfaces[0],
                           .scratch = g_build_filename(settings->scratch, "job", NULL),
                           .notes = g_ptr_array_new_with_free_func(g_free)};
     if (mkdir(job->scratch, 0700) != 0)
@@ -141,15 +115,9 @@ bool ldc_replay_prepare(LdcReplayJob *job, const LdcReplaySettings *settings, co
         job->manifest = manifest_from_path(folder);
     else if (!read_manifest(job, folder, error))
         return false;
-    if (!stage(job, folder, error))
-        return false;
-    // The runner holds a CUDA kernel against its arguments, as only the driver knows a cubin's.
-    if (job->is_cuda)
-        return true;
-    for (guint i = 0; i < job->program.dropped->len; i++)
-        ldc_replay_note(job, "the build option '%s' was left out",
-                        (char *)job->program.dropped->pdata[i]);
-    return !settings->source || match_parameters(job, folder, has_manifest, error);
+    return stage(job, folder, error) &&
+           (!job->interface->match_parameters ||
+            job->interface->match_parameters(job, folder, has_manifest, error));
 }
 
 static bool write_job(const LdcReplayJob *job, GError **error)
@@ -159,7 +127,7 @@ static bool write_job(const LdcReplayJob *job, GError **error)
     g_autoptr(json_object) request = json_object_new_object();
     ldc_json_set_string(request, "folder", folder);
     json_object_object_add(request, "manifest", json_object_get(job->manifest));
-    json_object_object_add(request, "program", json_object_get(job->program.description));
+    json_object_object_add(request, "program", json_object_get(job->program));
     ldc_json_set_string(request, "device", settings->device);
     ldc_json_set_size(request, "repeat", settings->repeat);
     ldc_json_set_flag(request, "deep", settings->is_deep);
@@ -170,11 +138,11 @@ static bool write_job(const LdcReplayJob *job, GError **error)
 
 static char *find_runner(LdcReplayJob *job, GError **error)
 {
-    char *runner =
-        ldc_layout_find(job->is_cuda ? LDC_PART_CUDA_RUNNER : LDC_PART_OPENCL_RUNNER, error);
-    job->lacks_means = !runner;
-    if (!runner && job->is_cuda)
-        g_prefix_error(error, "CUDA is replayed only by a build that found " LDC_CUDA_NEEDS "; ");
+    char *runner = ldc_layout_find(job->interface->runner, error);
+    job->is_unavailable = !runner;
+    if (!runner && job->interface->runner_needs)
+        g_prefix_error(error, "%s is replayed only by a build that found %s; ",
+                       job->interface->title, job->interface->runner_needs);
     return runner;
 }
 
@@ -192,7 +160,7 @@ bool ldc_replay_run(LdcReplayJob *job, GStrvBuilder *words, GError **error)
     g_auto(LdcChild) child = ldc_child_run((const char *const *)command, NULL);
     json_object_put(job->result);
     job->result = ldc_capture_json(job->scratch, LDC_REPLAY_RESULT, child.failure ? NULL : error);
-    job->lacks_means = ldc_json_flag(job->result, "no_device");
+    job->is_unavailable = ldc_json_flag(job->result, "no_device");
     const char *failure = ldc_json_string(job->result, "error");
     if (failure)
         return ldc_fail(error, "'%s': %s", folder, failure);
@@ -201,15 +169,17 @@ bool ldc_replay_run(LdcReplayJob *job, GStrvBuilder *words, GError **error)
     g_autofree char *doing = ldc_capture_text(job->scratch, LDC_REPLAY_STAGE, NULL);
     return doing ? ldc_fail(error, "'%s': the driver crashed while %s: %s", folder, doing,
                             child.failure)
-                 : ldc_fail(error, "'%s': %s does not start: %s", folder,
-                            job->is_cuda ? "CUDA" : "OpenCL", child.failure);
+                 : ldc_fail(error, "'%s': %s does not start: %s", folder, job->interface->title,
+                            child.failure);
 }
 
 void ldc_replay_job_clear(LdcReplayJob *job)
 {
     ldc_remove_tree(job->scratch);
     ldc_replay_capture_clear(&job->capture);
-    ldc_staged_program_clear(&job->program);
+    if (job->state)
+        job->interface->free_state(job->state);
+    json_object_put(job->program);
     json_object_put(job->result);
     json_object_put(job->manifest);
     g_ptr_array_unref(job->notes);

@@ -1,9 +1,11 @@
 // One capture on its way to a runner, and back.
 #pragma once
 
+#include "analyzer/kernels/kernels.h"
 #include "cli/replay/capture.h"
 #include "cli/replay/compare.h"
-#include "cli/replay/opencl_signature.h"
+
+typedef struct LdcReplayInterface LdcReplayInterface;
 
 // What holds for all captures.
 typedef struct {
@@ -19,13 +21,14 @@ typedef struct {
 typedef struct {
     const LdcReplaySettings *settings;
     char *scratch;
-    bool is_cuda;
+    const LdcReplayInterface *interface;
+    void *state; // the interface's own, or NULL
     json_object *manifest;
-    LdcStagedProgram program; // of OpenCL
+    json_object *program; // describes the staged files to the runner; or NULL
     LdcReplayCapture capture;
     GPtrArray *notes;    // sentences on what was not as captured, or not checked
     json_object *result; // the runner's, also of a failure; or NULL
-    bool lacks_means;    // it failed as every capture of its interface would
+    bool is_unavailable; // it failed as every capture of its interface would
 } LdcReplayJob;
 
 // The job is to be cleared after a failure too.

@@ -9,8 +9,8 @@
 #include "analyzer/values/escape.h"
 #include "cli/common/errors.h"
 #include "cli/common/messages.h"
-#include "cli/replay/cuda_job.h"
 #include "cli/replay/folder.h"
+#include "cli/replay/interface.h"
 #include "cli/replay/protocol.h"
 
 void ldc_replay_print(const char *format, ...)
@@ -34,7 +34,7 @@ void ldc_replay_print_head(const LdcReplayJob *job, const char *verdict)
 }
 
 // "at index 3000", "at index 7, low[1]", "at index 35 (x 3, y 2), component 1".
-static char *place_text(const LdcReplayArgument *argument, const LdcPlace *place)
+static char *place_text(const LdcReplayArgument *argument, const LdcComparedNumber *place)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "at index %zu", place->index);
@@ -55,7 +55,7 @@ static char *place_text(const LdcReplayArgument *argument, const LdcPlace *place
 }
 
 static void print_largest(const LdcReplayArgument *argument, const char *measure, int digits,
-                          const LdcLargest *largest)
+                          const LdcLargestDifference *largest)
 {
     if (largest->amount == 0)
         return;
@@ -64,7 +64,8 @@ static void print_largest(const LdcReplayArgument *argument, const char *measure
                      place);
 }
 
-static void print_comparison(const LdcReplayArgument *argument, const LdcComparison *comparison)
+static void print_comparison(const LdcReplayArgument *argument,
+                             const LdcOutputComparison *comparison)
 {
     enum { INTEGER_DIGITS = 20, DOUBLE_DIGITS = 17, FLOAT_DIGITS = 9, SHORT_DIGITS = 6 };
     g_autoptr(GString) line = g_string_new(NULL);
@@ -72,7 +73,7 @@ static void print_comparison(const LdcReplayArgument *argument, const LdcCompari
                     comparison->differing, comparison->values,
                     comparison->differing == 1 ? "s" : "");
     if (comparison->differing) {
-        const LdcPlace *first = &comparison->first;
+        const LdcComparedNumber *first = &comparison->first;
         g_autofree char *place = place_text(argument, first);
         int digits = first->row.kind != LDC_TYPE_FLOAT ? INTEGER_DIGITS
                      : first->row.size == 8            ? DOUBLE_DIGITS
@@ -124,7 +125,7 @@ static void print_repeats(const LdcReplayJob *job)
         ldc_replay_print("  the repeats agree");
 }
 
-static bool compare(const LdcReplayJob *job, size_t index, LdcComparison *comparison,
+static bool compare(const LdcReplayJob *job, size_t index, LdcOutputComparison *comparison,
                     GError **error)
 {
     const LdcReplayArgument *argument = &job->capture.arguments[index];
@@ -144,7 +145,7 @@ static bool compare(const LdcReplayJob *job, size_t index, LdcComparison *compar
 LdcReplayVerdict ldc_replay_report(LdcReplayJob *job, GError **error)
 {
     const LdcReplayCapture *capture = &job->capture;
-    g_autofree LdcComparison *comparisons = g_new0(LdcComparison, capture->count);
+    g_autofree LdcOutputComparison *comparisons = g_new0(LdcOutputComparison, capture->count);
     bool has_output = false, is_unequal = false;
     bool differs = ldc_json_size(job->result, "unsteady") < capture->count;
     for (size_t i = 0; i < capture->count; i++) {
@@ -156,11 +157,10 @@ LdcReplayVerdict ldc_replay_report(LdcReplayJob *job, GError **error)
         is_unequal |= comparisons[i].unequal > 0;
         differs |= comparisons[i].differing > 0;
     }
-    if (differs && job->is_cuda) {
-        if (!ldc_cuda_job_is_relocated(job, error))
-            return LDC_REPLAY_FAILED;
-        ldc_cuda_job_note_gaps(job);
-    }
+    if (differs && job->interface->check_outcome && !job->interface->check_outcome(job, error))
+        return LDC_REPLAY_FAILED;
+    if (differs && job->interface->note_gaps)
+        job->interface->note_gaps(job);
     ldc_replay_print_head(job, differs       ? "differs"
                                : !has_output ? "ran, with no output to compare,"
                                : is_unequal  ? "matches within the tolerance"

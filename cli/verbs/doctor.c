@@ -11,7 +11,7 @@
 #include "cli/common/messages.h"
 #include "cli/common/scratch.h"
 #include "cli/options/options.h"
-#include "cli/replay/sanitizer.h"
+#include "cli/replay/cuda/sanitizer.h"
 #include "llvm.h"
 
 #define NO_PLATFORM "the loader finds no platform"

@@ -10,11 +10,8 @@
 #include "cli/common/scratch.h"
 #include "cli/launcher/signals.h"
 #include "cli/options/options.h"
-#include "cli/replay/cuda_job.h"
 #include "cli/replay/folder.h"
-#include "cli/replay/oclgrind.h"
-#include "cli/replay/report.h"
-#include "cli/replay/sanitizer.h"
+#include "cli/replay/interface.h"
 
 enum { MAX_REPEATS = 100000, MAX_LOG_LINES = 30 };
 
@@ -38,17 +35,17 @@ static void say_failure(const LdcReplayJob *job, const GError *error)
 static LdcReplayVerdict judge(LdcReplayJob *job, LdcDeepFindings *deep, GError **error)
 {
     if (job->settings->is_deep) {
-        if (!(job->is_cuda ? ldc_sanitizer_examine : ldc_oclgrind_examine)(deep, job, error) ||
-            interruption)
+        if (!job->interface->examine(deep, job, error) || interruption)
             return LDC_REPLAY_FAILED;
         ldc_replay_print_head(job, "ran");
-        return job->is_cuda ? LDC_REPLAY_SANITIZED : LDC_REPLAY_SIMULATED;
+        return job->interface->deep_verdict;
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autoptr(GError) failure = NULL;
     if (ldc_replay_run(job, words, &failure))
         return interruption ? LDC_REPLAY_FAILED : ldc_replay_report(job, error);
-    if (!ldc_json_flag(job->result, "faulted") || ldc_cuda_job_is_relocated(job, error))
+    if (!ldc_json_flag(job->result, "faulted") || !job->interface->check_outcome ||
+        job->interface->check_outcome(job, error))
         g_propagate_error(error, g_steal_pointer(&failure));
     return LDC_REPLAY_FAILED;
 }
@@ -73,19 +70,21 @@ static void print_summary(const unsigned *counts, guint total, const LdcDeepFind
 static int replay_all(const LdcReplaySettings *settings, const GPtrArray *folders)
 {
     unsigned counts[LDC_REPLAY_VERDICTS] = {0};
-    bool lacks_means[2] = {false}; // for OpenCL and for CUDA: that is said once
+    // An interface that cannot run here is reported once, not for each of its captures.
+    g_autoptr(GHashTable) unavailable = g_hash_table_new(NULL, NULL);
     g_auto(LdcDeepFindings) deep = ldc_deep_findings_new();
     for (guint i = 0; i < folders->len; i++) {
         g_autoptr(GError) error = NULL;
         g_auto(LdcReplayJob) job;
         bool is_ready = ldc_replay_prepare(&job, settings, folders->pdata[i], &error) &&
-                        !interruption && !lacks_means[job.is_cuda];
+                        !interruption && !g_hash_table_contains(unavailable, job.interface);
         counts[is_ready ? judge(&job, &deep, &error) : LDC_REPLAY_FAILED]++;
         if (interruption)
             return LDC_EXIT_TROUBLE;
         if (error)
             say_failure(&job, error);
-        lacks_means[job.is_cuda] |= job.lacks_means;
+        if (job.is_unavailable)
+            g_hash_table_add(unavailable, (void *)job.interface);
     }
     ldc_deep_findings_print(&deep);
     print_summary(counts, folders->len, &deep);

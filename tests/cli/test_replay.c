@@ -6,10 +6,10 @@
 
 #include "analyzer/kernels/json.h"
 #include "cli/replay/compare.h"
-#include "cli/replay/opencl_includes.h"
+#include "cli/replay/opencl/includes.h"
 
-static LdcComparison compare(const char *description, const void *actual, const void *expected,
-                             size_t size, double tolerance)
+static LdcOutputComparison compare(const char *description, const void *actual,
+                                   const void *expected, size_t size, double tolerance)
 {
     g_autoptr(json_object) argument = json_tokener_parse(description);
     g_auto(LdcElement) element;
@@ -23,7 +23,8 @@ static void no_tolerance_covers_a_nan_or_an_infinity(void **state)
     (void)state;
     const float actual[] = {NAN, -0.0F, INFINITY, NAN, 1};
     const float expected[] = {-NAN, 0, INFINITY, 1, INFINITY};
-    LdcComparison found = compare("{\"dtype\": \"<f4\"}", actual, expected, sizeof actual, 1e30);
+    LdcOutputComparison found =
+        compare("{\"dtype\": \"<f4\"}", actual, expected, sizeof actual, 1e30);
     assert_int_equal(found.differing, 2);
     assert_int_equal(found.first.index, 3);
 }
@@ -32,7 +33,7 @@ static void units_in_the_last_place_count_across_zero(void **state)
 {
     (void)state;
     const uint16_t actual[] = {0x3c00, 0x8002}, expected[] = {0x3c01, 0x0003};
-    LdcComparison found = compare("{\"dtype\": \"<f2\"}", actual, expected, sizeof actual, 0);
+    LdcOutputComparison found = compare("{\"dtype\": \"<f2\"}", actual, expected, sizeof actual, 0);
     assert_true(found.ulp.amount == 5 && found.ulp.place.index == 1);
     assert_true(found.absolute.amount == 0x1p-10 && found.absolute.place.index == 0);
 }
@@ -41,7 +42,8 @@ static void integers_are_exact(void **state)
 {
     (void)state;
     const int64_t actual[] = {INT64_MAX, -3}, expected[] = {INT64_MAX - 1, 4};
-    LdcComparison found = compare("{\"dtype\": \"<i8\"}", actual, expected, sizeof actual, 100);
+    LdcOutputComparison found =
+        compare("{\"dtype\": \"<i8\"}", actual, expected, sizeof actual, 100);
     assert_int_equal(found.differing, 2);
     assert_true(found.absolute.amount == 7);
 }
@@ -50,7 +52,7 @@ static void padding_is_passed_over_and_a_stump_is_not(void **state)
 {
     (void)state;
     const char *vector = "{\"dtype\": \"<u2\", \"element_size\": 8, \"undefined\": [[6, 8]]}";
-    LdcComparison found = compare(vector, "aabbccXXaaX", "aabbccYYaaY", 11, 0);
+    LdcOutputComparison found = compare(vector, "aabbccXXaaX", "aabbccYYaaY", 11, 0);
     assert_int_equal(found.values, 5);
     assert_int_equal(found.differing, 1);
     assert_true(found.first.index == 1 && found.first.lane == 1);
@@ -72,7 +74,7 @@ static void a_type_that_is_accepted_lies_within_its_element(void **state)
         g_auto(LdcElement) element;
         if (!ldc_element_read(&element, argument, NULL))
             continue;
-        const LdcRow *row = &g_array_index(element.rows, LdcRow, 0);
+        const LdcElementRow *row = &g_array_index(element.rows, LdcElementRow, 0);
         assert_true(offset >= 0 && offset + (int)(row->count * row->size) <= size);
         accepted++;
     }

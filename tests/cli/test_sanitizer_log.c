@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cli/replay/sanitizer_log.h"
+#include "cli/replay/cuda/sanitizer_log.h"
 
 #define REPORT(index) (&g_array_index(reports, LdcSanitizerReport, index))
 

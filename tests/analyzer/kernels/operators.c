@@ -1,5 +1,5 @@
 // Each operation on values covers what it gives on their members, and is exact on single numbers.
-#include "analyzer/kernels/value.h"
+#include "analyzer/kernels/evaluate/interval.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -18,17 +18,17 @@ static uint64_t random_bits(void)
 }
 
 // Near zero, near the signed limits, or anywhere.
-static LdcValue random_value(unsigned width)
+static LdcInterval random_value(unsigned width)
 {
     uint64_t low = g_rand_boolean(dice) ? random_bits() % 20 : random_bits();
     low = (g_rand_boolean(dice) ? low : -low) +
           (g_rand_int(dice) % 4 ? 0 : UINT64_C(1) << (width - 1));
     uint64_t stride = g_rand_boolean(dice) ? 1 : 1 + random_bits() % 24;
     uint64_t span = g_rand_boolean(dice) ? random_bits() % 100 : random_bits();
-    return ldc_value_range(width, low, (LdcWide)low + (g_rand_int(dice) % 3 ? span : 0), stride);
+    return ldc_interval_range(width, low, (LdcWide)low + (g_rand_int(dice) % 3 ? span : 0), stride);
 }
 
-static uint64_t random_member(const LdcValue *value)
+static uint64_t random_member(const LdcInterval *value)
 {
     uint64_t last = value->span ? value->span / value->stride : 0, index = random_bits();
     index = MIN(index, last);
@@ -36,14 +36,14 @@ static uint64_t random_member(const LdcValue *value)
     return ((uint64_t)value->low + index * value->stride) & ldc_width_mask(value->width);
 }
 
-static bool contains(const LdcValue *value, uint64_t bits)
+static bool contains(const LdcInterval *value, uint64_t bits)
 {
     uint64_t distance = (bits - (uint64_t)value->low) & ldc_width_mask(value->width);
     return !value->empty && distance <= value->span && (!distance || distance % value->stride == 0);
 }
 
-static LdcValue apply(LdcOperation operation, unsigned width, int64_t immediate, const LdcValue *a,
-                      const LdcValue *b)
+static LdcInterval apply(LdcOperation operation, unsigned width, int64_t immediate,
+                         const LdcInterval *a, const LdcInterval *b)
 {
     const LdcOperator *rule = &ldc_operators[operation];
     return rule->evaluate(&(LdcOperands){a, b, NULL, immediate, width, rule->variant});
@@ -80,46 +80,46 @@ static bool calculate(LdcOperation operation, unsigned width, uint64_t a, uint64
     return !(divides && b == 0) && !(shifts && b >= width);
 }
 
-static void check_arithmetic(const LdcValue *a, const LdcValue *b, uint64_t x, uint64_t y)
+static void check_arithmetic(const LdcInterval *a, const LdcInterval *b, uint64_t x, uint64_t y)
 {
     for (LdcOperation operation = LDC_OP_ADD; operation <= LDC_OP_ABSOLUTE; operation++) {
         uint64_t expected;
         if (!calculate(operation, a->width, x, y, &expected))
             continue;
-        LdcValue result = apply(operation, a->width, 0, a, b);
+        LdcInterval result = apply(operation, a->width, 0, a, b);
         if (!contains(&result, expected) || (!a->span && !b->span && result.span))
             fail_msg("operation %d on %ju and %ju of %d bits", operation, x, y, a->width);
     }
 }
 
-static void check_relations(const LdcValue *a, const LdcValue *b, uint64_t x, uint64_t y)
+static void check_relations(const LdcInterval *a, const LdcInterval *b, uint64_t x, uint64_t y)
 {
     for (int is_signed = 0; is_signed < 2; is_signed++) {
         bool less = is_signed ? ldc_sign_extend(x, a->width) < ldc_sign_extend(y, a->width) : x < y;
         int outcome = x == y ? LDC_EQUAL : less ? LDC_LESS : LDC_GREATER;
         for (int relation = 1; relation < 7; relation++) {
-            LdcValue truth = apply(is_signed ? LDC_OP_SIGNED_COMPARE : LDC_OP_UNSIGNED_COMPARE, 1,
-                                   relation, a, b);
-            LdcValue narrowed = apply(is_signed ? LDC_OP_ASSUME_SIGNED : LDC_OP_ASSUME_UNSIGNED,
-                                      a->width, relation, a, b);
+            LdcInterval truth = apply(is_signed ? LDC_OP_SIGNED_COMPARE : LDC_OP_UNSIGNED_COMPARE,
+                                      1, relation, a, b);
+            LdcInterval narrowed = apply(is_signed ? LDC_OP_ASSUME_SIGNED : LDC_OP_ASSUME_UNSIGNED,
+                                         a->width, relation, a, b);
             assert_true(contains(&truth, (outcome & relation) != 0));
             assert_true(!(outcome & relation) || contains(&narrowed, x));
         }
     }
 }
 
-static void check_sets(const LdcValue *a, const LdcValue *b, uint64_t x, uint64_t y)
+static void check_sets(const LdcInterval *a, const LdcInterval *b, uint64_t x, uint64_t y)
 {
-    LdcValue both = ldc_value_join(a, b), widened = ldc_value_widen(a, &both);
+    LdcInterval both = ldc_interval_join(a, b), widened = ldc_interval_widen(a, &both);
     assert_true(contains(&both, x) && contains(&both, y));
     assert_true(contains(&widened, x) && contains(&widened, y));
-    LdcValue common = ldc_value_meet(a, &widened), reversed = ldc_value_meet(&widened, b);
+    LdcInterval common = ldc_interval_meet(a, &widened), reversed = ldc_interval_meet(&widened, b);
     assert_true(contains(&common, x) && contains(&reversed, y));
 
-    LdcValue cut = apply(LDC_OP_TRUNCATE, 4, 0, a, NULL), nibble = ldc_value_constant(4, x);
-    LdcValue restored = apply(LDC_OP_ASSUME_TRUNCATED, a->width, 0, a, &nibble);
+    LdcInterval cut = apply(LDC_OP_TRUNCATE, 4, 0, a, NULL), nibble = ldc_interval_constant(4, x);
+    LdcInterval restored = apply(LDC_OP_ASSUME_TRUNCATED, a->width, 0, a, &nibble);
     assert_true(contains(&cut, x) && contains(&restored, x));
-    LdcValue extended = apply(LDC_OP_SIGN_EXTEND, 64, 0, a, NULL);
+    LdcInterval extended = apply(LDC_OP_SIGN_EXTEND, 64, 0, a, NULL);
     assert_true(contains(&extended, (uint64_t)ldc_sign_extend(x, a->width)));
 }
 
@@ -128,7 +128,7 @@ static void integers(void **state)
     (void)state;
     static const unsigned widths[] = {5, 8, 32, 64};
     for (unsigned round = 0; round < 4 * ROUNDS; round++) {
-        LdcValue a = random_value(widths[round % 4]), b = random_value(widths[round % 4]);
+        LdcInterval a = random_value(widths[round % 4]), b = random_value(widths[round % 4]);
         uint64_t x = random_member(&a), y = random_member(&b);
         check_arithmetic(&a, &b, x, y);
         check_relations(&a, &b, x, y);
@@ -144,14 +144,14 @@ static float random_float(void)
                                 : (float)g_rand_double_range(dice, -100, 100);
 }
 
-static LdcValue range_around(float number)
+static LdcInterval range_around(float number)
 {
-    LdcValue one = ldc_value_constant(64, (uint64_t)ldc_float_key(number));
-    LdcValue other = ldc_value_constant(64, (uint64_t)ldc_float_key(random_float()));
-    return g_rand_boolean(dice) ? one : ldc_value_join(&one, &other);
+    LdcInterval one = ldc_interval_constant(64, (uint64_t)ldc_float_key(number));
+    LdcInterval other = ldc_interval_constant(64, (uint64_t)ldc_float_key(random_float()));
+    return g_rand_boolean(dice) ? one : ldc_interval_join(&one, &other);
 }
 
-static bool contains_float(const LdcValue *value, double number)
+static bool contains_float(const LdcInterval *value, double number)
 {
     return contains(value, (uint64_t)ldc_float_key(number)) ||
            (number == 0 && contains(value, (uint64_t)ldc_float_key(-number)));
@@ -162,17 +162,17 @@ static void floats(void **state)
     (void)state;
     for (unsigned round = 0; round < ROUNDS; round++) {
         float x = random_float(), y = random_float();
-        LdcValue a = range_around(x), b = range_around(y);
+        LdcInterval a = range_around(x), b = range_around(y);
         const float results[] = {x + y, x * y, x / y, fminf(x, y), x, floorf(x)};
         for (unsigned i = 0; i < G_N_ELEMENTS(results); i++) {
-            LdcValue result = apply(LDC_OP_FLOAT_ADD + i, 64, 32, &a, &b);
+            LdcInterval result = apply(LDC_OP_FLOAT_ADD + i, 64, 32, &a, &b);
             if (!contains_float(&result, results[i]))
                 fail_msg("float operation %u on %a and %a", i, x, y);
         }
         int outcome = x == y ? LDC_EQUAL : x < y ? LDC_LESS : x > y ? LDC_GREATER : LDC_UNORDERED;
         for (int relation = 0; relation < 16; relation++) {
-            LdcValue truth = apply(LDC_OP_FLOAT_COMPARE, 1, relation, &a, &b);
-            LdcValue narrowed = apply(LDC_OP_ASSUME_FLOAT, 64, relation, &a, &b);
+            LdcInterval truth = apply(LDC_OP_FLOAT_COMPARE, 1, relation, &a, &b);
+            LdcInterval narrowed = apply(LDC_OP_ASSUME_FLOAT, 64, relation, &a, &b);
             assert_true(contains(&truth, (outcome & relation) != 0));
             assert_true(!(outcome & relation) || contains_float(&narrowed, x));
         }

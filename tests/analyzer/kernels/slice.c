@@ -1,6 +1,7 @@
 // A damaged reply from the helper is refused, or else is safe to evaluate.
-#include "analyzer/kernels/code.h"
-#include "analyzer/kernels/subprocess.h"
+#include "analyzer/kernels/frontends/languages.h"
+#include "analyzer/kernels/frontends/reply.h"
+#include "analyzer/kernels/frontends/subprocess.h"
 #include "llvm.h"
 #include "tests/analyzer/kernels/fixture.h"
 
@@ -19,8 +20,9 @@ static json_object *real_reply(void)
     LdcSubprocessOptions options = {ldc_memory_file_new(request, strlen(request), NULL), 1 << 20,
                                     false};
     g_auto(LdcSubprocessResult) result = {0};
-    assert_true(ldc_subprocess_run((char *[]){HELPER_DIRECTORY "/ldchecker-compile", clang, NULL},
-                                   &options, &result, NULL));
+    assert_true(ldc_subprocess_run(
+        (char *[]){HELPER_DIRECTORY "/ldchecker-compile", LDC_LANGUAGE_OPENCL_C, clang, NULL},
+        &options, &result, NULL));
     close(options.input);
     return json_tokener_parse(g_bytes_get_data(result.output, NULL));
 }

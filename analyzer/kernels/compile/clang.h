@@ -1,8 +1,0 @@
-// Runs Clang on one unit, with no file in reach but the unit's own.
-#pragma once
-
-#include "analyzer/kernels/compile/request.h"
-
-// Returns LLVM bitcode. `prelude` is read before the source.
-GBytes *ldc_clang_compile(const LdcRequest *request, const LdcRequestUnit *unit,
-                          const char *prelude, GError **error);

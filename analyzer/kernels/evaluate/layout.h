@@ -1,0 +1,31 @@
+// Orders blocks so that one pass from first to last follows control, but for a loop's way back.
+//
+// The blocks form a tree, listed in preorder. A block's parent is its nearest dominator that lies
+// in no loop which the block is outside of. So a loop is exactly the subtree of its header.
+#pragma once
+
+#include "analyzer/kernels/evaluate/flow.h"
+
+typedef struct {
+    int block;      // in the flow
+    int parent;     // a place, as all that follow
+    int end;        // of its subtree
+    int loop;       // the innermost one's header, which may be the block itself, or LDC_NONE
+    int only_entry; // the one block that leads here, not counting ways back, or LDC_NONE
+} LdcLayoutBlock;
+
+typedef struct {
+    LdcLayoutBlock *places;
+    int count;
+    int *place_of; // by block; LDC_NONE where it cannot be reached
+} LdcBlockLayout;
+
+// False where loops nest too deeply or have several entries.
+bool ldc_block_layout_init(LdcBlockLayout *layout, const LdcControlFlow *flow);
+void ldc_block_layout_clear(LdcBlockLayout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcBlockLayout, ldc_block_layout_clear)
+
+static inline bool ldc_block_layout_is_under(const LdcBlockLayout *layout, int place, int ancestor)
+{
+    return place >= ancestor && place < layout->places[ancestor].end;
+}

@@ -1,0 +1,173 @@
+// Compiles and links a request's units, then inlines every call and lifts variables out of memory.
+#include "analyzer/kernels/frontends/compile/opencl_c/module.h"
+
+#include "analyzer/kernels/frontends/compile/opencl_c/clang.h"
+#include "analyzer/kernels/frontends/compile/slicer/ir.h"
+#include "llvm.h"
+
+#include <gio/gio.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Target.h>
+
+// None of these passes adds, moves or merges an access to a parameter's memory.
+// A library's header can define far more functions than the kernels call, so those go first.
+#define FLATTEN "globaldce,function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
+#define NORMALIZE "function(sroa<preserve-cfg>,lower-switch,fix-irreducible,loop-simplify,lcssa)"
+
+bool ldc_function_is_kernel(LLVMValueRef function)
+{
+    return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv &&
+           !LLVMIsDeclaration(function);
+}
+
+// Without a handler, LLVM ends the process at a link error.
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *data)
+{
+    (void)diagnostic, (void)data;
+}
+
+static LLVMModuleRef compile_unit(LLVMContextRef context, const LdcRequest *request, unsigned index,
+                                  const char *prelude, GError **error)
+{
+    g_autoptr(GBytes) bitcode =
+        ldc_clang_compile(request, request->units->pdata[index], prelude, error);
+    if (!bitcode)
+        return NULL;
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "unit", false);
+    LLVMModuleRef module = NULL;
+    if (LLVMParseBitcodeInContext2(context, buffer, &module))
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, LDC_CLANG " gave no valid bitcode");
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+// An inline function of a shared header is defined in every unit.
+static void keep_duplicates_private(LLVMModuleRef program, LLVMModuleRef unit)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(unit); function;
+         function = LLVMGetNextFunction(function)) {
+        LLVMValueRef twin =
+            LLVMGetNamedFunction(program, LLVMGetValueName2(function, &(size_t){0}));
+        if (twin && !LLVMIsDeclaration(twin) && !LLVMIsDeclaration(function))
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+}
+
+static bool is_private_variable(LLVMValueRef pointer)
+{
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    return LLVMIsAAllocaInst(pointer);
+}
+
+// Kernels mark a variable volatile to steer the optimizer, as CLBlast does with an index. Nobody
+// else can change it, and left so it would stay in memory, where its value is not followed.
+static void drop_private_volatility(LLVMValueRef function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+             instruction = LLVMGetNextInstruction(instruction)) {
+            bool stores = LLVMIsAStoreInst(instruction);
+            if ((stores || LLVMIsALoadInst(instruction)) &&
+                is_private_variable(LLVMGetOperand(instruction, stores)))
+                LLVMSetVolatile(instruction, false);
+        }
+}
+
+static void prepare_functions(LLVMModuleRef module)
+{
+    LLVMAttributeRef always = LLVMCreateEnumAttribute(LLVMGetModuleContext(module),
+                                                      ldc_ir_attribute_kind("alwaysinline"), 0);
+    LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        drop_private_volatility(function);
+        LLVMRemoveEnumAttributeAtIndex(function, whole, ldc_ir_attribute_kind("noinline"));
+        LLVMRemoveEnumAttributeAtIndex(function, whole, ldc_ir_attribute_kind("optnone"));
+        LLVMAddAttributeAtIndex(function, whole, always);
+        // Once inlined, a private function is deleted, and later passes need not visit it.
+        if (!ldc_function_is_kernel(function))
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+}
+
+static bool is_only_read(LLVMValueRef pointer)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        bool derives =
+            ldc_ir_opcode(user) == LLVMGetElementPtr || ldc_ir_opcode(user) == LLVMAddrSpaceCast;
+        bool copies = LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer;
+        if (derives ? !is_only_read(user) : !copies && !LLVMIsALoadInst(user))
+            return false;
+    }
+    return true;
+}
+
+// A struct parameter that the kernel changes becomes a variable, so that every remaining load from
+// a parameter gives the bytes that the host passed.
+static void copy_changed_structs(LLVMModuleRef module, LLVMValueRef kernel)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+    for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
+        LLVMValueRef parameter = LLVMGetParam(kernel, i);
+        LLVMTypeRef type = ldc_ir_struct_parameter(kernel, i);
+        if (!type || is_only_read(parameter))
+            continue;
+        LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
+        LLVMValueRef copy = LLVMBuildAlloca(builder, type, "");
+        LLVMReplaceAllUsesWith(parameter, copy);
+        LLVMValueRef size =
+            LLVMConstInt(LLVMInt64TypeInContext(LLVMGetModuleContext(module)),
+                         LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type), false);
+        LLVMBuildMemCpy(builder, copy, 1, parameter, 1, size);
+    }
+    LLVMDisposeBuilder(builder);
+}
+
+// The host cannot write a variable at program scope, so one that no kernel writes keeps its value.
+static void find_constants(LLVMModuleRef module)
+{
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
+         variable = LLVMGetNextGlobal(variable))
+        if (ldc_ir_is_lasting_variable(variable) && LLVMGetInitializer(variable) &&
+            is_only_read(variable))
+            LLVMSetGlobalConstant(variable, true);
+}
+
+static bool flatten(LLVMModuleRef module, GError **error)
+{
+    prepare_functions(module);
+    if (!ldc_ir_run_passes(module, FLATTEN, error))
+        return false;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (ldc_function_is_kernel(function))
+            copy_changed_structs(module, function);
+    find_constants(module);
+    return ldc_ir_run_passes(module, NORMALIZE, error);
+}
+
+// The context owns the module.
+LLVMModuleRef ldc_module_build(LLVMContextRef context, const LdcRequest *request,
+                               const char *prelude, GError **error)
+{
+    LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
+    LLVMModuleRef program = compile_unit(context, request, 0, prelude, error);
+    for (unsigned i = 1; program && i < request->units->len; i++) {
+        LLVMModuleRef unit = compile_unit(context, request, i, prelude, error);
+        if (!unit)
+            return NULL;
+        keep_duplicates_private(program, unit);
+        if (LLVMLinkModules2(program, unit)) {
+            g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "the program's units do not link");
+            return NULL;
+        }
+    }
+    return program && flatten(program, error) ? program : NULL;
+}

@@ -1,0 +1,11 @@
+// Turns a request into one LLVM module whose kernels are flat functions in SSA form.
+#pragma once
+
+#include "analyzer/kernels/frontends/compile/opencl_c/request.h"
+
+#include <llvm-c/Core.h>
+
+LLVMModuleRef ldc_module_build(LLVMContextRef context, const LdcRequest *request,
+                               const char *prelude, GError **error);
+
+bool ldc_function_is_kernel(LLVMValueRef function);

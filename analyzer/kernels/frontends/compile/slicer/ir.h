@@ -1,0 +1,62 @@
+// Small questions about LLVM values and types.
+#pragma once
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+
+enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL };
+
+// The name of a load whose value may go unused.
+#define LDC_IR_EARLY_LOAD "early"
+
+// The name of the variable that stands for a CUDA kernel's shared and local memory.
+#define LDC_IR_ELSEWHERE "elsewhere"
+
+unsigned ldc_ir_attribute_kind(const char *name);
+
+// Returns the struct that a parameter passes by value, or NULL.
+LLVMTypeRef ldc_ir_struct_parameter(LLVMValueRef function, unsigned index);
+
+// `passes` is a pipeline as LLVM's `opt` takes it.
+bool ldc_ir_run_passes(LLVMModuleRef module, const char *passes, GError **error);
+
+// Of an instruction or a constant expression; 0 for any other value.
+LLVMOpcode ldc_ir_opcode(LLVMValueRef value);
+
+bool ldc_ir_is_vector(LLVMValueRef value);
+unsigned ldc_ir_lane_count(LLVMValueRef value);
+LLVMTypeRef ldc_ir_lane_type(LLVMValueRef value);
+
+// Whether it is a pointer or a handle, such as an image.
+bool ldc_ir_is_reference(LLVMValueRef value);
+bool ldc_ir_is_null(LLVMValueRef value);
+
+// 16, 32 or 64 for a floating-point type, else 0.
+unsigned ldc_ir_precision(LLVMTypeRef type);
+
+// The width of the node that stands for a scalar of this type.
+unsigned ldc_ir_node_width(LLVMTypeRef type);
+
+// Follows a lane back through shuffles and insertions. Returns NULL for an undefined lane.
+LLVMValueRef ldc_ir_lane_source(LLVMValueRef vector, unsigned *lane);
+
+// Clang builds a choice between two vectors from a comparison's result, or its complement.
+bool ldc_ir_is_choice_mask(LLVMValueRef value);
+
+// Whether it is a variable at program scope of OpenCL C that a launch may change.
+bool ldc_ir_is_lasting_variable(LLVMValueRef value);
+
+// The bytes of each lane that a call such as sincos() stores through its last argument; else 0.
+unsigned ldc_ir_second_result_size(LLVMValueRef value);
+
+typedef struct {
+    char name[64];         // without mangling; empty unless it is a function with no body here
+    const char *signature; // the mangled parameters; empty where the name is not mangled
+} LdcCallee;
+
+LdcCallee ldc_ir_callee(LLVMValueRef call);
+bool ldc_callee_takes_signed(const LdcCallee *callee);
+
+// The size of what the first pointer parameter points to, or 0.
+unsigned ldc_callee_pointee_size(const LdcCallee *callee);

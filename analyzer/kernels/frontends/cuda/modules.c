@@ -1,0 +1,156 @@
+// Finds the kernels of CUDA modules, each when it is first asked for, and remembers them.
+#include "analyzer/kernels/frontends/compiler.h"
+#include "analyzer/kernels/frontends/cuda/prototype.h"
+#include "analyzer/kernels/frontends/cuda/ptx.h"
+#include "analyzer/kernels/frontends/reply.h"
+#include "analyzer/kernels/limits.h"
+
+typedef struct {
+    LdcCode *code;
+    LdcPtxModule *ptx;
+    const char *reason; // why there is no PTX
+    GHashTable *names;  // of parameters, by symbol
+} Module;
+
+typedef struct {
+    GHashTable *by_contents;
+    GHashTable *by_address; // spares reading a large image again for each of its kernels
+} Modules;
+
+static void module_free(void *data)
+{
+    Module *module = data;
+    ldc_code_unref(module->code);
+    ldc_ptx_module_free(module->ptx);
+    g_clear_pointer(&module->names, g_hash_table_unref);
+    g_free(module);
+}
+
+static void *modules_new(void)
+{
+    Modules *modules = g_new(Modules, 1);
+    modules->by_contents = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                 (GDestroyNotify)g_bytes_unref, module_free);
+    modules->by_address = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_bytes_unref, NULL);
+    return modules;
+}
+
+static void modules_free(void *data)
+{
+    Modules *modules = data;
+    g_hash_table_unref(modules->by_address);
+    g_hash_table_unref(modules->by_contents);
+    g_free(modules);
+}
+
+static Module *module_new(GBytes *image)
+{
+    Module *module = g_new0(Module, 1);
+    module->code = ldc_code_new_empty();
+    ldc_code_add_file(module->code, NULL, NULL);
+    char *text = ldc_cuda_image_read_ptx(image, &module->reason);
+    if (text) {
+        module->ptx = ldc_ptx_module_new(text);
+        module->names = ldc_ptx_module_read_names(module->ptx);
+        for (unsigned i = 1; i < module->ptx->files->len; i++)
+            ldc_code_add_file(module->code, module->ptx->files->pdata[i], NULL);
+    }
+    return module;
+}
+
+static Module *find_module(LdcCompiler *compiler, GBytes *image)
+{
+    static const LdcCacheKind module_cache = {modules_new, modules_free};
+    Modules *modules = ldc_compiler_cache(compiler, &module_cache);
+    Module *module = g_hash_table_lookup(modules->by_address, image);
+    if (module)
+        return module;
+    g_autoptr(GBytes) contents = image ? g_bytes_ref(image) : g_bytes_new_static("", 0);
+    module = g_hash_table_lookup(modules->by_contents, contents);
+    if (!module) {
+        module = module_new(image);
+        g_hash_table_insert(modules->by_contents, g_bytes_ref(contents), module);
+    }
+    g_hash_table_insert(modules->by_address, image ? g_bytes_ref(image) : NULL, module);
+    return module;
+}
+
+static void name_parameters(const Module *module, LdcKernelCode *kernel, const char *symbol)
+{
+    const GPtrArray *names = g_hash_table_lookup(module->names, symbol);
+    for (size_t i = 0; names && names->len == kernel->parameter_count && i < names->len; i++)
+        if (*(const char *)names->pdata[i])
+            kernel->parameters[i].name = ldc_code_keep_string(module->code, names->pdata[i]);
+}
+
+static void describe_parameters(json_object *request, const LdcKernelCode *kernel,
+                                const uint64_t *sizes, bool is_typed)
+{
+    json_object *size_list = ldc_json_add_array(request, "sizes");
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        json_object_array_add(size_list, json_object_new_uint64(sizes[i]));
+    if (!is_typed)
+        return;
+    json_object *pointers = ldc_json_add_array(request, "pointers");
+    json_object *struct_pointers = ldc_json_add_array(request, "struct_pointers");
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        bool is_pointer = kernel->parameters[i].kind == LDC_PARAMETER_GLOBAL;
+        bool is_opaque = kernel->parameters[i].type->kind == LDC_TYPE_OPAQUE;
+        json_object_array_add(pointers, json_object_new_boolean(is_pointer));
+        json_object_array_add(struct_pointers, json_object_new_boolean(is_pointer && is_opaque));
+    }
+}
+
+// Returns why the kernel has no slice, or NULL.
+static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKernelCode *kernel,
+                           const char *symbol, const uint64_t *sizes, bool is_typed)
+{
+    if (kernel->parameter_count > LDC_LIMIT_PARAMETERS)
+        return "it has too many parameters";
+    g_autoptr(json_object) request = json_object_new_object();
+    const char *reason =
+        ldc_ptx_module_cut(module->ptx, symbol, ldc_json_add_array(request, "functions"));
+    if (reason)
+        return reason;
+    ldc_json_set_size(request, "file_count", module->code->files->len);
+    describe_parameters(request, kernel, sizes, is_typed);
+    size_t length, count;
+    const char *text = ldc_json_text(request, &length);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_object) reply =
+        ldc_compiler_ask(compiler, LDC_LANGUAGE_PTX, NULL, text, length, &error);
+    if (!reply)
+        return ldc_code_keep_string(module->code, error->message);
+
+    json_object *spellings = ldc_json_array(reply, "spellings", &count);
+    for (size_t i = 0; i < MIN(count, kernel->parameter_count); i++) {
+        const char *spelling = json_object_get_string(json_object_array_get_idx(spellings, i));
+        if (spelling)
+            ldc_cuda_set_type(module->code, &kernel->parameters[i], spelling, sizes[i]);
+    }
+    reason = ldc_code_keep_string(module->code, ldc_json_string(reply, "unanalyzed"));
+    if (!reason)
+        kernel->slice = ldc_slice_read(kernel, ldc_json_member(reply, "slice", json_type_object));
+    return reason || kernel->slice ? reason : "ldchecker-compile gave no valid answer";
+}
+
+LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, GBytes *image,
+                                             const char *symbol, const uint64_t *sizes,
+                                             size_t count)
+{
+    Module *module = find_module(compiler, image);
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(key, "%" G_GUINT64_FORMAT ",", sizes[i]);
+    g_string_append_printf(key, " %s", symbol);
+    LdcKernelCode *kernel = ldc_code_find_kernel(module->code, key->str);
+    if (kernel)
+        return kernel;
+    kernel = ldc_code_add_kernel(module->code, key->str);
+    bool is_typed = ldc_cuda_read_prototype(kernel, symbol, sizes, count);
+    if (module->ptx)
+        name_parameters(module, kernel, symbol);
+    kernel->unanalyzed =
+        module->ptx ? analyze(compiler, module, kernel, symbol, sizes, is_typed) : module->reason;
+    return kernel;
+}

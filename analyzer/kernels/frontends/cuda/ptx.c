@@ -1,0 +1,154 @@
+// Finds the functions, files and sections in a module's PTX, in one pass.
+#include "analyzer/kernels/frontends/cuda/ptx.h"
+
+#include "analyzer/kernels/limits.h"
+
+static bool is_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.';
+}
+
+static const char *skip_blanks(const char *at)
+{
+    for (;;) {
+        if (g_ascii_isspace(*at)) {
+            at++;
+        } else if (at[0] == '/' && at[1] == '/') {
+            at += strcspn(at, "\n");
+        } else if (at[0] == '/' && at[1] == '*') {
+            const char *end = strstr(at + 2, "*/");
+            at = end ? end + 2 : at + strlen(at);
+        } else {
+            return at;
+        }
+    }
+}
+
+LdcToken ldc_ptx_next_token(const char **text)
+{
+    const char *start = skip_blanks(*text), *end = start;
+    if (is_word(*start)) {
+        while (is_word(*end) || (end[0] == ':' && end[1] == ':'))
+            end += *end == ':' ? 2 : 1;
+    } else if (*start == '"') {
+        end += 1 + strcspn(start + 1, "\"\n");
+        end += *end == '"';
+    } else {
+        end += *start != '\0';
+    }
+    *text = end;
+    return (LdcToken){start, (size_t)(end - start)};
+}
+
+static bool token_is(LdcToken token, const char *text)
+{
+    return token.length == strlen(text) && memcmp(token.start, text, token.length) == 0;
+}
+
+// Stops after the opening brace of a definition, or after a mere declaration.
+static bool add_function(GHashTable *table, const char *start, const char **at)
+{
+    LdcToken name = {0}, token;
+    int depth = 0;
+    while ((token = ldc_ptx_next_token(at)).length && *token.start != '{' && *token.start != ';') {
+        depth += (*token.start == '(') - (*token.start == ')');
+        if (!name.length && depth == 0 && is_word(*token.start) && *token.start != '.')
+            name = token;
+    }
+    if (*token.start == '{' && name.length)
+        g_hash_table_insert(table, g_strndup(name.start, name.length), (char *)start);
+    return *token.start == '{';
+}
+
+static void add_file(LdcPtxModule *module, const char **at)
+{
+    uint64_t number = g_ascii_strtoull(ldc_ptx_next_token(at).start, NULL, 10);
+    LdcToken path = ldc_ptx_next_token(at);
+    if (number == 0 || number >= LDC_LIMIT_PTX_FILES || path.length < 2 || *path.start != '"')
+        return;
+    if (number >= module->files->len)
+        g_ptr_array_set_size(module->files, (int)number + 1);
+    if (!module->files->pdata[number])
+        module->files->pdata[number] = g_utf8_make_valid(path.start + 1, (gssize)path.length - 2);
+}
+
+LdcPtxModule *ldc_ptx_module_new(char *text)
+{
+    LdcPtxModule *module = g_new0(LdcPtxModule, 1);
+    module->text = text;
+    module->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    module->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    module->files = g_ptr_array_new_with_free_func(g_free);
+    const char *at = text;
+    int depth = 0;
+    for (LdcToken token; (token = ldc_ptx_next_token(&at)).length;) {
+        depth += (*token.start == '{') - (*token.start == '}');
+        if (*token.start != '.' || depth != 0)
+            continue;
+        if (token_is(token, ".entry"))
+            depth += add_function(module->entries, token.start, &at);
+        else if (token_is(token, ".func"))
+            depth += add_function(module->functions, token.start, &at);
+        else if (token_is(token, ".file"))
+            add_file(module, &at);
+        else if (token_is(token, ".debug_info"))
+            module->debug_info = at;
+        else if (token_is(token, ".debug_abbrev"))
+            module->debug_abbreviations = at;
+    }
+    return module;
+}
+
+void ldc_ptx_module_free(LdcPtxModule *module)
+{
+    if (!module)
+        return;
+    g_hash_table_unref(module->entries);
+    g_hash_table_unref(module->functions);
+    g_ptr_array_unref(module->files);
+    g_free(module->text);
+    g_free(module);
+}
+
+// The tokens are parted by single spaces. Strings mean nothing to the analysis.
+static char *cut_function(const LdcPtxModule *module, const char *at, GHashTable *seen,
+                          GQueue *open, int *room)
+{
+    GString *tokens = g_string_new(NULL);
+    int depth = 0;
+    for (LdcToken token; (token = ldc_ptx_next_token(&at)).length && --*room >= 0;) {
+        if (tokens->len)
+            g_string_append_c(tokens, ' ');
+        if (*token.start == '"' || !g_ascii_isgraph(*token.start))
+            token = (LdcToken){"?", 1};
+        g_string_append_len(tokens, token.start, (gssize)token.length);
+        void *name;
+        if (g_hash_table_lookup_extended(module->functions,
+                                         tokens->str + tokens->len - token.length, &name, NULL) &&
+            g_hash_table_add(seen, name))
+            g_queue_push_tail(open, name);
+        depth += (*token.start == '{') - (*token.start == '}');
+        if (*token.start == '}' && depth == 0)
+            break;
+    }
+    return g_string_free(tokens, false);
+}
+
+const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, json_object *list)
+{
+    const char *start = g_hash_table_lookup(module->entries, symbol);
+    if (!start)
+        return "its module's PTX does not define it";
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GQueue) open = g_queue_new();
+    int room = LDC_LIMIT_PTX_TOKENS;
+    while (start && room >= 0) {
+        g_autofree char *tokens = cut_function(module, start, seen, open, &room);
+        json_object *function = ldc_json_append_object(list);
+        ldc_json_set_string(function, "name", symbol);
+        ldc_json_set_string(function, "tokens", tokens);
+        symbol = g_queue_pop_head(open);
+        start = symbol ? g_hash_table_lookup(module->functions, symbol) : NULL;
+    }
+    return room < 0 ? "it is too large to analyze; split it" : NULL;
+}
