@@ -23,11 +23,12 @@ add_subdirectory(fuzz)
 add_subdirectory(benchmarks)
 
 # One ctest entry for each file of end-to-end tests, so that they run side by side.
+set(variables LDCHECKER_BUILD=${PROJECT_BINARY_DIR} SKIPPED_TESTS=${PROJECT_BINARY_DIR}/skipped.txt)
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/*/test_*.py)
 foreach(file ${end_to_end})
   cmake_path(GET file STEM name)
   string(REPLACE "test_" "e2e-" name ${name})
   add_test(NAME ${name} COMMAND pytest-3 -q -p no:cacheprovider ${file})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600
-                       ENVIRONMENT LDCHECKER_BUILD=${PROJECT_BINARY_DIR})
+                       ENVIRONMENT "${variables}")
 endforeach()

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyzer/kernels/frontends/clang_path.h"
 #include "analyzer/model/text.h"
 #include "analyzer/values/escape.h"
 #include "cli/common/child.h"
@@ -12,7 +13,6 @@
 #include "cli/common/scratch.h"
 #include "cli/options/options.h"
 #include "cli/replay/cuda/sanitizer.h"
-#include "llvm.h"
 
 #define NO_PLATFORM "the loader finds no platform"
 
@@ -58,7 +58,7 @@ static void check_lttng(Doctor *doctor)
 
 static void check_clang(Doctor *doctor)
 {
-    g_autofree char *path = g_find_program_in_path(LDC_CLANG);
+    g_autofree char *path = ldc_find_clang();
     doctor->has_clang = path;
     if (path)
         tell("ok", "Clang", path);

@@ -1,8 +1,8 @@
 // Has the helper compile a program in OpenCL C, and remembers the answer.
+#include "analyzer/kernels/frontends/clang_path.h"
 #include "analyzer/kernels/frontends/compiler.h"
 #include "analyzer/kernels/frontends/reply.h"
 #include "analyzer/kernels/limits.h"
-#include "llvm.h"
 
 #include <gio/gio.h>
 
@@ -102,7 +102,7 @@ static json_object *request_new(const LdcUnit *units, size_t unit_count, const L
 static json_object *ask_helper(LdcCompiler *compiler, const char *request, size_t length,
                                GError **error)
 {
-    g_autofree char *clang = g_find_program_in_path(LDC_CLANG);
+    g_autofree char *clang = ldc_find_clang();
     if (!clang) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                     LDC_CLANG " is not on the PATH; install it, and check the trace again");

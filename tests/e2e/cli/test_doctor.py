@@ -4,6 +4,7 @@ import shutil
 
 from conftest import execute
 from llvm import CLANG
+from skips import require_program
 
 # These depend on the machine, and are never failures.
 OF_CUDA = ["CUDA", "driver", "CUPTI", "compute"]
@@ -16,6 +17,7 @@ def verdicts(result):
 
 
 def test_a_sound_set_up(ldchecker, tmp_path):
+    require_program("oclgrind")
     result = ldchecker("doctor", env={"TMPDIR": str(tmp_path), "OCL_ICD_VENDORS": "pocl.icd"})
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert verdicts(result) == dict.fromkeys(

@@ -6,6 +6,7 @@ from struct import pack
 
 import pytest
 from conftest import Command
+from skips import require_program
 
 SCALE = """kernel void scale(global float *data, float factor) {
     data[get_global_id(0)] *= factor;
@@ -315,6 +316,7 @@ def write_sum(root, barrier, number=1):
 
 
 def test_deep_finds_a_missing_barrier_once(replay, tmp_path):
+    require_program("oclgrind")
     for number in (1, 2):
         write_sum(tmp_path / "faulty", "", number)
     text = replay(1, tmp_path / "faulty", "--deep", OCLGRIND_QUICK="1")
@@ -329,6 +331,7 @@ def test_deep_finds_a_missing_barrier_once(replay, tmp_path):
 
 
 def test_deep_finds_divergence_and_overruns(replay, tmp_path):
+    require_program("oclgrind")
     write_sum(tmp_path, "if (i < 4) barrier(CLK_LOCAL_MEM_FENCE)")
     write(tmp_path, """kernel void scatter(global const int *table, global int *out) {
         out[table[get_global_id(0)]] = 1;

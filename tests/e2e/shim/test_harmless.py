@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from conftest import PROGRAMS, THE_FAULT, execute
+from skips import skip_for_package
 
 
 def assert_recorded_whole(trace):
@@ -88,7 +89,8 @@ def test_thread_sanitizer_finds_what_it_finds_bare(record, compile_program, scen
 @pytest.mark.parametrize("python", ["/usr/bin/python3", "python3.14t"])
 def test_pythons_threads_do_not_deadlock(record, compile_program, tmp_path, python):
     if not shutil.which(python):
-        pytest.skip("no free-threaded Python is on the PATH")
+        # Debian has no such package, and CI takes it from conda-forge where it can.
+        (skip_for_package if shutil.which("micromamba") else pytest.skip)(python)
     (tmp_path / "pyopencl").mkdir()
     library = shutil.copy(compile_program("asker.c", "-shared", "-fPIC"),
                           tmp_path / "pyopencl/_cl.so")
