@@ -1,4 +1,5 @@
-// Queues of launches that wait for the other run. All but their ends lies in a temporary file.
+// Queues of launches that wait for their partners in the other run. Only the two ends of a queue
+// are in memory; its middle is in a temporary file.
 #pragma once
 
 #include "analyzer/views/diff/summary.h"
@@ -11,7 +12,8 @@ typedef struct {
 
 void ldc_backlog_clear(LdcBacklog *backlog);
 
-// Takes over the summary. The queues share `spill`, and lose launches once that has failed.
+// Takes ownership of the summary. All queues share `spill`; once a write to it has failed, they
+// drop launches.
 void ldc_backlog_push(LdcBacklog *backlog, LdcSpill *spill, LdcSummary *summary);
 
 // The oldest, or NULL.

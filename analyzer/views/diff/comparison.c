@@ -47,8 +47,9 @@ static size_t find_name(const LdcSummary *launch, const char *name, size_t guess
     return NO_PARTNER;
 }
 
-// By name where one launch has all the names of the other. Else by position, where local memory
-// has no place if the counts differ, as not every interface passes it as an argument.
+// Pairs the arguments by name where one launch has all the names of the other, and else by
+// position. If the counts differ, local memory is skipped, since not every interface passes it as
+// an argument.
 static void pair_arguments(const LdcSummary *a, const LdcSummary *b, size_t *partners)
 {
     size_t named = 0;
@@ -127,7 +128,7 @@ static void compare_memory(LdcComparison *comparison, const LdcArgumentPair *pai
     bool is_covered =
         is_input && samples.agreement && holds_all_input(a, limit) && holds_all_input(b, limit);
     bool is_whole = holds_all_digested(a, moment, limit) && holds_all_digested(b, moment, limit);
-    // Each number was compared, so hashes can only add what differs in bytes that mean nothing.
+    // Every number was compared, so hashes that still differ do so only in bytes such as padding.
     bool is_settled = is_whole && samples.agreement != LDC_AGREEMENT_UNCLEAR;
     if ((is_settled && digests.agreement != LDC_AGREEMENT_SAME) ||
         (is_input && (is_idle[0] || is_idle[1] || is_covered) &&
@@ -163,8 +164,8 @@ static void compare_arguments(LdcComparison *comparison, const LdcArgumentPair *
     comparison->coverage.unseen_arguments += remark.match.agreement == LDC_AGREEMENT_UNSEEN;
 }
 
-// Arguments at one place in two kernels may be different ones, and so may two runs' third
-// downloads.
+// A difference between transfers is less sure than one between launches: the same parameter index
+// of two kernels may be different arguments, and the third downloads of two runs may be unrelated.
 static LdcComparison compare_transfers(const LdcSummary *a, const LdcSummary *b,
                                        LdcTolerance tolerance)
 {

@@ -20,18 +20,21 @@ typedef struct {
     LdcMatch match;
 } LdcDiffRemark;
 
-// Each input and each output of a launch counts as one buffer, under the best way it was compared.
+// How much was compared, and how. Each input and each output of a launch counts as one buffer,
+// under the most thorough method that was used on it.
 typedef struct {
     uint64_t launches, scalars, transfers;
     uint64_t by_hash, by_elements, by_statistics, by_first_bytes;
-    uint64_t in_part; // all that the traces hold, but a launch may touch more
+    // Buffers that were compared as far as the traces hold them, though a launch may touch more.
+    uint64_t in_part;
     uint64_t unseen_buffers, unseen_arguments;
     uint64_t unsure_launches, unanalyzed_launches;
 } LdcCompared;
 
 typedef struct {
-    LdcDiffRemark worst;    // the first of those that agree least
-    LdcDiffRemark suspect;  // the first scalar or input that is unclear, if its agreement says so
+    LdcDiffRemark worst; // the first of the aspects that agree least
+    // The first scalar or input whose agreement is unclear; all zeros if there is none.
+    LdcDiffRemark suspect;
     LdcDiffRemark largest;  // the output with the largest relative deviation
     bool has_partial_input; // not all that the launch reads was compared
     bool has_close_input;
@@ -41,8 +44,8 @@ typedef struct {
 LdcComparison ldc_compare_launches(const LdcSummary *a, const LdcSummary *b,
                                    LdcTolerance tolerance);
 
-// Whether something could be compared, and nothing differs. Most pairs that do differ are told
-// without reading their captures.
+// Whether something could be compared, and nothing differs. For most pairs that do differ, this
+// returns without reading their captures.
 bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance tolerance,
                         LdcComparison *comparison);
 

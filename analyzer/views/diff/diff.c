@@ -114,7 +114,7 @@ static Kernel *kernel_of(LdcDiff *diff, size_t side, const LdcSummary *launch)
 
 static void add_to_pool(LdcDiff *diff, Kernel *kernel, size_t side, LdcSummary *launch)
 {
-    // The pool is seldom needed for a kernel that one thread has had to itself for this long.
+    // A kernel that only one thread has launched for this long is unlikely to need the pool.
     LdcPool *pool = &kernel->pool;
     pool->has_missed |= pool->is_full && !kernel->is_shared;
     if (pool->has_missed)
@@ -235,7 +235,7 @@ static void keep_first(LdcDifference *kept, const LdcDifference *difference)
                               &difference->comparison);
 }
 
-// Why what a kernel's launches show is no proof of a difference; or NULL.
+// Returns why a difference between the kernel's launches may not be real, or NULL if it is.
 static const char *reason_to_doubt(const Kernel *kernel, const LdcDifference *difference,
                                    LdcRun *const runs[2])
 {
@@ -306,8 +306,8 @@ const LdcDiffResult *ldc_diff_finish(LdcDiff *diff, LdcRun *const runs[2], GErro
         return NULL;
     for (size_t side = 0; side < 2; side++)
         result->totals[side] = *ldc_run_totals(runs[side]);
-    // A launch without a partner counts only where no values differ, and the other trace lacks
-    // none.
+    // A launch without a partner is the first difference only if no values differ, and the other
+    // trace has lost no launch.
     for (size_t side = 0; side < 2; side++) {
         const LdcTotals *other = &result->totals[!side];
         if (!ldc_difference_launch(&result->first) && ldc_totals_has_all_launches(other) &&

@@ -31,8 +31,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcReader, ldc_reader_clear)
 // all.
 const uint8_t *ldc_reader_get(LdcReader *reader, LdcRange range);
 
-// What the shim would have made of a whole capture.
+// Computes the digest of a whole capture, as the shim would have on the device.
 LdcDigest ldc_excerpt_digest(const LdcExcerpt *capture);
 
-// Gives up a capture's room in its file.
+// Frees the space that a capture takes in its temporary file.
 void ldc_excerpt_release(const LdcExcerpt *excerpt);

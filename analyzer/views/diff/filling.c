@@ -74,7 +74,8 @@ static bool item_stores(LdcInvocation invocation, size_t index, const uint64_t i
            witness.certain;
 }
 
-// Coordinates are not followed. A work-item for each pixel, and no border left out, must do.
+// The analysis does not follow coordinates. An image counts as filled if there is a work-item for
+// each pixel, and the first and the last of them store to it.
 static bool fills_image(const LdcLaunch *launch, size_t index, LdcRange extent)
 {
     (void)extent;

@@ -1,4 +1,5 @@
-// Judges only bytes that hold a value, and that the launch reads or has written.
+// Compares an argument number by number, or by its digests. Only bytes that hold a value count, and
+// only those that the launch reads or has written.
 #include "analyzer/views/diff/matches.h"
 #include "analyzer/values/values.h"
 
@@ -92,33 +93,33 @@ static bool step(Cursor *cursor)
            (cursor->bytes = ldc_reader_get(&cursor->reader, cursor->number));
 }
 
-// How surely a number is the launch's input, or its output.
+// How sure it is that the launch read a number as its input, or wrote it as its output.
 typedef struct {
-    enum { CLAIM_NONE, CLAIM_MAYBE, CLAIM_SURE } strength;
-    const char *doubt; // of CLAIM_MAYBE
-} Claim;
+    enum { CERTAINTY_NONE, CERTAINTY_MAYBE, CERTAINTY_SURE } strength;
+    const char *doubt; // why the certainty is only CERTAINTY_MAYBE
+} Certainty;
 
-static Claim sure_unless(const char *doubt)
+static Certainty sure_unless(const char *doubt)
 {
-    return (Claim){doubt ? CLAIM_MAYBE : CLAIM_SURE, doubt};
+    return (Certainty){doubt ? CERTAINTY_MAYBE : CERTAINTY_SURE, doubt};
 }
 
-static Claim claim_input(const Cursor *cursor)
+static Certainty input_certainty(const Cursor *cursor)
 {
     const LdcArgumentSummary *argument = cursor->argument;
     const LdcHistory *history = &argument->history;
     if (argument->holds == LDC_HOLDS_VALUE)
         return sure_unless(cursor->marks || cursor->end <= sizeof(uint64_t) ? NULL : padding);
     if (!ldc_range_contains(history->extents[LDC_READ], cursor->number))
-        return (Claim){0};
+        return (Certainty){0};
     if (cursor->number.end <= history->sure_end && argument->is_input)
         return sure_unless(NULL);
     return cursor->number.end <= history->written_end
                ? sure_unless(argument->is_input ? no_value : not_read)
-               : (Claim){0};
+               : (Certainty){0};
 }
 
-static Claim claim_output(Cursor *cursor)
+static Certainty output_certainty(Cursor *cursor)
 {
     const LdcHistory *history = &cursor->argument->history;
     const uint8_t *old = ldc_reader_get(&cursor->before, cursor->number);
@@ -126,14 +127,14 @@ static Claim claim_output(Cursor *cursor)
         old && memcmp(old, cursor->bytes, cursor->number.end - cursor->number.begin) != 0;
     // A store through another argument may have landed there, or one of another queue.
     if (!ldc_range_contains(history->extents[LDC_WRITE], cursor->number))
-        return has_changed ? sure_unless(not_written) : (Claim){0};
+        return has_changed ? sure_unless(not_written) : (Certainty){0};
     if (history->is_filled || has_changed)
         return sure_unless(NULL);
     // A store of the value that was there already changes nothing.
-    return !old || history->may_rewrite ? sure_unless(not_written) : (Claim){0};
+    return !old || history->may_rewrite ? sure_unless(not_written) : (Certainty){0};
 }
 
-static Claim claim_download(const LdcArgumentPair *pair, size_t side, const Cursor *cursor)
+static Certainty download_certainty(const LdcArgumentPair *pair, size_t side, const Cursor *cursor)
 {
     const LdcHistory *history = &cursor->argument->history;
     if (pair->launches[side]->kind == LDC_SUMMARY_LONE_DOWNLOAD)
@@ -148,20 +149,22 @@ static Claim claim_download(const LdcArgumentPair *pair, size_t side, const Curs
                                                                                    : other_uploads);
 }
 
-static Claim claim_of(const LdcArgumentPair *pair, size_t side, Cursor *cursor, size_t moment)
+static Certainty certainty_of(const LdcArgumentPair *pair, size_t side, Cursor *cursor,
+                              size_t moment)
 {
-    return moment == LDC_BEFORE                            ? claim_input(cursor)
-           : ldc_summary_is_transfer(pair->launches[side]) ? claim_download(pair, side, cursor)
-                                                           : claim_output(cursor);
+    return moment == LDC_BEFORE                            ? input_certainty(cursor)
+           : ldc_summary_is_transfer(pair->launches[side]) ? download_certainty(pair, side, cursor)
+                                                           : output_certainty(cursor);
 }
 
-// A store in either run counts, but a load only in both.
-static Claim claim_of_both(const LdcArgumentPair *pair, Cursor *a, Cursor *b, size_t moment)
+// A number is an output if either run wrote it, but an input only if both read it.
+static Certainty certainty_of_both(const LdcArgumentPair *pair, Cursor *a, Cursor *b, size_t moment)
 {
-    Claim first = claim_of(pair, 0, a, moment), second = claim_of(pair, 1, b, moment);
-    Claim claim = (first.strength < second.strength) == (moment == LDC_AFTER) ? second : first;
-    if (claim.strength != CLAIM_SURE)
-        return claim;
+    Certainty first = certainty_of(pair, 0, a, moment), second = certainty_of(pair, 1, b, moment);
+    Certainty certainty =
+        (first.strength < second.strength) == (moment == LDC_AFTER) ? second : first;
+    if (certainty.strength != CERTAINTY_SURE)
+        return certainty;
     if (a->argument->is_disturbed || b->argument->is_disturbed)
         return sure_unless(disturbed);
     return sure_unless(a->mark == LDC_MARK_UNSURE || b->mark == LDC_MARK_UNSURE ? unsure : NULL);
@@ -181,15 +184,15 @@ static LdcEvidence evidence_at(Cursor *cursor)
     return evidence;
 }
 
-static void match_numbers(LdcMatch *match, Cursor *a, Cursor *b, Claim claim,
+static void match_numbers(LdcMatch *match, Cursor *a, Cursor *b, Certainty certainty,
                           LdcTolerance tolerance)
 {
     LdcType first = type_at(a), second = type_at(b);
     long double x = ldc_value_number(&first, a->bytes), y = ldc_value_number(&second, b->bytes);
     bool is_float = first.kind == LDC_TYPE_FLOAT || second.kind == LDC_TYPE_FLOAT;
-    if (is_float && claim.strength == CLAIM_SURE)
+    if (is_float && certainty.strength == CERTAINTY_SURE)
         note_deviation(&match->deviation, (double)x, (double)y);
-    const char *reason = claim.doubt                                    ? claim.doubt
+    const char *reason = certainty.doubt                                ? certainty.doubt
                          : !a->marks && ldc_tolerance_is_set(tolerance) ? no_type
                                                                         : NULL;
     LdcAgreement agreement = are_close(x, y, (LdcTolerance){0})       ? LDC_AGREEMENT_SAME
@@ -215,9 +218,9 @@ LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcToler
         if (is_exact && match.agreement && a.mark == b.mark &&
             memcmp(a.bytes, b.bytes, a.number.end - a.number.begin) == 0)
             continue;
-        Claim claim = claim_of_both(pair, &a, &b, moment);
-        if (claim.strength != CLAIM_NONE)
-            match_numbers(&match, &a, &b, claim, tolerance);
+        Certainty certainty = certainty_of_both(pair, &a, &b, moment);
+        if (certainty.strength != CERTAINTY_NONE)
+            match_numbers(&match, &a, &b, certainty, tolerance);
     }
     return match;
 }
@@ -227,7 +230,7 @@ static bool statistics_agree(const LdcArgumentPair *pair, size_t moment, LdcTole
     const LdcStatistics *a = &pair->arguments[0]->digests[moment].statistics,
                         *b = &pair->arguments[1]->digests[moment].statistics;
     bool is_double = MIN(pair->arguments[0]->float_size, pair->arguments[1]->float_size) > 4;
-    // What errors within the tolerance in every element can do to the norm.
+    // The largest change of the norm that is possible while every element is within the tolerance.
     LdcTolerance of_norm = {tolerance.relative + (is_double ? double_norm_error : float_norm_error),
                             tolerance.absolute * sqrt((double)a->count)};
     return a->nans == b->nans && a->infinities == b->infinities &&

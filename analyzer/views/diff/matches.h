@@ -22,7 +22,7 @@ typedef struct {
     double scale; // the largest magnitude among what was compared
 } LdcDeviation;
 
-// What one run has where the runs do not agree.
+// The bytes of one run at the place where the runs do not agree.
 typedef struct {
     uint64_t offset;                // in the argument
     LdcMark mark;                   // of the number there; 0 where the type is unknown
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     LdcAgreement agreement;
     bool is_of_digests;
-    bool is_of_lengths;      // of the digests, and not of what they hold
+    bool is_of_lengths;      // the lengths of the two ranges differ, whatever they hold
     const char *reason;      // why it is unclear
     LdcEvidence evidence[2]; // of excerpts: the first number that agrees least
     LdcDeviation deviation;
@@ -50,7 +50,8 @@ LdcMatch ldc_match_excerpts(const LdcArgumentPair *pair, size_t moment, LdcToler
                             uint64_t limit);
 LdcMatch ldc_match_digests(const LdcArgumentPair *pair, size_t moment, LdcTolerance tolerance);
 
-// Unseen, unless one launch may touch more numbers than the other's memory has room for.
+// Compares the sizes of the two arguments. The result is LDC_AGREEMENT_UNSEEN unless one launch may
+// touch more numbers than the other's memory has room for.
 LdcMatch ldc_match_lengths(const LdcArgumentPair *pair, size_t moment);
 
 static inline bool ldc_tolerance_is_set(LdcTolerance tolerance)

@@ -26,7 +26,8 @@ void ldc_pool_add(LdcPool *pool, size_t side, LdcSummary *launch, LdcTolerance t
         ldc_summary_free(launch);
         return;
     }
-    // Once one is turned away all are, or a later one could wait for it in vain.
+    // Once one launch is dropped, all later ones are too. Otherwise a later one could wait for a
+    // partner that was dropped.
     pool->is_full |= pool->launches[side].length == MAX_WAITING;
     if (pool->is_full)
         ldc_summary_free(launch);
@@ -34,8 +35,10 @@ void ldc_pool_add(LdcPool *pool, size_t side, LdcSummary *launch, LdcTolerance t
         g_queue_push_tail(&pool->launches[side], launch);
 }
 
-// The same inputs speak most for a pair, then the same number, then how late the difference comes.
-static unsigned likeness(const LdcSummary *a, const LdcSummary *b, const LdcComparison *comparison)
+// Ranks a candidate pair: equal inputs count most, then equal numbers, then how late in the launch
+// the difference comes.
+static unsigned similarity(const LdcSummary *a, const LdcSummary *b,
+                           const LdcComparison *comparison)
 {
     LdcAspect aspect = comparison->worst.aspect;
     return (aspect == LDC_ASPECT_OUTPUT ? 2U : a->number == b->number) * LDC_ASPECT_PRESENCE +
@@ -53,8 +56,8 @@ LdcDifference ldc_pool_first_difference(const LdcPool *pool, LdcTolerance tolera
     for (const GList *link = pool->launches[1].head; a && link; link = link->next) {
         LdcComparison comparison = ldc_compare_launches(a, link->data, tolerance);
         if (!ldc_comparison_differs(&comparison) ||
-            (nearest.launches[0] && likeness(a, link->data, &comparison) <=
-                                        likeness(a, nearest.launches[1], &nearest.comparison)))
+            (nearest.launches[0] && similarity(a, link->data, &comparison) <=
+                                        similarity(a, nearest.launches[1], &nearest.comparison)))
             continue;
         ldc_difference_clear(&nearest);
         ldc_difference_keep_first(&nearest, a, link->data, &comparison);

@@ -1,5 +1,6 @@
-// Launches of one kernel that found no equal partner by number. Where threads share the kernel,
-// numbers fall as they will, and any equal launch of the other run is a partner.
+// Holds the launches of one kernel that differ from the launch with the same number in the other
+// run. Where several threads launch a kernel, its launch numbers depend on timing, so any equal
+// launch of the other run counts as a partner.
 #pragma once
 
 #include "analyzer/views/diff/result.h"
@@ -7,8 +8,8 @@
 // All zeros is an empty pool.
 typedef struct {
     GQueue launches[2];
-    bool is_full;    // launches were turned away
-    bool has_missed; // a partner may have been among them
+    bool is_full;    // further launches were dropped
+    bool has_missed; // a dropped launch may have been some launch's partner
 } LdcPool;
 
 void ldc_pool_clear(LdcPool *pool);

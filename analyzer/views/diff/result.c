@@ -8,7 +8,8 @@ void ldc_difference_clear(LdcDifference *difference)
     *difference = (LdcDifference){0};
 }
 
-// At one launch an input comes before an output, and the launch's own word before a transfer's.
+// Within one launch, an input comes before an output, and the launch's own samples before those of
+// a transfer.
 static bool comes_before(const LdcSummary *launch, const LdcComparison *comparison,
                          const LdcDifference *other)
 {

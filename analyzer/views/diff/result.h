@@ -39,11 +39,13 @@ typedef struct {
 
 void ldc_difference_clear(LdcDifference *difference);
 
-// Puts copies in `kept` if that holds none, or later launches. Either launch may be NULL.
+// Copies the pair into `kept`, unless that already holds an earlier pair. Either launch may be
+// NULL.
 void ldc_difference_keep_first(LdcDifference *kept, const LdcSummary *a, const LdcSummary *b,
                                const LdcComparison *comparison);
 
-// Counts a pair of launches that belong together, except for whether they differ.
+// Adds a pair of launches to the coverage and to the growth of the error. The caller counts whether
+// they differ.
 void ldc_diff_result_count(LdcDiffResult *result, const LdcSummary *a, const LdcSummary *b,
                            const LdcComparison *comparison);
 

@@ -3,10 +3,11 @@
 
 #include "analyzer/views/diff/write_log.h"
 
-// Past this many, the last span of doubt grows instead.
-enum { MAX_DOUBTS = 4096 };
+// The most spans of time with lost events that are kept. Beyond it, the last span is extended.
+enum { MAX_LOSS_SPANS = 4096 };
 
-// Who launched a kernel last. Lone downloads count as the launches of a kernel without a name.
+// The process and thread that launched a kernel last. Downloads that belong to no launch count as
+// launches of a kernel without a name.
 typedef struct {
     const char *kernel;
     int32_t rank;
@@ -22,27 +23,27 @@ typedef struct {
     const Launcher *launcher;
     LdcExcerpt (*captures)[2]; // for each argument and moment; NULL before the first
     LdcHistory histories[];
-} Flight;
+} PendingLaunch;
 
 // A read or a map, until it retires.
 typedef struct {
     LdcDownload download;
     uint64_t downloads_before; // the process's count, with this one
-} Awaited;
+} PendingDownload;
 
 typedef struct {
     int64_t since, until;
-} Doubt;
+} LossSpan;
 
 struct LdcRun {
     GAsyncQueue *summaries;
-    GHashTable *write_logs; // by process
-    GHashTable *flights;    // by launch
-    GHashTable *downloads;  // of Awaited, by command
-    GHashTable *launchers;  // a set, by kernel and rank
+    GHashTable *write_logs;       // by process
+    GHashTable *pending_launches; // by launch
+    GHashTable *downloads;        // of Awaited, by command
+    GHashTable *launchers;        // a set, by kernel and rank
     LdcFillings *fillings;
     LdcSpill captures;
-    GArray *doubts;
+    GArray *loss_spans;
     uint64_t launches;
     LdcTotals totals;
 };
@@ -59,16 +60,16 @@ static gboolean launcher_equal(const void *left, const void *right)
     return a->kernel == b->kernel && a->rank == b->rank;
 }
 
-static void flight_free(void *flight)
+static void pending_launch_free(void *pending)
 {
-    g_free(((Flight *)flight)->captures);
-    g_free(flight);
+    g_free(((PendingLaunch *)pending)->captures);
+    g_free(pending);
 }
 
-static void awaited_free(void *awaited)
+static void pending_download_free(void *download_state)
 {
-    g_free(((Awaited *)awaited)->download.summary);
-    g_free(awaited);
+    g_free(((PendingDownload *)download_state)->download.summary);
+    g_free(download_state);
 }
 
 LdcRun *ldc_run_new(void)
@@ -77,11 +78,11 @@ LdcRun *ldc_run_new(void)
     *run = (LdcRun){
         .summaries = g_async_queue_new_full(g_free),
         .write_logs = g_hash_table_new_full(NULL, NULL, NULL, ldc_write_log_free),
-        .flights = g_hash_table_new_full(NULL, NULL, NULL, flight_free),
-        .downloads = g_hash_table_new_full(NULL, NULL, NULL, awaited_free),
+        .pending_launches = g_hash_table_new_full(NULL, NULL, NULL, pending_launch_free),
+        .downloads = g_hash_table_new_full(NULL, NULL, NULL, pending_download_free),
         .launchers = g_hash_table_new_full(launcher_hash, launcher_equal, g_free, NULL),
         .fillings = ldc_fillings_new(),
-        .doubts = g_array_new(FALSE, FALSE, sizeof(Doubt)),
+        .loss_spans = g_array_new(FALSE, FALSE, sizeof(LossSpan)),
     };
     return run;
 }
@@ -90,12 +91,12 @@ void ldc_run_free(LdcRun *run)
 {
     g_async_queue_unref(run->summaries);
     g_hash_table_unref(run->write_logs);
-    g_hash_table_unref(run->flights);
+    g_hash_table_unref(run->pending_launches);
     g_hash_table_unref(run->downloads);
     ldc_spill_clear(&run->captures);
     g_hash_table_unref(run->launchers);
     ldc_fillings_free(run->fillings);
-    g_array_unref(run->doubts);
+    g_array_unref(run->loss_spans);
     g_free(run);
 }
 
@@ -109,7 +110,8 @@ static LdcWriteLog *write_log_of(LdcRun *run, LdcProcess *process)
     return writes;
 }
 
-// Processes that run one after the other keep their turns from run to run. No others do.
+// Processes that run one after the other do so in the same order in each run, so they can be paired
+// by their turn. Those that overlap in time cannot.
 static const Launcher *note_launcher(LdcRun *run, const char *kernel, const LdcCommand *command)
 {
     const LdcProcess *process = command->call.process;
@@ -140,18 +142,18 @@ static void expect_download(LdcRun *run, LdcWriteLog *writes, LdcCommand *comman
             command, launcher->count,
             (LdcStanding){run->launches, launcher->turn, launcher->is_shared});
     }
-    Awaited awaited = {download, command->call.process->downloads.count};
-    g_hash_table_insert(run->downloads, command, g_memdup2(&awaited, sizeof awaited));
+    PendingDownload download_state = {download, command->call.process->downloads.count};
+    g_hash_table_insert(run->downloads, command, g_memdup2(&download_state, sizeof download_state));
 }
 
 static void on_ready(void *data, LdcCommand *command)
 {
     LdcRun *run = data;
     LdcWriteLog *writes = write_log_of(run, command->call.process);
-    Flight *flight = g_hash_table_lookup(run->flights, command);
+    PendingLaunch *pending = g_hash_table_lookup(run->pending_launches, command);
     expect_download(run, writes, command);
-    ldc_write_log_follow(writes, command, flight ? flight->histories : NULL,
-                         flight ? flight->standing : (LdcStanding){0});
+    ldc_write_log_follow(writes, command, pending ? pending->histories : NULL,
+                         pending ? pending->standing : (LdcStanding){0});
 }
 
 static void on_enqueued(void *data, LdcCommand *command)
@@ -160,12 +162,12 @@ static void on_enqueued(void *data, LdcCommand *command)
     if (command->call.status != 0)
         return;
     if (command->kind == LDC_COMMAND_LAUNCH) {
-        Flight *flight =
-            g_malloc0(sizeof *flight + command->launch.argument_count * sizeof(LdcHistory));
-        flight->launcher = note_launcher(run, command->launch.name, command);
-        flight->standing =
-            (LdcStanding){run->launches++, flight->launcher->turn, flight->launcher->is_shared};
-        g_hash_table_insert(run->flights, command, flight);
+        PendingLaunch *pending =
+            g_malloc0(sizeof *pending + command->launch.argument_count * sizeof(LdcHistory));
+        pending->launcher = note_launcher(run, command->launch.name, command);
+        pending->standing =
+            (LdcStanding){run->launches++, pending->launcher->turn, pending->launcher->is_shared};
+        g_hash_table_insert(run->pending_launches, command, pending);
     }
     if (!command->is_ordered)
         on_ready(run, command);
@@ -176,12 +178,12 @@ static void on_captured(void *data, LdcCommand *command, size_t index, LdcMoment
 {
     LdcRun *run = data;
     const LdcLaunch *launch = &command->launch;
-    Flight *flight = g_hash_table_lookup(run->flights, command);
-    if (!flight)
+    PendingLaunch *pending = g_hash_table_lookup(run->pending_launches, command);
+    if (!pending)
         return;
-    if (!flight->captures)
-        flight->captures = g_malloc0_n(launch->argument_count, sizeof *flight->captures);
-    LdcExcerpt *capture = &flight->captures[index][moment];
+    if (!pending->captures)
+        pending->captures = g_malloc0_n(launch->argument_count, sizeof *pending->captures);
+    LdcExcerpt *capture = &pending->captures[index][moment];
     if (!capture->spill) {
         capture->spill = &run->captures;
         capture->position = ldc_spill_reserve(
@@ -191,22 +193,24 @@ static void on_captured(void *data, LdcCommand *command, size_t index, LdcMoment
     capture->range.end += size;
 }
 
-// The sample of a read that does not block may show what a later one has put in its place.
-static bool is_overtaken(const LdcCommand *command, const Awaited *awaited)
+// The sample of a non-blocking read is taken later, when another read may have overwritten the
+// host's memory.
+static bool may_be_overwritten(const LdcCommand *command, const PendingDownload *download_state)
 {
     return command->kind == LDC_COMMAND_READ && !command->is_blocking &&
-           ldc_downloads_came_since(&command->call.process->downloads, awaited->downloads_before,
+           ldc_downloads_came_since(&command->call.process->downloads,
+                                    download_state->downloads_before,
                                     command->accesses[1].region.bounds);
 }
 
-static void retire_download(LdcRun *run, LdcCommand *command, Awaited *awaited)
+static void retire_download(LdcRun *run, LdcCommand *command, PendingDownload *download_state)
 {
-    LdcDownload *download = &awaited->download;
+    LdcDownload *download = &download_state->download;
     size_t size = 0;
     const uint8_t *sample = command->sample ? g_bytes_get_data(command->sample, &size) : NULL;
     LdcRange range = download->range;
     range.end = MIN(range.end, range.begin + size - MIN(size, download->skipped));
-    if (!ldc_range_is_empty(range) && !is_overtaken(command, awaited))
+    if (!ldc_range_is_empty(range) && !may_be_overwritten(command, download_state))
         g_async_queue_push(run->summaries,
                            ldc_summary_add_sample(g_steal_pointer(&download->summary), range,
                                                   sample + download->skipped));
@@ -216,16 +220,16 @@ static void retire_download(LdcRun *run, LdcCommand *command, Awaited *awaited)
 static void on_retired(void *data, LdcCommand *command)
 {
     LdcRun *run = data;
-    Awaited *awaited = g_hash_table_lookup(run->downloads, command);
-    if (awaited)
-        retire_download(run, command, awaited);
-    Flight *flight = g_hash_table_lookup(run->flights, command);
-    if (!flight)
+    PendingDownload *download_state = g_hash_table_lookup(run->downloads, command);
+    if (download_state)
+        retire_download(run, command, download_state);
+    PendingLaunch *pending = g_hash_table_lookup(run->pending_launches, command);
+    if (!pending)
         return;
-    flight->standing.is_shared = flight->launcher->is_shared;
-    g_async_queue_push(run->summaries, ldc_summary_new(command, flight->standing, flight->histories,
-                                                       flight->captures));
-    g_hash_table_remove(run->flights, command);
+    pending->standing.is_shared = pending->launcher->is_shared;
+    g_async_queue_push(run->summaries, ldc_summary_new(command, pending->standing,
+                                                       pending->histories, pending->captures));
+    g_hash_table_remove(run->pending_launches, command);
 }
 
 static void on_memory_made(void *run, LdcProcess *process, LdcMemory *memory, GBytes *sample)
@@ -241,14 +245,14 @@ static void on_object_released(void *run, const LdcCall *call, LdcObject *object
 
 static void on_doubted(void *data, LdcProcess *process, int64_t since)
 {
-    GArray *doubts = ((LdcRun *)data)->doubts;
-    Doubt doubt = {since, process->last_time};
-    if (doubts->len < MAX_DOUBTS) {
-        g_array_append_val(doubts, doubt);
+    GArray *loss_spans = ((LdcRun *)data)->loss_spans;
+    LossSpan doubt = {since, process->last_time};
+    if (loss_spans->len < MAX_LOSS_SPANS) {
+        g_array_append_val(loss_spans, doubt);
         return;
     }
-    Doubt *last = &g_array_index(doubts, Doubt, doubts->len - 1);
-    *last = (Doubt){MIN(last->since, doubt.since), MAX(last->until, doubt.until)};
+    LossSpan *last = &g_array_index(loss_spans, LossSpan, loss_spans->len - 1);
+    *last = (LossSpan){MIN(last->since, doubt.since), MAX(last->until, doubt.until)};
 }
 
 static void on_process_ended(void *run, LdcProcess *process)
@@ -291,8 +295,8 @@ bool ldc_run_check(const LdcRun *run, GError **error)
 
 bool ldc_run_doubts(const LdcRun *run, const LdcSummary *summary)
 {
-    for (guint i = 0; run->totals.has_losses && i < run->doubts->len; i++) {
-        const Doubt *doubt = &g_array_index(run->doubts, Doubt, i);
+    for (guint i = 0; run->totals.has_losses && i < run->loss_spans->len; i++) {
+        const LossSpan *doubt = &g_array_index(run->loss_spans, LossSpan, i);
         if (doubt->since <= summary->time && summary->time <= doubt->until)
             return true;
     }

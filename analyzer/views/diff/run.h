@@ -24,5 +24,5 @@ const LdcTotals *ldc_run_totals(const LdcRun *run);
 // False, with an error, if its captures could not be kept or read.
 bool ldc_run_check(const LdcRun *run, GError **error);
 
-// Whether a loss that came to light later may have changed what the summary says.
+// Whether events that were later found to be lost may have changed what the summary says.
 bool ldc_run_doubts(const LdcRun *run, const LdcSummary *summary);

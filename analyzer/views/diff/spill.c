@@ -1,4 +1,4 @@
-// The file has no name, and holes where its contents were released.
+// The file is unlinked, and released ranges are punched out of it.
 #include "analyzer/views/diff/spill.h"
 
 #include <errno.h>
@@ -32,7 +32,7 @@ uint64_t ldc_spill_reserve(LdcSpill *spill, uint64_t size)
 void ldc_spill_release(LdcSpill *spill, LdcRange written)
 {
     g_mutex_lock(&spill->lock);
-    // A file system without holes gets its room back only with the last release.
+    // Where the file system cannot punch holes, the space is freed only by the last release.
     if (spill->is_open)
         fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)written.begin, (off_t)(written.end - written.begin));

@@ -17,7 +17,7 @@ void ldc_spill_clear(LdcSpill *spill);
 // Returns where `size` bytes may be written.
 uint64_t ldc_spill_reserve(LdcSpill *spill, uint64_t size);
 
-// Once for each reservation, with the part of it that was written.
+// Ends a reservation. Call it once for each, with the part of it that was written.
 void ldc_spill_release(LdcSpill *spill, LdcRange written);
 
 bool ldc_spill_write(LdcSpill *spill, uint64_t position, const void *bytes, size_t size);

@@ -21,9 +21,9 @@ typedef struct {
 typedef struct {
     LdcRange extents[2];   // by LdcDirection: all that the launch may touch
     bool reaches_below[2]; // likewise: it may also touch bytes below where the argument points
-    uint64_t sure_end;     // what it reads holds values up to here
-    uint64_t written_end;  // and may hold some up to here
-    uint64_t valued_size;  // the bytes from 0 to here hold values
+    uint64_t sure_end;     // up to here, what it reads has surely been written
+    uint64_t written_end;  // up to here, it may have been written
+    uint64_t valued_size;  // the bytes from 0 to here have surely been written
     uint64_t uploads;      // of a download: a hash of the samples that the memory was given
     bool is_filled;        // the launch writes all of its extent
     bool skips_padding;    // it stores to no padding
@@ -72,11 +72,11 @@ typedef enum {
     LDC_SUMMARY_LONE_DOWNLOAD, // of bytes that no launch is known to have written
 } LdcSummaryKind;
 
-// Where a launch stands in its run.
+// The position of a launch in its run, by which it finds its partner.
 typedef struct {
     uint64_t position; // among the run's launches, in the order of their calls
-    uint32_t turn;     // counts the rank's processes that launch this kernel
-    bool is_shared;    // threads or processes take turns at the kernel in no fixed order
+    uint32_t turn;     // which of the rank's processes that launch this kernel made it
+    bool is_shared;    // threads or processes launch the kernel in no fixed order
 } LdcStanding;
 
 typedef struct {
@@ -101,15 +101,17 @@ typedef struct {
 LdcSummary *ldc_summary_new(const LdcCommand *command, LdcStanding standing,
                             const LdcHistory *histories, LdcExcerpt (*captures)[2]);
 
-// A transfer's summary without its bytes: of one argument of a launch, or of a download by itself.
+// These make the summary of a transfer, without its bytes so far. The first is for bytes of one
+// argument of a launch, and the second for a download that no launch is known to have written.
 LdcSummary *ldc_summary_of_argument(const LdcCommand *command, size_t index, LdcStanding standing);
 LdcSummary *ldc_summary_of_download(const LdcCommand *command, uint64_t number,
                                     LdcStanding standing);
 
-// Returns such a summary with the bytes of `range`, in place of the one that it is given.
+// Adds the bytes of `range` to such a summary. The result replaces `summary`, as with realloc().
 LdcSummary *ldc_summary_add_sample(LdcSummary *summary, LdcRange range, const void *bytes);
 
-// Also gives up the summary's captures. A copy has none of its own, and is freed with g_free().
+// Also releases the summary's captures. A copy does not own its captures, and is freed with
+// g_free().
 void ldc_summary_free(LdcSummary *summary);
 
 static inline const uint8_t *ldc_summary_bytes(const LdcSummary *summary, LdcBlockSpan span)

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     LdcRange range;
-    uint64_t contents; // the process's, which steps where a write may have been missed
+    uint64_t contents; // the process's counter, which grows where a write may have been missed
     const char *name;
     uint64_t number;
     const LdcLocation *location;
@@ -158,9 +158,10 @@ static bool may_be_written(const LdcRangeSet *written, LdcRange range)
     return !written || ldc_range_set_touches(written, range);
 }
 
-// The launch may not be sampled, and its sample may not reach as far as an upload's.
-static void tell_uploads(LdcWriteLog *writes, const LdcAccess *access, const LdcHistory *history,
-                         LdcStanding standing)
+// Makes a summary of each upload that the launch is the first to read. The launch itself may not be
+// sampled, or its sample may be shorter than the upload's.
+static void summarize_uploads(LdcWriteLog *writes, const LdcAccess *access,
+                              const LdcHistory *history, LdcStanding standing)
 {
     const LdcCommand *command = access->command;
     Storage *storage = storage_of(writes, access->memory);
@@ -188,7 +189,7 @@ static void tell_uploads(LdcWriteLog *writes, const LdcAccess *access, const Ldc
     }
 }
 
-static void tell_history(LdcWriteLog *writes, const LdcAccess *access, LdcHistory *history,
+static void fill_history(LdcWriteLog *writes, const LdcAccess *access, LdcHistory *history,
                          LdcStanding standing)
 {
     const LdcCommand *command = access->command;
@@ -220,13 +221,13 @@ static void tell_history(LdcWriteLog *writes, const LdcAccess *access, LdcHistor
     // The host, or another interface, may have written it without a call.
     if (access->memory->storage->is_untracked)
         return;
-    tell_uploads(writes, access, history, standing);
+    summarize_uploads(writes, access, history, standing);
     history->writer = writer_of(last_write(storage, process, range));
     range.end = MIN(range.end, range.begin + LDC_FIRST_BYTES);
     history->first_writer = writer_of(last_write(storage, process, range));
 }
 
-// The host need not write all that it maps, so an unmap proves nothing.
+// An unmap does not count as a write, since the host need not write all that it maps.
 static bool gives_values(LdcWriteLog *writes, const LdcAccess *access, const LdcHistory *histories)
 {
     const LdcCommand *command = access->command;
@@ -240,7 +241,7 @@ static bool gives_values(LdcWriteLog *writes, const LdcAccess *access, const Ldc
     return command->kind != LDC_COMMAND_UNMAP;
 }
 
-// A set of too many ranges fills its gaps, which would pass for values.
+// A set with too many ranges merges some of them, and the gaps between would then count as written.
 static bool has_room(const LdcRangeSet *set, const LdcRegion *region)
 {
     uint64_t rows = region->row_size ? ldc_region_size(region) / region->row_size : 1;
@@ -324,7 +325,7 @@ void ldc_write_log_follow(LdcWriteLog *writes, const LdcCommand *command, LdcHis
 {
     const LdcAccess *end = command->accesses + command->access_count;
     for (const LdcAccess *access = command->accesses; histories && access < end; access++)
-        tell_history(writes, access, &histories[access->parameter], standing);
+        fill_history(writes, access, &histories[access->parameter], standing);
     for (const LdcAccess *access = command->accesses; access < end; access++) {
         if (access->memory && access->direction == LDC_WRITE && command->kind != LDC_COMMAND_MAP)
             follow_write(writes, access, histories, standing);

@@ -27,6 +27,7 @@ typedef struct {
     size_t skipped;      // bytes of the sample that come before that
 } LdcDownload;
 
-// Before the command is followed. False where it brings the host nothing that was written.
+// Call this before ldc_write_log_follow() for the same command. Returns false where the command
+// reads nothing that was written.
 bool ldc_write_log_find_download(LdcWriteLog *writes, const LdcCommand *command,
                                  LdcDownload *download);

@@ -65,7 +65,7 @@ static bool is_listed(const char *function, const char *name, LdcSlice value)
     return g_str_equal(function, LDC_MARK_FUNCTION) || !has(value, "0x");
 }
 
-// Threads race for the numbers of buffers and queues.
+// The numbers of buffers and queues depend on which thread is first, so they are left out.
 static bool is_counted(const char *function, const char *name, LdcSlice value)
 {
     return g_str_equal(function, LDC_MARK_FUNCTION) || (!*name && has(value, "kernel '"));
@@ -124,7 +124,7 @@ static bool is_incidental(const LdcCallText *text)
 
 static void count(LdcScriptDraft *draft, const LdcTracedCall *event)
 {
-    // The first two go by the number of threads, the last by whether the recording has --timing.
+    // How often the first two occur depends on the number of threads; for the last, on --timing.
     static const char *const varying[] = {"work_begin", "sync_begin", "clSetKernelArg", NULL};
     const LdcCallText *text = &event->text;
     if (event->is_openmp && is_incidental(text))

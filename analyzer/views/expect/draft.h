@@ -1,4 +1,5 @@
-// A starting file, which holds only what another run of the same program repeats.
+// Drafts a file of expectations from a trace. It holds only what another run of the program would
+// repeat.
 #pragma once
 
 #include "analyzer/views/expect/events.h"

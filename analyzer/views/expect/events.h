@@ -39,7 +39,8 @@ typedef struct {
 LdcCandidates ldc_events_select(LdcEvents *events, const LdcExpectation *line, guint begin,
                                 guint end);
 
-// Those of any function that have the value, and a few that do not.
+// The events of any function that have the value. A few that lack it may be among them, as values
+// are looked up by their hash.
 LdcCandidates ldc_events_select_holders(LdcEvents *events, LdcSlice value, guint begin, guint end);
 
 static inline const LdcTracedCall *ldc_events_at(const LdcEvents *events, guint index)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-// "0x" and nine digits: no value that a person chose, and another one in each run.
+// A number of "0x" and at least nine digits is taken for an address, which changes from run to run.
 enum { SHORTEST_ADDRESS = 11 };
 
 typedef struct {
@@ -223,7 +223,7 @@ bool ldc_fields_have(const char *fields, LdcSlice wanted)
     return false;
 }
 
-// Passes over the fields up to and with the first that fits. Else changes nothing.
+// Advances past the first field that fits. Changes nothing if there is none.
 static bool find_field(const Scope *scope, LdcSlice wanted, LdcSlice pattern, LdcSlice *fields)
 {
     uint64_t bound = scope->groups ? scope->groups->bound : 0;

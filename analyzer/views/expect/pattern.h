@@ -49,7 +49,7 @@ bool ldc_pattern_fits_function(const char *pattern, const char *function);
 
 typedef void LdcValueTaker(void *data, LdcSlice value);
 
-// Every value that a group could take from the event.
+// Calls `take` for each value of the event that a group could be bound to.
 void ldc_call_list_values(const LdcCallText *event, LdcValueTaker *take, void *data);
 
 // Compares all but the function. Returns how many parts differ, stopping at `enough`. Binds groups

@@ -58,7 +58,8 @@ static void print_nearest(const Report *report, const LdcMiss *miss)
         guint distance = index < miss->begin  ? miss->begin - index
                          : index >= miss->end ? index - miss->end + 1
                                               : 0;
-        // One that fits in place was counted, or taken by another line: a last resort.
+        // An event that fits and is in the right section was counted, or taken by another line. It
+        // is shown only if there is no other.
         uint64_t rank = differences || distance ? differences << 32 | distance : UINT64_MAX - 1;
         if (rank < least) {
             least = rank;
@@ -138,7 +139,8 @@ static void note_unknown_fields(const Report *report, const LdcExpectation *line
     }
 }
 
-// Without its digits, as neighbouring numbers are no slips, and with one kind of quote.
+// The value without its digits, since neighbouring numbers are no typos, and with one kind of
+// quote.
 static char *reduce(LdcSlice value)
 {
     GString *text = g_string_new(NULL);
@@ -160,7 +162,7 @@ static LdcSlice find_close_value(const LdcEvents *events, LdcCandidates each, Ld
             g_autofree char *have = reduce(value);
             if (g_str_equal(want, have))
                 return (LdcSlice){0};
-            if (!close.start && ldc_is_slip(want, have))
+            if (!close.start && ldc_is_typo(want, have))
                 close = value;
         }
     }
@@ -182,8 +184,9 @@ static void note_close_values(const Report *report, const LdcExpectation *line, 
     }
 }
 
-// A count with an upper bound also passes by a misspelled name.
-static void note_slips(const Report *report, const LdcExpectation *line)
+// A count with an upper bound is also met if a name in it is misspelled, so likely typos are
+// pointed out.
+static void note_typos(const Report *report, const LdcExpectation *line)
 {
     const char *function = line->pattern.function;
     LdcCandidates all = ldc_events_select(report->events, line, 0, report->events->all->len);
@@ -193,7 +196,7 @@ static void note_slips(const Report *report, const LdcExpectation *line)
         return;
     }
     const LdcTracedCall *like = find_namesake(report->events, function);
-    if (like && ldc_is_slip(function, like->text.function)) {
+    if (like && ldc_is_typo(function, like->text.function)) {
         begin_remark(report, line, LDC_STYLE_CYAN, "note:");
         ldc_output_format(report->output, "the trace has no %s at all, but it has %s", function,
                           like->text.function);
@@ -209,7 +212,8 @@ static void print_unchecked(const Report *report, const LdcExpectation *line)
     ldc_output_end_line(report->output);
 }
 
-// With another mark for a sync point, or another value for a group, other events would count.
+// Whether the line's outcome depends on which event was chosen for a sync point, or which value for
+// a group.
 static bool rests_on_others(const LdcScript *script, const LdcExpectation *line)
 {
     bool has_sync = false;
@@ -255,7 +259,7 @@ uint64_t ldc_expect_report(LdcOutput *output, LdcEvents *events, const LdcSearch
         } else if (i >= verdict->reached) {
             unchecked++;
         } else if (line->kind == LDC_EXPECT_COUNT && line->most != UINT64_MAX) {
-            note_slips(&report, line);
+            note_typos(&report, line);
             if (!ldc_totals_has_all_calls(totals)) {
                 print_unchecked(&report, line);
                 ++*(script->is_strict ? &undecided : &unchecked);

@@ -1,10 +1,11 @@
-// Words what became of a file of expectations.
+// Prints which lines of a file of expectations were not met.
 #pragma once
 
 #include "analyzer/views/expect/search.h"
 #include "analyzer/views/view.h"
 
-// In place of the number of failures, where there is none but the file is not known to be met.
+// Returned in place of the number of failures where no line failed, but some line could not be
+// decided.
 #define LDC_EXPECT_UNDECIDED UINT64_MAX
 
 // Returns the number of failures.

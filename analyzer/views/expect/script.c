@@ -33,8 +33,9 @@ static const char *keep(const Parser *parser, const char *start, const char *end
     return g_strstrip(g_string_chunk_insert_len(parser->script->texts, start, end - start));
 }
 
-// Leaves single spaces outside quotes, and no comment. The "#" of "buffer #0" begins none.
-static char *tidy(const char *line)
+// Collapses the spaces outside quotes, and removes the comment. The "#" of "buffer #0" does not
+// begin one.
+static char *normalize(const char *line)
 {
     GString *out = g_string_new(NULL);
     char quote = 0;
@@ -165,7 +166,7 @@ static bool parse_pattern(const Parser *parser, const char *text, LdcExpectation
     const char *end = strchr(text, ']');
     if (*text == '[' && end) {
         const char *thread = keep(parser, text + 1, end);
-        // A number was pasted, and is another one in each run.
+        // A thread's number was pasted from `show`. It changes from run to run, so it is ignored.
         pattern->thread = *thread == '$' ? thread : NULL;
         if (!pattern->thread && thread[strspn(thread, "*" G_CSET_DIGITS)])
             return fail(parser, "a thread is [$name] or [*], not [%s]", thread);
@@ -239,7 +240,7 @@ static bool parse_line(Parser *parser, const char *written)
     if (!g_utf8_validate(written, -1, NULL))
         return fail(parser, "the line is not UTF-8 text");
     g_autofree char *call = drop_pasted_site(written);
-    g_autofree char *line = tidy(call);
+    g_autofree char *line = normalize(call);
     const char *text = line;
     if (!*text || is_remark(text))
         return true;

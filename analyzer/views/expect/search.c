@@ -1,13 +1,14 @@
 // A search by backtracking. The sync points are fixed first, and cut the trace into sections.
 #include "analyzer/views/expect/search.h"
 
-// So many events are not worth an index.
+// Up to this many events are scanned without an index.
 enum { FEW = 2 };
 
 typedef struct {
     guint begin, end; // its section
     size_t after;     // the next line that is not of its block
-    guint hopeless;   // the lines from this one on have failed, with no group, from this event on
+    // This line and those after it are known to fail from this event on, whatever the groups hold.
+    guint fails_from;
 } Place;
 
 typedef struct {
@@ -122,7 +123,7 @@ static bool is_deepest(const Search *search, size_t index)
     return !search->deepest.line || search->deepest.line < &search->lines[index];
 }
 
-// Apart, so that the recursion's frames stay small.
+// Not inlined, so that the frames of the recursion stay small.
 static G_GNUC_NO_INLINE bool meets_grouped_count(Search *search, size_t index)
 {
     LdcMiss miss;
@@ -164,7 +165,7 @@ static bool meets_rest(Search *search, size_t index, guint from, guint past)
                        meets_grouped_count(search, index)) &&
                       meets_rest(search, index + 1, past, past);
         if (!is_met && !search->follows_groups)
-            place->hopeless = place[1].hopeless;
+            place->fails_from = place[1].fails_from;
         return is_met;
     }
     bool is_first = !line->block || !index || line[-1].block != line->block;
@@ -187,14 +188,14 @@ static bool meets_rest(Search *search, size_t index, guint from, guint past)
         search->has_retried = true;
         search->groups.bound = bound;
         // A later event would only leave less room for the rest.
-        if (MAX(past, chosen + 1) >= search->places[place->after].hopeless)
+        if (MAX(past, chosen + 1) >= search->places[place->after].fails_from)
             break;
         if (!binds && !is_contested(search, index, chosen))
             break;
     }
     search->groups.bound = bound;
     if (is_first && !search->follows_groups)
-        place->hopeless = MIN(place->hopeless, past > place->begin ? past : 0);
+        place->fails_from = MIN(place->fails_from, past > place->begin ? past : 0);
     if (is_deepest(search, index))
         search->deepest =
             (LdcMiss){.line = line, .begin = from, .end = place->end, .groups = search->groups};
@@ -209,7 +210,7 @@ static bool meets_all(Search *search, bool follows_groups, uint64_t retries)
     for (size_t i = search->count + 1; i-- > 0;) {
         const LdcExpectation *line = &search->lines[i];
         Place *place = &search->places[i];
-        place->hopeless = G_MAXUINT;
+        place->fails_from = G_MAXUINT;
         place->after = i + 1 < search->count && line->block && line->block == line[1].block
                            ? place[1].after
                            : i + 1;

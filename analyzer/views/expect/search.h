@@ -3,7 +3,7 @@
 
 #include "analyzer/views/expect/events.h"
 
-// Comparisons of a line with an event, from the first time that a choice is taken back.
+// The most comparisons of a line with an event, counted from when the search first backtracks.
 enum { LDC_MAX_RETRIES = 10000000 };
 
 // A line that is not met.
@@ -11,7 +11,7 @@ typedef struct {
     const LdcExpectation *line;
     guint begin, end; // the events among which it was looked for
     uint64_t found;   // of a count
-    guint excess;     // the first event past its most
+    guint excess;     // the first event beyond the count's upper bound
     LdcGroups groups;
 } LdcMiss;
 

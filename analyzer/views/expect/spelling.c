@@ -1,4 +1,4 @@
-// Holds the words of a line to the names that events are printed with.
+// Checks the words of a line against the names that events are printed with.
 #include "analyzer/views/expect/spelling.h"
 
 #include <string.h>
@@ -6,10 +6,10 @@
 #define LETTERS G_CSET_a_2_z G_CSET_A_2_Z
 #define WORD LETTERS G_CSET_DIGITS "_"
 
-// Letters by which a name may differ from another and still be taken for a slip.
-enum { SLIP = 2 };
+// By how many letters a name may differ from another, and still be taken for a typo of it.
+enum { MAX_TYPO_LETTERS = 2 };
 
-// What `show --calls` words by itself.
+// The names that `show --calls` prints beside those of the decoder.
 static const char *const own_names[] = {"NULL",    "blocking", "nan",    "inf",      "pinned",
                                         "managed", "device",   "mapped", "allocated"};
 
@@ -23,9 +23,9 @@ size_t ldc_measure_difference(const char *one, const char *other)
     return MAX(first, second);
 }
 
-bool ldc_is_slip(const char *one, const char *other)
+bool ldc_is_typo(const char *one, const char *other)
 {
-    return !g_str_equal(one, other) && ldc_measure_difference(one, other) <= SLIP;
+    return !g_str_equal(one, other) && ldc_measure_difference(one, other) <= MAX_TYPO_LETTERS;
 }
 
 static bool is_known(const GPtrArray *names, const char *word, bool is_part)
@@ -37,7 +37,8 @@ static bool is_known(const GPtrArray *names, const char *word, bool is_part)
     return false;
 }
 
-// Beside a star, only a constant of OpenCL or CUDA can be told from any other text.
+// In a word with a star, only a constant of OpenCL or CUDA can be checked: the rest may be any
+// text.
 static char *find_unknown(const GPtrArray *names, const char *fields)
 {
     for (LdcSlice rest = ldc_slice(fields), name, value;
@@ -64,7 +65,7 @@ static char *advise(const GPtrArray *names, const char *word)
     const char *best = NULL;
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        if (ldc_is_slip(word, name) &&
+        if (ldc_is_typo(word, name) &&
             (!best || ldc_measure_difference(word, name) < ldc_measure_difference(word, best)))
             best = name;
     }

@@ -10,7 +10,7 @@ typedef void LdcNameLister(GPtrArray *names);
 bool ldc_script_check_spelling(const LdcScript *script, LdcNameLister *list, GError **error);
 
 // Whether two names differ, but so little that one may be meant for the other.
-bool ldc_is_slip(const char *one, const char *other);
+bool ldc_is_typo(const char *one, const char *other);
 
-// The letters between what two names begin and end with alike.
+// The number of letters that remain of two names without their common start and end.
 size_t ldc_measure_difference(const char *one, const char *other);

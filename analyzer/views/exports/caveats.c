@@ -1,4 +1,4 @@
-// The short form of what `check` says at length.
+// One-line forms of the notes that `check` prints about an incomplete trace.
 #include "analyzer/views/exports/caveats.h"
 
 #include "analyzer/model/text.h"

@@ -75,7 +75,7 @@ static int compare_races(const void *left, const void *right)
                                 : (a->earlier > b->earlier) - (a->earlier < b->earlier);
 }
 
-// The occurrences of findings that stand, oldest first.
+// The occurrences of the findings that were neither withdrawn nor suppressed, oldest first.
 static GArray *list_races(const Dot *dot, GHashTable *findings)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Race));

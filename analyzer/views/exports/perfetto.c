@@ -7,7 +7,8 @@
 
 #include <inttypes.h>
 
-// No pid of Linux reaches the step, and that many steps fit in Perfetto's.
+// Processes with the same pid are told apart by adding multiples of PID_STEP. No pid of Linux is
+// that large, and PID_STEPS of them fit in Perfetto's 32 bits.
 enum { PID_STEP = 1 << 22, PID_STEPS = 512 };
 
 typedef struct {
@@ -170,7 +171,7 @@ static void *perfetto_open(LdcModel *model, const LdcViewOptions *options, LdcOu
                            .suppressions = suppressions,
                            .processes = g_hash_table_new_full(NULL, NULL, NULL, free_tracks),
                            .pids = g_hash_table_new(NULL, NULL)};
-    // First, as it draws its last tasks when a process ends.
+    // It subscribes first, since it draws its last tasks when a process ends.
     timeline->tasks = ldc_task_graph_new_for_stretches(model, take_stretch, timeline);
     ldc_model_subscribe(model, &observer, timeline);
     return timeline;

@@ -9,7 +9,7 @@ typedef struct {
     char name[64];
 } LdcMemoryName;
 
-// What saves formatting, as launch after launch names the same buffers.
+// A cache of formatted text, since launch after launch names the same buffers.
 typedef struct {
     GString *text;
     LdcMemoryName memories[16];

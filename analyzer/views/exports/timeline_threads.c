@@ -132,7 +132,8 @@ void ldc_thread_tracks_task(LdcProcessTracks *tracks, const LdcStretch *stretch)
 uint64_t ldc_thread_tracks_flow(LdcProcessTracks *tracks, const LdcCommand *command)
 {
     Thread *thread = thread_of(tracks, command->call.tid);
-    // Such a command is drawn at its call's time, where the order in the file decides.
+    // A command without device times is drawn at the time of its call. At equal times, the order in
+    // the file decides.
     Held *held = command->times.is_known ? NULL : find_held(thread, command->call.seq);
     if (held)
         draw(thread, held);

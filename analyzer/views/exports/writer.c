@@ -71,8 +71,8 @@ void ldc_writer_free(LdcTrackWriter *writer)
     g_free(writer);
 }
 
-// Traces that are joined are one trace, so each packet is packed as a trace of its own. To ask
-// protobuf-c for the exact size would double the cost.
+// Perfetto traces can be concatenated, so each packet is packed as a trace of its own. Its size is
+// overestimated, since asking protobuf-c for the exact size would double the cost.
 static void write_packet(LdcTrackWriter *writer, Pb__Packet *packet)
 {
     packet->trusted_packet_sequence_id = 1;

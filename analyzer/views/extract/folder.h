@@ -1,4 +1,5 @@
-// A folder in the making. It gets its name only once it is finished, and replaces nothing.
+// A folder that is being written under a hidden name. It is renamed once it is complete, and never
+// replaces another.
 #pragma once
 
 #include <glib.h>
@@ -11,7 +12,7 @@ typedef struct {
     GError *error; // the first; once it is set, nothing more is written
 } LdcDraft;
 
-// Makes a hidden folder in `parent`, and that too.
+// Makes a hidden folder in `parent`, creating `parent` if need be.
 void ldc_draft_open(LdcDraft *draft, const char *parent);
 
 // Each `name` is relative, and may have folders. No ".." leads out of the draft.

@@ -1,4 +1,4 @@
-// A build as files that compile anywhere.
+// Writes the sources and headers of a build as files that compile on any machine.
 #pragma once
 
 #include "analyzer/model/builds.h"

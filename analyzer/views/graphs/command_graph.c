@@ -1,7 +1,8 @@
 // Follows queues, events and waits, and joins each command to what directly precedes it.
 #include "analyzer/views/graphs/command_graph.h"
 
-// A wait is looked for behind this many unfinished commands of an out-of-order queue.
+// In an out-of-order queue, the search for completed commands passes at most this many unfinished
+// ones.
 enum { MAX_OVERTAKEN = 1024 };
 
 typedef struct {

@@ -197,7 +197,8 @@ void ldc_lanes_add_call(LdcLanes *lanes, guint thread, const LdcFunction *functi
     Lane *lane = lanes->lanes->pdata[thread];
     if (duration < 0 && lane->is_timed)
         return;
-    // Only a thread's first duration shows that its calls come twice: as a moment, and then timed.
+    // With --timing each call is reported twice, at its start and then with its duration. That is
+    // known only at the thread's first duration.
     if (duration >= 0 && !lane->is_timed)
         g_clear_pointer(&lane->bins, g_free);
     lane->is_timed = duration >= 0;

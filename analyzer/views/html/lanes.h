@@ -1,5 +1,5 @@
-// The timeline's processes, threads and queues; the host's calls; and the sums that stand for
-// whatever is past the report's limits.
+// The lanes of the report's timeline, one for each process, thread and queue, and the host's calls
+// on them. What exceeds the report's limits is only counted.
 #pragma once
 
 #include "analyzer/views/tasks/graph.h"
@@ -23,7 +23,7 @@ int64_t ldc_lanes_time(LdcLanes *lanes, int64_t time);
 void ldc_lanes_add_call(LdcLanes *lanes, guint thread, const LdcFunction *function,
                         const LdcLocation *location, int64_t begin, int64_t duration);
 
-// It is drawn as a call with a duration is.
+// Adds a stretch of an OpenMP task, which is drawn like a call with a duration.
 void ldc_lanes_add_task(LdcLanes *lanes, const LdcStretch *stretch);
 
 // Counts something that the report has no room for.

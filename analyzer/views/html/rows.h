@@ -11,7 +11,8 @@ typedef struct {
     LdcSources *sources;
     LdcTable shapes; // what an entry has in common with its repetitions
     LdcTable parts;  // arguments, and the memory of other entries
-    LdcTable states; // values and digests: what one launch leaves, the next ones find
+    // Values and digests. They repeat, as one launch's output is the next one's input.
+    LdcTable states;
     LdcOutput scratch;
     uint64_t written, references; // rows, and the parts that they name
     uint64_t left_out, launches_left_out;

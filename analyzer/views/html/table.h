@@ -1,4 +1,4 @@
-// JSON values that the report holds once each, and names by their indices.
+// A table of distinct JSON values. The report refers to each by its index.
 #pragma once
 
 #include "analyzer/views/output.h"

@@ -1,4 +1,4 @@
-// Enters calls, commands and memory in the tally of their process.
+// Adds calls, commands and memory to the tally of their process.
 #include "analyzer/views/stats/accounts.h"
 
 #include "analyzer/views/stats/activity.h"
@@ -160,7 +160,8 @@ static void on_object_made(void *accounts, LdcProcess *process, const LdcObject 
     Account *account = account_of(accounts, process);
     void *number = LDC_KEY(memory->storage->number);
     uint64_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(account->sizes, number));
-    // A view adds nothing, unless it is restated before its parent.
+    // A sub-buffer or image adds no bytes to its parent, unless the trace describes it before the
+    // parent.
     if (memory->range.end <= known || memory->flags & LDC_MEMORY_PINNED)
         return;
     g_hash_table_insert(account->sizes, number, LDC_KEY(memory->range.end));

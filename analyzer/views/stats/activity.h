@@ -5,14 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// An interval may come this many separate ones late, and still be placed.
+// An interval that arrives late is still merged, unless this many later ones have arrived before
+// it.
 enum { LDC_ACTIVITY_WINDOW = 1 << 17 };
 
 // All zeros is empty.
 typedef struct {
     GArray *intervals; // those that are not in `busy` yet
     bool is_unsorted, has_horizon;
-    int64_t horizon; // what lies before it is settled
+    int64_t horizon; // the time before it is counted in `busy` and `idle`
     uint64_t busy, idle;
     bool is_coarse; // an interval came too late, so that some of `idle` may have been busy
 } LdcActivity;

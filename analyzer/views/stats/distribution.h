@@ -1,4 +1,4 @@
-// Durations in bounded memory: each of a few, and a histogram of many.
+// A distribution of durations in bounded memory: a list while they are few, and then a histogram.
 #pragma once
 
 #include <glib.h>

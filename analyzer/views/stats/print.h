@@ -6,7 +6,8 @@
 void ldc_stats_print_text(LdcOutput *output, json_object *stats);
 void ldc_stats_print_csv(LdcOutput *output, json_object *stats);
 
-// A row's count and its total time go by two names each. NULL stands for null.
+// Returns a member of a row, or NULL for null. Rows of different tables name their count and their
+// total time differently; this accepts either name.
 json_object *ldc_stats_field(json_object *row, const char *name);
 
 static inline json_object *ldc_stats_item(json_object *array, size_t index)

@@ -10,13 +10,13 @@ enum { MAX_REMEMBERED = 65536 };
 typedef struct {
     LdcWaste *waste;
     uint32_t seq;
-} Charge;
+} PendingCost;
 
 typedef struct {
-    GHashTable *sources; // the handles of the live programs that were made from source
-    GHashTable *claimed; // the numbers of the builds whose calls have been seen
-    GHashTable *firsts;  // the location of the first build with each checksum
-    GHashTable *charges; // by thread
+    GHashTable *sources;       // the handles of the live programs that were made from source
+    GHashTable *claimed;       // the numbers of the builds whose calls have been seen
+    GHashTable *firsts;        // the location of the first build with each checksum
+    GHashTable *pending_costs; // by thread
 } State;
 
 static void *state_new(void)
@@ -34,7 +34,7 @@ static void state_free(void *data)
     g_hash_table_unref(state->sources);
     g_hash_table_unref(state->claimed);
     g_hash_table_unref(state->firsts);
-    g_hash_table_unref(state->charges);
+    g_hash_table_unref(state->pending_costs);
     g_free(state);
 }
 
@@ -120,11 +120,12 @@ static void on_called(void *finder, const LdcCall *call)
         g_hash_table_insert(state->firsts, g_steal_pointer(&checksum), (void *)call->location);
         return;
     }
-    Charge charge = {ldc_waste_add(finder, call, g_hash_table_size(call->process->devices) == 1),
-                     call->seq};
-    if (!charge.waste->earlier)
-        charge.waste->earlier = first;
-    g_hash_table_insert(state->charges, LDC_KEY(call->tid), g_memdup2(&charge, sizeof charge));
+    PendingCost pending = {
+        ldc_waste_add(finder, call, g_hash_table_size(call->process->devices) == 1), call->seq};
+    if (!pending.waste->earlier)
+        pending.waste->earlier = first;
+    g_hash_table_insert(state->pending_costs, LDC_KEY(call->tid),
+                        g_memdup2(&pending, sizeof pending));
 }
 
 static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call, int64_t begin,
@@ -134,9 +135,9 @@ static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call,
     if (call->function->role != LDC_ROLE_BUILD)
         return;
     const State *state = ldc_waste_state(finder, process);
-    const Charge *charge = g_hash_table_lookup(state->charges, LDC_KEY(call->tid));
-    if (charge && charge->seq == call->seq && duration >= 0)
-        ldc_waste_charge(charge->waste, (uint64_t)duration);
+    const PendingCost *pending = g_hash_table_lookup(state->pending_costs, LDC_KEY(call->tid));
+    if (pending && pending->seq == call->seq && duration >= 0)
+        ldc_waste_add_cost(pending->waste, (uint64_t)duration);
 }
 
 static char *describe(const LdcWaste *waste)

@@ -14,7 +14,8 @@ typedef struct Upload {
     GBytes *sample;
     uint64_t hash; // of them all; 0 where unknown
     const LdcLocation *location;
-    struct Upload *earlier; // what it replaced, if that began alike; until its command is retired
+    // The upload that it replaced, if their samples are equal. Kept until its command is retired.
+    struct Upload *earlier;
 } Upload;
 
 typedef struct {
@@ -181,7 +182,8 @@ static void judge(LdcWasteFinder *finder, const LdcCommand *command, Upload *upl
     bool is_whole = g_bytes_get_size(upload->sample) == size, is_certain = is_whole || upload->hash;
     if (!is_whole && upload->hash != upload->earlier->hash)
         return;
-    // The corner of a picture tells nothing of the rest.
+    // A sample is only the start of an image's first row, which is often the same in different
+    // images.
     if (!is_certain && command->accesses[1].memory->kind == LDC_MEMORY_IMAGE)
         return;
     LdcWaste *waste = ldc_waste_add(finder, &command->call, is_certain);
@@ -190,7 +192,7 @@ static void judge(LdcWasteFinder *finder, const LdcCommand *command, Upload *upl
     if (!waste->earlier)
         waste->earlier = upload->location;
     if (command->times.is_known)
-        ldc_waste_charge(waste, (uint64_t)command->times.end - (uint64_t)command->times.start);
+        ldc_waste_add_cost(waste, (uint64_t)command->times.end - (uint64_t)command->times.start);
 }
 
 static void on_retired(void *finder, LdcCommand *command)

@@ -10,58 +10,58 @@ typedef struct {
     bool asks_times;    // which only a complete command has
     LdcCall wait;       // the first after `launch`; without a function before it
     int64_t duration;   // of that wait; negative where unknown
-} Habit;
+} ThreadState;
 
 // What the cost needs, once the next command has its times.
 typedef struct {
     LdcWaste *waste;
     LdcCommand *earlier; // held
     uint64_t waited;
-} Charge;
+} PendingCost;
 
 typedef struct {
-    GHashTable *habits;  // by thread
-    GHashTable *charges; // by the next command
-    uint64_t queue;      // the handle of the one that was used last
+    GHashTable *threads;       // by thread
+    GHashTable *pending_costs; // by the next command
+    uint64_t queue;            // the handle of the one that was used last
     bool has_several_queues;
 } State;
 
-static void habit_free(void *habit)
+static void thread_state_free(void *thread)
 {
-    ldc_command_drop(((Habit *)habit)->launch);
-    g_free(habit);
+    ldc_command_drop(((ThreadState *)thread)->launch);
+    g_free(thread);
 }
 
-static void charge_free(void *charge)
+static void pending_cost_free(void *pending)
 {
-    ldc_command_drop(((Charge *)charge)->earlier);
-    g_free(charge);
+    ldc_command_drop(((PendingCost *)pending)->earlier);
+    g_free(pending);
 }
 
 static void *state_new(void)
 {
     State *state = g_new(State, 1);
-    *state = (State){.habits = g_hash_table_new_full(NULL, NULL, NULL, habit_free),
-                     .charges = g_hash_table_new_full(NULL, NULL, NULL, charge_free)};
+    *state = (State){.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_state_free),
+                     .pending_costs = g_hash_table_new_full(NULL, NULL, NULL, pending_cost_free)};
     return state;
 }
 
 static void state_free(void *data)
 {
     State *state = data;
-    g_hash_table_unref(state->habits);
-    g_hash_table_unref(state->charges);
+    g_hash_table_unref(state->threads);
+    g_hash_table_unref(state->pending_costs);
     g_free(state);
 }
 
-static Habit *habit_of(State *state, uint32_t tid)
+static ThreadState *thread_state_of(State *state, uint32_t tid)
 {
-    Habit *habit = g_hash_table_lookup(state->habits, LDC_KEY(tid));
-    if (!habit) {
-        habit = g_new0(Habit, 1);
-        g_hash_table_insert(state->habits, LDC_KEY(tid), habit);
+    ThreadState *thread = g_hash_table_lookup(state->threads, LDC_KEY(tid));
+    if (!thread) {
+        thread = g_new0(ThreadState, 1);
+        g_hash_table_insert(state->threads, LDC_KEY(tid), thread);
     }
-    return habit;
+    return thread;
 }
 
 // Whether the host, or another interface, could look at the launch's memory with no command.
@@ -76,10 +76,10 @@ static bool shares_memory(const LdcCommand *command)
     return !command->launch.is_sure || command->call.process->has_indirect_access;
 }
 
-static bool was_needless(const Habit *habit, const LdcCommand *next)
+static bool was_needless(const ThreadState *thread, const LdcCommand *next)
 {
-    const LdcCommand *launch = habit->launch;
-    return launch && habit->wait.function && next->kind != LDC_COMMAND_OTHER && next->is_ordered &&
+    const LdcCommand *launch = thread->launch;
+    return launch && thread->wait.function && next->kind != LDC_COMMAND_OTHER && next->is_ordered &&
            next->queue == launch->queue && next->queue->timeline.in_order &&
            launch->order == next->call.process->order && ldc_stamp_is_complete(&launch->stamp) &&
            !shares_memory(launch);
@@ -90,24 +90,25 @@ static void on_enqueued(void *finder, LdcCommand *command)
     if (command->call.status != 0)
         return;
     State *state = ldc_waste_state(finder, command->call.process);
-    Habit *habit = habit_of(state, command->call.tid);
+    ThreadState *thread = thread_state_of(state, command->call.tid);
     uint64_t queue = command->call.record->queue;
     state->has_several_queues |= state->queue && state->queue != queue;
     state->queue = queue;
-    if (was_needless(habit, command)) {
-        bool is_certain = !state->has_several_queues && !habit->asks_times;
-        Charge charge = {ldc_waste_add(finder, &habit->wait, is_certain), NULL,
-                         (uint64_t)habit->duration};
-        if (habit->duration >= 0) {
-            charge.earlier = g_steal_pointer(&habit->launch);
-            g_hash_table_insert(state->charges, command, g_memdup2(&charge, sizeof charge));
+    if (was_needless(thread, command)) {
+        bool is_certain = !state->has_several_queues && !thread->asks_times;
+        PendingCost pending = {ldc_waste_add(finder, &thread->wait, is_certain), NULL,
+                               (uint64_t)thread->duration};
+        if (thread->duration >= 0) {
+            pending.earlier = g_steal_pointer(&thread->launch);
+            g_hash_table_insert(state->pending_costs, command, g_memdup2(&pending, sizeof pending));
         }
     }
-    bool is_alone = command->kind == LDC_COMMAND_LAUNCH && !habit->has_reason;
-    ldc_command_drop(habit->launch);
-    *habit = (Habit){.launch = is_alone ? ldc_command_hold(command) : NULL,
-                     .has_reason = !command->is_blocking &&
-                                   (habit->has_reason || command->kind != LDC_COMMAND_FILL)};
+    bool is_alone = command->kind == LDC_COMMAND_LAUNCH && !thread->has_reason;
+    ldc_command_drop(thread->launch);
+    *thread =
+        (ThreadState){.launch = is_alone ? ldc_command_hold(command) : NULL,
+                      .has_reason = !command->is_blocking &&
+                                    (thread->has_reason || command->kind != LDC_COMMAND_FILL)};
 }
 
 static bool waits_only_for_lane(const LdcCall *call, const LdcLane *lane)
@@ -123,19 +124,19 @@ static bool waits_only_for_lane(const LdcCall *call, const LdcLane *lane)
 static void on_called(void *finder, const LdcCall *call)
 {
     if (call->function->role == LDC_ROLE_PROFILING_QUERY)
-        habit_of(ldc_waste_state(finder, call->process), call->tid)->asks_times = true;
+        thread_state_of(ldc_waste_state(finder, call->process), call->tid)->asks_times = true;
     // OpenMP's waits are the runtime's, and not the program's.
     if (call->record->kind != LDC_RECORD_WAIT || call->status != 0 || call->function->openmp)
         return;
-    Habit *habit = habit_of(ldc_waste_state(finder, call->process), call->tid);
-    habit->has_reason = false;
-    if (!habit->launch || habit->wait.function)
+    ThreadState *thread = thread_state_of(ldc_waste_state(finder, call->process), call->tid);
+    thread->has_reason = false;
+    if (!thread->launch || thread->wait.function)
         return;
-    if (!waits_only_for_lane(call, habit->launch->stamp.lane))
-        g_clear_pointer(&habit->launch, ldc_command_drop);
-    habit->wait = *call;
-    habit->wait.record = NULL;
-    habit->duration = -1;
+    if (!waits_only_for_lane(call, thread->launch->stamp.lane))
+        g_clear_pointer(&thread->launch, ldc_command_drop);
+    thread->wait = *call;
+    thread->wait.record = NULL;
+    thread->duration = -1;
 }
 
 static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call, int64_t begin,
@@ -144,9 +145,9 @@ static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call,
     (void)begin;
     if (!call->can_block)
         return;
-    Habit *habit = habit_of(ldc_waste_state(finder, process), call->tid);
-    if (habit->wait.function && habit->wait.seq == call->seq)
-        habit->duration = duration;
+    ThreadState *thread = thread_state_of(ldc_waste_state(finder, process), call->tid);
+    if (thread->wait.function && thread->wait.seq == call->seq)
+        thread->duration = duration;
 }
 
 // Without the wait the next command would have come earlier: by no more than the wait took, and no
@@ -154,14 +155,14 @@ static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call,
 static void on_retired(void *finder, LdcCommand *command)
 {
     State *state = ldc_waste_state(finder, command->call.process);
-    const Charge *charge = g_hash_table_lookup(state->charges, command);
-    if (!charge)
+    const PendingCost *pending = g_hash_table_lookup(state->pending_costs, command);
+    if (!pending)
         return;
-    if (command->times.is_known && charge->earlier->times.is_known) {
-        int64_t end = charge->earlier->times.end, start = MAX(command->times.start, end);
-        ldc_waste_charge(charge->waste, MIN((uint64_t)start - (uint64_t)end, charge->waited));
+    if (command->times.is_known && pending->earlier->times.is_known) {
+        int64_t end = pending->earlier->times.end, start = MAX(command->times.start, end);
+        ldc_waste_add_cost(pending->waste, MIN((uint64_t)start - (uint64_t)end, pending->waited));
     }
-    g_hash_table_remove(state->charges, command);
+    g_hash_table_remove(state->pending_costs, command);
 }
 
 static char *describe(const LdcWaste *waste)

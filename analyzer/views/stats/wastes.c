@@ -96,15 +96,15 @@ LdcWaste *ldc_waste_add(LdcWasteFinder *finder, const LdcCall *call, bool is_cer
     return waste;
 }
 
-void ldc_waste_charge(LdcWaste *waste, uint64_t cost)
+void ldc_waste_add_cost(LdcWaste *waste, uint64_t cost)
 {
-    if (waste->timed == waste->count) // it has been withdrawn
+    if (waste->timed == waste->count) // the occurrence was withdrawn after a loss
         return;
     waste->timed++;
     ldc_accumulate(&waste->cost, cost);
 }
 
-// A lost call may be what made the work needed.
+// Withdraws recent wastes, since a lost call may have made that work necessary.
 static void on_doubted(void *data, LdcProcess *process, int64_t since)
 {
     LdcWastes *wastes = data;

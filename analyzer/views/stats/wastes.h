@@ -13,8 +13,9 @@ typedef struct {
     const LdcObserver *observer; // its data is the LdcWasteFinder
     void *(*state_new)(void);
     GDestroyNotify state_free;
-    uint64_t least_count;  // in one process, below which it is no habit
-    uint64_t typical_cost; // of one, in nanoseconds, to rank those without times
+    uint64_t least_count; // a process that does it less often is not reported
+    // In nanoseconds. It ranks the wastes whose cost was not measured.
+    uint64_t typical_cost;
     char *(*describe)(const LdcWaste *waste);
     const char *fix;
 } LdcWasteClass;
@@ -44,4 +45,4 @@ void *ldc_waste_state(LdcWasteFinder *finder, LdcProcess *process);
 // Counts one more at the call's line. The result lasts until the process has ended.
 LdcWaste *ldc_waste_add(LdcWasteFinder *finder, const LdcCall *call, bool is_certain);
 
-void ldc_waste_charge(LdcWaste *waste, uint64_t cost);
+void ldc_waste_add_cost(LdcWaste *waste, uint64_t cost);

@@ -7,8 +7,8 @@ enum { IN = 1, OUT, MUTEXINOUTSET = 4, INOUTSET = 7, OUT_ALL_MEMORY = 34, INOUT_
 // Two larger sets are joined through one node, and not pair by pair.
 enum { MAX_PAIRED = 64 };
 
-// Tasks that name a variable in turn and in the same way form a set; a writer is a set by itself.
-// Each depends on all of the set before.
+// Consecutive tasks that name a variable with the same type of dependence form a set; a writer is a
+// set by itself. Each task depends on all tasks of the set before its own.
 typedef struct {
     uint64_t type;
     GPtrArray *latest, *before;
@@ -69,7 +69,7 @@ static void depend_on_set(LdcTaskProcess *process, const LdcTask *task, const GP
         depend_on(process, task, set->pdata[i]);
 }
 
-static void depend_on_crowd(LdcTaskProcess *process, const LdcTask *task, Variable *variable)
+static void depend_on_large_set(LdcTaskProcess *process, const LdcTask *task, Variable *variable)
 {
     if (!variable->has_junction) {
         variable->has_junction = true;
@@ -97,10 +97,10 @@ static bool name_variable(LdcTaskProcess *process, LdcTask *task, LdcDependence 
         g_hash_table_insert(siblings->variables, LDC_KEY(dependence.variable), variable);
     }
     bool is_new_set = dependence.type == OUT || dependence.type != variable->type;
-    bool is_crowd =
+    bool is_large_set =
         !is_new_set && variable->before->len > MAX_PAIRED && variable->latest->len >= MAX_PAIRED;
-    if (is_crowd)
-        depend_on_crowd(process, task, variable);
+    if (is_large_set)
+        depend_on_large_set(process, task, variable);
     else
         depend_on_set(process, task, is_new_set ? variable->latest : variable->before);
     if (task->is_wait)
@@ -111,7 +111,7 @@ static bool name_variable(LdcTaskProcess *process, LdcTask *task, LdcDependence 
         *variable = (Variable){dependence.type, spare, variable->latest, false, LDC_NO_WORK};
     }
     g_ptr_array_add(variable->latest, task);
-    return is_crowd;
+    return is_large_set;
 }
 
 static void name_all_memory(LdcTaskProcess *process, LdcTask *task)
@@ -147,7 +147,7 @@ static void name_each(LdcTaskProcess *process, LdcTask *task, GArray *list)
         for (; i < list->len && items[i].variable == merged.variable; i++)
             merged.type = items[i].type == merged.type ? merged.type : OUT;
         if (name_variable(process, task, merged) && list->len > 1)
-            process->graph->has_crowds = true;
+            process->graph->has_bulk_dependences = true;
     }
 }
 

@@ -26,7 +26,7 @@ void ldc_on_task_create(const LdcTaskEvent *event)
     if (!task)
         return;
     uint64_t flags = ldc_word(event->words, 2);
-    // libomp has tasks of its own make the tasks of a large taskloop.
+    // libomp splits a large taskloop among internal tasks, which in turn make the program's tasks.
     LdcTask *running = thread->task;
     if (running && running->run && !running->has_chunk && running->parent == parent) {
         creator = running;

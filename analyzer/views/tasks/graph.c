@@ -214,13 +214,13 @@ void ldc_task_graph_add_caveats(const LdcTaskGraph *graph, GPtrArray *caveats)
     if (graph->work && ldc_work_graph_has_cycle(graph->work))
         g_ptr_array_add(caveats, g_strdup("the order in the trace has a cycle, so the span and the "
                                           "critical path lack all work from there on"));
-    if (graph->has_strangers)
+    if (graph->has_unknown_tasks)
         g_ptr_array_add(caveats,
                         g_strdup("tasks whose creation is not in the trace are not counted"));
     if (graph->has_doacross)
         g_ptr_array_add(caveats, g_strdup("dependences between a loop's iterations are not "
                                           "followed, and waits for them count as work"));
-    if (graph->has_crowds)
+    if (graph->has_bulk_dependences)
         g_ptr_array_add(caveats, g_strdup("where large sets of tasks depend on each other, a pair "
                                           "may be counted once for each variable"));
 }

@@ -5,7 +5,7 @@
 #include "analyzer/views/graphs/work_graph.h"
 #include "analyzer/views/stats/distribution.h"
 
-// All the runs of one directive.
+// One OpenMP directive in the source, with the figures of all its runs.
 typedef struct {
     const char *name; // static
     const LdcLocation *location;
@@ -33,9 +33,10 @@ typedef void LdcStretchTaker(void *data, const LdcStretch *stretch);
 // Its figures are whole once the model has finished.
 typedef struct {
     uint64_t tasks, dependences, unfinished, regions;
-    uint64_t serial;    // nanoseconds outside all constructs
-    bool has_strangers; // tasks whose creation is not in the trace
-    bool has_crowds;    // a limit may have let a pair of tasks count twice
+    uint64_t serial;           // nanoseconds outside all constructs
+    bool has_unknown_tasks;    // tasks whose creation is not in the trace
+    bool has_bulk_dependences; // large sets of dependences were joined in bulk, so a pair may count
+                               // twice
     bool has_doacross;
     GPtrArray *constructs; // of LdcConstruct, by first use
 

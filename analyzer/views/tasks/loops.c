@@ -96,7 +96,8 @@ void ldc_on_work_begin(const LdcTaskEvent *event)
     uint64_t kind = ldc_word(event->words, 0);
     LdcTask *task = event->thread->task = ldc_task_of(event->process, ldc_word(event->words, 1));
     if (kind == TASKLOOP) {
-        // libomp gives a site within itself, but the loop's own task group has the program's.
+        // libomp reports an address within itself as a taskloop's site. The task group around the
+        // loop has the program's line.
         bool is_lost =
             task->group && (!event->location ||
                             g_str_has_prefix(ldc_location_label(event->location), "libomp.so"));
@@ -125,7 +126,7 @@ void ldc_on_work_end(const LdcTaskEvent *event)
         ldc_leave_worksharing(event, task);
 }
 
-// Chunks do not follow each other, though one thread took them in turn.
+// Chunks get no edges between them: that one thread ran them in turn is no dependence.
 void ldc_on_dispatch(const LdcTaskEvent *event)
 {
     LdcTask *task = ldc_task_of(event->process, ldc_word(event->words, 1));

@@ -35,7 +35,7 @@ LdcTask *ldc_task_of(LdcTaskProcess *process, uint64_t number)
     LdcTask *task = g_hash_table_lookup(process->tasks, LDC_KEY(number));
     if (task)
         return task;
-    process->graph->has_strangers |= number != 0;
+    process->graph->has_unknown_tasks |= number != 0;
     return ldc_task_add(process, number);
 }
 

@@ -1,5 +1,5 @@
-// What the parts of the task graph share. A task is a chain of nodes, cut wherever an edge joins
-// it.
+// What the files that build the task graph share. A task is a chain of nodes: a new node begins
+// wherever an edge enters or leaves the task.
 #pragma once
 
 #include "analyzer/views/tasks/graph.h"
@@ -15,7 +15,9 @@ typedef struct LdcTaskGroup LdcTaskGroup;
 struct LdcTaskGroup {
     LdcTaskGroup *outer;
     const LdcLocation *location;
-    GArray *ended; // each such list holds last nodes that a wait will follow; NULL is empty
+    // Here and below, `ended` lists the last nodes of finished tasks, which a later wait will
+    // follow. NULL is an empty list.
+    GArray *ended;
 };
 
 typedef struct LdcTask LdcTask;
@@ -26,7 +28,8 @@ typedef struct {
     LdcConstruct *construct; // NULL for a team of the runtime's own
     uint64_t threads;
     guint fork, barrier;
-    guint last_barrier; // apart, as threads that are cancelled pass over the others
+    // Kept apart from `barrier`, since a cancelled thread skips all barriers but this one.
+    guint last_barrier;
     uint64_t barriers_begun, barriers_ended;
     GArray *ended;
     GPtrArray *loops; // of LdcLoopRun; may be NULL
@@ -65,7 +68,7 @@ struct LdcTask {
     bool holds_parent; // it is undeferred
     bool is_wait;      // it only stands for its parent's wait for dependences
     bool has_chunk, is_splitter;
-    bool awaits_target; // whose site it will take
+    bool awaits_target; // it will take the source line of the target construct within it
 };
 
 typedef struct {

@@ -66,7 +66,7 @@ void ldc_on_implicit_task_begin(const LdcTaskEvent *event)
     task->team = team;
     task->is_serial = !region && !team;
     event->thread->task = task;
-    process->graph->has_strangers |= region && !team;
+    process->graph->has_unknown_tasks |= region && !team;
     if (!team)
         return;
     team->threads = ldc_word(event->words, 2);
@@ -74,7 +74,8 @@ void ldc_on_implicit_task_begin(const LdcTaskEvent *event)
     ldc_task_follow(process, task, team->fork, LDC_EDGE_CREATION);
 }
 
-// A worker is told of the end only when it is next needed, long after the region's.
+// A worker thread reports the end of its implicit task only when it is next needed, long after the
+// region has ended.
 void ldc_on_implicit_task_end(const LdcTaskEvent *event)
 {
     LdcTask *task = ldc_task_of(event->process, ldc_word(event->words, 0));
@@ -119,7 +120,8 @@ static void end_barrier(const LdcTaskEvent *event, LdcTask *task)
         ldc_task_join_all(event->process, &task->ended, task->node, LDC_EDGE_WAIT);
         return;
     }
-    // The first to leave finds just the tasks that the barrier waited for.
+    // When the first thread leaves a barrier, the tasks that have ended are exactly those that it
+    // waited for.
     if (is_last || task->member->barriers > team->barriers_ended) {
         team->barriers_ended = task->member->barriers;
         ldc_task_join_all(event->process, &team->ended, task->member->barrier, LDC_EDGE_WAIT);
