@@ -1,6 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated/preload/opencl)
+set(wrappers ${generated}/wrappers.h ${generated}/wrappers.c ${generated}/forwarding.c)
 add_custom_command(
-  OUTPUT ${generated}/wrappers.h ${generated}/wrappers.c
+  OUTPUT ${wrappers}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tracepoints
           $<TARGET_FILE:Python3::Interpreter> -B
@@ -14,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c
 list(FILTER sources EXCLUDE REGEX "/opencl/(layer|trial)/[^/]*$")
 file(GLOB kernels CONFIGURE_DEPENDS opencl/*/*.cl)
 ldchecker_embed(${kernels})
-add_library(ldchecker-preload MODULE ${sources} ${generated}/wrappers.h ${generated}/wrappers.c)
+add_library(ldchecker-preload MODULE ${sources} ${wrappers})
 add_dependencies(ldchecker-preload ldchecker-provider)
 # The shim is optimized in every build type: dlsym() must leave by a tail call. It has
 # clean-ups for a thread that is cancelled in the driver.

@@ -86,16 +86,16 @@
 #define TRACE_FIELDS_callback_end(F) F(HEX, handle)
 
 // What an argument held around a command, which `call_tid` and `call` name.
-#define TRACE_PROBE(F) F(U32, call_tid) F(U32, call) F(ENUM, moment, moment) F(U32, argument)
+#define TRACE_ARGUMENT_AT(F) F(U32, call_tid) F(U32, call) F(ENUM, moment, moment) F(U32, argument)
 
-#define TRACE_FIELDS_sample(F) TRACE_PROBE(F) F(SAMPLE, sample)
+#define TRACE_FIELDS_sample(F) TRACE_ARGUMENT_AT(F) F(SAMPLE, sample)
 #define TRACE_FIELDS_settled(F) F(U32, call_tid) F(U32, call) F(U8, finished)
 #define TRACE_FIELDS_digest(F) \
-    TRACE_PROBE(F) F(U64, size) F(HEX, hash) F(WORDS, floats) F(WORDS, doubles)
-#define TRACE_FIELDS_guard(F) TRACE_PROBE(F) F(ENUM, verdict, guard) F(HEX, first) F(HEX, last)
+    TRACE_ARGUMENT_AT(F) F(U64, size) F(HEX, hash) F(WORDS, floats) F(WORDS, doubles)
+#define TRACE_FIELDS_guard(F) TRACE_ARGUMENT_AT(F) F(ENUM, verdict, guard) F(HEX, first) F(HEX, last)
 #define TRACE_FIELDS_capture(F) \
-    TRACE_PROBE(F) F(ENUM, kind, capture) F(SIZES, numbers) F(STRING, prefix)
-#define TRACE_FIELDS_contents(F) TRACE_PROBE(F) F(U64, offset) F(U64, size) F(SAMPLE, sample)
+    TRACE_ARGUMENT_AT(F) F(ENUM, kind, capture) F(SIZES, numbers) F(STRING, prefix)
+#define TRACE_FIELDS_contents(F) TRACE_ARGUMENT_AT(F) F(U64, offset) F(U64, size) F(SAMPLE, sample)
 
 #define TRACE_EVENTS(E) \
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \

@@ -17,6 +17,3 @@
 #define OBJECT_FIELDS(object, is_restated)                          \
     .handle = WORD((object)->handle), .site = WORD((object)->site), \
     .references = (object)->references, .restated = (is_restated)
-
-// Buffers are numbered from 0 in each process.
-uint64_t calls_next_buffer_number(void);

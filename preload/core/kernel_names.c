@@ -43,7 +43,7 @@ void kernel_name_spend(struct kernel_name *name, size_t commands, uint64_t nanos
                  (cost + (nanoseconds < cost ? nanoseconds : cost)) * names_launched);
 }
 
-void kernel_name_note(const struct kernel_name *name, uint64_t number)
+void kernel_name_note_launch(const struct kernel_name *name, uint64_t number)
 {
     names_launched += number == 1;
     stops_at_launch(name->text, number);

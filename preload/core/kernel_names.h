@@ -29,17 +29,17 @@ static inline bool kernel_name_wants_sample(struct kernel_name *name, uint64_t n
 // A launch was sampled with that many commands, which took that long to enqueue.
 void kernel_name_spend(struct kernel_name *name, size_t commands, uint64_t nanoseconds);
 
-// For a launch that is the first, or may be one to stop at: see kernel_name_is_notable().
-void kernel_name_note(const struct kernel_name *name, uint64_t number);
+// For a launch that is the first, or may be one to stop at: see kernel_name_is_first_or_stop().
+void kernel_name_note_launch(const struct kernel_name *name, uint64_t number);
 
 // Without a name the number is 0, and this wraps around.
-static inline bool kernel_name_is_notable(uint64_t number)
+static inline bool kernel_name_is_first_or_stop(uint64_t number)
 {
     return number - 1 < stops.last_launch;
 }
 
 // A refused launch gives its number back, unless another thread has taken the next.
-static inline void kernel_name_take_back(struct kernel_name *name, uint64_t number)
+static inline void kernel_name_undo_launch(struct kernel_name *name, uint64_t number)
 {
     atomic_compare_exchange_strong(&name->launches, &number, number - 1);
 }

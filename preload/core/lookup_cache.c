@@ -3,16 +3,16 @@
 
 #include <stdlib.h>
 
-_Atomic uint64_t memo_epoch = 1;
+_Atomic uint64_t lookup_cache_epoch = 1;
 
-void *memo_renew(uint64_t key, void *(*look_up)(uint64_t key))
+void *lookup_and_cache(uint64_t key, void *(*look_up)(uint64_t key))
 {
     struct thread *thread = recorder_thread();
-    if (!thread->memos)
-        thread->memos = calloc(1 << MEMO_BITS, sizeof(struct memo));
-    uint64_t epoch = memo_epoch;
+    if (!thread->lookups)
+        thread->lookups = calloc(1 << LOOKUP_CACHE_BITS, sizeof(struct cached_lookup));
+    uint64_t epoch = lookup_cache_epoch;
     void *value = look_up(key);
-    if (value && thread->memos)
-        *memo_place(key) = (struct memo){key, epoch, look_up, value};
+    if (value && thread->lookups)
+        *lookup_cache_entry(key) = (struct cached_lookup){key, epoch, look_up, value};
     return value;
 }

@@ -4,36 +4,36 @@
 
 #include "preload/core/recorder.h"
 
-struct memo {
+struct cached_lookup {
     uint64_t key, epoch;
     void *(*look_up)(uint64_t key);
     void *value;
 };
 
-enum { MEMO_BITS = 8 };
+enum { LOOKUP_CACHE_BITS = 8 };
 
-extern _Atomic uint64_t memo_epoch;
+extern _Atomic uint64_t lookup_cache_epoch;
 
 // An object is going, so all answers are void.
-static inline void memo_forget(void)
+static inline void lookup_cache_invalidate(void)
 {
-    memo_epoch++;
+    lookup_cache_epoch++;
 }
 
-static inline struct memo *memo_place(uint64_t key)
+static inline struct cached_lookup *lookup_cache_entry(uint64_t key)
 {
-    struct memo *memos = recorder_thread()->memos;
-    return memos ? &memos[key * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)] : NULL;
+    struct cached_lookup *lookups = recorder_thread()->lookups;
+    return lookups ? &lookups[key * 0x9e3779b97f4a7c15 >> (64 - LOOKUP_CACHE_BITS)] : NULL;
 }
 
 // The answer that `look_up` gives, or gave. NULL is not kept.
-void *memo_renew(uint64_t key, void *(*look_up)(uint64_t key));
+void *lookup_and_cache(uint64_t key, void *(*look_up)(uint64_t key));
 
-static inline void *memo_find(uint64_t key, void *(*look_up)(uint64_t key))
+static inline void *lookup_cached(uint64_t key, void *(*look_up)(uint64_t key))
 {
-    const struct memo *memo = memo_place(key);
-    return memo && memo->key == key && memo->look_up == look_up &&
-                   memo->epoch == atomic_load_explicit(&memo_epoch, memory_order_acquire)
-               ? memo->value
-               : memo_renew(key, look_up);
+    const struct cached_lookup *entry = lookup_cache_entry(key);
+    return entry && entry->key == key && entry->look_up == look_up &&
+                   entry->epoch == atomic_load_explicit(&lookup_cache_epoch, memory_order_acquire)
+               ? entry->value
+               : lookup_and_cache(key, look_up);
 }

@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-struct trace_bytes peek_late(uint64_t *words, const void *memory, size_t size)
+struct trace_bytes peek_checked(uint64_t *words, const void *memory, size_t size)
 {
     if (!size)
         return (struct trace_bytes){0};

@@ -9,7 +9,7 @@
 #define WORDS_FOR(bytes) (((bytes) + 7) / 8)
 
 // For memory that may be gone altogether. Gives no bytes where they cannot be read.
-struct trace_bytes peek_late(uint64_t *words, const void *memory, size_t size);
+struct trace_bytes peek_checked(uint64_t *words, const void *memory, size_t size);
 
 // For memory whose first byte the driver is about to touch. `size` may be wrong.
 static inline struct trace_bytes peek(uint64_t *words, const void *memory, size_t size)
@@ -18,7 +18,7 @@ static inline struct trace_bytes peek(uint64_t *words, const void *memory, size_
     if (!memory || !size)
         return (struct trace_bytes){0};
     if ((uintptr_t)memory % SMALLEST_PAGE + size > SMALLEST_PAGE)
-        return peek_late(words, memory, size);
+        return peek_checked(words, memory, size);
     // The usual sizes are stored as one word, which the processor can hand straight to a load.
     if (size == sizeof(uint32_t)) {
         uint32_t half;

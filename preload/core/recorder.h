@@ -1,4 +1,5 @@
-// Writes events: loads the provider, follows LTTng sessions, and numbers each thread's events.
+// Writes events through the provider, and numbers each thread's events so that a reader sees a gap.
+// process/session.h turns the recorder on and off.
 #pragma once
 
 #include "preload/core/ring.h"
@@ -11,49 +12,53 @@
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define WORD(value) ((uint64_t)(uintptr_t)(value))
 
-// One thread's counters. It outlives the thread, and then serves another.
+// One thread's counters. They are never freed: when the thread ends, a later one takes them over.
 struct thread {
     _Alignas(64) struct trace_writer writer;
     uint64_t calls, events;
-    uint64_t written;       // what `events` was when the last event had been written
-    uint64_t bytes;         // that the ring has not been told of
-    struct memo *memos;     // of preload/core/lookup_cache.h
-    uint64_t waiting_event; // the count of `events` when one last found its ring buffer full
-    int waited_milliseconds;
+    uint64_t written;              // equals `events`, except while an event is being written
+    uint64_t bytes;                // written since the last ring_advance()
+    struct cached_lookup *lookups; // see lookup_cache.h
+    uint64_t waiting_event;        // the value of `events` when a ring buffer was last found full
+    int waited_milliseconds;       // how long that event has waited for room
     atomic_bool in_use;
     struct thread *next;
 };
 
+// A value of `known_sessions` that sends the next traced call through session_update().
+enum { RECORDER_LOOK_AGAIN = -1 };
+
 struct recorder {
     struct trace_provider *provider;
-    const int *sessions;       // the provider's, once it is loaded
-    atomic_int known_sessions; // what `sessions` held when the process was last described
+    atomic_int known_sessions; // the provider's `*sessions` when the process was last described
     atomic_bool on;
-    unsigned restatements;
+    unsigned restatements; // how often the live objects have been described again
 };
 
 extern struct recorder recorder;
-extern _Thread_local struct thread *recorder_self;
+extern _Thread_local struct thread *recorder_self; // NULL until the thread first needs it
 
+// Called once, before any thread gets its counters.
+void recorder_prepare(void);
+
+// In a forked child: forgets the parent's threads, and turns recording off until the next call.
+void recorder_reset_in_child(void);
+
+// The slow paths of recorder_thread() and of recorder_count_bytes().
 struct thread *recorder_adopt_thread(void);
-void recorder_follow_sessions(void);
-void recorder_tell_ring(struct thread *thread);
+void recorder_report_bytes(struct thread *thread);
 
-// Describes the process and its live objects again, for a reader that missed their making.
-void recorder_restate(void);
+// Whether no other live thread has made a traced call.
+bool recorder_is_only_thread(void);
 
-// Writes the end marker, if this process has written anything. Other threads finish the event that
-// they are writing, as LTTng would lose its neighbours with it, and are held at their next call.
-void recorder_end(enum trace_ending_kind how);
+// Whether another thread is in the middle of writing an event.
+bool recorder_is_another_writing(void);
 
-// Lets them go on, where the process has not ended after all. Keeps errno.
-void recorder_resume(void);
+struct recorder_totals {
+    uint64_t calls, events;
+};
 
-// The shim's own file, as the dynamic linker knows it.
-const char *recorder_path(void);
-
-// Where that file really lies, with the other parts beside it.
-const char *recorder_directory(void);
+struct recorder_totals recorder_sum_threads(void);
 
 static inline struct thread *recorder_thread(void)
 {
@@ -65,21 +70,12 @@ static inline bool recorder_is_on(void)
     return atomic_load_explicit(&recorder.on, memory_order_relaxed);
 }
 
-// If so, whoever turns recording on will see what this thread has stored so far, with no lock.
+// For a thread that has changed an object without its lock, while recording was off. If this
+// returns true, the thread that later turns recording on is sure to see the change.
 static inline bool recorder_is_still_off(void)
 {
     atomic_signal_fence(memory_order_seq_cst);
     return !recorder_is_on();
-}
-
-// The first step of every traced call.
-static inline void recorder_count_call(void)
-{
-    if (__builtin_expect(__atomic_load_n(recorder.sessions, __ATOMIC_RELAXED) !=
-                             atomic_load_explicit(&recorder.known_sessions, memory_order_acquire),
-                         0))
-        recorder_follow_sessions();
-    recorder_thread()->calls++;
 }
 
 static inline struct trace_writer recorder_next_event(void)
@@ -97,7 +93,7 @@ static inline void recorder_count_bytes(size_t bytes)
     __atomic_store_n(&thread->written, thread->events, __ATOMIC_RELAXED);
     thread->bytes += bytes;
     if (thread->bytes >= RING_STEP_BYTES)
-        recorder_tell_ring(thread);
+        recorder_report_bytes(thread);
 }
 
 // EMIT(lent, .handle = 1) writes one event. The fields are evaluated only while tracing is on.

@@ -64,7 +64,7 @@ static void destroy(struct object *object)
 {
     // Events come and go with every command, and no memo leads to one.
     if (object->class->kind != TRACE_object_event)
-        memo_forget();
+        lookup_cache_invalidate();
     if (object->class->clear)
         object->class->clear(object);
     free(object);
@@ -194,4 +194,10 @@ void registry_restate(void)
         for (size_t i = 0; i < SHARDS; i++)
             restate_shard(&shards[i], pass);
     }
+}
+
+uint64_t registry_next_buffer_number(void)
+{
+    static _Atomic uint64_t numbers;
+    return numbers++;
 }

@@ -63,3 +63,6 @@ uint64_t registry_serial(const void *handle);
 void registry_sweep(bool (*goes)(struct object *object, const void *data), const void *data);
 
 void registry_restate(void);
+
+// Numbers the buffers of all interfaces, from 0 in each process.
+uint64_t registry_next_buffer_number(void);

@@ -55,7 +55,7 @@ static bool read_switch(const char *name, const char *text)
 static void read_guard(const char *text)
 {
     settings.guards = read_switch("LDCHECKER_GUARD", text);
-    settings.has_riders |= settings.guards;
+    settings.guards_or_captures |= settings.guards;
 }
 
 static void read_timing(const char *text)
@@ -68,7 +68,7 @@ static void read_capture(const char *text)
     const char *chosen = strcmp(text, "*") == 0 ? getenv("LD_KERNEL_FILTER") : NULL;
     bool is_chosen = chosen && *chosen;
     if (filter_parse(&settings.captures, is_chosen ? chosen : text))
-        settings.has_riders = true;
+        settings.guards_or_captures = true;
     else
         fprintf(stderr,
                 "ldchecker: %s must be a list of NAME, NAME:N or NAME:N-M; capturing nothing\n",
@@ -111,9 +111,9 @@ void settings_read(void)
         if (text && *text)
             variables[i].read(text);
     }
-    settings.watches_calls =
+    settings.logs_or_times_calls =
         settings.timing || debug_wants(DEBUG_CALLS) || debug_wants(DEBUG_DISPATCH);
-    settings.isolates_all_calls = settings.watches_calls || settings.has_riders ||
+    settings.isolates_all_calls = settings.logs_or_times_calls || settings.guards_or_captures ||
                                   settings.sample == SAMPLE_FULL || isolation_is_always_needed();
     debug_say(DEBUG_LOG, "version " LDCHECKER_VERSION ", sampling %s, %u bytes",
               settings.sample_name, settings.sample_bytes);

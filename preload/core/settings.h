@@ -9,7 +9,7 @@
 enum sample_mode { SAMPLE_AUTO, SAMPLE_ALL, SAMPLE_FULL, SAMPLE_NONE };
 
 struct settings {
-    int watches_calls; // LDCHECKER_DEBUG or --timing has something to do at each call
+    int logs_or_times_calls; // LDCHECKER_DEBUG or --timing has something to do at each call
     enum sample_mode sample;
     const char *sample_name;
     uint32_t sample_bytes;
@@ -18,7 +18,7 @@ struct settings {
     uint64_t capture_limit; // bytes, for all captures of the process
     const char *capture_prefix;
     bool isolates_all_calls; // even the quickest have more to do than by default
-    bool has_riders;         // some setting adds more than samples to launches
+    bool guards_or_captures;         // some setting adds more than samples to launches
 };
 
 extern struct settings settings;

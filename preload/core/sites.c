@@ -2,9 +2,9 @@
 #include "preload/core/sites.h"
 
 #include "preload/core/isolation.h"
+#include "preload/core/libraries.h"
 #include "preload/core/rank.h"
 #include "preload/core/recorder.h"
-#include "preload/process/python.h"
 
 #include <elf.h>
 #include <execinfo.h>
@@ -22,6 +22,13 @@ enum {
 };
 
 struct site sites_table[1 << SITES_TABLE_BITS];
+
+static const struct interpreter *script_runner;
+
+void sites_set_interpreter(const struct interpreter *interpreter)
+{
+    script_runner = interpreter;
+}
 
 struct module {
     uintptr_t address; // the one looked for
@@ -88,19 +95,19 @@ static void announce(struct site *site)
     if (dl_iterate_phdr(match_module, &module)) {
         const char *name = basename(module.path);
         static const char *const loaders[] = {"libOpenCL", "libcuda.so", "libcupti.so"};
-        bool in_loader = strcmp(module.path, recorder_path()) == 0;
+        bool in_loader = strcmp(module.path, libraries_shim_path()) == 0;
         for (size_t i = 0; i < LENGTH(loaders); i++)
             in_loader |= strncmp(name, loaders[i], strlen(loaders[i])) == 0;
         site->in_loader = in_loader;
         site->module = hash_module(&module);
-        site->in_pyopencl = python_adopt_module(module.path);
+        site->in_interpreter = script_runner->adopt_module(module.path);
         char absolute[PATH_MAX];
         EMIT(site, .address = module.address, .offset = module.address - module.bias,
              .module = realpath(module.path, absolute) ? absolute : module.path,
              .build_id = module.build_id);
     }
     atomic_store_explicit(&site->announced, true, memory_order_release);
-    if (!site->in_loader && !site->in_pyopencl)
+    if (!site->in_loader && !site->in_interpreter)
         atomic_store_explicit(&site->ready, site->address, memory_order_release);
 }
 
@@ -147,7 +154,8 @@ const void *sites_behind(const void *address)
 {
     if (sites_find(address)->in_loader)
         address = behind_loader();
-    const void *line = address && sites_find(address)->in_pyopencl ? python_current_line() : NULL;
+    const void *line =
+        address && sites_find(address)->in_interpreter ? script_runner->current_line() : NULL;
     return line ? line : address;
 }
 
@@ -196,7 +204,7 @@ bool sites_forget_unloaded(void)
         site->module = 0;
         site->backtraces = 0;
         site->ready = 0;
-        site->announced = site->in_loader = site->in_pyopencl = false;
+        site->announced = site->in_loader = site->in_interpreter = false;
         has_any = true;
     }
     return has_any;

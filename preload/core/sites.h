@@ -10,8 +10,8 @@ struct site {
     _Atomic uintptr_t ready; // `address` again, once it is announced, if it is the true caller
     _Atomic uint64_t module; // a hash of the one that was announced; 0 for none
     atomic_bool announced;
-    bool in_loader;   // the true caller is further up the stack
-    bool in_pyopencl; // the true caller is a script
+    bool in_loader;      // the true caller is further up the stack
+    bool in_interpreter; // the true caller is a script
     bool has_no_callers;
     atomic_uint backtraces;
     budget_t backtrace_budget;
@@ -35,7 +35,18 @@ static inline bool sites_is_ready(const void *address)
     return atomic_load_explicit(&site->ready, memory_order_acquire) == (uintptr_t)address;
 }
 
-// The site of whoever had the OpenCL loader or PyOpenCL make the call at `address`.
+// An interpreter whose scripts make their calls through a compiled module, as Python's do through
+// PyOpenCL.
+struct interpreter {
+    bool (*adopt_module)(const char *path); // whether this file is such a module
+    const void *(*current_line)(void);      // a site for this thread's line of script, or NULL
+};
+
+// Called before the first site is looked up.
+void sites_set_interpreter(const struct interpreter *interpreter);
+
+// Returns the program's own site for a call that returns to `address`. That is `address` itself,
+// unless it lies in the OpenCL loader or in an interpreter's module. May give NULL.
 const void *sites_behind(const void *address);
 
 // Writes the callers of `address`, as far as its site's budget allows.

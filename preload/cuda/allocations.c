@@ -33,11 +33,11 @@ static void describe(struct object *object, bool restated)
 static void clear(struct object *object)
 {
     spans_remove(&live, WORD(object->handle));
-    memo_forget();
+    lookup_cache_invalidate();
 }
 
 static const struct object_class allocation_class = {
-    .kind = TRACE_object_memory, .pass = RESIDENT_PASS, .describe = describe, .clear = clear};
+    .kind = TRACE_object_memory, .pass = CONTEXT_OBJECT_PASS, .describe = describe, .clear = clear};
 
 static void *find_start(uint64_t address)
 {
@@ -46,17 +46,17 @@ static void *find_start(uint64_t address)
 
 uint64_t allocations_find_start(uint64_t address)
 {
-    return WORD(memo_find(address, find_start));
+    return WORD(lookup_cached(address, find_start));
 }
 
 bool allocations_find(uint64_t address, struct allocation *copy)
 {
-    const void *base = memo_find(address, find_start);
+    const void *base = lookup_cached(address, find_start);
     struct allocation *allocation = base ? registry_lock(base, TRACE_object_memory) : NULL;
     if (!allocation)
         return false;
     *copy = *allocation;
-    registry_unlock(&allocation->resident.object);
+    registry_unlock(&allocation->base.object);
     return true;
 }
 
@@ -81,7 +81,7 @@ uint64_t allocations_find_freed(uint64_t address)
         return base;
     if (cuda.cuPointerGetAttribute(&word, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
             CUDA_ERROR_INVALID_VALUE &&
-        (!peek_late(&word, (const void *)address, 1).size || is_mapped_by_driver(address)))
+        (!peek_checked(&word, (const void *)address, 1).size || is_mapped_by_driver(address)))
         return base;
     spans_remove(&freed, base);
     return 0;
@@ -91,18 +91,18 @@ static void add(const struct cuda_call *call, uint64_t address, size_t size, uin
                 bool has_zones)
 {
     struct allocation *allocation =
-        size ? contexts_new_resident(call, &allocation_class, sizeof *allocation,
+        size ? contexts_new_object(call, &allocation_class, sizeof *allocation,
                                      (const void *)address)
              : NULL;
     if (!allocation)
         return;
-    allocation->number = calls_next_buffer_number();
+    allocation->number = registry_next_buffer_number();
     allocation->flags = flags;
     allocation->size = size;
     allocation->has_zones = has_zones;
     spans_clear(&freed, address, size);
     spans_clear(&freed_in_pools, address, size);
-    registry_add(&allocation->resident.object);
+    registry_add(&allocation->base.object);
     spans_add(&live, address, size);
 }
 
@@ -112,7 +112,7 @@ static void allocate(struct cuda_call *call)
 {
     cuMemAlloc_v2_params *parameters = call->parameters;
     enum place place = call->handler->variant;
-    bool *has_zones = CALL_NOTES(bool, call);
+    bool *has_zones = HANDLER_STATE(bool, call);
     if (place == POOL || place == NAMED_POOL) {
         CUstream stream = place == POOL
                               ? ((cuMemAllocAsync_params *)call->parameters)->hStream
@@ -141,7 +141,7 @@ static void allocated(struct cuda_call *call)
     const cuMemAlloc_v2_params *parameters = call->parameters;
     const cuMemAllocPitch_v2_params *pitched = call->parameters;
     enum place place = call->handler->variant;
-    bool has_zones = *CALL_NOTES(bool, call);
+    bool has_zones = *HANDLER_STATE(bool, call);
     // What a capture allocates belongs to its graph.
     if (call->status != CUDA_SUCCESS || (place >= POOL && !call->stream))
         return;
@@ -155,11 +155,11 @@ static void allocated(struct cuda_call *call)
 }
 
 // The oldest are forgotten, as they are by the reader of the trace.
-static void bury(const struct allocation *allocation)
+static void remember_freed(const struct allocation *allocation)
 {
-    static _Atomic uint64_t graves[MAX_FREED], count;
-    uint64_t address = WORD(allocation->resident.object.handle);
-    uint64_t oldest = atomic_exchange(&graves[count++ % MAX_FREED], address);
+    static _Atomic uint64_t addresses[MAX_FREED], count;
+    uint64_t address = WORD(allocation->base.object.handle);
+    uint64_t oldest = atomic_exchange(&addresses[count++ % MAX_FREED], address);
     spans_remove(&freed, oldest);
     spans_remove(&freed_in_pools, oldest);
     if (!(allocation->flags & TRACE_MEMORY_PINNED))
@@ -174,7 +174,7 @@ static void deallocate(struct cuda_call *call)
     uint64_t address = parameters->dptr;
     struct allocation allocation;
     bool is_live = allocations_find(address, &allocation) &&
-                   WORD(allocation.resident.object.handle) == address;
+                   WORD(allocation.base.object.handle) == address;
     // The driver refuses to free device memory as the host's.
     if (is_live && call->handler->variant == PINNED && !(allocation.flags & TRACE_MEMORY_PINNED)) {
         cuda_call_record(call);
@@ -196,7 +196,7 @@ static void deallocate(struct cuda_call *call)
     } else if (call->recorded) {
         EMIT(lent, .handle = address); // to the graph that is being captured
     } else {
-        *CALL_NOTES(struct mark, call) = host_copies_mark(call->context);
+        *HANDLER_STATE(struct copy_position, call) = host_copies_position(call->context);
         EMIT_CALL(call, release, .handle = address);
         call->has_return = is_live && !(allocation.flags & TRACE_MEMORY_STREAM_ORDERED);
     }
@@ -205,7 +205,7 @@ static void deallocate(struct cuda_call *call)
     object->references = 0;
     registry_unlock_and_collect(object);
     if (is_live && (is_command || call->handler->variant != POOL))
-        bury(&allocation);
+        remember_freed(&allocation);
 }
 
 // Freeing other than stream-ordered memory waits for the device.
@@ -214,11 +214,11 @@ static void deallocated(struct cuda_call *call)
     if (!call->has_return)
         return;
     if (call->status == CUDA_SUCCESS)
-        host_copies_settle(*CALL_NOTES(struct mark, call));
-    probes_harvest(true);
+        host_copies_complete(*HANDLER_STATE(struct copy_position, call));
+    sampling_collect(true);
 }
 
-static void range_told(struct cuda_call *call)
+static void range_queried(struct cuda_call *call)
 {
     const cuMemGetAddressRange_v2_params *parameters = call->parameters;
     struct allocation allocation;
@@ -226,7 +226,7 @@ static void range_told(struct cuda_call *call)
         !allocation.has_zones)
         return;
     if (parameters->pbase)
-        *parameters->pbase = WORD(allocation.resident.object.handle);
+        *parameters->pbase = WORD(allocation.base.object.handle);
     if (parameters->psize)
         *parameters->psize = allocation.size;
 }
@@ -241,7 +241,7 @@ static void exported(struct cuda_call *call)
         return;
     allocation->flags |= FINE_GRAIN;
     EMIT_CALL(call, command, .kind = TRACE_command_opaque, .objects = {&parameters->dptr, 1});
-    registry_unlock(&allocation->resident.object);
+    registry_unlock(&allocation->base.object);
 }
 
 // A handle leads to the start of a zone, as the process that made it is taken to be guarded too.
@@ -270,7 +270,7 @@ const struct handler allocation_handlers[] = {
     {"cuMemFreeHost", deallocate, deallocated, PINNED},
     {"cuMemHostUnregister", deallocate, deallocated, PINNED},
     {"cuMemFreeAsync", deallocate, deallocated, POOL},
-    {"cuMemGetAddressRange_v2", NULL, range_told, 0},
+    {"cuMemGetAddressRange_v2", NULL, range_queried, 0},
     {"cuIpcGetMemHandle", exported, NULL, 0},
     {"cuIpcOpenMemHandle*", NULL, imported, 0},
     {"cuIpcCloseMemHandle", close_import, NULL, 0},

@@ -4,7 +4,7 @@
 #include "preload/cuda/contexts.h"
 
 struct allocation {
-    struct resident resident; // its handle is its address
+    struct context_object base; // its handle is its address
     uint64_t number, flags;
     size_t size;
     bool has_zones;

@@ -27,7 +27,7 @@ struct cuda_call {
     bool is_counted_as_first;   // by a stream that only this thread had used
     bool is_counted;            // by its stream, as under way
     const void *stream;         // of a command
-    _Alignas(8) char notes[64]; // for the handler
+    _Alignas(8) char state[64]; // for the handler
 };
 
 // What the shim does about one version of a driver's function. Either step may be NULL.
@@ -42,8 +42,8 @@ struct handler {
 extern const struct handler allocation_handlers[], copy_handlers[], launch_handlers[],
     module_handlers[], order_handlers[], unfollowed_handlers[];
 
-#define CALL_NOTES(type, call) \
-    ((type *)(void *)(call)->notes + 0 * sizeof(char[sizeof(type) <= sizeof(call)->notes ? 1 : -1]))
+#define HANDLER_STATE(type, call) \
+    ((type *)(void *)(call)->state + 0 * sizeof(char[sizeof(type) <= sizeof(call)->state ? 1 : -1]))
 
 // Records a call that has no event of its own, unless it is recorded already.
 void cuda_call_record(struct cuda_call *call);
@@ -52,8 +52,4 @@ void cuda_call_record(struct cuda_call *call);
 void cuda_call_record_opaque(struct cuda_call *call);
 
 // Tells the trace that CUDA's calls go unrecorded from here on.
-void cuda_tell_missed(const char *reason);
-
-// Takes CUPTI's callbacks. Returns NULL, or why it could not.
-const char *callbacks_subscribe(void);
-void callbacks_unsubscribe(void);
+void cuda_record_missed(const char *reason);

@@ -1,12 +1,16 @@
 // Turns CUPTI's callbacks into calls. The runtime's give the names that the program used, and the
 // driver's within them say what was done.
+#include "preload/cuda/callbacks.h"
 #include "preload/core/debug.h"
 #include "preload/core/isolation.h"
 #include "preload/core/peek.h"
 #include "preload/core/stacks.h"
 #include "preload/core/stops.h"
+
 #include "preload/cuda/activity.h"
+#include "preload/cuda/sampling.h"
 #include "preload/cuda/streams.h"
+#include "preload/process/session.h"
 
 #include <string.h>
 
@@ -33,24 +37,9 @@ static _Thread_local struct {
     bool is_busy; // the calls that come now are the shim's own
     unsigned depths[DOMAINS];
     struct cuda_call calls[DOMAINS];
-    bool is_stood_for; // a driver's call was recorded under the runtime's name
-    CUresult told;     // and failed with this
+    bool has_driver_event;  // a driver's call was recorded under the runtime's name
+    CUresult driver_status; // and failed with this
 } state;
-
-void cuda_call_record(struct cuda_call *call)
-{
-    if (call->recorded)
-        return;
-    if (!call->site)
-        call->site = stacks_current();
-    EMIT_CALL(call, call, .arguments = {0});
-}
-
-void cuda_call_record_opaque(struct cuda_call *call)
-{
-    EMIT_CALL(call, extension, .name = call->name, .arguments = {0});
-    call->has_return = true;
-}
 
 // Work that is not done yet is an answer, and a runtime that has been shut down refuses everything.
 static bool is_failure(CUresult status)
@@ -70,7 +59,7 @@ __attribute__((noinline)) static void write_return(const struct cuda_call *call)
 
 static void conclude(struct cuda_call *call, const char *name, uint64_t ended)
 {
-    if (settings.watches_calls)
+    if (settings.logs_or_times_calls)
         debug_say(DEBUG_CALLS, "<- %s = %d", name, call->status);
     if (is_failure(call->status) || settings.timing)
         cuda_call_record(call);
@@ -93,9 +82,9 @@ static void enter(unsigned domain, const struct route *route, const CUpti_Callba
     bool is_inner = domain == DRIVER && state.depths[RUNTIME];
     if (is_inner && !route->handler)
         return;
-    if (!is_inner || state.is_stood_for)
-        recorder_count_call();
-    if (settings.watches_calls)
+    if (!is_inner || state.has_driver_event)
+        session_count_call();
+    if (settings.logs_or_times_calls)
         debug_say(DEBUG_CALLS, "-> %s", data->functionName);
     struct cuda_call *call = &state.calls[domain];
     *call = (struct cuda_call){
@@ -109,8 +98,8 @@ static void enter(unsigned domain, const struct route *route, const CUpti_Callba
         .correlation = data->correlationId,
     };
     if (domain == RUNTIME) {
-        state.is_stood_for = false;
-        state.told = CUDA_SUCCESS;
+        state.has_driver_event = false;
+        state.driver_status = CUDA_SUCCESS;
     }
     if (route->handler && route->handler->before)
         route->handler->before(call);
@@ -132,12 +121,12 @@ static void leave(unsigned domain, const struct route *route, const CUpti_Callba
     streams_leave(call);
     if (is_inner && !call->recorded)
         return;
-    if (domain == RUNTIME && state.is_stood_for &&
-        (!is_failure(call->status) || is_failure(state.told)))
+    if (domain == RUNTIME && state.has_driver_event &&
+        (!is_failure(call->status) || is_failure(state.driver_status)))
         return;
     conclude(call, data->functionName, ended);
-    state.is_stood_for = true;
-    state.told = call->status;
+    state.has_driver_event = true;
+    state.driver_status = call->status;
 }
 
 static void on_callback(void *unused, CUpti_CallbackDomain cupti_domain, CUpti_CallbackId id,
@@ -151,9 +140,10 @@ static void on_callback(void *unused, CUpti_CallbackDomain cupti_domain, CUpti_C
     const CUpti_CallbackData *data = details;
     unsigned domain = cupti_domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     if (cupti_domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        CUcontext context = ((const CUpti_ResourceData *)details)->context;
+        sampling_end_context(context);
         // The runtime destroys its context at exit too, and what is left then has leaked.
-        contexts_end(((const CUpti_ResourceData *)details)->context,
-                     state.depths[DRIVER] && state.calls[DRIVER].handler);
+        contexts_end(context, state.depths[DRIVER] && state.calls[DRIVER].handler);
     } else if (id >= MAX_ID || !routes[domain][id].callback) {
         // Not asked for.
     } else if (data->callbackSite == CUPTI_API_ENTER) {

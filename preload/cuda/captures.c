@@ -15,36 +15,36 @@ enum { PIECE_BYTES = 512 * TRACE_BYTES_CHUNK };
     .call_tid = recorder_thread()->writer.tid, .call = call->seq, .moment = moment, \
     .argument = (index)
 
-static bool take(const struct cuda_call *call, CUstream stream, const struct bound *bound,
+static bool take(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
                  enum trace_moment_kind moment, char *piece)
 {
-    uint64_t size = bound_size(bound);
+    uint64_t size = argument_size(pointer);
     for (uint64_t start = 0; start < size; start += PIECE_BYTES) {
         size_t length = size - start < PIECE_BYTES ? size - start : PIECE_BYTES;
         memset(piece + length, 0, sizeof(uint64_t));
-        if (cuda.cuMemcpyDtoHAsync(piece, bound->address + start, length, stream) ||
+        if (cuda.cuMemcpyDtoHAsync(piece, pointer->address + start, length, stream) ||
             cuda.cuStreamSynchronize(stream))
             return false;
         for (size_t offset = 0; offset < length; offset += TRACE_BYTES_CHUNK)
-            EMIT(contents, PLACE_FIELDS(bound->argument), .offset = start + offset, .size = size,
+            EMIT(contents, PLACE_FIELDS(pointer->argument), .offset = start + offset, .size = size,
                  .sample = trace_chunk_at(piece, length, offset));
     }
     return true;
 }
 
-void captures_take(const struct cuda_call *call, CUstream stream, const struct bound *bound,
+void captures_take(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
                    size_t count, enum trace_moment_kind moment)
 {
     char *piece = malloc(PIECE_BYTES + sizeof(uint64_t));
     for (size_t i = 0; i < count; i++) {
-        if (!piece || !take(call, stream, &bound[i], moment, piece))
-            EMIT(capture, PLACE_FIELDS(bound[i].argument), .kind = TRACE_capture_refused,
+        if (!piece || !take(call, stream, &pointer[i], moment, piece))
+            EMIT(capture, PLACE_FIELDS(pointer[i].argument), .kind = TRACE_capture_refused,
                  .prefix = "");
     }
     free(piece);
 }
 
-bool captures_begin(const struct cuda_call *call, CUstream stream, const struct bound *bound,
+bool captures_begin(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
                     size_t count)
 {
     const enum trace_moment_kind moment = TRACE_moment_before;
@@ -54,9 +54,9 @@ bool captures_begin(const struct cuda_call *call, CUstream stream, const struct 
     }
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += 2 * bound_size(&bound[i]);
+        bytes += 2 * argument_size(&pointer[i]);
     if (!capture_limit_admits(call->seq, bytes))
         return false;
-    captures_take(call, stream, bound, count, moment);
+    captures_take(call, stream, pointer, count, moment);
     return true;
 }

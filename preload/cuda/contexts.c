@@ -1,8 +1,6 @@
 // Describes contexts, and ends what lives in them.
 #include "preload/cuda/contexts.h"
 
-#include "preload/cuda/sampling.h"
-
 #include <pthread.h>
 #include <stdio.h>
 
@@ -23,7 +21,7 @@ static const struct context *find(CUcontext handle)
 {
     struct context *context = registry_lock(handle, TRACE_object_context);
     if (context)
-        registry_unlock(&context->resident.object);
+        registry_unlock(&context->base.object);
     return context;
 }
 
@@ -33,7 +31,7 @@ static void add(CUcontext handle)
     if (!context)
         return;
     int major = 0, minor = 0;
-    context->resident.context = handle;
+    context->base.context = handle;
     cuda.cuCtxGetDevice(&context->device);
     cuda.cuDeviceGetName(context->name, sizeof context->name, context->device);
     cuda.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
@@ -44,7 +42,7 @@ static void add(CUcontext handle)
                               context->device);
     context->architecture = 10 * major + minor;
     snprintf(context->version, sizeof context->version, "sm_%d", context->architecture);
-    registry_add(&context->resident.object);
+    registry_add(&context->base.object);
 }
 
 const struct context *contexts_use(CUcontext handle)
@@ -60,13 +58,13 @@ const struct context *contexts_use(CUcontext handle)
     return find(handle);
 }
 
-void *contexts_new_resident(const struct cuda_call *call, const struct object_class *class,
-                            size_t size, const void *handle)
+void *contexts_new_object(const struct cuda_call *call, const struct object_class *class,
+                          size_t size, const void *handle)
 {
-    struct resident *resident = registry_new(class, size, handle, call->site);
-    if (resident)
-        resident->context = call->context;
-    return resident;
+    struct context_object *base = registry_new(class, size, handle, call->site);
+    if (base)
+        base->context = call->context;
+    return base;
 }
 
 void contexts_release(struct cuda_call *call, const void *handle, enum trace_object_kind kind)
@@ -87,8 +85,8 @@ struct ending {
 static bool ends(struct object *object, const void *data)
 {
     const struct ending *ending = data;
-    if ((object->class != &context_class && object->class->pass != RESIDENT_PASS) ||
-        ((const struct resident *)object)->context != ending->context)
+    if ((object->class != &context_class && object->class->pass != CONTEXT_OBJECT_PASS) ||
+        ((const struct context_object *)object)->context != ending->context)
         return false;
     if (ending->is_asked_for)
         EMIT(lent, .handle = WORD(object->handle));
@@ -97,6 +95,5 @@ static bool ends(struct object *object, const void *data)
 
 void contexts_end(CUcontext handle, bool is_asked_for)
 {
-    probes_end_context(handle);
     registry_sweep(ends, &(struct ending){handle, is_asked_for});
 }

@@ -5,13 +5,13 @@
 #include "preload/cuda/call.h"
 
 // The first member of each object that ends with its context.
-struct resident {
+struct context_object {
     struct object object;
     CUcontext context;
 };
 
 struct context {
-    struct resident resident;
+    struct context_object base;
     char name[256], version[16];
     CUdevice device;
     int architecture; // 90 for compute capability 9.0
@@ -29,7 +29,7 @@ static inline void *context_device(const struct context *context)
 }
 
 // A new object of the call's context, yet to be given to registry_add(). May be NULL.
-void *contexts_new_resident(const struct cuda_call *call, const struct object_class *class,
+void *contexts_new_object(const struct cuda_call *call, const struct object_class *class,
                             size_t size, const void *handle);
 
 // Records the call as the object's release, and forgets the object.
@@ -39,4 +39,4 @@ void contexts_release(struct cuda_call *call, const void *handle, enum trace_obj
 void contexts_end(CUcontext handle, bool is_asked_for);
 
 // The `pass` of the classes of residents, which no other class has.
-enum { RESIDENT_PASS = 3 };
+enum { CONTEXT_OBJECT_PASS = 3 };

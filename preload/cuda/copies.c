@@ -31,10 +31,10 @@ struct copy {
 };
 
 // What is left to do after the call.
-struct notes {
+struct after_call {
     const void *host;
     size_t size;
-    struct mark mark;
+    struct copy_position position;
 };
 
 // The driver goes by the address, even where the call names the host.
@@ -44,7 +44,7 @@ static void resolve(struct end *end)
     if (end->type == CU_MEMORYTYPE_ARRAY)
         return;
     if (allocations_find(end->address, &allocation)) {
-        end->handle = WORD(allocation.resident.object.handle);
+        end->handle = WORD(allocation.base.object.handle);
         end->is_pinned = allocation.flags & TRACE_MEMORY_PINNED;
         end->room = allocation.has_zones ? end->handle + allocation.size - end->address : 0;
         end->type = end->is_pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
@@ -111,7 +111,7 @@ static void begin(struct cuda_call *call, struct copy *copy)
     struct trace_bytes sample = copy->pattern;
     size_t size = copy->region[0];
     if (kind == TRACE_transfer_write && source->address)
-        sample = (copy->has_shape || !target->handle ? peek_late : peek)(words, first_byte(source),
+        sample = (copy->has_shape || !target->handle ? peek_checked : peek)(words, first_byte(source),
                                                                          peek_sample_size(size));
     if (is_host(target))
         host_copies_overwrite(
@@ -128,32 +128,32 @@ static void begin(struct cuda_call *call, struct copy *copy)
     activity_expect(call);
 
     call->has_return = blocking == TRACE_BLOCKING_WHOLLY;
-    *CALL_NOTES(struct notes, call) =
-        (struct notes){kind == TRACE_transfer_read ? first_byte(target) : NULL, size,
-                       host_copies_mark(call->stream)};
+    *HANDLER_STATE(struct after_call, call) =
+        (struct after_call){kind == TRACE_transfer_read ? first_byte(target) : NULL, size,
+                       host_copies_position(call->stream)};
     if (kind == TRACE_transfer_write && !blocking && sample.size)
         host_copies_defer(call, first_byte(source), size, &sample);
 }
 
 static void end(struct cuda_call *call)
 {
-    const struct notes *notes = CALL_NOTES(struct notes, call);
+    const struct after_call *state = HANDLER_STATE(struct after_call, call);
     if (call->has_return)
-        probes_harvest(true);
+        sampling_collect(true);
     if (call->status != CUDA_SUCCESS || !call->recorded)
         return;
     if (call->has_return)
-        host_copies_settle(notes->mark);
-    if (notes->host && !call->has_return) {
-        host_copies_defer(call, notes->host, notes->size, NULL);
-    } else if (notes->host) {
-        call->read = notes->host;
-        call->read_size = notes->size;
+        host_copies_complete(state->position);
+    if (state->host && !call->has_return) {
+        host_copies_defer(call, state->host, state->size, NULL);
+    } else if (state->host) {
+        call->read = state->host;
+        call->read_size = state->size;
     }
 }
 
 // A zone would let a copy succeed that the driver must refuse.
-static void keep_refusal(const struct copy *copy, size_t *count, size_t unit)
+static void keep_overrun_failing(const struct copy *copy, size_t *count, size_t unit)
 {
     size_t size = copy->region[0];
     if ((copy->source.room && size > copy->source.room) ||
@@ -182,7 +182,7 @@ static void copy_bytes(struct cuda_call *call)
         .region = {parameters->ByteCount},
         .stream = STREAM_OF(call, parameters)};
     begin(call, &copy);
-    keep_refusal(&copy, &parameters->ByteCount, 1);
+    keep_overrun_failing(&copy, &parameters->ByteCount, 1);
 }
 
 static void copy_to_peer(struct cuda_call *call)
@@ -193,7 +193,7 @@ static void copy_to_peer(struct cuda_call *call)
                         .region = {parameters->ByteCount},
                         .stream = STREAM_OF(call, parameters)};
     begin(call, &copy);
-    keep_refusal(&copy, &parameters->ByteCount, 1);
+    keep_overrun_failing(&copy, &parameters->ByteCount, 1);
 }
 
 #define END_OF(box, side, z, height)                                                           \
@@ -252,7 +252,7 @@ static void set_bytes(struct cuda_call *call)
                         .pattern = pattern_of(call, &parameters->ui, &word)};
     copy.region[0] = parameters->N * copy.pattern.size;
     begin(call, &copy);
-    keep_refusal(&copy, &parameters->N, copy.pattern.size);
+    keep_overrun_failing(&copy, &parameters->N, copy.pattern.size);
 }
 
 static void set_rectangle(struct cuda_call *call)

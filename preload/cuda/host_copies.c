@@ -42,7 +42,7 @@ void host_copies_defer(const struct cuda_call *call, const void *memory, size_t 
 static void write_sample(const struct copy *copy)
 {
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
-    struct trace_bytes now = peek_late(words, copy->memory, peek_sample_size(copy->size));
+    struct trace_bytes now = peek_checked(words, copy->memory, peek_sample_size(copy->size));
     size_t compared = now.size < COMPARED_BYTES ? now.size : COMPARED_BYTES;
     if (now.size && (!copy->is_write || memcmp(words, copy->written, compared) != 0))
         EMIT(sample, .call_tid = copy->tid, .call = copy->seq, .moment = TRACE_moment_completion,
@@ -50,15 +50,15 @@ static void write_sample(const struct copy *copy)
 }
 
 // Drops the copies that `mark` covers, and those that overlap the bytes.
-static void drop(struct mark mark, const void *memory, size_t size)
+static void drop(struct copy_position position, const void *memory, size_t size)
 {
     if (!atomic_load_explicit(&copy_count, memory_order_relaxed))
         return;
     size_t kept = 0;
     lock_take(&lock);
     for (const struct copy *copy = copies; copy < copies + copy_count; copy++) {
-        bool is_complete = (copy->stream == mark.place || copy->context == mark.place) &&
-                           copy->count <= mark.count;
+        bool is_complete = (copy->stream == position.place || copy->context == position.place) &&
+                           copy->count <= position.count;
         bool is_overwritten = WORD(copy->memory) < WORD(memory) + size &&
                               WORD(memory) < WORD(copy->memory) + peek_sample_size(copy->size);
         if (is_complete || (is_overwritten && copy->is_write))
@@ -72,15 +72,15 @@ static void drop(struct mark mark, const void *memory, size_t size)
 
 void host_copies_overwrite(const void *memory, size_t size)
 {
-    drop((struct mark){0}, memory, size);
+    drop((struct copy_position){0}, memory, size);
 }
 
-struct mark host_copies_mark(const void *place)
+struct copy_position host_copies_position(const void *place)
 {
-    return (struct mark){place, deferred};
+    return (struct copy_position){place, deferred};
 }
 
-void host_copies_settle(struct mark mark)
+void host_copies_complete(struct copy_position position)
 {
-    drop(mark, NULL, 0);
+    drop(position, NULL, 0);
 }

@@ -4,7 +4,7 @@
 #include "preload/cuda/call.h"
 
 // The copies so far of one stream, or of all streams of one context.
-struct mark {
+struct copy_position {
     const void *place;
     uint64_t count;
 };
@@ -16,5 +16,5 @@ void host_copies_defer(const struct cuda_call *call, const void *memory, size_t 
 // A later copy will write these host bytes. Call it before that one is recorded.
 void host_copies_overwrite(const void *memory, size_t size);
 
-struct mark host_copies_mark(const void *place);
-void host_copies_settle(struct mark mark);
+struct copy_position host_copies_position(const void *place);
+void host_copies_complete(struct copy_position position);

@@ -1,9 +1,12 @@
 // How the driver comes to call the shim, and how the shim makes way for another user of CUPTI.
 #include "preload/core/isolation.h"
+#include "preload/core/libraries.h"
 #include "preload/cuda/activity.h"
 #include "preload/cuda/call.h"
+#include "preload/cuda/callbacks.h"
 #include "preload/cuda/sampling.h"
 #include "preload/process/environment.h"
+#include "preload/process/session.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -15,18 +18,12 @@
 static atomic_bool is_subscribed;
 static pid_t injected_process;
 
-void cuda_tell_missed(const char *reason)
-{
-    recorder_count_call();
-    EMIT(missed, .reason = reason);
-}
-
 // A forked child has none of the threads that CUPTI would wait for.
 static void finish(void)
 {
     if (getpid() != injected_process)
         return;
-    probes_harvest(true);
+    sampling_collect(true);
     activity_flush();
 }
 
@@ -35,12 +32,12 @@ EXPORT int InitializeInjection(void);
 int InitializeInjection(void)
 {
     ISOLATED;
-    recorder_follow_sessions();
+    session_update();
     const char *trouble = driver_load();
     if (!trouble)
         trouble = callbacks_subscribe();
     if (trouble)
-        cuda_tell_missed(trouble);
+        cuda_record_missed(trouble);
     is_subscribed = !trouble;
     injected_process = getpid();
     atexit(finish);
@@ -50,7 +47,7 @@ int InitializeInjection(void)
 static void tell_of_other_tool(void)
 {
     if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
-        cuda_tell_missed("another tool is named in " VARIABLE);
+        cuda_record_missed("another tool is named in " VARIABLE);
 }
 
 __attribute__((constructor)) static void offer_injection(void)
@@ -58,31 +55,31 @@ __attribute__((constructor)) static void offer_injection(void)
     ISOLATED;
     const char *other = getenv(VARIABLE);
     if (!other || !*other)
-        environment_set(VARIABLE, recorder_path());
-    else if (strcmp(basename(other), basename(recorder_path())) != 0)
+        environment_set(VARIABLE, libraries_shim_path());
+    else if (strcmp(basename(other), basename(libraries_shim_path())) != 0)
         atexit(tell_of_other_tool);
 }
 
 // CUPTI serves one tool, and the program's own comes first. But guarded memory can be freed only
 // with the shim's help.
-static void *make_way(const char *name)
+static void *give_up_cupti(const char *name)
 {
     if (!settings.guards && atomic_exchange(&is_subscribed, false)) {
-        probes_harvest(true);
+        sampling_collect(true);
         callbacks_unsubscribe();
-        cuda_tell_missed("the program took CUPTI for itself, as a profiler does");
+        cuda_record_missed("the program took CUPTI for itself, as a profiler does");
     }
     return driver_find_in_cupti(name);
 }
 
 // Under other names in C, so that they need not match the headers of any one version.
-#define MAKE_WAY(name)                                                                   \
+#define INTERPOSE(name)                                                                  \
     EXPORT CUptiResult before_##name(void *a, void *b, void *c, void *d) __asm__(#name); \
     CUptiResult before_##name(void *a, void *b, void *c, void *d)                        \
     {                                                                                    \
-        CUptiResult (*next)(void *, void *, void *, void *) = make_way(#name);           \
+        CUptiResult (*next)(void *, void *, void *, void *) = give_up_cupti(#name);      \
         return next ? next(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;                    \
     }
-MAKE_WAY(cuptiSubscribe)
-MAKE_WAY(cuptiSubscribe_v2)
-MAKE_WAY(cuptiActivityRegisterCallbacks)
+INTERPOSE(cuptiSubscribe)
+INTERPOSE(cuptiSubscribe_v2)
+INTERPOSE(cuptiActivityRegisterCallbacks)

@@ -19,19 +19,19 @@ struct launch {
 };
 
 struct arguments {
-    uint32_t value_count, memory_count, bound_count;
+    uint32_t value_count, memory_count, pointer_count;
     uint64_t values[MAX_VALUE_WORDS]; // each parameter starts a word
     uint64_t memories[2 * MAX_POINTERS];
-    struct bound bound[MAX_POINTERS];
+    struct memory_argument pointer[MAX_POINTERS];
 };
 
 // What is left to do after the call.
-struct notes {
+struct after_call {
     struct kernel_name *name;
     uint64_t number, spent;
-    struct probing *probing;
+    struct sampling *sampling;
     CUstream stream;
-    struct bound *captured; // or NULL
+    struct memory_argument *captured; // or NULL
     size_t captured_count;
 };
 
@@ -58,8 +58,8 @@ static bool add_pointer(struct arguments *arguments, uint32_t index, uint64_t ad
         return true;
     if (arguments->memory_count == LENGTH(arguments->memories))
         return false;
-    arguments->bound[arguments->memory_count / 2].argument = index;
-    arguments->bound[arguments->memory_count / 2].address = address;
+    arguments->pointer[arguments->memory_count / 2].argument = index;
+    arguments->pointer[arguments->memory_count / 2].address = address;
     arguments->memories[arguments->memory_count++] = index;
     arguments->memories[arguments->memory_count++] = handle;
     return true;
@@ -69,10 +69,10 @@ static bool add_pointer(struct arguments *arguments, uint32_t index, uint64_t ad
 static void bind(struct arguments *arguments)
 {
     for (uint32_t i = 0; i < arguments->memory_count / 2; i++) {
-        struct bound *bound = &arguments->bound[arguments->bound_count];
-        *bound = (struct bound){.argument = arguments->bound[i].argument,
-                                .address = arguments->bound[i].address};
-        arguments->bound_count += allocations_find(bound->address, &bound->allocation);
+        struct memory_argument *pointer = &arguments->pointer[arguments->pointer_count];
+        *pointer = (struct memory_argument){.argument = arguments->pointer[i].argument,
+                                .address = arguments->pointer[i].address};
+        arguments->pointer_count += allocations_find(pointer->address, &pointer->allocation);
     }
 }
 
@@ -102,7 +102,7 @@ static bool read_arguments(struct arguments *arguments, const struct kernel *ker
 }
 
 static void record(struct cuda_call *call, const struct launch *launch,
-                   const struct arguments *arguments, const struct notes *notes)
+                   const struct arguments *arguments, const struct after_call *state)
 {
     uint64_t global[3], local[3];
     uint32_t dimensions = 1;
@@ -112,65 +112,65 @@ static void record(struct cuda_call *call, const struct launch *launch,
         dimensions = global[i] == 1 ? dimensions : i + 1;
     }
     EMIT_CALL(call, grid, .queue = WORD(call->stream), .kernel = WORD(launch->function),
-              .number = notes->number, .global = {global, dimensions}, .local = {local, dimensions},
-              .shared = launch->shared, .probed = notes->probing != NULL,
+              .number = state->number, .global = {global, dimensions}, .local = {local, dimensions},
+              .shared = launch->shared, .probed = state->sampling != NULL,
               .values = {arguments->values, arguments->value_count},
               .memories = {arguments->memories, arguments->memory_count});
 }
 
 static void capture(const struct cuda_call *call, const struct arguments *arguments,
-                    struct notes *notes)
+                    struct after_call *state)
 {
-    size_t count = notes->captured_count = arguments->bound_count;
-    if (captures_begin(call, notes->stream, arguments->bound, count) &&
-        (notes->captured = malloc((count + 1) * sizeof *notes->captured)))
-        memcpy(notes->captured, arguments->bound, count * sizeof *notes->captured);
+    size_t count = state->captured_count = arguments->pointer_count;
+    if (captures_begin(call, state->stream, arguments->pointer, count) &&
+        (state->captured = malloc((count + 1) * sizeof *state->captured)))
+        memcpy(state->captured, arguments->pointer, count * sizeof *state->captured);
 }
 
 static void begin(struct cuda_call *call, const struct launch *launch)
 {
     if (!streams_enter(call, launch->stream))
         return;
-    struct notes *notes = CALL_NOTES(struct notes, call);
+    struct after_call *state = HANDLER_STATE(struct after_call, call);
     struct arguments arguments;
-    arguments.value_count = arguments.memory_count = arguments.bound_count = 0;
+    arguments.value_count = arguments.memory_count = arguments.pointer_count = 0;
     const struct kernel *kernel = modules_use_kernel(call, launch->function);
     if (!kernel || !read_arguments(&arguments, kernel, launch))
-        arguments.value_count = arguments.memory_count = arguments.bound_count = 0;
-    notes->name = kernel ? kernel->name : NULL;
-    notes->number = kernel ? ++kernel->name->launches : 0;
-    notes->stream = streams_explicit(call, launch->stream);
+        arguments.value_count = arguments.memory_count = arguments.pointer_count = 0;
+    state->name = kernel ? kernel->name : NULL;
+    state->number = kernel ? ++kernel->name->launches : 0;
+    state->stream = streams_explicit(call, launch->stream);
     bool is_watched = kernel && recorder_is_on();
-    bool takes_samples = is_watched && kernel_name_wants_sample(notes->name, notes->number);
+    bool takes_samples = is_watched && kernel_name_wants_sample(state->name, state->number);
     uint64_t began = takes_samples ? budget_now() : 0;
-    if (takes_samples || settings.has_riders)
+    if (takes_samples || settings.guards_or_captures)
         bind(&arguments);
     if (takes_samples || (is_watched && settings.guards))
-        notes->probing =
-            probes_plan(call, notes->stream, arguments.bound, arguments.bound_count, takes_samples);
-    record(call, launch, &arguments, notes);
-    if (kernel_name_is_notable(notes->number))
-        kernel_name_note(notes->name, notes->number);
-    if (is_watched && settings.has_riders &&
-        filter_matches(&settings.captures, notes->name->text, notes->number))
-        capture(call, &arguments, notes);
-    probes_before(notes->probing, call);
-    notes->spent = takes_samples ? budget_now() - began + 1 : 0;
+        state->sampling =
+            sampling_plan(call, state->stream, arguments.pointer, arguments.pointer_count, takes_samples);
+    record(call, launch, &arguments, state);
+    if (kernel_name_is_first_or_stop(state->number))
+        kernel_name_note_launch(state->name, state->number);
+    if (is_watched && settings.guards_or_captures &&
+        filter_matches(&settings.captures, state->name->text, state->number))
+        capture(call, &arguments, state);
+    sampling_before(state->sampling, call);
+    state->spent = takes_samples ? budget_now() - began + 1 : 0;
     activity_expect(call);
 }
 
 static void end(struct cuda_call *call)
 {
-    const struct notes *notes = CALL_NOTES(struct notes, call);
-    size_t commands = notes->probing ? probes_after(notes->probing, call) : 0;
-    if (notes->spent)
-        kernel_name_spend(notes->name, commands, 2 * notes->spent);
-    if (notes->captured && call->status == CUDA_SUCCESS)
-        captures_take(call, notes->stream, notes->captured, notes->captured_count,
+    const struct after_call *state = HANDLER_STATE(struct after_call, call);
+    size_t commands = state->sampling ? sampling_after(state->sampling, call) : 0;
+    if (state->spent)
+        kernel_name_spend(state->name, commands, 2 * state->spent);
+    if (state->captured && call->status == CUDA_SUCCESS)
+        captures_take(call, state->stream, state->captured, state->captured_count,
                       TRACE_moment_after);
-    free(notes->captured);
-    if (notes->name && call->status != CUDA_SUCCESS)
-        kernel_name_take_back(notes->name, notes->number);
+    free(state->captured);
+    if (state->name && call->status != CUDA_SUCCESS)
+        kernel_name_undo_launch(state->name, state->number);
 }
 
 #define SHAPE_OF(sizes)                                                                        \

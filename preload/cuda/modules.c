@@ -131,7 +131,7 @@ static void clear(struct object *object)
 }
 
 static const struct object_class kernel_class = {
-    .kind = TRACE_object_kernel, .pass = RESIDENT_PASS, .describe = describe, .clear = clear};
+    .kind = TRACE_object_kernel, .pass = CONTEXT_OBJECT_PASS, .describe = describe, .clear = clear};
 
 static bool is_of_module(struct object *object, const void *module)
 {
@@ -154,7 +154,7 @@ static void unload(struct cuda_call *call)
 
 static void attach_build(struct kernel *kernel, const struct cuda_call *call, bool is_function)
 {
-    const void *handle = kernel->resident.object.handle;
+    const void *handle = kernel->base.object.handle;
     const struct context *context = contexts_use(call->context);
     const struct member *member = find_locked(handle);
     CUmodule module;
@@ -185,7 +185,7 @@ static void add_kernel(const struct cuda_call *call, CUfunction handle)
         parameters[count++] = (struct parameter){(uint32_t)offset, (uint32_t)size};
     char name[256];
     symbols_shorten(symbol, name, sizeof name);
-    struct kernel *kernel = contexts_new_resident(
+    struct kernel *kernel = contexts_new_object(
         call, &kernel_class, sizeof *kernel + count * sizeof *parameters, handle);
     if (!kernel || !(kernel->name = kernel_name_intern(name)) ||
         !(kernel->symbol = strndup(symbol, TRACE_BYTES_CHUNK))) {
@@ -195,7 +195,7 @@ static void add_kernel(const struct cuda_call *call, CUfunction handle)
     kernel->count = count;
     memcpy(kernel->parameters, parameters, count * sizeof *parameters);
     attach_build(kernel, call, is_function);
-    registry_add(&kernel->resident.object);
+    registry_add(&kernel->base.object);
 }
 
 static void *find_kernel(uint64_t handle)
@@ -205,7 +205,7 @@ static void *find_kernel(uint64_t handle)
 
 const struct kernel *modules_use_kernel(const struct cuda_call *call, CUfunction handle)
 {
-    const struct kernel *kernel = memo_find(WORD(handle), find_kernel);
+    const struct kernel *kernel = lookup_cached(WORD(handle), find_kernel);
     if (kernel || !handle)
         return kernel;
     pthread_mutex_lock(&mutex);

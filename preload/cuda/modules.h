@@ -11,7 +11,7 @@ struct parameter {
 
 // Does not change, and lives until its module is unloaded or its context ends.
 struct kernel {
-    struct resident resident;
+    struct context_object base;
     struct kernel_name *name;
     char *symbol;
     const void *module;

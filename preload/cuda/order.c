@@ -4,8 +4,8 @@
 #include "preload/cuda/streams.h"
 
 struct event {
-    struct resident resident;
-    struct mark mark; // where it was last recorded
+    struct context_object base;
+    struct copy_position position; // where it was last recorded
 };
 
 static void describe_event(struct object *object, bool restated)
@@ -14,7 +14,7 @@ static void describe_event(struct object *object, bool restated)
 }
 
 static const struct object_class event_class = {
-    .kind = TRACE_object_event, .pass = RESIDENT_PASS, .describe = describe_event};
+    .kind = TRACE_object_event, .pass = CONTEXT_OBJECT_PASS, .describe = describe_event};
 
 // The first parameter of each of these calls is its handle.
 static void *first_of(const struct cuda_call *call)
@@ -27,10 +27,10 @@ static void event_created(struct cuda_call *call)
     const cuEventCreate_params *parameters = call->parameters;
     struct event *event =
         call->status == CUDA_SUCCESS
-            ? contexts_new_resident(call, &event_class, sizeof *event, *parameters->phEvent)
+            ? contexts_new_object(call, &event_class, sizeof *event, *parameters->phEvent)
             : NULL;
     if (event)
-        registry_add(&event->resident.object);
+        registry_add(&event->base.object);
 }
 
 static void destroy(struct cuda_call *call)
@@ -45,11 +45,11 @@ static void record_event(struct cuda_call *call)
         return;
     EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_record,
               .objects = {&parameters->hEvent, 1});
-    struct mark mark = host_copies_mark(call->stream);
+    struct copy_position position = host_copies_position(call->stream);
     struct event *event = registry_lock(parameters->hEvent, TRACE_object_event);
     if (event) {
-        event->mark = mark;
-        registry_unlock(&event->resident.object);
+        event->position = position;
+        registry_unlock(&event->base.object);
     }
 }
 
@@ -62,11 +62,11 @@ static void await_event(struct cuda_call *call)
 }
 
 // Also after a fault of the device, where it shows how far the launches had come.
-static void end_wait(struct cuda_call *call, struct mark mark)
+static void end_wait(struct cuda_call *call, struct copy_position position)
 {
     if (call->status == CUDA_SUCCESS)
-        host_copies_settle(mark);
-    probes_harvest(true);
+        host_copies_complete(position);
+    sampling_collect(true);
     call->has_return = true;
 }
 
@@ -74,7 +74,7 @@ static void wait_for_stream(struct cuda_call *call)
 {
     if (!streams_enter(call, first_of(call)))
         return;
-    *CALL_NOTES(struct mark, call) = host_copies_mark(call->stream);
+    *HANDLER_STATE(struct copy_position, call) = host_copies_position(call->stream);
     EMIT_CALL(call, wait, .queue = WORD(call->stream));
 }
 
@@ -82,7 +82,7 @@ static void wait_for_context(struct cuda_call *call)
 {
     CUcontext context = call->handler->variant && first_of(call) ? first_of(call) : call->context;
     contexts_use(call->context);
-    *CALL_NOTES(struct mark, call) = host_copies_mark(context);
+    *HANDLER_STATE(struct copy_position, call) = host_copies_position(context);
     EMIT_CALL(call, wait, .queue = WORD(context));
 }
 
@@ -90,8 +90,8 @@ static void wait_for_events(struct cuda_call *call, const CUevent *events, uint3
 {
     struct event *event = registry_lock(events[count - 1], TRACE_object_event);
     if (event) {
-        *CALL_NOTES(struct mark, call) = event->mark;
-        registry_unlock(&event->resident.object);
+        *HANDLER_STATE(struct copy_position, call) = event->position;
+        registry_unlock(&event->base.object);
     }
     EMIT_CALL(call, wait, .waits = {events, count});
 }
@@ -103,7 +103,7 @@ static void wait_for_event(struct cuda_call *call)
 
 static void waited(struct cuda_call *call)
 {
-    end_wait(call, *CALL_NOTES(struct mark, call));
+    end_wait(call, *HANDLER_STATE(struct copy_position, call));
 }
 
 // A question whose answer is yes is a wait that took no time.

@@ -1,4 +1,4 @@
-// Loads and launches the kernels of probes.cu.
+// Loads and launches the kernels of sampler.cu.
 #include "preload/cuda/sampler.h"
 
 #include "preload/core/debug.h"
@@ -18,19 +18,19 @@ static const char ptx[] = {
     0};
 
 // Never freed, and nor is its pool: a reader may come after the context's end.
-struct prober {
+struct sampler {
     _Atomic(CUcontext) context;
-    CUfunction probe, digest; // NULL where the set-up failed
+    CUfunction sample, digest; // NULL where the set-up failed
     unsigned max_blocks;
     char *pool;
     CUdeviceptr pool_address;
     lock_t lock;
     size_t slot_size, used;
     struct slot *first_free; // linked by `first_hit`
-    struct prober *next;
+    struct sampler *next;
 };
 
-static _Atomic(struct prober *) probers;
+static _Atomic(struct sampler *) samplers;
 
 // Streams that share a connection to the device wait for each other's probes. A kernel that waits
 // for one on another stream would then wait forever.
@@ -45,93 +45,93 @@ static bool may_share_connections(void)
     return connections < USUAL_CONNECTIONS || streams_count() > (size_t)connections;
 }
 
-static bool set_up(struct prober *prober)
+static bool set_up(struct sampler *sampler)
 {
-    const struct context *context = contexts_use(prober->context);
+    const struct context *context = contexts_use(sampler->context);
     CUmodule module;
-    prober->slot_size = sizeof(struct slot) + 8 * WORDS_FOR((size_t)settings.sample_bytes);
-    prober->pool =
+    sampler->slot_size = sizeof(struct slot) + 8 * WORDS_FOR((size_t)settings.sample_bytes);
+    sampler->pool =
         mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!context || prober->pool == MAP_FAILED)
+    if (!context || sampler->pool == MAP_FAILED)
         return false;
     unsigned blocks = (unsigned)context->processors * DIGEST_BLOCKS_PER_PROCESSOR;
-    prober->max_blocks = blocks && blocks < MAX_DIGEST_BLOCKS ? blocks : MAX_DIGEST_BLOCKS;
-    return !cuda.cuMemHostRegister(prober->pool, POOL_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP) &&
-           !cuda.cuMemHostGetDevicePointer(&prober->pool_address, prober->pool, 0) &&
+    sampler->max_blocks = blocks && blocks < MAX_DIGEST_BLOCKS ? blocks : MAX_DIGEST_BLOCKS;
+    return !cuda.cuMemHostRegister(sampler->pool, POOL_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP) &&
+           !cuda.cuMemHostGetDevicePointer(&sampler->pool_address, sampler->pool, 0) &&
            !cuda.cuModuleLoadData(&module, ptx) &&
-           !cuda.cuModuleGetFunction(&prober->digest, module, "ldchecker_digest") &&
-           !cuda.cuModuleGetFunction(&prober->probe, module, "ldchecker_probe");
+           !cuda.cuModuleGetFunction(&sampler->digest, module, "ldchecker_digest") &&
+           !cuda.cuModuleGetFunction(&sampler->sample, module, "ldchecker_sample");
 }
 
-static struct prober *find(CUcontext context)
+static struct sampler *find(CUcontext context)
 {
-    struct prober *prober = probers;
-    while (prober && prober->context != context)
-        prober = prober->next;
-    return prober;
+    struct sampler *sampler = samplers;
+    while (sampler && sampler->context != context)
+        sampler = sampler->next;
+    return sampler;
 }
 
-struct prober *prober_of(CUcontext context)
+struct sampler *sampler_of(CUcontext context)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     if (settings.sample == SAMPLE_AUTO && !settings.guards && may_share_connections()) {
         debug_say(DEBUG_LOG, "no sample: streams may share a connection to the device");
         return NULL;
     }
-    struct prober *prober = context ? find(context) : NULL;
-    if (context && !prober) {
+    struct sampler *sampler = context ? find(context) : NULL;
+    if (context && !sampler) {
         pthread_mutex_lock(&mutex);
-        if (!(prober = find(context)) && (prober = calloc(1, sizeof *prober))) {
-            prober->context = context;
-            if (!set_up(prober))
+        if (!(sampler = find(context)) && (sampler = calloc(1, sizeof *sampler))) {
+            sampler->context = context;
+            if (!set_up(sampler))
                 debug_say(DEBUG_WARNINGS, "no samples: the driver refused the shim's kernels");
-            prober->next = probers;
-            probers = prober;
+            sampler->next = samplers;
+            samplers = sampler;
         }
         pthread_mutex_unlock(&mutex);
     }
-    return prober && prober->probe ? prober : NULL;
+    return sampler && sampler->sample ? sampler : NULL;
 }
 
-void prober_retire(CUcontext context)
+void sampler_retire(CUcontext context)
 {
-    struct prober *prober = find(context);
-    if (prober)
-        prober->context = NULL;
+    struct sampler *sampler = find(context);
+    if (sampler)
+        sampler->context = NULL;
 }
 
-struct slot *prober_take_slot(struct prober *prober)
+struct slot *sampler_take_slot(struct sampler *sampler)
 {
-    lock_take(&prober->lock);
-    struct slot *slot = prober->first_free;
+    lock_take(&sampler->lock);
+    struct slot *slot = sampler->first_free;
     if (slot) {
-        prober->first_free = (struct slot *)slot->first_hit;
-    } else if (prober->used + prober->slot_size <= POOL_BYTES) {
-        slot = (struct slot *)(prober->pool + prober->used);
-        prober->used += prober->slot_size;
+        sampler->first_free = (struct slot *)slot->first_hit;
+    } else if (sampler->used + sampler->slot_size <= POOL_BYTES) {
+        slot = (struct slot *)(sampler->pool + sampler->used);
+        sampler->used += sampler->slot_size;
     }
-    lock_drop(&prober->lock);
-    return slot ? memset(slot, 0, prober->slot_size) : NULL;
+    lock_drop(&sampler->lock);
+    return slot ? memset(slot, 0, sampler->slot_size) : NULL;
 }
 
-void prober_give_slot(struct prober *prober, struct slot *slot)
+void sampler_free_slot(struct sampler *sampler, struct slot *slot)
 {
     if (!slot)
         return;
-    lock_take(&prober->lock);
-    slot->first_hit = (int64_t)prober->first_free;
-    prober->first_free = slot;
-    lock_drop(&prober->lock);
+    lock_take(&sampler->lock);
+    slot->first_hit = (int64_t)sampler->first_free;
+    sampler->first_free = slot;
+    lock_drop(&sampler->lock);
 }
 
-uint64_t prober_address(const struct prober *prober, const struct slot *slot)
+uint64_t sampler_address(const struct sampler *sampler, const struct slot *slot)
 {
-    return prober->pool_address + (uint64_t)((const char *)slot - prober->pool);
+    return sampler->pool_address + (uint64_t)((const char *)slot - sampler->pool);
 }
 
 static bool launch(CUfunction kernel, unsigned blocks, CUstream stream, void **parameters)
 {
-    return cuda.cuLaunchKernel(kernel, blocks, 1, 1, PROBE_THREADS, 1, 1, 0, stream, parameters,
+    return cuda.cuLaunchKernel(kernel, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, stream, parameters,
                                NULL) == CUDA_SUCCESS;
 }
 
@@ -146,18 +146,18 @@ static CUdeviceptr scratch_of(const struct cuda_call *call, CUstream handle)
     return stream ? stream->scratch : 0;
 }
 
-void prober_digest(struct prober *prober, const struct cuda_call *call, CUstream stream,
+void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
                    uint64_t bytes, uint64_t size, const struct slot *slot)
 {
-    CUdeviceptr scratch = scratch_of(call, stream), result = prober_address(prober, slot);
+    CUdeviceptr scratch = scratch_of(call, stream), result = sampler_address(sampler, slot);
     uint64_t blocks = size / LEAST_DIGEST_BYTES + 1;
     if (scratch)
-        launch(prober->digest, blocks < prober->max_blocks ? (unsigned)blocks : prober->max_blocks,
+        launch(sampler->digest, blocks < sampler->max_blocks ? (unsigned)blocks : sampler->max_blocks,
                stream, (void *[]){&bytes, &size, &scratch, &result});
 }
 
-bool prober_probe(struct prober *prober, CUstream stream, struct probe_batch *batch, unsigned count,
+bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch, unsigned count,
                   bool is_after)
 {
-    return launch(prober->probe, count, stream, (void *[]){batch, &is_after});
+    return launch(sampler->sample, count, stream, (void *[]){batch, &is_after});
 }

@@ -119,8 +119,8 @@ __device__ trace_digest_words merge(const trace_digest_words &a, const trace_dig
 // The result is good in the block's first thread.
 __device__ trace_digest_words merge_block(trace_digest_words own)
 {
-    __shared__ trace_digest_words shared[PROBE_THREADS / 2];
-    for (unsigned rest = PROBE_THREADS / 2; rest > 0; rest /= 2) {
+    __shared__ trace_digest_words shared[BLOCK_THREADS / 2];
+    for (unsigned rest = BLOCK_THREADS / 2; rest > 0; rest /= 2) {
         if (threadIdx.x >= rest && threadIdx.x < 2 * rest)
             shared[threadIdx.x - rest] = own;
         __syncthreads();
@@ -134,12 +134,12 @@ __device__ trace_digest_words merge_block(trace_digest_words own)
 } // namespace
 
 // Each block digests its share, and the last one to finish puts the shares together.
-extern "C" __global__ void __launch_bounds__(PROBE_THREADS)
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     ldchecker_digest(const unsigned char *bytes, uint64_t size, digest_scratch *scratch,
                      slot *result)
 {
-    const uint64_t first = blockIdx.x * PROBE_THREADS + threadIdx.x;
-    const uint64_t threads = gridDim.x * PROBE_THREADS;
+    const uint64_t first = blockIdx.x * BLOCK_THREADS + threadIdx.x;
+    const uint64_t threads = gridDim.x * BLOCK_THREADS;
     const uint64_t pairs = (uintptr_t)bytes % 16 == 0 ? size / 16 : 0;
     Digest own;
     for (uint64_t i = first; i < pairs; i += threads) {
@@ -166,7 +166,7 @@ extern "C" __global__ void __launch_bounds__(PROBE_THREADS)
     if (!is_last)
         return;
     all = Digest().pack();
-    for (unsigned i = threadIdx.x; i < gridDim.x; i += PROBE_THREADS)
+    for (unsigned i = threadIdx.x; i < gridDim.x; i += BLOCK_THREADS)
         all = merge(all, scratch->parts[i]);
     all = merge_block(all);
     if (threadIdx.x != 0)
@@ -179,22 +179,22 @@ extern "C" __global__ void __launch_bounds__(PROBE_THREADS)
 }
 
 // One block for each argument. Paints its zones before a launch, and checks them after it.
-extern "C" __global__ void ldchecker_probe(const __grid_constant__ probe_batch batch, bool is_after)
+extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batch batch, bool is_after)
 {
     __shared__ long long first_hit, last_hit;
-    const probe &own = batch.probes[blockIdx.x];
+    const sample_request &own = batch.requests[blockIdx.x];
     slot *result = (slot *)own.slot;
     first_hit = LLONG_MAX;
     last_hit = LLONG_MIN;
     __syncthreads();
-    for (unsigned i = threadIdx.x; i < own.sample_size; i += PROBE_THREADS)
+    for (unsigned i = threadIdx.x; i < own.sample_size; i += BLOCK_THREADS)
         ((unsigned char *)(result + 1))[i] = ((const unsigned char *)own.bytes)[i];
-    for (long long i = threadIdx.x; own.has_zones && i < 2 * ZONE_BYTES; i += PROBE_THREADS) {
+    for (long long i = threadIdx.x; own.has_zones && i < 2 * ZONE_BYTES; i += BLOCK_THREADS) {
         long long offset = i - ZONE_BYTES + (i < ZONE_BYTES ? 0 : own.allocation_size);
         unsigned char *byte = (unsigned char *)own.allocation + offset;
         if (!is_after) {
-            *byte = ZONE_PAINT;
-        } else if (*byte != ZONE_PAINT) {
+            *byte = ZONE_PATTERN;
+        } else if (*byte != ZONE_PATTERN) {
             atomicMin(&first_hit, offset);
             atomicMax(&last_hit, offset);
         }

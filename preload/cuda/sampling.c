@@ -8,185 +8,185 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-struct probing {
-    struct prober *prober;
+struct sampling {
+    struct sampler *sampler;
     CUcontext context;
     CUstream stream;
     uint32_t tid, seq;
-    uint64_t calls; // by streams_check_alone()
+    uint64_t calls; // by streams_activity()
     bool takes_samples;
     bool is_disturbed; // another thread's command may have come between the launch and its probes
     bool has_failed;   // the launch was refused
     size_t launched;
-    struct probing *prev, *next;
+    struct sampling *prev, *next;
     size_t count;
     struct target {
-        struct bound bound;
+        struct memory_argument pointer;
         bool has_zones;        // and is the first argument that leads into its allocation
         struct slot *slots[2]; // by moment; NULL once written
     } targets[];
 };
 
 static lock_t lock;
-static struct probing *probings;
+static struct sampling *samplings;
 static atomic_size_t in_flight;
 
-static void drop_slots(struct probing *probing, enum trace_moment_kind moment, size_t first)
+static void drop_slots(struct sampling *sampling, enum trace_moment_kind moment, size_t first)
 {
-    for (struct target *target = probing->targets + first;
-         target < probing->targets + probing->count; target++) {
-        prober_give_slot(probing->prober, target->slots[moment]);
+    for (struct target *target = sampling->targets + first;
+         target < sampling->targets + sampling->count; target++) {
+        sampler_free_slot(sampling->sampler, target->slots[moment]);
         target->slots[moment] = NULL;
     }
 }
 
-static bool has_zones_first(const struct probing *probing, const struct bound *bound)
+static bool has_zones_first(const struct sampling *sampling, const struct memory_argument *pointer)
 {
-    for (size_t i = 0; i < probing->count; i++) {
-        if (probing->targets[i].bound.allocation.number == bound->allocation.number)
+    for (size_t i = 0; i < sampling->count; i++) {
+        if (sampling->targets[i].pointer.allocation.number == pointer->allocation.number)
             return false;
     }
-    return bound->allocation.has_zones;
+    return pointer->allocation.has_zones;
 }
 
-struct probing *probes_plan(const struct cuda_call *call, CUstream stream,
-                            const struct bound *bound, size_t count, bool takes_samples)
+struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
+                            const struct memory_argument *pointer, size_t count, bool takes_samples)
 {
-    probes_harvest(false);
-    struct prober *prober = streams_any_capture() ? NULL : prober_of(call->context);
-    const struct stream *known = prober ? streams_find(call->stream) : NULL;
-    struct probing *probing = known && known->resident.context == call->context
-                                  ? malloc(sizeof *probing + count * sizeof *probing->targets)
+    sampling_collect(false);
+    struct sampler *sampler = streams_any_capture() ? NULL : sampler_of(call->context);
+    const struct stream *known = sampler ? streams_find(call->stream) : NULL;
+    struct sampling *sampling = known && known->base.context == call->context
+                                  ? malloc(sizeof *sampling + count * sizeof *sampling->targets)
                                   : NULL;
-    if (!probing)
+    if (!sampling)
         return NULL;
-    *probing = (struct probing){prober, call->context, stream, .calls = streams_check_alone(known),
+    *sampling = (struct sampling){sampler, call->context, stream, .calls = streams_activity(known),
                                 .takes_samples = takes_samples};
     bool has_room = true;
-    for (const struct bound *end = bound + count; bound < end; bound++) {
-        bool has_zones = has_zones_first(probing, bound);
+    for (const struct memory_argument *end = pointer + count; pointer < end; pointer++) {
+        bool has_zones = has_zones_first(sampling, pointer);
         // A number may look like a pointer to memory that this device cannot reach.
-        if (bound->allocation.resident.context != call->context || !(takes_samples || has_zones))
+        if (pointer->allocation.base.context != call->context || !(takes_samples || has_zones))
             continue;
-        struct target *target = &probing->targets[probing->count++];
+        struct target *target = &sampling->targets[sampling->count++];
         *target = (struct target){
-            *bound, has_zones, {prober_take_slot(prober), prober_take_slot(prober)}};
+            *pointer, has_zones, {sampler_take_slot(sampler), sampler_take_slot(sampler)}};
         has_room = has_room && target->slots[0] && target->slots[1];
     }
-    if (has_room && probing->count)
-        return probing;
-    drop_slots(probing, TRACE_moment_before, 0);
-    drop_slots(probing, TRACE_moment_after, 0);
-    free(probing);
+    if (has_room && sampling->count)
+        return sampling;
+    drop_slots(sampling, TRACE_moment_before, 0);
+    drop_slots(sampling, TRACE_moment_after, 0);
+    free(sampling);
     return NULL;
 }
 
-static uint32_t sample_size(const struct probing *probing, const struct target *target)
+static uint32_t sample_size(const struct sampling *sampling, const struct target *target)
 {
-    return probing->takes_samples ? (uint32_t)peek_sample_size(bound_size(&target->bound)) : 0;
+    return sampling->takes_samples ? (uint32_t)peek_sample_size(argument_size(&target->pointer)) : 0;
 }
 
-static void enqueue(struct probing *probing, const struct cuda_call *call,
+static void enqueue(struct sampling *sampling, const struct cuda_call *call,
                     enum trace_moment_kind moment)
 {
-    struct probe_batch batch;
+    struct request_batch batch;
     unsigned count = 0;
-    for (size_t i = 0; i < probing->count; i++) {
-        const struct target *target = &probing->targets[i];
-        const struct bound *bound = &target->bound;
+    for (size_t i = 0; i < sampling->count; i++) {
+        const struct target *target = &sampling->targets[i];
+        const struct memory_argument *pointer = &target->pointer;
         if (settings.sample == SAMPLE_FULL)
-            prober_digest(probing->prober, call, probing->stream, bound->address, bound_size(bound),
+            sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address, argument_size(pointer),
                           target->slots[moment]);
-        batch.probes[count++] =
-            (struct probe){bound->address,
-                           prober_address(probing->prober, target->slots[moment]),
-                           sample_size(probing, target),
+        batch.requests[count++] =
+            (struct sample_request){pointer->address,
+                           sampler_address(sampling->sampler, target->slots[moment]),
+                           sample_size(sampling, target),
                            target->has_zones,
-                           WORD(bound->allocation.resident.object.handle),
-                           bound->allocation.size};
-        if (count < PROBES_AT_ONCE && i + 1 < probing->count)
+                           WORD(pointer->allocation.base.object.handle),
+                           pointer->allocation.size};
+        if (count < BATCH_SIZE && i + 1 < sampling->count)
             continue;
-        if (!prober_probe(probing->prober, probing->stream, &batch, count,
+        if (!sampler_enqueue_samples(sampling->sampler, sampling->stream, &batch, count,
                           moment == TRACE_moment_after)) {
-            drop_slots(probing, moment, i + 1 - count);
-            probing->has_failed = true;
+            drop_slots(sampling, moment, i + 1 - count);
+            sampling->has_failed = true;
             return;
         }
-        probing->launched++;
+        sampling->launched++;
         count = 0;
     }
 }
 
-#define PROBE_FIELDS(probing, when, index) \
-    .call_tid = (probing)->tid, .call = (probing)->seq, .moment = (when), .argument = (index)
+#define SAMPLE_FIELDS(sampling, when, index) \
+    .call_tid = (sampling)->tid, .call = (sampling)->seq, .moment = (when), .argument = (index)
 
-void probes_before(struct probing *probing, const struct cuda_call *call)
+void sampling_before(struct sampling *sampling, const struct cuda_call *call)
 {
     if (settings.guards)
         EMIT(guard, .call_tid = recorder_thread()->writer.tid, .call = call->seq,
              .moment = TRACE_moment_before,
-             .verdict = probing ? TRACE_guard_intact : TRACE_guard_unchecked);
-    if (!probing)
+             .verdict = sampling ? TRACE_guard_intact : TRACE_guard_unchecked);
+    if (!sampling)
         return;
-    probing->tid = recorder_thread()->writer.tid;
-    probing->seq = call->seq;
-    enqueue(probing, call, TRACE_moment_before);
+    sampling->tid = recorder_thread()->writer.tid;
+    sampling->seq = call->seq;
+    enqueue(sampling, call, TRACE_moment_before);
 }
 
-size_t probes_after(struct probing *probing, const struct cuda_call *call)
+size_t sampling_after(struct sampling *sampling, const struct cuda_call *call)
 {
-    probing->has_failed |= call->status != CUDA_SUCCESS;
-    if (probing->has_failed)
-        drop_slots(probing, TRACE_moment_after, 0);
+    sampling->has_failed |= call->status != CUDA_SUCCESS;
+    if (sampling->has_failed)
+        drop_slots(sampling, TRACE_moment_after, 0);
     else
-        enqueue(probing, call, TRACE_moment_after);
+        enqueue(sampling, call, TRACE_moment_after);
     const struct stream *stream = streams_find(call->stream);
-    probing->is_disturbed = !stream || streams_check_alone(stream) != probing->calls;
-    size_t launched = probing->launched;
+    sampling->is_disturbed = !stream || streams_activity(stream) != sampling->calls;
+    size_t launched = sampling->launched;
     lock_take(&lock);
-    DL_APPEND(probings, probing);
+    DL_APPEND(samplings, sampling);
     in_flight++;
     lock_drop(&lock);
     return launched;
 }
 
-static void write_results(const struct probing *probing, const struct target *target,
+static void write_results(const struct sampling *sampling, const struct target *target,
                           enum trace_moment_kind moment)
 {
     const struct slot *slot = target->slots[moment];
     const struct trace_digest_words *digest = &slot->digest;
-    const uint32_t length = WORDS_FOR(sizeof digest->floats), argument = target->bound.argument;
-    if (probing->takes_samples && !probing->is_disturbed)
-        EMIT(sample, PROBE_FIELDS(probing, moment, argument),
-             .sample = {(const uint64_t *)(slot + 1), sample_size(probing, target)});
-    if (digest->size && !probing->is_disturbed)
-        EMIT(digest, PROBE_FIELDS(probing, moment, argument), .size = digest->size,
+    const uint32_t length = WORDS_FOR(sizeof digest->floats), argument = target->pointer.argument;
+    if (sampling->takes_samples && !sampling->is_disturbed)
+        EMIT(sample, SAMPLE_FIELDS(sampling, moment, argument),
+             .sample = {(const uint64_t *)(slot + 1), sample_size(sampling, target)});
+    if (digest->size && !sampling->is_disturbed)
+        EMIT(digest, SAMPLE_FIELDS(sampling, moment, argument), .size = digest->size,
              .hash = digest->hash, .floats = {&digest->floats, length},
              .doubles = {&digest->doubles, length});
     if (!settings.guards || moment != TRACE_moment_after)
         return;
     bool is_hit = slot->first_hit <= slot->last_hit;
-    uint64_t offset = target->bound.address - WORD(target->bound.allocation.resident.object.handle);
+    uint64_t offset = target->pointer.address - WORD(target->pointer.allocation.base.object.handle);
     if (target->has_zones)
-        EMIT(guard, PROBE_FIELDS(probing, moment, argument),
+        EMIT(guard, SAMPLE_FIELDS(sampling, moment, argument),
              .verdict = is_hit ? TRACE_guard_overwritten : TRACE_guard_intact,
              .first = is_hit ? (uint64_t)slot->first_hit - offset : 0,
              .last = is_hit ? (uint64_t)slot->last_hit - offset : 0);
 }
 
 // Returns whether all results are written. Those from before a launch are, even if it never ends.
-static bool collect(struct probing *probing)
+static bool collect(struct sampling *sampling)
 {
     for (unsigned moment = TRACE_moment_before; moment <= TRACE_moment_after; moment++) {
-        for (struct target *target = probing->targets; target < probing->targets + probing->count;
+        for (struct target *target = sampling->targets; target < sampling->targets + sampling->count;
              target++) {
             struct slot *slot = target->slots[moment];
             if (!slot)
                 continue;
             if (!__atomic_load_n(&slot->is_filled, __ATOMIC_ACQUIRE))
                 return false;
-            write_results(probing, target, moment);
-            prober_give_slot(probing->prober, slot);
+            write_results(sampling, target, moment);
+            sampler_free_slot(sampling->sampler, slot);
             target->slots[moment] = NULL;
         }
     }
@@ -194,34 +194,34 @@ static bool collect(struct probing *probing)
 }
 
 // The launches of the context `ended` are given up.
-static void harvest(bool is_thorough, CUcontext ended)
+static void collect_all(bool looks_at_all, CUcontext ended)
 {
     if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
         return;
     lock_take(&lock);
-    for (struct probing *probing = probings, *next; probing; probing = next) {
-        next = probing->next;
-        bool is_over = collect(probing);
-        if (!is_over && !is_thorough)
+    for (struct sampling *sampling = samplings, *next; sampling; sampling = next) {
+        next = sampling->next;
+        bool is_over = collect(sampling);
+        if (!is_over && !looks_at_all)
             break;
-        if (!is_over && probing->context != ended)
+        if (!is_over && sampling->context != ended)
             continue;
-        EMIT(settled, .call_tid = probing->tid, .call = probing->seq,
-             .finished = is_over && !probing->has_failed);
-        DL_DELETE(probings, probing);
+        EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
+             .finished = is_over && !sampling->has_failed);
+        DL_DELETE(samplings, sampling);
         in_flight--;
-        free(probing);
+        free(sampling);
     }
     lock_drop(&lock);
 }
 
-void probes_harvest(bool is_thorough)
+void sampling_collect(bool looks_at_all)
 {
-    harvest(is_thorough, NULL);
+    collect_all(looks_at_all, NULL);
 }
 
-void probes_end_context(CUcontext context)
+void sampling_end_context(CUcontext context)
 {
-    harvest(true, context);
-    prober_retire(context);
+    collect_all(true, context);
+    sampler_retire(context);
 }

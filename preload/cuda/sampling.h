@@ -4,29 +4,29 @@
 #include "preload/cuda/allocations.h"
 
 // A parameter that points into a live allocation.
-struct bound {
+struct memory_argument {
     uint32_t argument;
     uint64_t address;
     struct allocation allocation;
 };
 
-static inline uint64_t bound_size(const struct bound *bound)
+static inline uint64_t argument_size(const struct memory_argument *pointer)
 {
-    return WORD(bound->allocation.resident.object.handle) + bound->allocation.size - bound->address;
+    return WORD(pointer->allocation.base.object.handle) + pointer->allocation.size - pointer->address;
 }
 
 // Enqueues nothing yet. NULL where there is nothing to probe, or no room.
-struct probing *probes_plan(const struct cuda_call *call, CUstream stream,
-                            const struct bound *bound, size_t count, bool takes_samples);
+struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
+                            const struct memory_argument *pointer, size_t count, bool takes_samples);
 
 // The launch is recorded, and the driver is about to take it. `probing` may be NULL.
-void probes_before(struct probing *probing, const struct cuda_call *call);
+void sampling_before(struct sampling *sampling, const struct cuda_call *call);
 
 // Takes over the probing. Returns the number of commands that it has enqueued.
-size_t probes_after(struct probing *probing, const struct cuda_call *call);
+size_t sampling_after(struct sampling *sampling, const struct cuda_call *call);
 
-// Writes the results that are there by now, with no call of the driver's. Unless `is_thorough`, it
+// Writes the results that are there by now, with no call of the driver's. Unless `looks_at_all`, it
 // stops at the first launch that is not over.
-void probes_harvest(bool is_thorough);
+void sampling_collect(bool looks_at_all);
 
-void probes_end_context(CUcontext context);
+void sampling_end_context(CUcontext context);

@@ -1,14 +1,14 @@
-// What the shim and its kernels in probes.cu agree on.
+// What the shim and its kernels in sampler.cu agree on.
 #pragma once
 
 #include "tracepoints/digest.h"
 
 enum {
     ZONE_BYTES = 4096,
-    ZONE_PAINT = 0xa5,
-    PROBE_THREADS = 256,
+    ZONE_PATTERN = 0xa5,
+    BLOCK_THREADS = 256,
     MAX_DIGEST_BLOCKS = 1024,
-    PROBES_AT_ONCE = 16,
+    BATCH_SIZE = 16,
 };
 
 // The results for one argument at one moment, in pinned memory. Its sample follows.
@@ -18,15 +18,15 @@ struct slot {
     struct trace_digest_words digest;
 };
 
-struct probe {
+struct sample_request {
     uint64_t bytes, slot; // addresses on the device
     uint32_t sample_size;
     uint32_t has_zones;
     uint64_t allocation, allocation_size;
 };
 
-struct probe_batch {
-    struct probe probes[PROBES_AT_ONCE];
+struct request_batch {
+    struct sample_request requests[BATCH_SIZE];
 };
 
 // On the device, one for each stream. All zeros at first.

@@ -9,7 +9,7 @@ static atomic_size_t live_streams;
 static void describe(struct object *object, bool restated)
 {
     const struct stream *stream = (const struct stream *)object;
-    EMIT(queue, OBJECT_FIELDS(object, restated), .context = WORD(stream->resident.context),
+    EMIT(queue, OBJECT_FIELDS(object, restated), .context = WORD(stream->base.context),
          .device = WORD(stream->device), .properties = stream->properties);
     if (stream->properties & (TRACE_QUEUE_LEGACY | TRACE_QUEUE_PER_THREAD))
         EMIT(lent, .handle = WORD(object->handle));
@@ -27,32 +27,32 @@ size_t streams_count(void)
 }
 
 static const struct object_class stream_class = {
-    .kind = TRACE_object_queue, .pass = RESIDENT_PASS, .describe = describe, .clear = clear};
+    .kind = TRACE_object_queue, .pass = CONTEXT_OBJECT_PASS, .describe = describe, .clear = clear};
 
 static void *find(uint64_t handle)
 {
     struct stream *stream = registry_lock((const void *)handle, TRACE_object_queue);
     if (stream)
-        registry_unlock(&stream->resident.object);
+        registry_unlock(&stream->base.object);
     return stream;
 }
 
 struct stream *streams_find(const void *handle)
 {
-    return memo_find(WORD(handle), find);
+    return lookup_cached(WORD(handle), find);
 }
 
 static void add(const struct cuda_call *call, const void *handle, uint64_t properties)
 {
     const struct context *context = contexts_use(call->context);
     struct stream *stream =
-        context ? contexts_new_resident(call, &stream_class, sizeof *stream, handle) : NULL;
+        context ? contexts_new_object(call, &stream_class, sizeof *stream, handle) : NULL;
     if (!stream)
         return;
     stream->device = context_device(context);
     stream->properties = properties;
     live_streams++;
-    registry_add(&stream->resident.object);
+    registry_add(&stream->base.object);
 }
 
 void streams_created(struct cuda_call *call)
@@ -132,7 +132,7 @@ void streams_leave(const struct cuda_call *call)
         step(&stream->first_left);
 }
 
-uint64_t streams_check_alone(const struct stream *stream)
+uint64_t streams_activity(const struct stream *stream)
 {
     static _Atomic uint64_t never_the_same;
     uint64_t left = stream->left + stream->first_left;

@@ -4,7 +4,7 @@
 #include "preload/cuda/contexts.h"
 
 struct stream {
-    struct resident resident;
+    struct context_object base;
     void *device;
     uint64_t properties;
     _Atomic(const struct thread *) user; // the only thread that has used it, while that holds
@@ -32,7 +32,7 @@ void streams_leave(const struct cuda_call *call);
 
 // Within a call that has entered the stream. Gives the same twice only if no other thread's call
 // was under way there in between.
-uint64_t streams_check_alone(const struct stream *stream);
+uint64_t streams_activity(const struct stream *stream);
 
 // While any stream is being captured, many calls of the shim's own would spoil the capture.
 bool streams_any_capture(void);

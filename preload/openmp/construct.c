@@ -7,6 +7,21 @@
 #include <stdio.h>
 #include <string.h>
 
+static _Thread_local const struct construct *current;
+
+const struct construct *construct_current(void)
+{
+    static const struct construct unknown;
+    return current ? current : &unknown;
+}
+
+const struct construct *construct_set_current(const struct construct *construct)
+{
+    const struct construct *outer = current;
+    current = construct;
+    return outer;
+}
+
 void construct_describe_item(const struct construct *construct, uint32_t index, struct item *item)
 {
     const char *text =

@@ -35,6 +35,9 @@ struct construct {
 // The construct that this thread's runtime is carrying out. Has no items where that is unknown.
 const struct construct *construct_current(void);
 
+// Returns the previous one, which the caller puts back when the runtime has returned.
+const struct construct *construct_set_current(const struct construct *construct);
+
 struct item {
     char name[MAX_NAME]; // empty where unknown
     const void *site;    // by which a reader finds its type; or NULL

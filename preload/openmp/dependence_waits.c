@@ -1,6 +1,7 @@
 // Keeps libomp from a fault that only a tool sets off. Where it tells of a wait for `mutexinoutset`
 // or `inoutset`, as in a task with `if(0)`, LLVM 19 writes past the end of its list.
-#include "preload/openmp/tool.h"
+#include "preload/core/libraries.h"
+#include "preload/core/recorder.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -36,7 +37,7 @@ __attribute__((noinline)) static void *find_runtime(struct binding *last, const 
         return last->function;
     *last = (struct binding){NULL, dlsym(RTLD_NEXT, name)};
     if (!last->function)
-        *last = (struct binding){source, find_in(openmp_open_library_at(source), name)};
+        *last = (struct binding){source, find_in(libraries_open_at(source), name)};
     // The caller may rely on another library to bring the runtime.
     if (!last->function)
         last->function = find_in(dlopen("libomp.so.5", RTLD_LAZY | RTLD_NOLOAD), name);
@@ -44,7 +45,7 @@ __attribute__((noinline)) static void *find_runtime(struct binding *last, const 
         fprintf(stderr, "ldchecker: the program calls %s, which no library of its has\n", name);
         abort();
     }
-    openmp_open_library_at(last->function); // keeps it loaded
+    libraries_open_at(last->function); // keeps it loaded
     dlerror();
     return last->function;
 }

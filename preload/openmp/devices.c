@@ -34,7 +34,7 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *ha
 {
     (void)documentation;
     open_devices++;
-    TELL(device_initialize, NULL, (uint64_t)number);
+    EMIT_OMPT(device_initialize, NULL, (uint64_t)number);
     if (number < 0 || number >= MAX_DEVICES)
         return;
     struct device *device = &devices[number];
@@ -53,19 +53,19 @@ static void on_device_finalize(int number)
     if (devices_find(number))
         records_stop(number);
     open_devices--;
-    TELL(device_finalize, NULL, (uint64_t)number);
+    EMIT_OMPT(device_finalize, NULL, (uint64_t)number);
 }
 
 static void on_device_load(int number, const char *file, int64_t offset, void *in_file, size_t size,
                            void *on_host, void *on_device, uint64_t module)
 {
     (void)file, (void)offset, (void)in_file, (void)on_host, (void)on_device;
-    TELL(device_load, NULL, (uint64_t)number, size, module);
+    EMIT_OMPT(device_load, NULL, (uint64_t)number, size, module);
 }
 
 static void on_device_unload(int number, uint64_t module)
 {
-    TELL(device_unload, NULL, (uint64_t)number, module);
+    EMIT_OMPT(device_unload, NULL, (uint64_t)number, module);
 }
 
 void devices_start(ompt_set_callback_t set)

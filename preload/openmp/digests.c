@@ -81,7 +81,7 @@ void digests_write(uint32_t call, enum trace_moment_kind moment, uint32_t argume
     size_t done = 0;
     for (size_t length; done < size; done += length) {
         length = size - done < PIECE ? size - done : PIECE;
-        if (!peek_late(words, (const char *)bytes + done, length).size)
+        if (!peek_checked(words, (const char *)bytes + done, length).size)
             break;
         for (size_t i = 0; i < WORDS_FOR(length); i++)
             hash += mix(words[i] + (done / sizeof *words + i + 1) * 0x9e3779b97f4a7c15);

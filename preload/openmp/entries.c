@@ -1,4 +1,5 @@
 // Stands between Clang's code and LLVM's offload runtime, to learn what OMPT does not tell.
+#include "preload/core/libraries.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
 #include "preload/process/imports.h"
@@ -30,35 +31,27 @@ struct kernel_arguments {
     uint64_t flags; // from version 2 on
 };
 
-static _Thread_local const struct construct *current;
-
-const struct construct *construct_current(void)
-{
-    static const struct construct unknown;
-    return current ? current : &unknown;
-}
-
 // A library that was opened by hand has its runtime outside the global scope.
 static void *find_next(_Atomic(void *) *known, const char *name, const void *caller)
 {
     static _Atomic(void *) runtime; // a handle that keeps it loaded
     if (*known)
         return *known;
-    void *function = dlsym(RTLD_NEXT, name),
-         *library = function ? NULL : openmp_open_library_at(caller);
+    void *function = dlsym(RTLD_NEXT, name), *library = function ? NULL : libraries_open_at(caller);
     if (library) {
         function = dlsym(library, name);
         dlclose(library);
     }
     Dl_info info;
     // After a tail call, the caller is not the library that has the runtime.
-    if (!function || (dladdr(function, &info) && strcmp(info.dli_fname, recorder_path()) == 0))
+    if (!function ||
+        (dladdr(function, &info) && strcmp(info.dli_fname, libraries_shim_path()) == 0))
         function = runtime ? dlsym(runtime, name) : NULL;
     if (!function) {
         fprintf(stderr, "ldchecker: the program calls %s, which no library of its has\n", name);
         abort();
     }
-    runtime = openmp_open_library_at(function);
+    runtime = libraries_open_at(function);
     dlerror();
     *known = function;
     return function;
@@ -84,7 +77,7 @@ static void connect_runtimes(const void *function)
     // A tool of the program's own gets no more events than it would without the shim.
     void *runtime = atomic_flag_test_and_set(&is_done) || openmp_awaits_other_tool()
                         ? NULL
-                        : openmp_open_library_at(function);
+                        : libraries_open_at(function);
     Dl_info info;
     if (runtime && dladdr(dlsym(runtime, "ompt_libomp_connect"), &info) &&
         (open_library = dlsym(runtime, OPEN_LIBRARY))) {
@@ -130,7 +123,7 @@ void __tgt_unregister_lib(const struct images *images)
     __typeof__(__tgt_unregister_lib) *next = find_next(&known, __func__, images);
     next(images);
     tables_remove(images, forget);
-    mappings_tell_leftovers();
+    mappings_record_leftovers();
 }
 
 #define COMPONENT_PARAMETERS \
@@ -162,10 +155,9 @@ int __tgt_target_kernel(KERNEL_PARAMETERS)
     construct.types = arguments->types;
     construct.names = arguments->names;
     construct.mappers = arguments->mappers;
-    const struct construct *outer = current;
-    current = &construct;
+    const struct construct *outer = construct_set_current(&construct);
     int status = next(source, device, teams, threads, region, arguments);
-    current = outer;
+    construct_set_current(outer);
     return status;
 }
 
@@ -175,24 +167,23 @@ int __tgt_target_kernel(KERNEL_PARAMETERS)
 #define DATA_ARGUMENTS source, device, count, bases, begins, sizes, types, names, mappers
 #define DEPENDENCE_PARAMETERS int32_t waited, void *waits, int32_t unaliased, void *unaliased_waits
 
-#define DATA_ENTRY(name, defers, parameters, arguments)      \
-    EXPORT void name parameters;                             \
-    void name parameters                                     \
-    {                                                        \
-        FIND_NEXT(name);                                     \
-        struct construct construct = locate(source, CALLER); \
-        construct.is_deferred = defers;                      \
-        construct.count = (uint32_t)count;                   \
-        construct.bases = bases;                             \
-        construct.begins = begins;                           \
-        construct.sizes = sizes;                             \
-        construct.types = types;                             \
-        construct.names = names;                             \
-        construct.mappers = mappers;                         \
-        const struct construct *outer = current;             \
-        current = &construct;                                \
-        next arguments;                                      \
-        current = outer;                                     \
+#define DATA_ENTRY(name, defers, parameters, arguments)                    \
+    EXPORT void name parameters;                                           \
+    void name parameters                                                   \
+    {                                                                      \
+        FIND_NEXT(name);                                                   \
+        struct construct construct = locate(source, CALLER);               \
+        construct.is_deferred = defers;                                    \
+        construct.count = (uint32_t)count;                                 \
+        construct.bases = bases;                                           \
+        construct.begins = begins;                                         \
+        construct.sizes = sizes;                                           \
+        construct.types = types;                                           \
+        construct.names = names;                                           \
+        construct.mappers = mappers;                                       \
+        const struct construct *outer = construct_set_current(&construct); \
+        next arguments;                                                    \
+        construct_set_current(outer);                                      \
     }
 
 #define DATA_ENTRIES(verb)                                                                    \

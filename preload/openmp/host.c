@@ -6,7 +6,7 @@ static _Atomic uint64_t tasks, regions;
 static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
     (void)thread;
-    TELL(thread_begin, NULL, type);
+    EMIT_OMPT(thread_begin, NULL, type);
 }
 
 static void on_thread_end(ompt_data_t *thread)
@@ -20,13 +20,13 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 {
     (void)frame;
     region->value = ++regions;
-    TELL(parallel_begin, site, region->value, number_of(task), threads, (unsigned)flags);
+    EMIT_OMPT(parallel_begin, site, region->value, number_of(task), threads, (unsigned)flags);
 }
 
 static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *site)
 {
     (void)flags;
-    TELL(parallel_end, site, number_of(region), number_of(task));
+    EMIT_OMPT(parallel_end, site, number_of(region), number_of(task));
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
@@ -34,20 +34,20 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
 {
     if (endpoint & ompt_scope_begin) {
         task->value = ++tasks;
-        TELL(implicit_task_begin, NULL, task->value, number_of(region), threads, index,
+        EMIT_OMPT(implicit_task_begin, NULL, task->value, number_of(region), threads, index,
              (unsigned)flags);
     }
     if (endpoint & ompt_scope_end)
-        TELL(implicit_task_end, NULL, number_of(task));
+        EMIT_OMPT(implicit_task_end, NULL, number_of(task));
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
                     ompt_data_t *task, uint64_t count, const void *site)
 {
     if (endpoint & ompt_scope_begin)
-        TELL(work_begin, site, kind, number_of(task), number_of(region), count);
+        EMIT_OMPT(work_begin, site, kind, number_of(task), number_of(region), count);
     if (endpoint & ompt_scope_end)
-        TELL(work_end, site, kind, number_of(task));
+        EMIT_OMPT(work_end, site, kind, number_of(task));
 }
 
 static void on_dispatch(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t kind,
@@ -56,11 +56,11 @@ static void on_dispatch(ompt_data_t *region, ompt_data_t *task, ompt_dispatch_t 
     (void)region;
     const ompt_dispatch_chunk_t *chunk = instance.ptr;
     if (kind == ompt_dispatch_section)
-        TELL(dispatch, instance.ptr, kind, number_of(task));
+        EMIT_OMPT(dispatch, instance.ptr, kind, number_of(task));
     else if (kind == ompt_dispatch_iteration)
-        TELL(dispatch, NULL, kind, number_of(task), instance.value, 1);
+        EMIT_OMPT(dispatch, NULL, kind, number_of(task), instance.value, 1);
     else if (chunk)
-        TELL(dispatch, NULL, kind, number_of(task), chunk->start, chunk->iterations);
+        EMIT_OMPT(dispatch, NULL, kind, number_of(task), chunk->start, chunk->iterations);
 }
 
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
@@ -68,14 +68,14 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 {
     (void)frame, (void)has_dependences;
     task->value = ++tasks;
-    TELL(task_create, site, task->value, number_of(parent), (unsigned)flags);
+    EMIT_OMPT(task_create, site, task->value, number_of(parent), (unsigned)flags);
 }
 
 // The callback for each edge passes over tasks that have finished, so the reader makes the edges.
 static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependences, int count)
 {
     for (int i = 0; i < count; i++)
-        TELL(task_depend, NULL, number_of(task),
+        EMIT_OMPT(task_depend, NULL, number_of(task),
              dependences[i].variable.value == UINT64_MAX ? ompt_dependence_type_inout_all_memory
                                                          : dependences[i].dependence_type,
              dependences[i].variable.value);
@@ -83,7 +83,7 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependenc
 
 static void on_task_schedule(ompt_data_t *task, ompt_task_status_t status, ompt_data_t *next)
 {
-    TELL(task_schedule, NULL, number_of(task), status, number_of(next));
+    EMIT_OMPT(task_schedule, NULL, number_of(task), status, number_of(next));
 }
 
 static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
@@ -91,9 +91,9 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
 {
     (void)region;
     if (endpoint & ompt_scope_begin)
-        TELL(sync_begin, site, kind, number_of(task));
+        EMIT_OMPT(sync_begin, site, kind, number_of(task));
     if (endpoint & ompt_scope_end)
-        TELL(sync_end, site, kind, number_of(task));
+        EMIT_OMPT(sync_end, site, kind, number_of(task));
 }
 
 // All other regions are one wait from beginning to end.
@@ -102,7 +102,7 @@ static void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t e
 {
     (void)region;
     if (kind == ompt_sync_region_taskgroup && endpoint & ompt_scope_begin)
-        TELL(sync_wait, site, kind, number_of(task));
+        EMIT_OMPT(sync_wait, site, kind, number_of(task));
 }
 
 void host_start(ompt_set_callback_t set)

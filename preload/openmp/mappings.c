@@ -70,7 +70,7 @@ static void add(const void *address, const void *site, const struct mapping *con
     struct object object = mapping->object;
     *mapping = *contents;
     mapping->object = object;
-    mapping->number = calls_next_buffer_number();
+    mapping->number = registry_next_buffer_number();
     registry_add(&mapping->object);
     spans_add(&live, WORD(address), contents->size);
     if (!contents->device)
@@ -86,7 +86,7 @@ static void add(const void *address, const void *site, const struct mapping *con
 void mappings_allocate(const struct target *target, const struct data_operation *data)
 {
     bool is_mapping = target != NULL;
-    TELL(target_data_alloc, data->site, (uint64_t)data->target_device, data->size,
+    EMIT_OMPT(target_data_alloc, data->site, (uint64_t)data->target_device, data->size,
          WORD(data->source));
     struct mapping mapping = {.host = WORD(data->source),
                               .size = data->size,
@@ -154,7 +154,7 @@ void mappings_count(const struct target *target, uintptr_t host, int64_t type)
     registry_unlock(&mapping->object);
 }
 
-static bool tell_leftover(struct object *object, const void *unused)
+static bool record_leftover(struct object *object, const void *unused)
 {
     (void)unused;
     const struct mapping *mapping = (const struct mapping *)object;
@@ -163,9 +163,9 @@ static bool tell_leftover(struct object *object, const void *unused)
     return false;
 }
 
-void mappings_tell_leftovers(void)
+void mappings_record_leftovers(void)
 {
-    registry_sweep(tell_leftover, NULL);
+    registry_sweep(record_leftover, NULL);
 }
 
 void mappings_expose(uintptr_t address)
@@ -178,7 +178,7 @@ void mappings_expose(uintptr_t address)
     mapping->is_exposed = true;
     registry_unlock(&mapping->object);
     if (is_news)
-        TELL(target_data_expose, NULL, handle);
+        EMIT_OMPT(target_data_expose, NULL, handle);
 }
 
 size_t mappings_rest(uintptr_t address)

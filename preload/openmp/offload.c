@@ -14,25 +14,6 @@ enum { NOWAIT = 8, ASYNCHRONOUS = 16 };
 static _Atomic uint64_t targets;
 static _Thread_local struct target *current;
 
-void operation_begin(struct operation *operation, enum trace_function function, const void *site)
-{
-    openmp_enter(site);
-    *operation = (struct operation){
-        .function = function, .site = site, .began = settings.timing ? budget_now() : 0};
-}
-
-// `device` is given where the operation ends just now, if that is the host.
-void operation_write_times(const struct operation *operation, const struct device *device)
-{
-    if (!settings.timing || !device || !device->is_host)
-        return;
-    uint64_t now = budget_now();
-    EMIT(timed, .call = operation->seq, .begin = operation->began,
-         .duration = now - operation->began);
-    EMIT(executed, .call_tid = recorder_thread()->writer.tid, .call = operation->seq,
-         .queued = operation->began, .start = operation->began, .end = now);
-}
-
 // Says that the device has finished what the construct gave it.
 static void finish_work(struct target *target)
 {
@@ -43,7 +24,7 @@ static void finish_work(struct target *target)
          late++)
         EMIT(sample, .call_tid = recorder_thread()->writer.tid, .call = late->call,
              .moment = late->moment, .argument = late->argument,
-             .sample = peek_late(words, late->host, late->size));
+             .sample = peek_checked(words, late->host, late->size));
     target->late_count = 0;
     target->has_unfinished = false;
     regions_finish(target);
@@ -82,7 +63,7 @@ static void begin_target(uint64_t kind, int device, const ompt_data_t *task, con
                               .outer = current};
     current = target;
     count_items(target, kind);
-    TELL(target_begin, target->site, kind, (uint64_t)device, target->number, number_of(task));
+    EMIT_OMPT(target_begin, target->site, kind, (uint64_t)device, target->number, number_of(task));
 }
 
 static void end_target(uint64_t kind, int device)
@@ -98,7 +79,7 @@ static void end_target(uint64_t kind, int device)
         if (construct->types[i] & ITEM_RETURNED)
             mappings_expose(mappings_translate(target->device, WORD(construct->begins[i])));
     }
-    TELL(target_end, target->site, kind, (uint64_t)device, target->number);
+    EMIT_OMPT(target_end, target->site, kind, (uint64_t)device, target->number);
     current = target->outer;
     free(target);
 }
@@ -135,9 +116,9 @@ static void take_data_operation(const struct data_operation *data)
     else if (data->kind == ompt_target_data_delete && begins)
         mappings_delete(data->source ? data->source : data->target, data->site);
     else if (data->kind == ompt_target_data_associate && begins)
-        TELL(target_data_associate, data->site, device, data->size, WORD(data->source));
+        EMIT_OMPT(target_data_associate, data->site, device, data->size, WORD(data->source));
     else if (data->kind == ompt_target_data_disassociate && begins)
-        TELL(target_data_disassociate, data->site, device, data->size, WORD(data->source));
+        EMIT_OMPT(target_data_disassociate, data->site, device, data->size, WORD(data->source));
     else if (data->kind == ompt_target_data_transfer_to_device ||
              data->kind == ompt_target_data_transfer_from_device)
         transfers_take(current, data);

@@ -21,18 +21,6 @@ void devices_start(ompt_set_callback_t set);
 void records_start(int number, ompt_device_t *device, ompt_function_lookup_t lookup);
 void records_stop(int number);
 
-// A call that is a command of the model.
-struct operation {
-    enum trace_function function;
-    const void *site;
-    bool recorded;
-    uint32_t seq;
-    uint64_t began; // under --timing
-};
-
-void operation_begin(struct operation *operation, enum trace_function function, const void *site);
-void operation_write_times(const struct operation *operation, const struct device *device);
-
 // Host bytes that tell of a command, once the construct has waited for it.
 struct late_sample {
     uint32_t call, argument;
@@ -79,7 +67,7 @@ void mappings_delete(const void *address, const void *site);
 void mappings_count(const struct target *target, uintptr_t host, int64_t type);
 
 // Tells the trace which of the mappings that are left the program need not end.
-void mappings_tell_leftovers(void);
+void mappings_record_leftovers(void);
 
 // The program has this address on a device, so anything may write its buffer unseen.
 void mappings_expose(uintptr_t address);

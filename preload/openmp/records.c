@@ -17,7 +17,7 @@ static void on_request(int number, ompt_buffer_t **buffer, size_t *size)
 {
     *buffer = malloc(BUFFER_BYTES);
     *size = *buffer ? BUFFER_BYTES : 0;
-    TELL(buffer_request, NULL, (uint64_t)number, *size);
+    EMIT_OMPT(buffer_request, NULL, (uint64_t)number, *size);
 }
 
 static void tell(const ompt_record_ompt_t *record)
@@ -27,21 +27,21 @@ static void tell(const ompt_record_ompt_t *record)
     const ompt_record_target_kernel_t *kernel = &record->record.target_kernel;
     ompt_callbacks_t type = record->type;
     if (type == ompt_callback_target || type == ompt_callback_target_emi)
-        TELL(buffer_record_target, target->codeptr_ra, target->kind, target->endpoint,
-             record->target_id, record->time);
+        EMIT_OMPT(buffer_record_target, target->codeptr_ra, target->kind, target->endpoint,
+                  record->target_id, record->time);
     else if (type == ompt_callback_target_data_op || type == ompt_callback_target_data_op_emi)
-        TELL(buffer_record_data, data->codeptr_ra, data->optype, data->bytes, record->target_id,
-             record->time, data->end_time);
+        EMIT_OMPT(buffer_record_data, data->codeptr_ra, data->optype, data->bytes,
+                  record->target_id, record->time, data->end_time);
     else if (type == ompt_callback_target_submit || type == ompt_callback_target_submit_emi)
-        TELL(buffer_record_submit, NULL, kernel->requested_num_teams, kernel->granted_num_teams,
-             record->target_id, record->time, kernel->end_time);
+        EMIT_OMPT(buffer_record_submit, NULL, kernel->requested_num_teams,
+                  kernel->granted_num_teams, record->target_id, record->time, kernel->end_time);
 }
 
 static void on_complete(int number, ompt_buffer_t *buffer, size_t size, ompt_buffer_cursor_t cursor,
                         int is_ours)
 {
-    TELL(buffer_complete, NULL, (uint64_t)number, size);
-    const struct tracer *tracer = devices_find(number) ? &tracers[number] : NULL;
+    EMIT_OMPT(buffer_complete, NULL, (uint64_t)number, size);
+    const struct tracer *tracer = number >= 0 && number < MAX_DEVICES ? &tracers[number] : NULL;
     for (bool has_more = tracer && tracer->get && size; has_more;) {
         const ompt_record_ompt_t *record = tracer->get(buffer, cursor);
         if (record)

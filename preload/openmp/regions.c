@@ -108,7 +108,7 @@ static void take_samples(const struct target *target, enum trace_moment_kind mom
         }
         EMIT(sample, .call_tid = recorder_thread()->writer.tid, .call = launch->operation.seq,
              .moment = moment, .argument = i,
-             .sample = peek_late(words, bytes, peek_sample_size(size)));
+             .sample = peek_checked(words, bytes, peek_sample_size(size)));
         if (is_host && settings.sample == SAMPLE_FULL)
             digests_write(launch->operation.seq, moment, i, bytes, size);
     }
@@ -166,8 +166,8 @@ void regions_submit(struct target *target, unsigned teams)
               .memories = {memories, bound});
     if (launch->is_sampled)
         take_samples(target, TRACE_moment_before);
-    if (kernel_name_is_notable(number))
-        kernel_name_note(launch->name, number);
+    if (kernel_name_is_first_or_stop(number))
+        kernel_name_note_launch(launch->name, number);
 }
 
 void regions_note_download(struct target *target, uintptr_t host, size_t size)
@@ -187,7 +187,8 @@ void regions_finish(struct target *target)
     if (!launch)
         return;
     if (launch->operation.recorded) {
-        operation_write_times(&launch->operation, target->has_ended ? NULL : target->device);
+        if (!target->has_ended && target->device && target->device->is_host)
+            operation_write_times(&launch->operation);
         if (launch->is_sampled && !target->has_ended)
             take_samples(target, TRACE_moment_after);
         EMIT(settled, .call_tid = recorder_thread()->writer.tid, .call = launch->operation.seq);

@@ -1,49 +1,10 @@
 // How an OpenMP runtime comes to call the shim.
 #include "preload/openmp/tool.h"
-
-#include "preload/core/sites.h"
+#include "preload/process/session.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
-
-// libomp starts over in a forked child, and tells of that, before the recorder knows of the fork.
-static _Thread_local bool is_forking;
-
-static void begin_fork(void)
-{
-    is_forking = true;
-}
-
-static void end_fork(void)
-{
-    is_forking = false;
-}
-
-bool openmp_enter(const void *site)
-{
-    if (is_forking)
-        return false;
-    recorder_count_call();
-    if (recorder_is_on() && site)
-        sites_find(site);
-    return recorder_is_on();
-}
-
-void openmp_write(enum trace_function function, const void *site, struct trace_list arguments)
-{
-    int saved_errno = errno;
-    if (openmp_enter(site))
-        EMIT(call, .function = function, .site = WORD(site), .arguments = arguments);
-    errno = saved_errno;
-}
-
-void *openmp_open_library_at(const void *address)
-{
-    Dl_info info;
-    return dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
 
 static int initialize(ompt_function_lookup_t lookup, int host_device, ompt_data_t *data)
 {
@@ -51,7 +12,7 @@ static int initialize(ompt_function_lookup_t lookup, int host_device, ompt_data_
     data->ptr = lookup;
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (set) {
-        pthread_atfork(begin_fork, end_fork, end_fork);
+        openmp_watch_forks();
         host_start(set);
         offload_start(set);
     }
@@ -88,7 +49,7 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
     // With the options that Archer asks for, the sanitizer fails where LTTng ends its threads.
     if (needs_archer())
         return theirs;
-    recorder_count_call();
+    session_count_call();
     EMIT(missed, .reason = "the program has an OMPT tool of its own");
     return theirs;
 }

@@ -62,7 +62,8 @@ void transfers_take(struct target *target, const struct data_operation *data)
     }
     if (!(data->endpoint & ompt_scope_end) || !copy.recorded)
         return;
-    operation_write_times(&copy, is_done_at_end ? device : NULL);
+    if (is_done_at_end)
+        operation_write_times(&copy);
     if (!is_late) {
         EMIT(returned, .call = copy.seq,
              .sample = peek(words, data->target, is_download && is_done_at_end ? sampled : 0));

@@ -5,6 +5,7 @@
 #include "preload/core/status.h"
 #include "preload/process/environment.h"
 #include "preload/process/executables.h"
+#include "preload/process/session.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -39,7 +40,7 @@ struct start children_begin(int directory, const char *path, bool searches, char
     if (!status_page())
         return (struct start){0};
     int saved_errno = errno;
-    enum environment_state state = environment_judge(variables);
+    enum environment_state state = environment_classify(variables);
     struct start start = {.escapes = state == ENVIRONMENT_FOREIGN ||
                                      executable_ignores_preload(directory, path, searches)};
     if (start.escapes)
@@ -60,7 +61,7 @@ static int end(struct start start, int failure)
 // An exec has returned, and so has failed.
 static int fail(struct start start, int result)
 {
-    recorder_resume();
+    session_resume();
     return end(start, result);
 }
 
@@ -72,7 +73,7 @@ EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
     struct start start = children_begin(AT_FDCWD, path, false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
-    recorder_end(TRACE_ending_exec);
+    session_end(TRACE_ending_exec);
     return fail(start, next.execve(path, argv, variables));
 }
 
@@ -80,7 +81,7 @@ EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     struct start start = children_begin(AT_FDCWD, file, true, envp);
     char *const *variables = ENVIRONMENT(start, envp);
-    recorder_end(TRACE_ending_exec);
+    session_end(TRACE_ending_exec);
     return fail(start, next.execvpe(file, argv, variables));
 }
 
@@ -88,7 +89,7 @@ EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
     struct start start = children_begin(fd, "", false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
-    recorder_end(TRACE_ending_exec);
+    session_end(TRACE_ending_exec);
     return fail(start, next.fexecve(fd, argv, variables));
 }
 
@@ -96,7 +97,7 @@ EXPORT int execveat(int fd, const char *path, char *const argv[], char *const en
 {
     struct start start = children_begin(fd, path, false, envp);
     char *const *variables = ENVIRONMENT(start, envp);
-    recorder_end(TRACE_ending_exec);
+    session_end(TRACE_ending_exec);
     return fail(start, next.execveat(fd, path, argv, variables, flags));
 }
 

@@ -5,8 +5,6 @@
 #include "preload/core/debug.h"
 #include "preload/core/lock.h"
 #include "preload/core/recorder.h"
-#include "preload/core/status.h"
-#include "preload/process/imports.h"
 #include "tracepoints/tracker.h"
 
 #include <dlfcn.h>
@@ -21,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_HELD = 8192, FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
+enum { MAX_HELD = 8192 };
 
 // Both numbers are 0 in a free entry. They differ once the descriptor has moved aside.
 static struct held {
@@ -34,8 +32,9 @@ static atomic_size_t used;
 static atomic_uint highest; // of all that were ever held; a loop of close() may go on for millions
 static lock_t lock;
 static int first_number = STDERR_FILENO + 1;
-static bool is_cramped; // LTTng would take over half of the numbers that the program may use
+static bool has_few_numbers; // LTTng would take over half of the numbers that the program may use
 static pid_t owner;
+static bool (*translate_calls)(void);
 
 static struct {
     int (*close_range)(unsigned, unsigned, int);
@@ -64,18 +63,17 @@ static void note_owner(void)
     owner = getpid();
 }
 
-void descriptors_prepare(void)
+void descriptors_prepare(long needed, bool (*translate)(void))
 {
+    translate_calls = translate;
     find_next();
     note_owner();
     pthread_atfork(NULL, NULL, note_owner);
     // Just past the numbers that select() can take, or else as high as the limit allows.
     long limit = sysconf(_SC_OPEN_MAX);
-    long buffers = status_page() ? status_page()->ring_buffers : sysconf(_SC_NPROCESSORS_CONF);
-    long needed = FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS;
     long first = limit - needed < FD_SETSIZE ? limit - needed : FD_SETSIZE;
-    is_cramped = first < limit / 2;
-    first_number = (int)(is_cramped ? limit : first);
+    has_few_numbers = first < limit / 2;
+    first_number = (int)(has_few_numbers ? limit : first);
     // The kernel takes milliseconds to enlarge the descriptor table once there are threads.
     int any = open("/", O_PATH | O_CLOEXEC);
     next.close(fcntl(any, F_DUPFD_CLOEXEC, first_number));
@@ -147,7 +145,7 @@ static int copy_past_limit(int descriptor)
 
 static int copy_high(int descriptor)
 {
-    int copy = is_cramped ? copy_past_limit(descriptor) : copy_from(descriptor, first_number);
+    int copy = has_few_numbers ? copy_past_limit(descriptor) : copy_from(descriptor, first_number);
     return copy >= 0 ? copy : copy_from(descriptor, STDERR_FILENO + 1);
 }
 
@@ -188,40 +186,9 @@ int descriptors_actual_number(int descriptor)
     return held ? held->actual : descriptor;
 }
 
-static ssize_t sendmsg_moved(int descriptor, const struct msghdr *message, int flags)
-{
-    return sendmsg(descriptors_actual_number(descriptor), message, flags);
-}
-
-static ssize_t recvmsg_moved(int descriptor, struct msghdr *message, int flags)
-{
-    return recvmsg(descriptors_actual_number(descriptor), message, flags);
-}
-
-static int shutdown_moved(int descriptor, int how)
-{
-    return shutdown(descriptors_actual_number(descriptor), how);
-}
-
-static int close_moved(int descriptor)
+int descriptors_close_for_lttng(int descriptor)
 {
     return descriptor > 0 && known_as(descriptor) ? 0 : next.close(descriptor);
-}
-
-// LTTng cannot be told a new number, so from the first move on its calls are translated. These
-// are all that it makes on a descriptor that is set up, but for write(), which always is.
-static bool translate_calls(void)
-{
-    static const struct import imports[] = {
-        {"sendmsg", sendmsg_moved},
-        {"recvmsg", recvmsg_moved},
-        {"shutdown", shutdown_moved},
-        {"close", close_moved},
-    };
-    static bool translated;
-    if (!translated)
-        translated = imports_redirect("liblttng-ust.so", imports, LENGTH(imports));
-    return translated;
 }
 
 // Fails, with errno, only if the number is LTTng's and no other is free.
@@ -265,12 +232,12 @@ EXPORT int close_range(unsigned fd, unsigned max_fd, int flags)
 {
     find_next();
     for (const struct held *held; (held = lowest_between(fd, max_fd));) {
-        unsigned spared = (unsigned)held->actual;
-        if (spared > fd && next.close_range(fd, spared - 1, flags) != 0)
+        unsigned kept = (unsigned)held->actual;
+        if (kept > fd && next.close_range(fd, kept - 1, flags) != 0)
             return -1;
-        if (spared == max_fd)
+        if (kept == max_fd)
             return 0;
-        fd = spared + 1;
+        fd = kept + 1;
     }
     return next.close_range(fd, max_fd, flags);
 }

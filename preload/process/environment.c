@@ -2,6 +2,7 @@
 #include "preload/process/environment.h"
 
 #include "preload/core/isolation.h"
+#include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
 #include "preload/core/status.h"
 
@@ -163,12 +164,12 @@ __attribute__((constructor)) static void remember_variables(void)
     if (!status_page())
         return;
     snprintf(home, sizeof home, "%s", getenv("LTTNG_HOME"));
-    snprintf(shim, sizeof shim, "%s", recorder_path());
+    snprintf(shim, sizeof shim, "%s", libraries_shim_path());
     if (!*packed)
         pack();
 }
 
-enum environment_state environment_judge(char *const *variables)
+enum environment_state environment_classify(char *const *variables)
 {
     const char *their_home = value_in(variables, "LTTNG_HOME=");
     const char *preload = value_in(variables, PRELOAD);

@@ -14,7 +14,7 @@ enum environment_state {
 };
 
 // These three are safe after vfork and in a signal handler. `variables` may be NULL.
-enum environment_state environment_judge(char *const *variables);
+enum environment_state environment_classify(char *const *variables);
 size_t environment_extended_size(char *const *variables);
 char **environment_extend(char *const *variables, void *memory);
 

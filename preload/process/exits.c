@@ -2,6 +2,7 @@
 #include "preload/process/exits.h"
 
 #include "preload/core/recorder.h"
+#include "preload/process/session.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ static struct {
     void (*quick_exit)(int);
 } next;
 
-_Atomic(void (*)(void)) endings_before_exit;
+_Atomic(void (*)(void)) exits_first_handler;
 
 // These are called after vfork and in signal handlers, where dlsym is not safe.
 __attribute__((constructor)) static void find_next(void)
@@ -30,7 +31,7 @@ __attribute__((constructor)) static void find_next(void)
 static void before_exit(void *unused)
 {
     (void)unused;
-    void (*handler)(void) = atomic_exchange(&endings_before_exit, NULL);
+    void (*handler)(void) = atomic_exchange(&exits_first_handler, NULL);
     if (handler)
         handler();
 }
@@ -56,7 +57,7 @@ EXPORT void exit(int status)
 static void end(enum trace_ending_kind how)
 {
     find_next();
-    recorder_end(how);
+    session_end(how);
 }
 
 EXPORT void _exit(int status)
@@ -83,6 +84,6 @@ EXPORT int daemon(int nochdir, int noclose)
 {
     end(TRACE_ending_exec);
     int result = next.daemon(nochdir, noclose);
-    recorder_resume();
+    session_resume();
     return result;
 }

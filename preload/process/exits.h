@@ -2,4 +2,4 @@
 #pragma once
 
 // Called once when exit() begins, before any exit handler or global destructor. May be NULL.
-extern _Atomic(void (*)(void)) endings_before_exit;
+extern _Atomic(void (*)(void)) exits_first_handler;

@@ -48,18 +48,18 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     if (strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) != 0)
         return 0;
     ElfW(Dyn) *dynamic = NULL;
-    uintptr_t page_mask = -(uintptr_t)getpagesize(), sealed = 0, sealed_end = 0;
+    uintptr_t page_mask = -(uintptr_t)getpagesize(), read_only = 0, read_only_end = 0;
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_DYNAMIC)
             dynamic = (void *)start;
         if (segment->p_type == PT_GNU_RELRO) {
-            sealed = start & page_mask;
-            sealed_end = (start + segment->p_memsz) & page_mask;
+            read_only = start & page_mask;
+            read_only_end = (start + segment->p_memsz) & page_mask;
         }
     }
-    if (!dynamic || mprotect((void *)sealed, sealed_end - sealed, PROT_READ | PROT_WRITE) != 0)
+    if (!dynamic || mprotect((void *)read_only, read_only_end - read_only, PROT_READ | PROT_WRITE) != 0)
         return 0;
     rewrite(request, info->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
     rewrite(request, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
@@ -67,7 +67,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         if (dynamic->d_tag == DT_FINI_ARRAYSZ)
             dynamic->d_un.d_val = 0;
     }
-    mprotect((void *)sealed, sealed_end - sealed, PROT_READ);
+    mprotect((void *)read_only, read_only_end - read_only, PROT_READ);
     return 1;
 }
 

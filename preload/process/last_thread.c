@@ -16,8 +16,9 @@ enum { POLL_MICROSECONDS = 20000, HAS_LTTNG = 1, LACKS_MAIN = 2 };
 
 static atomic_uint state;
 static pthread_key_t main_key;
+static _Atomic(const char *) lttng_suffix;
 
-// LTTng ends the names of its threads with "-ust". The main thread stays listed, as a zombie.
+// The main thread does not count: it stays listed after its end, as a zombie.
 static bool is_the_programs(const char *thread)
 {
     long number = strtol(thread, NULL, 10);
@@ -26,9 +27,10 @@ static bool is_the_programs(const char *thread)
     FILE *file = number == gettid() || number == getpid() ? NULL : fopen(path, "re");
     if (!file)
         return false;
-    bool is_lttngs = fgets(name, sizeof name, file) && strstr(name, "-ust\n");
+    size_t length = fgets(name, sizeof name, file) ? strcspn(name, "\n") : 0;
     fclose(file);
-    return !is_lttngs;
+    size_t suffix = strlen(lttng_suffix);
+    return length < suffix || strncmp(name + length - suffix, lttng_suffix, suffix) != 0;
 }
 
 static bool has_main_ended(void)
@@ -75,8 +77,9 @@ static void note(unsigned fact)
     pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
-void last_thread_watch(void)
+void last_thread_watch(const char *suffix)
 {
+    lttng_suffix = suffix;
     note(HAS_LTTNG);
 }
 

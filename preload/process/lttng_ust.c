@@ -3,6 +3,7 @@
 
 #include "preload/core/budget.h"
 #include "preload/core/isolation.h"
+#include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
 #include "preload/core/status.h"
 #include "preload/process/descriptors.h"
@@ -14,6 +15,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <time.h>
 
 #define LIBRARY "liblttng-ust.so"
@@ -60,6 +62,45 @@ static int sleep_for_room(struct pollfd *none, nfds_t zero, int milliseconds)
     if (thread->waited_milliseconds >= TRACE_BLOCKING_MILLISECONDS)
         trace_status_halt(status_page(), TRACE_HALT_STALLED);
     return 0;
+}
+
+static ssize_t sendmsg_moved(int descriptor, const struct msghdr *message, int flags)
+{
+    return sendmsg(descriptors_actual_number(descriptor), message, flags);
+}
+
+static ssize_t recvmsg_moved(int descriptor, struct msghdr *message, int flags)
+{
+    return recvmsg(descriptors_actual_number(descriptor), message, flags);
+}
+
+static int shutdown_moved(int descriptor, int how)
+{
+    return shutdown(descriptors_actual_number(descriptor), how);
+}
+
+// LTTng cannot be given a descriptor's new number, so its calls are translated from the first move
+// on. It makes only these on a descriptor that is set up, and write(), which adapt() has
+// redirected.
+static bool translate_calls(void)
+{
+    static const struct import imports[] = {
+        {"sendmsg", sendmsg_moved},
+        {"recvmsg", recvmsg_moved},
+        {"shutdown", shutdown_moved},
+        {"close", descriptors_close_for_lttng},
+    };
+    static bool translated;
+    if (!translated)
+        translated = imports_redirect(LIBRARY, imports, LENGTH(imports));
+    return translated;
+}
+
+void lttng_ust_prepare(void)
+{
+    enum { FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
+    long buffers = status_page() ? status_page()->ring_buffers : sysconf(_SC_NPROCESSORS_CONF);
+    descriptors_prepare(FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS, translate_calls);
 }
 
 static unsigned ring_buffers;
@@ -123,7 +164,7 @@ static void end_registration(const struct registration *registration,
     prctl(PR_SET_NAME, registration->name);
     pthread_sigmask(SIG_SETMASK, &registration->mask, NULL);
     if (provider)
-        last_thread_watch();
+        last_thread_watch("-ust"); // LTTng ends the names of its threads so
     uint64_t waited = (budget_now() - registration->began) / NANOSECONDS_IN_A_MILLISECOND;
     if (status_page() && provider && !*provider->sessions && waited >= TRACE_BLOCKING_MILLISECONDS)
         trace_status_halt(status_page(), TRACE_HALT_STALLED);
@@ -132,7 +173,7 @@ static void end_registration(const struct registration *registration,
 struct trace_provider *lttng_ust_load(void)
 {
     char path[PATH_MAX + sizeof "/" TRACE_PROVIDER_FILE];
-    snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, recorder_directory());
+    snprintf(path, sizeof path, "%s/" TRACE_PROVIDER_FILE, libraries_shim_directory());
     struct registration registration;
     begin_registration(&registration);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

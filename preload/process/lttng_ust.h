@@ -3,6 +3,9 @@
 
 #include "tracepoints/provider.h"
 
+// Called once, before lttng_ust_load().
+void lttng_ust_prepare(void);
+
 // Returns once the process is registered with the session daemon; NULL where the provider cannot
 // be loaded. Takes no lock of the shim's, as the caller may hold the dynamic linker's.
 struct trace_provider *lttng_ust_load(void);

@@ -2,6 +2,7 @@
 #include "preload/core/isolation.h"
 #include "preload/core/recorder.h"
 #include "preload/core/sites.h"
+#include "preload/process/session.h"
 
 #include <stdio.h>
 
@@ -12,7 +13,7 @@ void ldchecker_write_mark(const char *name)
 {
     ISOLATED;
     const void *site = __builtin_return_address(0);
-    recorder_count_call();
+    session_count_call();
     if (recorder_is_on()) {
         char cut[LONGEST_NAME + 1];
         snprintf(cut, sizeof cut, "%.*s", LONGEST_NAME, name ? name : "");

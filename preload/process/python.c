@@ -82,7 +82,8 @@ static void find_functions(void)
     has_functions = !is_missing && running_thread;
 }
 
-bool python_adopt_module(const char *path)
+// Whether this file is PyOpenCL's extension module.
+static bool adopt_module(const char *path)
 {
     const char *name = basename(path);
     if (!strstr(path, "/pyopencl/_cl."))
@@ -105,7 +106,7 @@ static char *copy_attribute(void *object, const char *name)
 }
 
 // PyOpenCL generates a function for each kernel, and wraps its own in those of pytools.
-static bool is_plumbing(const char *file)
+static bool is_pyopencl_internal(const char *file)
 {
     const char *const starts[] = {package, "<pyopencl ", "<generated "};
     for (size_t i = 0; i < LENGTH(starts); i++) {
@@ -121,7 +122,7 @@ static struct code *new_code(void *object)
     struct code *code = file ? calloc(1, sizeof *code) : NULL;
     if (code) {
         Py_IncRef(code->object = object);
-        if (!is_plumbing(file) && (code->function = copy_attribute(object, "co_name")))
+        if (!is_pyopencl_internal(file) && (code->function = copy_attribute(object, "co_name")))
             code->file = strdup(file);
     }
     free(file);
@@ -202,7 +203,8 @@ static void take_interpreter(void *thread)
     pthread_cleanup_pop(false);
 }
 
-const void *python_current_line(void)
+// The address of a `struct line` serves as the call's site, and a `line` event explains it.
+static const void *current_line(void)
 {
     // A driver's thread runs no script, and this finds only a thread of the main interpreter.
     void *thread = Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
@@ -226,6 +228,12 @@ const void *python_current_line(void)
     if (has_given_up)
         PyEval_SaveThread();
     return line;
+}
+
+void python_attach(void)
+{
+    static const struct interpreter python = {adopt_module, current_line};
+    sites_set_interpreter(&python);
 }
 
 void python_restate(void)

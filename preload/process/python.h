@@ -1,13 +1,8 @@
 // Call sites in a Python script, for the calls that PyOpenCL makes on its behalf.
 #pragma once
 
-#include <stdbool.h>
+// Makes sites.h ask Python for the line of each call that comes from PyOpenCL.
+void python_attach(void);
 
-// Whether this file is PyOpenCL's extension module. Only its calls may ask for a line.
-bool python_adopt_module(const char *path);
-
-// Stands for the line that this thread's script is at, and serves as a call's `site`. The trace is
-// told once what it is. NULL where it is unknown.
-const void *python_current_line(void);
-
+// Describes again each line that has served as a site.
 void python_restate(void);

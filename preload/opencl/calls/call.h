@@ -6,7 +6,9 @@
 #include "preload/core/isolation.h"
 #include "preload/core/settings.h"
 #include "preload/core/sites.h"
-#include "tracepoints/opencl.h"
+#include "preload/opencl/calls/hooks.h"
+#include "preload/opencl/driver.h"
+#include "preload/process/session.h"
 
 // Above 80 bytes, GCC clears this with a string instruction that is slow to start.
 struct call {
@@ -24,12 +26,6 @@ struct call {
     uint64_t began, duration; // in the driver, under --timing
 };
 
-// Set within a wrapper, so that a call which comes round again by another route is passed on.
-extern _Thread_local bool call_inside;
-
-// Set while the shim makes calls of its own, whose failures the program must not hear of.
-extern _Thread_local bool call_is_own;
-
 // `is_quick`: by default the shim's part of this function reaches no cancellation point.
 __attribute__((always_inline)) static inline void
 call_enter(struct call *call, enum trace_function function, const void *site,
@@ -37,7 +33,7 @@ call_enter(struct call *call, enum trace_function function, const void *site,
 {
     int saved_errno = errno;
     call_inside = true;
-    recorder_count_call();
+    session_count_call();
     if (!is_quick || __builtin_expect(settings.isolates_all_calls, 0))
         isolation_set(true);
     if (recorder_is_on() && !sites_is_ready(site))
@@ -50,8 +46,6 @@ call_enter(struct call *call, enum trace_function function, const void *site,
 // second takes.
 static inline bool call_enter_driver(struct call *call)
 {
-    if (__builtin_expect(settings.timing, 0))
-        call->began = budget_now();
     bool was_isolated = isolation_set(false);
     errno = call->saved_errno;
     return was_isolated;
@@ -61,14 +55,23 @@ static inline void call_leave_driver(struct call *call, bool was_isolated)
 {
     call->saved_errno = errno;
     isolation_set(was_isolated);
-    if (__builtin_expect(settings.timing, 0))
+}
+
+// These go around the two above, wherever `hooks.wraps_driver` may be set.
+static inline void call_start_clock(struct call *call)
+{
+    if (hooks.times_calls)
+        call->began = budget_now();
+}
+
+static inline void call_stop_clock(struct call *call)
+{
+    if (hooks.times_calls)
         call->duration = budget_now() - call->began;
 }
 
 // Records a call that has no event of its own, unless it is recorded already.
 void call_record(struct call *call, struct trace_list arguments);
-
-void call_fail(struct call *call, struct trace_list arguments, struct trace_list waits);
 
 // For calls whose site alone may not lead to the program's own code. Too slow for every launch.
 void call_write_backtrace(const struct call *call);

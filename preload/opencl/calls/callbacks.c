@@ -2,10 +2,8 @@
 #include "preload/opencl/calls/callbacks.h"
 
 #include "preload/opencl/calls/events.h"
-#include "preload/opencl/calls/programs.h"
 #include "preload/opencl/calls/queues.h"
-#include "preload/opencl/entry/routes.h"
-#include "preload/opencl/exit/exit_wait.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
@@ -15,7 +13,8 @@
 
 struct callback {
     void *function, *data;
-    cl_event event; // the program's handle, for an event callback
+    cl_event event;                         // the program's handle, for an event callback
+    void (*note_built)(cl_program program); // for a build callback
 };
 
 // The thread's state in the call that the callback interrupts, if there is one.
@@ -69,7 +68,7 @@ static struct callback take(void *data)
 }
 
 // For a callback that is called any number of times. Equal ones share their memory, for ever.
-static struct callback *lasting_callback(void *function, void *data)
+static struct callback *lasting_callback(struct callback key)
 {
     static lock_t lock;
     static struct lasting {
@@ -77,9 +76,8 @@ static struct callback *lasting_callback(void *function, void *data)
         UT_hash_handle hh;
     } * table;
 
-    if (!function)
+    if (!key.function)
         return NULL;
-    struct callback key = {.function = function, .data = data};
     struct lasting *entry;
     lock_take(&lock);
     HASH_FIND(hh, table, &key, sizeof key, entry);
@@ -106,7 +104,7 @@ static void CL_CALLBACK on_build(cl_program program, void *data)
 {
     const struct callback *callback = data;
     struct interruption before = interrupt();
-    programs_note_built(program);
+    callback->note_built(program);
     enter(TRACE_callback_build, program, 0);
     ((program_callback *)callback->function)(program, callback->data);
     leave(program, before);
@@ -116,34 +114,38 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
 {
     const struct callback *callback = data;
     struct interruption before = interrupt();
-    queues_note_unknown_proof();
+    queues_note_unknown_completion();
     enter(TRACE_callback_free, queue, 0);
     ((free_callback *)callback->function)(queue, count, pointers, callback->data);
     leave(queue, before);
 }
 
-static void *wrap(void *function, void **data, void *trampoline)
+// Returns the function to give the driver, and sets `*data` to go with it.
+static void *wrap(struct callback model, void **data, void *trampoline)
 {
-    struct callback *callback = lasting_callback(function, *data);
+    model.data = *data;
+    struct callback *callback = lasting_callback(model);
     if (!callback)
-        return function;
+        return model.function;
     *data = callback;
     return trampoline;
 }
 
 void callbacks_wrap_error(error_callback **function, void **data)
 {
-    *function = wrap(*function, data, on_error);
+    *function = wrap((struct callback){.function = *function}, data, on_error);
 }
 
-void callbacks_wrap_build(program_callback **function, void **data)
+void callbacks_wrap_build(program_callback **function, void **data,
+                          void (*note_built)(cl_program program))
 {
-    *function = wrap(*function, data, on_build);
+    *function =
+        wrap((struct callback){.function = *function, .note_built = note_built}, data, on_build);
 }
 
 void callbacks_wrap_free(free_callback **function, void **data)
 {
-    *function = wrap(*function, data, on_free);
+    *function = wrap((struct callback){.function = *function}, data, on_free);
 }
 
 #define DEFINE_DESTRUCTOR(name, type, parameter)                                            \
@@ -151,7 +153,7 @@ void callbacks_wrap_free(free_callback **function, void **data)
     {                                                                                       \
         struct callback callback = take(data);                                              \
         struct interruption before = interrupt();                                           \
-        queues_note_unknown_proof();                                                        \
+        queues_note_unknown_completion();                                                   \
         enter(TRACE_callback_destructor, parameter, 0);                                     \
         ((void (*)(type, void *))callback.function)(parameter, callback.data);              \
         leave(parameter, before);                                                           \
@@ -178,11 +180,11 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
     struct callback callback = take(data);
     struct interruption before = interrupt();
     if (status <= CL_COMPLETE)
-        events_note_proof(callback.event, status);
+        events_note_completion(callback.event, status);
     enter(TRACE_callback_event, callback.event, status);
     ((event_callback *)callback.function)(callback.event, status, callback.data);
     interrupt();
-    events_drop_hold(callback.event);
+    events_unhold(callback.event);
     leave(callback.event, before);
 }
 
@@ -190,7 +192,7 @@ static void CL_CALLBACK on_held_event(cl_event event, cl_int status, void *handl
 {
     (void)event, (void)status;
     struct interruption before = interrupt();
-    events_drop_hold(handle);
+    events_unhold(handle);
     resume(before);
 }
 
@@ -200,7 +202,7 @@ static void hold_until_complete(cl_event handle)
 {
     events_hold(handle);
     if (DRIVER.clSetEventCallback(handle, CL_COMPLETE, on_held_event, handle) != CL_SUCCESS)
-        events_drop_hold(handle);
+        events_unhold(handle);
 }
 
 cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command_exec_callback_type,
@@ -214,14 +216,14 @@ cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command
         return forward_clSetEventCallback(call, event, command_exec_callback_type, pfn_notify,
                                           user_data);
     callback->event = event;
-    drain_note_host_access();
+    HOOKS_RUN(host_access_queued, ());
     cl_event original = events_hold(event);
     cl_event watched = command_exec_callback_type == CL_COMPLETE ? event : original;
     if (watched != event)
         hold_until_complete(event);
     if (forward_clSetEventCallback(call, watched, command_exec_callback_type, on_event, callback) !=
         CL_SUCCESS) {
-        events_drop_hold(event);
+        events_unhold(event);
         free(callback);
     }
     return call->status;

@@ -9,5 +9,8 @@ typedef void CL_CALLBACK free_callback(cl_command_queue, cl_uint, void *[], void
 
 // Each replaces a callback and its data with the shim's. A NULL callback stays as it is.
 void callbacks_wrap_error(error_callback **function, void **data);
-void callbacks_wrap_build(program_callback **function, void **data);
 void callbacks_wrap_free(free_callback **function, void **data);
+
+// The same. `note_built` runs just before the program's callback.
+void callbacks_wrap_build(program_callback **function, void **data,
+                          void (*note_built)(cl_program program));

@@ -2,8 +2,6 @@
 #include "preload/opencl/calls/commands.h"
 
 #include "preload/opencl/calls/events.h"
-#include "preload/opencl/exit/exit_wait.h"
-#include "preload/opencl/sampling/sampler.h"
 #include "preload/opencl/wrappers.h"
 
 __attribute__((noinline)) static void note_user(struct queue *queue)
@@ -13,11 +11,12 @@ __attribute__((noinline)) static void note_user(struct queue *queue)
         queue->is_shared = true;
 }
 
-// Another thread's samples are true only if this command cannot land among their reads.
+// Lets another thread tell that this command may land between two commands of its own.
 static void count_in(struct command *command, struct queue *queue)
 {
     command->queue_serial = (uint32_t)queue->object.serial;
-    // A call that a callback makes may lie within another.
+    // The flag may be set already: a callback can enqueue from within this thread's own enqueue
+    // call.
     if (queue->is_shared || queue->writers.is_first_user) {
         command->counted = COUNTED_AS_OTHER;
         queue->writers.others++;
@@ -36,13 +35,12 @@ static void count_out(const struct command *command)
         queue->writers.others--;
         return;
     }
-    // A second thread has come meanwhile, and may have sampled before it could see this call.
-    if (queue->is_shared && queue->sampler)
-        sampler_forget(queue->sampler, WRITES_ANYTHING);
+    if (queue->is_shared)
+        HOOKS_RUN(command_overlapped, (queue));
     atomic_store_explicit(&queue->writers.is_first_user, false, memory_order_release);
 }
 
-bool command_has_rival(const struct command *command, const struct writers *writers)
+bool command_has_concurrent_writer(const struct command *command, const struct writers *writers)
 {
     return writers->others > (command->counted == COUNTED_AS_OTHER) ||
            (writers->is_first_user && command->counted != COUNTED_AS_FIRST_USER);
@@ -60,14 +58,8 @@ void command_begin(struct command *command, uint64_t written)
     if (!command->counted && (!command->blocking || written != WRITES_NOTHING))
         count_in(command, queue);
     command->may_write = written != WRITES_NOTHING;
-    command->transfers_before = queue->transfers;
-    struct sampler *sampler = queue->sampler;
-    if (!sampler)
-        return;
-    if (command_is_linked(command))
-        sampler_seal(sampler);
-    // A wait list may put another queue's writes before the commands that follow.
-    sampler_forget(sampler, command->wait_count ? WRITES_ANYTHING : written);
+    command->position = queue->position;
+    HOOKS_RUN(command_begins, (command, queue, written));
 }
 
 cl_int command_end(struct command *command)
@@ -78,24 +70,21 @@ cl_int command_end(struct command *command)
         return call->status;
 
     if (!command->blocking && !command->is_launch)
-        drain_note_host_access();
+        HOOKS_RUN(host_access_queued, ());
     if (!command->event && !command->deferred && !command->blocking)
         return CL_SUCCESS;
     cl_event event = command->event ? *command->event : NULL;
     struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
     if (queue) {
-        if (command->deferred)
-            host_samples_defer(queue, call, command->deferred);
-        if (event)
-            host_samples_expose(queue);
+        HOOKS_RUN(command_enqueued, (command, queue));
         registry_unlock(&queue->object);
     }
     if (event)
         events_add(call, event, command);
     if (command->blocking)
-        queues_note_proof(&(struct proof){.queue = command->queue,
-                                          .transfers = command->transfers_before,
-                                          .is_early = command->may_write});
+        queues_note_completion(&(struct completion){.queue = command->queue,
+                                                    .position = command->position,
+                                                    .is_early = command->may_write});
     call->returned.event = WORD(event);
     call->has_return |= event || command->blocking;
     return CL_SUCCESS;

@@ -1,7 +1,7 @@
 // What every clEnqueue* wrapper does before and after the driver.
 #pragma once
 
-#include "preload/opencl/sampling/host_samples.h"
+#include "preload/opencl/calls/queues.h"
 
 // The parameters that all enqueue calls share, by the names that the headers give them.
 #define ENQUEUE_PARAMETERS \
@@ -18,6 +18,16 @@
 #define WRITES_NOTHING UINT64_MAX
 #define WRITES_ANYTHING (UINT64_MAX - 1)
 
+// The host's side of a read or a write.
+struct host_transfer {
+    const void *memory;
+    size_t size; // of the first contiguous bytes
+    bool is_write;
+    struct trace_bytes written; // the first bytes of a write's source, when it was enqueued
+    cl_event event;
+};
+
+// One enqueue call, on the wrapper's stack.
 struct command {
     struct call *call;
     cl_command_queue queue;
@@ -26,12 +36,14 @@ struct command {
     cl_event *event;
     bool blocking, is_launch;
 
-    enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted; // among the writers
-    uint32_t queue_serial; // then: the handle may be another queue's by the command's end
+    // How the call is counted in its queue's `writers`.
+    enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted;
+    uint32_t queue_serial; // where it is counted; by the call's end the handle may be a new queue's
     bool may_write;
-    uint64_t transfers_before;
-    cl_event original; // the launch's own event, where `*event` stands in for it
-    const struct host_transfer *deferred;
+    uint64_t position; // the queue's, when the call began
+    // The driver's event for a launch, where a feature has given the program another in `*event`.
+    cl_event original;
+    const struct host_transfer *deferred; // of a transfer that does not block, or NULL
 };
 
 // Whether more than its place in the queue ties the command to the host or to other commands.
@@ -44,7 +56,7 @@ static inline bool command_is_linked(const struct command *command)
 void command_begin(struct command *command, uint64_t written);
 
 // Whether another thread is in a call that may change a buffer through the command's queue.
-bool command_has_rival(const struct command *command, const struct writers *writers);
+bool command_has_concurrent_writer(const struct command *command, const struct writers *writers);
 
 // Returns the call's status.
 cl_int command_end(struct command *command);

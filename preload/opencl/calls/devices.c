@@ -2,7 +2,7 @@
 #include "preload/opencl/calls/devices.h"
 
 #include "preload/opencl/calls/objects.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

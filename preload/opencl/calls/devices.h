@@ -3,8 +3,5 @@
 
 #include "tracepoints/opencl.h"
 
-// Of one context or program.
-enum { MAX_DEVICES = 256 };
-
 // Describes a valid device, the first time that it is met.
 void devices_note(cl_device_id handle);

@@ -4,7 +4,7 @@
 // for the launch waits for its samples too. Queries on it are answered from the launch's own event.
 #include "preload/opencl/calls/events.h"
 
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/wrappers.h"
 
 #include <limits.h>
@@ -14,7 +14,7 @@
 struct event {
     struct object object;
     cl_command_queue queue; // NULL for a user event
-    uint64_t transfers_before;
+    uint64_t position;
     cl_event original;
     cl_int polled_status;
     bool is_user;
@@ -84,17 +84,17 @@ void events_add(const struct call *call, cl_event handle, const struct command *
     if (!event)
         return;
     event->queue = command->queue;
-    event->transfers_before = command->transfers_before;
+    event->position = command->position;
     event->original = command->original;
     registry_add(&event->object);
 }
 
-void events_note_proof(cl_event handle, cl_int status)
+void events_note_completion(cl_event handle, cl_int status)
 {
     struct event event = copy_of(handle);
-    queues_note_proof(&(struct proof){.queue = status == CL_COMPLETE ? event.queue : NULL,
-                                      .transfers = event.transfers_before,
-                                      .event = handle});
+    queues_note_completion(&(struct completion){.queue = status == CL_COMPLETE ? event.queue : NULL,
+                                                .position = event.position,
+                                                .event = handle});
 }
 
 cl_event events_hold(cl_event handle)
@@ -108,7 +108,7 @@ cl_event events_hold(cl_event handle)
     return original;
 }
 
-void events_drop_hold(cl_event handle)
+void events_unhold(cl_event handle)
 {
     struct event *event = lock_event(handle);
     if (event) {
@@ -190,9 +190,9 @@ cl_int wrap_clWaitForEvents(struct call *call, cl_uint num_events, const cl_even
     EMIT_CALL(call, wait, .waits = list_of(event_list, num_events));
     if (forward_clWaitForEvents(call, num_events, event_list) == CL_SUCCESS) {
         for (cl_uint i = 0; i < num_events; i++)
-            events_note_proof(event_list[i], CL_COMPLETE);
+            events_note_completion(event_list[i], CL_COMPLETE);
     } else {
-        queues_note_unknown_proof();
+        queues_note_unknown_completion();
     }
     call->has_return = true;
     return call->status;
@@ -238,7 +238,7 @@ static cl_int poll_status(struct call *call, cl_event handle, size_t size, cl_in
     if (remember_poll(handle, *status)) {
         call_record(call, arguments);
         if (*status <= CL_COMPLETE)
-            events_note_proof(handle, *status);
+            events_note_completion(handle, *status);
         EMIT(polled, .event = WORD(handle), .status = *status);
     }
     return CL_SUCCESS;

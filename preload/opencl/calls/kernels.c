@@ -1,10 +1,8 @@
 // Makes kernels and sets their arguments.
 #include "preload/opencl/calls/kernels.h"
 
-#include "preload/core/lookup_cache.h"
 #include "preload/core/peek.h"
-#include "preload/opencl/calls/programs.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/sources/signature.h"
 #include "preload/opencl/wrappers.h"
 
@@ -48,14 +46,9 @@ static void clear(struct object *object)
 static const struct object_class kernel_class = {
     .kind = TRACE_object_kernel, .pass = 2, .describe = describe, .clear = clear};
 
-static void *find_kernel(uint64_t handle)
+void *kernels_look_up(uint64_t handle)
 {
     return registry_find((const void *)handle, TRACE_object_kernel);
-}
-
-struct kernel *kernels_find(cl_kernel handle)
-{
-    return memo_find(WORD(handle), find_kernel);
 }
 
 struct build_search {
@@ -148,34 +141,16 @@ static struct kernel *new_kernel(const struct call *call, cl_kernel handle)
     return kernel;
 }
 
-static void add(const struct call *call, cl_kernel handle, cl_program program)
+void kernels_add(const struct call *call, cl_kernel handle, cl_program program, struct build *build)
 {
     struct kernel *kernel = new_kernel(call, handle);
-    if (kernel) {
-        kernel->program = program;
-        kernel->build = programs_build_of(program);
+    if (!kernel) {
+        build_unref(build);
+        return;
     }
+    kernel->program = program;
+    kernel->build = build;
     objects_add(call, kernel);
-}
-
-cl_kernel wrap_clCreateKernel(struct call *call, cl_program program, const char *kernel_name,
-                              cl_int *errcode_ret)
-{
-    cl_kernel kernel = record_clCreateKernel(call, program, kernel_name, errcode_ret);
-    add(call, kernel, program);
-    return kernel;
-}
-
-cl_int wrap_clCreateKernelsInProgram(struct call *call, cl_program program, cl_uint num_kernels,
-                                     cl_kernel *kernels, cl_uint *num_kernels_ret)
-{
-    cl_uint made = 0;
-    if (!num_kernels_ret && kernels)
-        num_kernels_ret = &made;
-    record_clCreateKernelsInProgram(call, program, num_kernels, kernels, num_kernels_ret);
-    for (cl_uint i = 0; call->status == CL_SUCCESS && kernels && i < *num_kernels_ret; i++)
-        add(call, kernels[i], program);
-    return call->status;
 }
 
 cl_kernel wrap_clCloneKernel(struct call *call, cl_kernel source_kernel, cl_int *errcode_ret)
@@ -264,7 +239,7 @@ static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes
     const struct argument *argument = &kernel->arguments[index];
     uint64_t word;
     return argument->serial && argument->kind == TRACE_argument_bytes &&
-           argument->epoch == memo_epoch && peek(&word, bytes, sizeof word).size &&
+           argument->epoch == lookup_cache_epoch && peek(&word, bytes, sizeof word).size &&
            word == argument->words[0];
 }
 
@@ -277,8 +252,8 @@ set_bytes(struct call *call, cl_kernel kernel, cl_uint index, size_t size, const
         bool is_read = size <= sizeof words && peek(words, bytes, size).size;
         value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
         if (is_read && size == sizeof(cl_mem)) {
-            value.epoch = memo_epoch;
-            value.serial = WORD(memo_find(words[0], find_serial));
+            value.epoch = lookup_cache_epoch;
+            value.serial = WORD(lookup_cached(words[0], find_serial));
         }
     }
     set_argument(call, kernel, index, &value);

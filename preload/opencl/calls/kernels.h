@@ -3,6 +3,7 @@
 
 #include "preload/core/builds.h"
 #include "preload/core/kernel_names.h"
+#include "preload/core/lookup_cache.h"
 #include "preload/opencl/calls/objects.h"
 
 struct argument {
@@ -30,8 +31,19 @@ static inline struct kernel *kernels_lock(cl_kernel handle)
     return registry_lock(handle, TRACE_object_kernel);
 }
 
-// Takes no lock. The name never changes, and OpenCL lets one thread at a time set the arguments.
-struct kernel *kernels_find(cl_kernel handle);
+// The slow path of kernels_find().
+void *kernels_look_up(uint64_t handle);
+
+// Returns the kernel without locking it, or NULL. That is safe because its name never changes, and
+// OpenCL lets only one thread at a time set its arguments.
+static inline struct kernel *kernels_find(cl_kernel handle)
+{
+    return lookup_cached(WORD(handle), kernels_look_up);
+}
+
+// Enters a kernel that `call` has made from `program`. Takes over `build`, which may be NULL.
+void kernels_add(const struct call *call, cl_kernel handle, cl_program program,
+                 struct build *build);
 
 // A new reference to the build of any kernel of that program, or NULL. A kernel keeps its program
 // alive after the last release, and a query can hand it out again. This looks at every object.

@@ -1,17 +1,8 @@
-// Launches kernels, and decides which launches are sampled.
-#include "preload/opencl/calls/kernels.h"
-#include "preload/opencl/entry/routes.h"
-#include "preload/opencl/exit/exit_wait.h"
-#include "preload/opencl/sampling/launch_plan.h"
-#include "preload/opencl/wrappers.h"
+// Records kernel launches, and passes them on.
+#include "preload/opencl/calls/launches.h"
 
-struct launch {
-    struct command command;
-    cl_kernel kernel;
-    cl_uint dimensions;
-    const size_t *offset, *global, *local;
-    bool is_watched; // for its start, by drain.h
-};
+#include "preload/opencl/calls/kernels.h"
+#include "preload/opencl/wrappers.h"
 
 static inline cl_int forward(const struct launch *launch, ENQUEUE_PARAMETERS)
 {
@@ -33,35 +24,18 @@ __attribute__((noinline)) static cl_int forward_watched(const struct launch *lau
     cl_int status = forward(launch, ENQUEUE_ARGUMENTS);
     if (status == CL_SUCCESS) {
         ISOLATED;
-        drain_watch(*event);
+        launch->watch_event(*event);
         if (own)
             DRIVER.clReleaseEvent(own);
     }
     return status;
 }
 
-static inline cl_int enqueue(const void *data, ENQUEUE_PARAMETERS)
+__attribute__((always_inline)) inline cl_int launches_forward(const struct launch *launch,
+                                                              ENQUEUE_PARAMETERS)
 {
-    const struct launch *launch = data;
-    return launch->is_watched ? forward_watched(launch, ENQUEUE_ARGUMENTS)
-                              : forward(launch, ENQUEUE_ARGUMENTS);
-}
-
-static bool enqueue_with_probes(struct launch *launch, struct kernel_name *name, uint64_t number)
-{
-    bool takes_samples = kernel_name_wants_sample(name, number);
-    unsigned riders = settings.has_riders ? probes_choose_riders(name->text, number) : 0;
-    if (!takes_samples && !riders)
-        return false;
-    isolation_set(true);
-    command_begin(&launch->command, WRITES_NOTHING);
-    uint64_t began = budget_now();
-    size_t commands =
-        probes_launch(&(struct probed_launch){&launch->command, launch->kernel, name->text, number,
-                                              takes_samples, riders, enqueue, launch});
-    if (takes_samples)
-        kernel_name_spend(name, commands, budget_now() - began);
-    return commands > 0;
+    return launch->watch_event ? forward_watched(launch, ENQUEUE_ARGUMENTS)
+                               : forward(launch, ENQUEUE_ARGUMENTS);
 }
 
 // What the analyzer needs to say why the driver refused the sizes.
@@ -98,21 +72,22 @@ static cl_int run(struct launch *launch)
               .number = number, .global = list_of(launch->global, dimensions),
               .local = list_of(launch->local, dimensions),
               .offset = list_of(launch->offset, dimensions));
-    if (kernel_name_is_notable(number)) {
+    if (kernel_name_is_first_or_stop(number)) {
         if (number == 1)
             call_write_backtrace(call);
-        kernel_name_note(name, number);
+        kernel_name_note_launch(name, number);
     }
 
     command->is_launch = true;
-    launch->is_watched =
-        number <= DRAIN_WATCHED_LAUNCHES && name && call->recorded && drain_wants(command->queue);
-    if (!name || !call->recorded || !enqueue_with_probes(launch, name, number)) {
+    bool is_followed = name && call->recorded;
+    if (number <= EARLY_LAUNCHES && is_followed)
+        HOOKS_RUN(early_launch, (launch));
+    if (!hooks.enqueue_launch || !is_followed || !hooks.enqueue_launch(launch, name, number)) {
         command_begin(command, WRITES_ANYTHING);
-        enqueue(launch, command->wait_count, command->waits, command->event);
+        launches_forward(launch, command->wait_count, command->waits, command->event);
     }
     if (call->status != CL_SUCCESS && name) {
-        kernel_name_take_back(name, number);
+        kernel_name_undo_launch(name, number);
         describe_limits(launch);
     }
     return command_end(command);
@@ -124,12 +99,12 @@ cl_int wrap_clEnqueueNDRangeKernel(struct call *call, cl_command_queue command_q
                                    const size_t *local_work_size, ENQUEUE_PARAMETERS)
 {
     return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, work_dim, global_work_offset,
-                                global_work_size, local_work_size, false});
+                                global_work_size, local_work_size, NULL});
 }
 
 cl_int wrap_clEnqueueTask(struct call *call, cl_command_queue command_queue, cl_kernel kernel,
                           ENQUEUE_PARAMETERS)
 {
     static const size_t one = 1;
-    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one, false});
+    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, 1, NULL, &one, &one, NULL});
 }

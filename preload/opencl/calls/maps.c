@@ -1,101 +1,11 @@
 // Maps and unmaps.
-#include "preload/opencl/calls/maps.h"
-
 #include "preload/core/peek.h"
 #include "preload/opencl/calls/commands.h"
+#include "preload/opencl/calls/mappings.h"
 #include "preload/opencl/calls/svm.h"
 #include "preload/opencl/wrappers.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-#include <utlist.h>
-
-struct mapping {
-    const void *handle, *pointer;
-    size_t contiguous_bytes;
-    bool writes;
-    bool is_ready; // the map was blocking, so the memory can be read until the unmap
-    struct mapping *prev, *next;
-};
-
-struct mapped_buffer {
-    uint64_t number;
-    size_t writers;
-    struct mapping *mappings;
-    UT_hash_handle hh;
-};
-
-static lock_t lock;
-static struct mapped_buffer *buffers;
-
-static struct mapped_buffer *find_locked(uint64_t number)
-{
-    struct mapped_buffer *buffer;
-    HASH_FIND(hh, buffers, &number, sizeof number, buffer);
-    return buffer;
-}
-
-bool maps_has_writer(uint64_t number)
-{
-    lock_take(&lock);
-    const struct mapped_buffer *buffer = find_locked(number);
-    bool has_writer = buffer && buffer->writers;
-    lock_drop(&lock);
-    return has_writer;
-}
-
-static void add(uint64_t number, const struct mapping *model)
-{
-    struct mapping *mapping = malloc(sizeof *mapping);
-    if (!mapping)
-        return;
-    *mapping = *model;
-    lock_take(&lock);
-    struct mapped_buffer *buffer = find_locked(number);
-    if (!buffer && (buffer = calloc(1, sizeof *buffer))) {
-        buffer->number = number;
-        HASH_ADD(hh, buffers, number, sizeof number, buffer);
-    }
-    if (buffer) {
-        DL_APPEND(buffer->mappings, mapping);
-        buffer->writers += mapping->writes;
-    }
-    lock_drop(&lock);
-}
-
-// Removes one mapping of the object: the one at `pointer`, or any if that is NULL.
-static bool take(const struct memory *memory, const void *pointer, struct mapping *taken)
-{
-    struct mapping *mapping = NULL;
-    lock_take(&lock);
-    struct mapped_buffer *buffer = find_locked(memory->number);
-    for (mapping = buffer ? buffer->mappings : NULL; mapping; mapping = mapping->next) {
-        if (mapping->handle == memory->object.handle && (!pointer || mapping->pointer == pointer))
-            break;
-    }
-    if (mapping) {
-        *taken = *mapping;
-        buffer->writers -= mapping->writes;
-        DL_DELETE(buffer->mappings, mapping);
-        if (!buffer->mappings) {
-            HASH_DEL(buffers, buffer);
-            free(buffer);
-        }
-    }
-    lock_drop(&lock);
-    free(mapping);
-    return mapping != NULL;
-}
-
-void maps_forget(const struct memory *memory)
-{
-    struct mapping mapping;
-    while (__atomic_load_n(&buffers, __ATOMIC_RELAXED) && take(memory, NULL, &mapping)) {
-    }
-}
 
 // `memory` is NULL where the object is not known.
 static void end_map(struct command *command, const struct memory *memory, cl_map_flags flags,
@@ -105,11 +15,11 @@ static void end_map(struct command *command, const struct memory *memory, cl_map
     if (command_end(command) != CL_SUCCESS)
         return;
     if (memory)
-        add(memory->number, &(struct mapping){.handle = memory->object.handle,
-                                              .pointer = pointer,
-                                              .contiguous_bytes = contiguous_bytes,
-                                              .writes = flags != CL_MAP_READ,
-                                              .is_ready = command->blocking});
+        mappings_add(memory->number, &(struct mapping){.handle = memory->object.handle,
+                                                       .pointer = pointer,
+                                                       .contiguous_bytes = contiguous_bytes,
+                                                       .writes = flags != CL_MAP_READ,
+                                                       .is_ready = command->blocking});
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
     bool has_contents = call->recorded && command->blocking && flags & CL_MAP_READ;
     call->returned.result = WORD(pointer);
@@ -183,7 +93,9 @@ static void begin_unmap(struct unmap *unmap, cl_mem handle, const void *pointer)
     struct command *command = &unmap->command;
     bool is_known =
         handle ? memory_find(handle, &unmap->memory) : svm_find(pointer, &unmap->memory);
-    unmap->was_mapped = is_known && pointer && take(&unmap->memory, pointer, &unmap->mapping);
+    unmap->was_mapped =
+        is_known && pointer &&
+        mappings_take(unmap->memory.number, unmap->memory.object.handle, pointer, &unmap->mapping);
     bool has_contents = unmap->was_mapped && unmap->mapping.writes && unmap->mapping.is_ready;
     size_t bytes = has_contents ? peek_sample_size(unmap->mapping.contiguous_bytes) : 0;
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
@@ -195,7 +107,7 @@ static void begin_unmap(struct unmap *unmap, cl_mem handle, const void *pointer)
 static cl_int end_unmap(struct unmap *unmap)
 {
     if (unmap->was_mapped && unmap->command.call->status != CL_SUCCESS)
-        add(unmap->memory.number, &unmap->mapping);
+        mappings_add(unmap->memory.number, &unmap->mapping);
     return command_end(&unmap->command);
 }
 

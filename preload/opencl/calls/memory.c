@@ -2,9 +2,8 @@
 #include "preload/opencl/calls/memory.h"
 
 #include "preload/core/peek.h"
-#include "preload/opencl/calls/maps.h"
-#include "preload/opencl/entry/routes.h"
-#include "preload/opencl/exit/exit_wait.h"
+#include "preload/opencl/calls/mappings.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/wrappers.h"
 
 #define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
@@ -26,7 +25,7 @@ static void describe(struct object *object, bool restated)
 
 static void clear(struct object *object)
 {
-    maps_forget((const struct memory *)object);
+    mappings_forget(((const struct memory *)object)->number, object->handle);
 }
 
 static const struct object_class memory_class = {
@@ -52,7 +51,7 @@ static struct memory *new_view(const struct call *call, enum trace_memory_kind k
     memory->kind = kind;
     memory->flags = flags;
     if (!parent || !memory_find(parent, &base)) {
-        memory->number = calls_next_buffer_number();
+        memory->number = registry_next_buffer_number();
         memory->foreign = parent != NULL;
         return memory;
     }
@@ -81,12 +80,12 @@ static void add_with_contents(const struct call *call, struct memory *memory, co
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
     if (host && memory->flags & CL_MEM_USE_HOST_PTR) {
         memory->host = host;
-        drain_forbid();
+        HOOKS_RUN(host_memory_shared, ());
     }
     // The driver need not have touched memory that it only uses.
     if (host && recorder_is_on())
         memory->first_bytes =
-            (memory->host ? peek_late : peek)(words, host, peek_sample_size(contiguous_bytes));
+            (memory->host ? peek_checked : peek)(words, host, peek_sample_size(contiguous_bytes));
     objects_add(call, memory);
 }
 

@@ -2,19 +2,19 @@
 #include "preload/opencl/calls/own_objects.h"
 
 #include "preload/core/lock.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 
 #include <stdlib.h>
 #include <utlist.h>
 
-struct claim {
+struct counted_object {
     const void *object;
     cl_context context;
-    struct claim *prev, *next;
+    struct counted_object *prev, *next;
 };
 
 static lock_t lock;
-static struct claim *claims;
+static struct counted_object *counted_objects;
 
 cl_uint count_context_references(cl_context context)
 {
@@ -23,35 +23,35 @@ cl_uint count_context_references(cl_context context)
     return count;
 }
 
-static void add_claim(const void *object, cl_context context, cl_uint references_before)
+static void note_if_counted(const void *object, cl_context context, cl_uint references_before)
 {
-    struct claim *claim = object && count_context_references(context) > references_before
-                              ? malloc(sizeof *claim)
-                              : NULL;
-    if (!claim)
+    struct counted_object *counted = object && count_context_references(context) > references_before
+                                         ? malloc(sizeof *counted)
+                                         : NULL;
+    if (!counted)
         return;
-    *claim = (struct claim){.object = object, .context = context};
+    *counted = (struct counted_object){.object = object, .context = context};
     lock_take(&lock);
-    DL_APPEND(claims, claim);
+    DL_APPEND(counted_objects, counted);
     lock_drop(&lock);
 }
 
-static void drop_claim(const void *object)
+static void forget_counted(const void *object)
 {
-    struct claim *claim;
+    struct counted_object *counted;
     lock_take(&lock);
-    DL_SEARCH_SCALAR(claims, claim, object, object);
-    if (claim)
-        DL_DELETE(claims, claim);
+    DL_SEARCH_SCALAR(counted_objects, counted, object, object);
+    if (counted)
+        DL_DELETE(counted_objects, counted);
     lock_drop(&lock);
-    free(claim);
+    free(counted);
 }
 
 cl_mem own_buffer_new(cl_context context, cl_mem_flags flags, size_t size)
 {
     cl_uint before = count_context_references(context);
     cl_mem buffer = DRIVER.clCreateBuffer(context, flags, size, NULL, NULL);
-    add_claim(buffer, context, before);
+    note_if_counted(buffer, context, before);
     return buffer;
 }
 
@@ -60,7 +60,7 @@ cl_program own_program_build(cl_context context, cl_device_id device, const char
 {
     cl_uint before = count_context_references(context);
     cl_program program = DRIVER.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    add_claim(program, context, before);
+    note_if_counted(program, context, before);
     if (program && DRIVER.clBuildProgram(program, 1, &device, options, NULL, NULL) != CL_SUCCESS) {
         own_program_release(program);
         return NULL;
@@ -72,7 +72,7 @@ void own_buffer_release(cl_mem buffer)
 {
     if (!buffer)
         return;
-    drop_claim(buffer);
+    forget_counted(buffer);
     DRIVER.clReleaseMemObject(buffer);
 }
 
@@ -80,7 +80,7 @@ void own_program_release(cl_program program)
 {
     if (!program)
         return;
-    drop_claim(program);
+    forget_counted(program);
     DRIVER.clReleaseProgram(program);
 }
 
@@ -88,8 +88,8 @@ cl_uint own_references(cl_context context)
 {
     cl_uint count = 0;
     lock_take(&lock);
-    for (const struct claim *claim = claims; claim; claim = claim->next)
-        count += claim->context == context;
+    for (const struct counted_object *counted = counted_objects; counted; counted = counted->next)
+        count += counted->context == context;
     lock_drop(&lock);
     return count;
 }

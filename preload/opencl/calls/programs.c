@@ -1,11 +1,8 @@
-// Makes, builds, compiles and links programs.
-#include "preload/opencl/calls/programs.h"
-
-#include "preload/core/settings.h"
+// Makes, builds, compiles and links programs, and makes kernels from them.
 #include "preload/opencl/calls/callbacks.h"
 #include "preload/opencl/calls/devices.h"
 #include "preload/opencl/calls/kernels.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/sources/binaries.h"
 #include "preload/opencl/sources/headers.h"
 #include "preload/opencl/wrappers.h"
@@ -17,7 +14,7 @@ struct program {
     struct object object;
     enum trace_origin_kind origin;
     char *source;
-    void *binary; // or SPIR-V; kept only for captures
+    void *binary; // or SPIR-V; kept only under `hooks.keeps_binaries`
     size_t binary_size;
     struct build *build;
     struct build *ancestor; // the texts that its binaries came from, or NULL
@@ -96,7 +93,7 @@ cl_program wrap_clCreateProgramWithSource(struct call *call, cl_context context,
 
 static void keep_binary(cl_program handle, const void *bytes, size_t size)
 {
-    struct program *program = settings.captures.count ? lock_program(handle) : NULL;
+    struct program *program = hooks.keeps_binaries ? lock_program(handle) : NULL;
     if (!program)
         return;
     if ((program->binary = malloc(size)))
@@ -114,6 +111,8 @@ cl_program wrap_clCreateProgramWithBinary(struct call *call, cl_context context,
     add(call, program, TRACE_origin_binary, NULL, NULL);
     struct build *ancestor =
         program ? binaries_recall(num_devices, device_list, lengths, binaries) : NULL;
+    if (ancestor)
+        devices_note(ancestor->device);
     struct program *added = ancestor ? lock_program(program) : NULL;
     if (added) {
         added->ancestor = ancestor;
@@ -176,7 +175,8 @@ cl_program wrap_clCreateProgramWithBuiltInKernels(struct call *call, cl_context 
     return add(call, program, TRACE_origin_built_in, NULL, build);
 }
 
-struct build *programs_build_of(cl_program handle)
+// A new reference to the program's latest build, or NULL.
+static struct build *latest_build(cl_program handle)
 {
     struct program *program = lock_program(handle);
     if (!program)
@@ -239,7 +239,7 @@ static cl_device_id choose_device(cl_program program, struct trace_list wanted, 
 // Whether the program's latest build, if it has one, was given other texts than `build`.
 static bool differs_from_latest(cl_program program, const struct build *build)
 {
-    struct build *latest = programs_build_of(program);
+    struct build *latest = latest_build(program);
     bool differs = latest && (latest->origin != build->origin || latest->failed ||
                               !build_has_same_texts(latest, build));
     build_unref(latest);
@@ -338,6 +338,37 @@ static cl_int end_build(struct call *call, struct request *request)
     return call->status;
 }
 
+// The link that this thread is in. Its callback may see the new program before the call returns.
+static _Thread_local struct link {
+    const struct call *call;
+    struct build *build;
+    bool is_added;
+} * link_in_progress;
+
+static void add_linked(struct link *link, cl_program program)
+{
+    if (!link->is_added)
+        add(link->call, program, TRACE_origin_unknown, NULL, build_ref(link->build));
+    link->is_added = true;
+}
+
+// The driver is about to tell the program's callback that a build has ended.
+static void note_built(cl_program handle)
+{
+    if (link_in_progress && !registry_serial(handle))
+        add_linked(link_in_progress, handle);
+    struct build *build = latest_build(handle);
+    cl_build_status status = CL_BUILD_SUCCESS;
+    call_is_own = true;
+    if (build && build->device)
+        DRIVER.clGetProgramBuildInfo(handle, build->device, CL_PROGRAM_BUILD_STATUS, sizeof status,
+                                     &status, NULL);
+    call_is_own = false;
+    if (status == CL_BUILD_ERROR)
+        describe_failure(build, handle);
+    build_unref(build);
+}
+
 cl_int wrap_clBuildProgram(struct call *call, cl_program program, cl_uint num_devices,
                            const cl_device_id *device_list, const char *options,
                            program_callback *pfn_notify, void *user_data)
@@ -345,7 +376,7 @@ cl_int wrap_clBuildProgram(struct call *call, cl_program program, cl_uint num_de
     struct request request = {
         .program = program, .devices = list_of(device_list, num_devices), .options = options};
     begin_build(call, &request);
-    callbacks_wrap_build(&pfn_notify, &user_data);
+    callbacks_wrap_build(&pfn_notify, &user_data, note_built);
     record_clBuildProgram(call, program, num_devices, device_list, options, pfn_notify, user_data);
     return end_build(call, &request);
 }
@@ -362,24 +393,10 @@ cl_int wrap_clCompileProgram(struct call *call, cl_program program, cl_uint num_
                               .headers = list_of(input_headers, num_input_headers),
                               .header_names = header_include_names};
     begin_build(call, &request);
-    callbacks_wrap_build(&pfn_notify, &user_data);
+    callbacks_wrap_build(&pfn_notify, &user_data, note_built);
     record_clCompileProgram(call, program, num_devices, device_list, options, num_input_headers,
                             input_headers, header_include_names, pfn_notify, user_data);
     return end_build(call, &request);
-}
-
-// The link that this thread is in. Its callback may see the new program before the call returns.
-static _Thread_local struct link {
-    const struct call *call;
-    struct build *build;
-    bool is_added;
-} * link_in_progress;
-
-static void add_linked(struct link *link, cl_program program)
-{
-    if (!link->is_added)
-        add(link->call, program, TRACE_origin_unknown, NULL, build_ref(link->build));
-    link->is_added = true;
 }
 
 cl_program wrap_clLinkProgram(struct call *call, cl_context context, cl_uint num_devices,
@@ -394,7 +411,7 @@ cl_program wrap_clLinkProgram(struct call *call, cl_context context, cl_uint num
         build_unref(part);
     }
     build_describe(link.build);
-    callbacks_wrap_build(&pfn_notify, &user_data);
+    callbacks_wrap_build(&pfn_notify, &user_data, note_built);
 
     struct link *outer = link_in_progress;
     link_in_progress = &link;
@@ -417,18 +434,23 @@ cl_program wrap_clLinkProgram(struct call *call, cl_context context, cl_uint num
     return program;
 }
 
-void programs_note_built(cl_program handle)
+cl_kernel wrap_clCreateKernel(struct call *call, cl_program program, const char *kernel_name,
+                              cl_int *errcode_ret)
 {
-    if (link_in_progress && !registry_serial(handle))
-        add_linked(link_in_progress, handle);
-    struct build *build = programs_build_of(handle);
-    cl_build_status status = CL_BUILD_SUCCESS;
-    call_is_own = true;
-    if (build && build->device)
-        DRIVER.clGetProgramBuildInfo(handle, build->device, CL_PROGRAM_BUILD_STATUS, sizeof status,
-                                     &status, NULL);
-    call_is_own = false;
-    if (status == CL_BUILD_ERROR)
-        describe_failure(build, handle);
-    build_unref(build);
+    cl_kernel kernel = record_clCreateKernel(call, program, kernel_name, errcode_ret);
+    if (kernel)
+        kernels_add(call, kernel, program, latest_build(program));
+    return kernel;
+}
+
+cl_int wrap_clCreateKernelsInProgram(struct call *call, cl_program program, cl_uint num_kernels,
+                                     cl_kernel *kernels, cl_uint *num_kernels_ret)
+{
+    cl_uint made = 0;
+    if (!num_kernels_ret && kernels)
+        num_kernels_ret = &made;
+    record_clCreateKernelsInProgram(call, program, num_kernels, kernels, num_kernels_ret);
+    for (cl_uint i = 0; call->status == CL_SUCCESS && kernels && i < *num_kernels_ret; i++)
+        kernels_add(call, kernels[i], program, latest_build(program));
+    return call->status;
 }

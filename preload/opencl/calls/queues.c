@@ -2,16 +2,11 @@
 #include "preload/opencl/calls/queues.h"
 
 #include "preload/opencl/calls/devices.h"
-#include "preload/opencl/exit/exit_wait.h"
-#include "preload/opencl/guard/zone_checker.h"
-#include "preload/opencl/sampling/host_samples.h"
-#include "preload/opencl/sampling/sampler.h"
-#include "preload/opencl/timing/timing.h"
 #include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
 
-static _Atomic uint64_t all_proofs;
+static _Atomic uint64_t all_completions;
 
 static void describe(struct object *object, bool restated)
 {
@@ -20,20 +15,21 @@ static void describe(struct object *object, bool restated)
          .device = WORD(queue->device), .properties = queue->properties & TRACE_OPENCL_BITS);
 }
 
-// Runs before the program's last release reaches the driver, so the handle is still good.
 static void clear(struct object *object)
 {
-    struct queue *queue = (struct queue *)object;
-    if (queue->sampler)
-        sampler_close(queue->sampler);
-    if (queue->inspector)
-        inspector_close(queue->inspector);
-    timing_close((cl_command_queue)object->handle);
-    free(queue->host_samples);
+    HOOKS_RUN(queue_released, ((struct queue *)object));
 }
 
 static const struct object_class queue_class = {
     .kind = TRACE_object_queue, .pass = 1, .describe = describe, .clear = clear};
+
+unsigned queues_reserve_slot(void)
+{
+    static unsigned reserved;
+    if (reserved == QUEUE_FEATURE_SLOTS)
+        abort();
+    return reserved++;
+}
 
 void *queues_look_up(uint64_t handle)
 {
@@ -57,11 +53,12 @@ static void add(const struct call *call, cl_command_queue handle, cl_context con
     queue->context = context;
     queue->device = device;
     queue->properties = properties;
-    // A proof from an earlier queue that had this handle covers nothing of this one.
+    // Each queue starts far above all earlier ones. An old event of a queue that had the same
+    // handle then cannot mark work of this one as complete.
     static _Atomic uint64_t made;
-    queue->transfers = ++made << 36;
+    queue->position = ++made << 36;
     devices_note(device);
-    drain_adopt(queue);
+    HOOKS_RUN(queue_created, (queue));
     objects_add(call, queue);
 }
 
@@ -109,44 +106,40 @@ cl_int wrap_clSetCommandQueueProperty(struct call *call, cl_command_queue comman
 cl_int wrap_clFinish(struct call *call, cl_command_queue command_queue)
 {
     EMIT_CALL(call, wait, .queue = WORD(command_queue));
-    struct proof proof = {.queue = command_queue, .whole_queue = true};
+    struct completion completion = {.queue = command_queue, .whole_queue = true};
     struct queue *queue = queues_find(command_queue);
-    proof.transfers = queue ? queue->transfers : 0;
-    if (queue && queue->sampler)
-        sampler_seal(queue->sampler);
+    completion.position = queue ? queue->position : 0;
+    if (queue)
+        HOOKS_RUN(finish_begins, (queue));
     if (forward_clFinish(call, command_queue) == CL_SUCCESS)
-        queues_note_proof(&proof);
+        queues_note_completion(&completion);
     else
-        queues_note_unknown_proof();
+        queues_note_unknown_completion();
     call->has_return = true;
     return call->status;
 }
 
-void queues_note_proof(const struct proof *proof)
+void queues_note_completion(const struct completion *completion)
 {
-    struct queue *queue = queues_lock(proof->queue);
+    struct queue *queue = queues_lock(completion->queue);
     if (!queue) {
-        queues_note_unknown_proof();
+        queues_note_unknown_completion();
         return;
     }
-    host_samples_settle(queue, proof);
-    if (queue->sampler && (proof->whole_queue || (queue_is_in_order(queue) && !proof->is_early)))
-        sampler_prove(queue->sampler, proof->transfers);
-    queue->proofs++;
-    atomic_fetch_add(&all_proofs, 1);
+    HOOKS_RUN(queue_completed, (queue, completion));
+    queue->completions++;
+    atomic_fetch_add(&all_completions, 1);
     registry_unlock(&queue->object);
-    sampler_harvest();
-    timing_harvest();
+    HOOKS_RUN(collect, ());
 }
 
-void queues_note_unknown_proof(void)
+void queues_note_unknown_completion(void)
 {
-    atomic_fetch_add(&all_proofs, 1);
-    sampler_harvest();
-    timing_harvest();
+    atomic_fetch_add(&all_completions, 1);
+    HOOKS_RUN(collect, ());
 }
 
-uint64_t queue_foreign_proofs(const struct queue *queue)
+uint64_t queue_other_completions(const struct queue *queue)
 {
-    return atomic_load(&all_proofs) - queue->proofs;
+    return atomic_load(&all_completions) - queue->completions;
 }

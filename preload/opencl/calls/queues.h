@@ -4,49 +4,55 @@
 #include "preload/core/lookup_cache.h"
 #include "preload/opencl/calls/objects.h"
 
-// The calls on one queue that are under way and may change a buffer. Until a second thread uses
-// the queue, the first gets by without an atomic addition.
+// The enqueue calls on one queue that have not returned yet, and may change a buffer. As long as
+// only one thread uses the queue it sets the flag, which is cheaper than an atomic addition.
 struct writers {
     atomic_bool is_first_user;
     atomic_uint others;
 };
+
+enum { QUEUE_FEATURE_SLOTS = 8 };
 
 struct queue {
     struct object object;
     cl_context context;
     cl_device_id device;
     cl_command_queue_properties properties;
-    uint64_t proofs; // how often the program learned that commands of this queue had completed
-    _Atomic uint64_t transfers; // counts samplings, and transfers given to host_samples_defer()
-    struct host_samples *host_samples;
-    _Atomic(struct sampler *) sampler; // set once
-    struct inspector *inspector;
+    uint64_t completions; // how often the program has learned that commands of it were complete
+    // A feature that waits for some of the queue's work numbers that work by stepping this counter.
+    // A `struct completion` later says up to which number the work is complete.
+    _Atomic uint64_t position;
     _Atomic(const struct thread *) first_user;
     atomic_bool is_shared; // a second thread has enqueued a command
     struct writers writers;
-    bool runs_on_host;
+    _Atomic(void *) feature_state[QUEUE_FEATURE_SLOTS]; // each NULL at first
 };
 
-// A call has told the program that commands of one queue are complete.
-struct proof {
+// A call is about to tell the program that commands of one queue are complete.
+struct completion {
     cl_command_queue queue;
-    uint64_t transfers; // the queue's count when the waited-for command, or the wait, began
-    cl_event event;     // of the waited-for command, if it has one
-    bool whole_queue;
-    bool is_early; // a blocking write may return before the device has come to it
+    uint64_t position; // the queue's, when the awaited command was enqueued or clFinish was called
+    cl_event event;    // of the awaited command, if it has one
+    bool whole_queue;  // the call is clFinish
+    bool is_early; // the call is a blocking write, which may return before the device has run it
 };
 
+// Gives a feature its own index into `feature_state`. Called while the feature attaches.
+unsigned queues_reserve_slot(void);
+
+// Returns the queue locked, or NULL.
 static inline struct queue *queues_lock(cl_command_queue handle)
 {
     return registry_lock(handle, TRACE_object_queue);
 }
 
+// The slow path of queues_find().
 void *queues_look_up(uint64_t handle);
 
-// Takes no lock, so only for the atomic members.
+// Returns the queue without locking it, or NULL. Only its atomic members may be used.
 static inline struct queue *queues_find(cl_command_queue handle)
 {
-    return memo_find(WORD(handle), queues_look_up);
+    return lookup_cached(WORD(handle), queues_look_up);
 }
 
 static inline bool queue_is_in_order(const struct queue *queue)
@@ -54,11 +60,12 @@ static inline bool queue_is_in_order(const struct queue *queue)
     return !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
-// Writes the samples that the proof makes ready, before the program hears of it.
-void queues_note_proof(const struct proof *proof);
+// Lets the features write the results that are now ready, before the call returns to the program.
+void queues_note_completion(const struct completion *completion);
 
-// For a call that may tell the program of any command's completion.
-void queues_note_unknown_proof(void);
+// The same for a call after which the program may know of any command's completion.
+void queues_note_unknown_completion(void);
 
-// Changes whenever the program learns of the progress of any other queue than this one.
-uint64_t queue_foreign_proofs(const struct queue *queue);
+// A number that changes whenever the program learns of the progress of any other queue. The queue
+// must be locked.
+uint64_t queue_other_completions(const struct queue *queue);

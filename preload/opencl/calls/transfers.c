@@ -1,37 +1,17 @@
 // Reads, writes, copies and fills, of buffers, rectangles, images and shared virtual memory.
+#include "preload/opencl/calls/transfers.h"
+
 #include "preload/core/peek.h"
-#include "preload/opencl/calls/commands.h"
 #include "preload/opencl/calls/svm.h"
-#include "preload/opencl/timing/upload_hash.h"
 #include "preload/opencl/wrappers.h"
 
 #include <string.h>
-
-// One end of a transfer: an offset in a memory object, or an address.
-struct end {
-    cl_mem memory;
-    uintptr_t offset;
-    const size_t *origin;
-    size_t row_pitch, slice_pitch;
-};
-
-struct transfer {
-    struct command command;
-    enum trace_transfer_kind kind;
-    struct end source, target;
-    size_t size;          // of a plain transfer
-    const size_t *region; // of a rectangle or image transfer
-    const void *pattern;
-    size_t pattern_size;
-
-    struct host_transfer host; // the first contiguous bytes on the host's side
-};
 
 typedef uint64_t sample_words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
 
 enum { SHAPE_WORDS = 13 }; // the region, then each end's origin and pitches
 
-static void write_end(size_t *words, const struct end *end)
+static void write_end(size_t *words, const struct transfer_end *end)
 {
     if (end->origin)
         memcpy(words, end->origin, 3 * sizeof *words);
@@ -50,13 +30,13 @@ static struct trace_list write_shape(size_t words[SHAPE_WORDS], const struct tra
     return (struct trace_list){words, SHAPE_WORDS};
 }
 
-static bool find_end(const struct end *end, struct memory *memory)
+static bool find_end(const struct transfer_end *end, struct memory *memory)
 {
     return end->memory ? memory_find(end->memory, memory)
                        : svm_find((const void *)end->offset, memory);
 }
 
-static void locate_host_bytes(struct transfer *transfer, const struct end *host,
+static void locate_host_bytes(struct transfer *transfer, const struct transfer_end *host,
                               const struct memory *device)
 {
     const size_t *region = transfer->region, *origin = host->origin;
@@ -69,18 +49,6 @@ static void locate_host_bytes(struct transfer *transfer, const struct end *host,
     size_t unit = device->kind == TRACE_memory_image ? device->image[IMAGE_ELEMENT_SIZE] : 1;
     transfer->host.memory = host->offset ? (const void *)address : NULL;
     transfer->host.size = region ? region[0] * unit : transfer->size;
-}
-
-static void note_overwrite(const struct transfer *transfer)
-{
-    const struct host_transfer *host = &transfer->host;
-    struct queue *queue = host->memory ? queues_lock(transfer->command.queue) : NULL;
-    if (!queue)
-        return;
-    // A rectangle ends somewhere after its first row.
-    host_samples_overwrite(queue, host->memory,
-                           transfer->region ? UINTPTR_MAX - WORD(host->memory) : host->size);
-    registry_unlock(&queue->object);
 }
 
 static void begin(struct transfer *transfer, uint64_t *words)
@@ -96,13 +64,13 @@ static void begin(struct transfer *transfer, uint64_t *words)
     } else if (transfer->kind == TRACE_transfer_write && knows_target) {
         locate_host_bytes(transfer, &transfer->source, &target);
         // A rectangle's first byte is only as valid as its origin and pitches.
-        sample = (transfer->source.origin ? peek_late : peek)(
+        sample = (transfer->source.origin ? peek_checked : peek)(
             words, transfer->host.memory, peek_sample_size(transfer->host.size));
         transfer->host.is_write = true;
         transfer->host.written = sample;
     } else if (transfer->kind == TRACE_transfer_read && find_end(&transfer->source, &source)) {
         locate_host_bytes(transfer, &transfer->target, &source);
-        note_overwrite(transfer);
+        HOOKS_RUN(download_begins, (transfer));
     }
 
     size_t shape[SHAPE_WORDS];
@@ -118,22 +86,6 @@ static void begin(struct transfer *transfer, uint64_t *words)
         command_begin(command, knows_target ? target.number : WRITES_ANYTHING);
 }
 
-// 0 where none is taken.
-static uint64_t fingerprint_source(const struct transfer *transfer)
-{
-    const size_t *region = transfer->region ? transfer->region : (const size_t[]){1, 1, 1};
-    const struct end *source = &transfer->source;
-    bool is_sampled_whole =
-        region[1] * region[2] == 1 && transfer->host.written.size == transfer->host.size;
-    // In an array of 1D images, it is the slice pitch that parts the rows.
-    bool may_be_array = !source->origin && source->slice_pitch && region[2] == 1;
-    if (!settings.timing || settings.sample == SAMPLE_NONE || is_sampled_whole || may_be_array)
-        return 0;
-    return fingerprint(&(struct host_rows){transfer->host.memory, transfer->host.size, region[1],
-                                           region[2], source->row_pitch, source->slice_pitch},
-                       transfer->command.blocking);
-}
-
 static cl_int end(struct transfer *transfer, uint64_t *words)
 {
     struct command *command = &transfer->command;
@@ -146,8 +98,8 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
         command->deferred = host;
     }
     command_end(command);
-    if (host->is_write && (command->call->returned.result = fingerprint_source(transfer)))
-        command->call->has_return = true;
+    if (host->is_write)
+        HOOKS_RUN(upload_enqueued, (transfer));
     if (command->blocking && !host->is_write)
         call_return(command->call, peek(words, host->memory, peek_sample_size(host->size)));
     return CL_SUCCESS;

@@ -3,9 +3,9 @@
 
 #include "preload/core/debug.h"
 #include "preload/core/stops.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/entry/dispatch.h"
-#include "preload/opencl/entry/routes.h"
-#include "preload/opencl/timing/timing.h"
+#include "preload/opencl/entry/failures.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,11 +38,9 @@ static const char *status_name(cl_int status)
     return "an unknown status";
 }
 
-void watch_entry(const struct call *call, struct trace_list arguments)
+void diagnostics_before(const struct call *call, struct trace_list arguments)
 {
-    // To a reader of the trace, times that the program gets show that the command is done with.
-    if (call->function == TRACE_FUNCTION_clGetEventProfilingInfo)
-        timing_harvest();
+    HOOKS_RUN(call_begins, (call));
     if (!debug_wants(DEBUG_CALLS))
         return;
     const struct signature *signature = &signatures[call->function];
@@ -75,8 +73,8 @@ static void dump_once(void)
         dispatch_describe(&DRIVER, platforms[i], i, say_dispatch);
 }
 
-void watch_return(struct call *call, struct trace_list arguments, struct trace_list waits,
-                  uint64_t result)
+void diagnostics_after(struct call *call, struct trace_list arguments, struct trace_list waits,
+                       uint64_t result)
 {
     const char *name = signatures[call->function].name, *status = status_name(call->status);
     if (result && result != WORD(call->status))
@@ -84,7 +82,7 @@ void watch_return(struct call *call, struct trace_list arguments, struct trace_l
     else
         debug_say(DEBUG_CALLS, "<- %s = %s", name, status);
     if (call->status != CL_SUCCESS) {
-        call_fail(call, arguments, waits);
+        failures_record(call, arguments, waits);
         debug_say(DEBUG_WARNINGS, "%s failed with %s (%d)", name, status, call->status);
         // Programs ask questions that they expect to fail, and `check` makes notes of those.
         bool is_question =

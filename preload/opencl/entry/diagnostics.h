@@ -4,9 +4,9 @@
 #include "preload/opencl/calls/call.h"
 
 // Takes a call that has entered.
-void watch_entry(const struct call *call, struct trace_list arguments);
+void diagnostics_before(const struct call *call, struct trace_list arguments);
 
-// For a call that failed, and for each call while `settings.watches_calls` is set. Records the
+// For a call that failed, and for each call while `settings.logs_or_times_calls` is set. Records the
 // failure.
-void watch_return(struct call *call, struct trace_list arguments, struct trace_list waits,
+void diagnostics_after(struct call *call, struct trace_list arguments, struct trace_list waits,
                   uint64_t result);

@@ -43,13 +43,15 @@ __attribute__((noinline)) static uintptr_t call_extension(const struct extension
     call_enter(&call, TRACE_FUNCTION_extension, site, NULL, false);
     EMIT_CALL(&call, extension, .name = extension->name, .arguments = {words, RECORDED_WORDS});
     debug_say(DEBUG_CALLS, "-> %s(...)", extension->name);
+    call_start_clock(&call);
     bool was_isolated = call_enter_driver(&call);
     uintptr_t result = extension->function(WORDS(ELEMENT));
     call_leave_driver(&call, was_isolated);
+    call_stop_clock(&call);
     debug_say(DEBUG_CALLS, "<- %s = %#jx", extension->name, (uintmax_t)result);
     if (strncmp(extension->name, "clGet", strlen("clGet")) != 0) {
         kernels_forget_arguments((const void *)words[0]);
-        queues_note_unknown_proof();
+        queues_note_unknown_completion();
     }
     call.returned.result = result;
     call.has_return = true;

@@ -1,11 +1,12 @@
-// Writes the `details` event. The driver is asked only about handles that are known to be live.
+// Writes the `failed` and `details` events. The driver is asked only about handles that are known
+// to be live.
 #include "preload/opencl/entry/failures.h"
 
 #include "preload/core/peek.h"
 #include "preload/opencl/calls/devices.h"
 #include "preload/opencl/calls/memory.h"
 #include "preload/opencl/calls/queues.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -126,7 +127,7 @@ static void add_image(struct details *details, size_t format_index, const cl_ima
         CL_DEVICE_IMAGE3D_MAX_DEPTH,    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE};
     uint64_t format;
-    if (!peek_late(&format, argument(details, format_index), sizeof(cl_image_format)).size)
+    if (!peek_checked(&format, argument(details, format_index), sizeof(cl_image_format)).size)
         return;
     uint64_t numbers[] = {(uint32_t)format,        format >> 32,           shape->image_type,
                           shape->image_width,      shape->image_height,    shape->image_depth,
@@ -147,7 +148,7 @@ static void add_described_image(struct details *details)
         uint64_t words[WORDS_FOR(sizeof(cl_image_desc))];
     } copy;
     size_t format = details->argument_count - 4;
-    if (peek_late(copy.words, argument(details, format + 1), sizeof copy.shape).size)
+    if (peek_checked(copy.words, argument(details, format + 1), sizeof copy.shape).size)
         add_image(details, format, &copy.shape);
 }
 
@@ -251,7 +252,8 @@ static const struct {
     ROW(clGetEventProfilingInfo, CL_PROFILING_INFO_NOT_AVAILABLE, add_queue_properties),
 };
 
-void details_describe(const struct call *call, struct trace_list arguments, struct trace_list waits)
+static void describe_details(const struct call *call, struct trace_list arguments,
+                             struct trace_list waits)
 {
     for (size_t i = 0; i < LENGTH(rows); i++) {
         if ((rows[i].function != ANY && rows[i].function != call->function) ||
@@ -269,4 +271,16 @@ void details_describe(const struct call *call, struct trace_list arguments, stru
         free(details.choices);
         return;
     }
+}
+
+void failures_record(struct call *call, struct trace_list arguments, struct trace_list waits)
+{
+    ISOLATED;
+    call_record(call, arguments);
+    call_write_backtrace(call);
+    call->has_return = false;
+    if (!call->recorded)
+        return;
+    describe_details(call, arguments, waits);
+    EMIT(failed, .call = call->seq, .status = call->status, .arguments = arguments);
 }

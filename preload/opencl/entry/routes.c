@@ -3,6 +3,7 @@
 #include "preload/opencl/entry/routes.h"
 
 #include "preload/core/debug.h"
+#include "preload/core/libraries.h"
 #include "preload/opencl/calls/call.h"
 #include "preload/opencl/layer/layer.h"
 #include "preload/process/environment.h"
@@ -19,9 +20,6 @@
 #else
 #define OLDEST_DLSYM "GLIBC_2.17"
 #endif
-
-const cl_icd_dispatch *routes_below_layer;
-_Atomic(const cl_icd_dispatch *) routes_below_symbols;
 
 static const struct slot {
     const char *name;
@@ -45,13 +43,6 @@ static dlsym_function *next_dlsym(void)
     return next;
 }
 
-// A handle that keeps the library at `address` loaded, or NULL.
-static void *open_library_at(const void *address)
-{
-    Dl_info info;
-    return dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
-
 // Fills the gaps of the table from one scope. Returns whether the table now has a loader in it.
 static bool fill(cl_icd_dispatch *table, void *scope)
 {
@@ -72,9 +63,9 @@ const cl_icd_dispatch *routes_resolve(const void *caller)
         return &routes_missing;
     // A library that Python opened has its loader outside the global scope.
     void *callers_library = NULL;
-    if (fill(table, RTLD_NEXT) || fill(table, callers_library = open_library_at(caller)) ||
+    if (fill(table, RTLD_NEXT) || fill(table, callers_library = libraries_open_at(caller)) ||
         fill(table, dlopen(LOADER_NAME ".so.1", RTLD_LAZY)))
-        open_library_at(table->clReleaseSampler);
+        libraries_open_at(table->clReleaseSampler);
     Dl_info loader;
     if (dladdr(table->clGetPlatformIDs, &loader))
         debug_say(DEBUG_LOG, "calls go on to %s", loader.dli_fname);
@@ -89,7 +80,7 @@ const cl_icd_dispatch *routes_resolve(const void *caller)
     }
 
     const cl_icd_dispatch *winner = NULL;
-    if (atomic_compare_exchange_strong(&routes_below_symbols, &winner, table))
+    if (atomic_compare_exchange_strong(&driver_below_symbols, &winner, table))
         return table;
     free(table);
     return winner;
@@ -126,7 +117,7 @@ static bool is_within_reach(const struct slot *slot, const void *caller)
 {
     if (next_dlsym()(RTLD_NEXT, slot->name))
         return true;
-    void *library = open_library_at(caller);
+    void *library = libraries_open_at(caller);
     if (!library)
         return false;
     void *function = next_dlsym()(library, slot->name);
@@ -157,17 +148,17 @@ EXPORT void *dlsym(void *restrict handle, const char *restrict name)
     return next_dlsym()(handle, name);
 }
 
-EXPORT const cl_icd_dispatch *ldchecker_stand_above(const cl_icd_dispatch *below)
+EXPORT const cl_icd_dispatch *ldchecker_attach_layer(const cl_icd_dispatch *below)
 {
     if (!below) {
-        routes_below_layer = &routes_missing;
+        driver_below_layer = &routes_missing;
         return NULL;
     }
     // There is one table below the layer, so a second loader in the process goes without.
-    if (routes_below_layer)
+    if (driver_below_layer)
         return NULL;
-    open_library_at(below->clReleaseSampler);
-    routes_below_layer = below;
+    libraries_open_at(below->clReleaseSampler);
+    driver_below_layer = below;
     debug_say(DEBUG_LOG, "the loader took the shim as a layer");
     return &routes_layer;
 }
@@ -176,7 +167,7 @@ EXPORT const cl_icd_dispatch *ldchecker_stand_above(const cl_icd_dispatch *below
 __attribute__((constructor)) static void offer_layer(void)
 {
     ISOLATED;
-    const char *layers = getenv("OPENCL_LAYERS"), *folder = recorder_directory();
+    const char *layers = getenv("OPENCL_LAYERS"), *folder = libraries_shim_directory();
     char *extended;
     layers = layers ? layers : "";
     if (strchr(folder, ':') ||

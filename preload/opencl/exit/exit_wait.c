@@ -2,42 +2,43 @@
 #include "preload/opencl/exit/exit_wait.h"
 
 #include "preload/opencl/calls/events.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/calls/launches.h"
+#include "preload/opencl/driver.h"
 #include "preload/process/exits.h"
 
 #include <unistd.h>
 
 // The limit is for a launch behind a kernel that never ends.
-enum { PATIENCE_SECONDS = 5, POLL_MICROSECONDS = 200 };
+enum { TIMEOUT_SECONDS = 5, POLL_MICROSECONDS = 200 };
 
+static unsigned slot; // a queue's state is not NULL if its device is the host's processor
 static atomic_uint unstarted;
-static atomic_bool has_host_access, is_forbidden;
+
+// Waiting would give queued work the time to touch the program's memory after main() has returned.
+// So there is no wait if such work is queued behind a watched launch, or if any launch may be such
+// work because a buffer uses the program's memory.
+static atomic_bool has_host_access, shares_host_memory;
+
 static _Atomic pid_t owner; // a forked child has none of the driver's threads
 
-static void drain(void)
+static void wait_for_starts(void)
 {
     // From a signal handler, exit() may have interrupted a call that holds the driver's locks.
-    if (call_inside || owner != getpid() || has_host_access || is_forbidden)
+    if (call_inside || owner != getpid() || has_host_access || shares_host_memory)
         return;
     ISOLATED;
-    uint64_t deadline = budget_now() + PATIENCE_SECONDS * UINT64_C(1000000000);
+    uint64_t deadline = budget_now() + TIMEOUT_SECONDS * UINT64_C(1000000000);
     while (unstarted && !events_may_cancel() && budget_now() < deadline)
         usleep(POLL_MICROSECONDS);
 }
 
-void drain_adopt(struct queue *queue)
+static void note_device(struct queue *queue)
 {
     cl_device_type type = 0;
     DRIVER.clGetDeviceInfo(queue->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     // Oclgrind claims every type, and starts nothing until the program flushes or waits.
-    queue->runs_on_host = (type & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
-}
-
-// Commands that wait for a user event may never run.
-bool drain_wants(cl_command_queue queue)
-{
-    const struct queue *known = queues_find(queue);
-    return known && known->runs_on_host && !events_may_cancel();
+    if ((type & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU)
+        queue->feature_state[slot] = queue;
 }
 
 static void CL_CALLBACK on_start(cl_event launch, cl_int status, void *unused)
@@ -46,23 +47,40 @@ static void CL_CALLBACK on_start(cl_event launch, cl_int status, void *unused)
     unstarted--;
 }
 
-void drain_watch(cl_event launch)
+static void watch_start(cl_event launch)
 {
     owner = getpid();
-    endings_before_exit = drain;
+    exits_first_handler = wait_for_starts;
     if (unstarted++ == 0)
         has_host_access = false;
     if (DRIVER.clSetEventCallback(launch, CL_RUNNING, on_start, NULL) != CL_SUCCESS)
         unstarted--;
 }
 
-void drain_note_host_access(void)
+static void choose_launch(struct launch *launch)
+{
+    const struct queue *queue = queues_find(launch->command.queue);
+    // Commands that wait for a user event may never run.
+    if (queue && queue->feature_state[slot] && !events_may_cancel())
+        launch->watch_event = watch_start;
+}
+
+static void note_host_access(void)
 {
     if (atomic_load_explicit(&unstarted, memory_order_relaxed))
         has_host_access = true;
 }
 
-void drain_forbid(void)
+static void note_shared_memory(void)
 {
-    is_forbidden = true;
+    shares_host_memory = true;
+}
+
+void exit_wait_attach(void)
+{
+    slot = queues_reserve_slot();
+    HOOKS_ADD(queue_created, note_device);
+    HOOKS_ADD(early_launch, choose_launch);
+    HOOKS_ADD(host_access_queued, note_host_access);
+    HOOKS_ADD(host_memory_shared, note_shared_memory);
 }

@@ -3,40 +3,42 @@
 #include "preload/opencl/guard/guard.h"
 
 #include "preload/core/settings.h"
+#include "preload/opencl/guard/aliases.h"
+#include "preload/opencl/guard/queries.h"
 #include "preload/opencl/guard/zone_checker.h"
+#include "preload/opencl/sampling/launch_plan.h"
 
 #include <stdlib.h>
 
 // One padded buffer, by the first argument that leads into it.
 struct check {
     uint32_t argument;
-    struct view view;
+    struct padded_view view;
     slot_t slot;
 };
 
-struct inspection {
-    struct cargo cargo;
-    struct inspector *inspector;
+struct launch_checks {
+    struct pending_result result;
+    struct zone_checker *checker;
     size_t count;
-    struct check checks[];
+    struct check buffers[];
 };
 
 static bool wants(const char *kernel, uint64_t number)
 {
     (void)kernel, (void)number;
-    return settings.guards;
+    return true;
 }
 
-static void unload(struct cargo *cargo, const struct sampling *sampling)
+static void write_checks(struct pending_result *result, const struct sampling *sampling)
 {
-    const struct inspection *inspection = (const struct inspection *)cargo;
-    for (size_t i = 0; i < inspection->count; i++) {
-        const struct check *check = &inspection->checks[i];
+    const struct launch_checks *checks = (const struct launch_checks *)result;
+    for (size_t i = 0; i < checks->count; i++) {
+        const struct check *check = &checks->buffers[i];
         if (check->slot == NO_SLOT)
             continue;
         int64_t first = 0, last = 0;
-        bool is_hit =
-            inspector_read(inspection->inspector, check->slot, &check->view, &first, &last);
+        bool is_hit = zone_checker_read(checks->checker, check->slot, &check->view, &first, &last);
         EMIT(guard, .call_tid = sampling->tid, .call = sampling->seq, .moment = TRACE_moment_after,
              .argument = check->argument,
              .verdict = is_hit ? TRACE_guard_overwritten : TRACE_guard_intact,
@@ -44,78 +46,91 @@ static void unload(struct cargo *cargo, const struct sampling *sampling)
     }
 }
 
-static void free_inspection(struct cargo *cargo)
+static void free_checks(struct pending_result *result)
 {
-    struct inspection *inspection = (struct inspection *)cargo;
-    for (size_t i = 0; i < inspection->count; i++)
-        inspector_free_slot(inspection->inspector, inspection->checks[i].slot);
-    inspector_drop(inspection->inspector);
-    free(inspection);
+    struct launch_checks *checks = (struct launch_checks *)result;
+    for (size_t i = 0; i < checks->count; i++)
+        zone_checker_free_slot(checks->checker, checks->buffers[i].slot);
+    zone_checker_unref(checks->checker);
+    free(checks);
 }
 
-static void tell(const struct call *launch, enum trace_moment_kind moment, uint32_t argument,
-                 enum trace_guard_kind verdict)
+static void record(const struct call *launch, enum trace_moment_kind moment, uint32_t argument,
+                   enum trace_guard_kind verdict)
 {
     EMIT(guard, .call_tid = recorder_thread()->writer.tid, .call = launch->seq, .moment = moment,
          .argument = argument, .verdict = verdict);
 }
 
-static void miss(const struct call *launch)
+static void skip(const struct call *launch)
 {
-    tell(launch, TRACE_moment_before, 0, TRACE_guard_unchecked);
+    record(launch, TRACE_moment_before, 0, TRACE_guard_unchecked);
 }
 
-static bool add_check(struct inspection *inspection, struct chain *chain, const struct bound *bound)
+static bool add_check(struct launch_checks *checks, struct chain *chain,
+                      const struct memory_argument *argument)
 {
-    struct check check = {.argument = bound->argument};
-    if (bound->is_off_limits || !zones_find((cl_mem)bound->handle, &check.view) ||
+    struct check check = {.argument = argument->index};
+    if (argument->is_unreadable || !zones_find((cl_mem)argument->handle, &check.view) ||
         check.view.is_image)
         return false;
-    for (size_t i = 0; i < inspection->count; i++) {
-        if (inspection->checks[i].view.padded == check.view.padded)
+    for (size_t i = 0; i < checks->count; i++) {
+        if (checks->buffers[i].view.padded == check.view.padded)
             return true;
     }
-    if (!inspection->inspector)
-        inspection->inspector = inspector_hold(chain);
-    if (!inspection->inspector || !inspector_paint(inspection->inspector, chain, &check.view))
+    if (!checks->checker)
+        checks->checker = zone_checker_ref(chain);
+    if (!checks->checker || !zone_checker_fill(checks->checker, chain, &check.view))
         return false;
-    inspection->checks[inspection->count++] = check;
+    checks->buffers[checks->count++] = check;
     return true;
 }
 
-static void paint(struct chain *chain)
+static void fill_zones(struct chain *chain)
 {
     const struct call *launch = chain->command->call;
-    struct inspection *inspection =
-        calloc(1, sizeof *inspection + chain->bound_count * sizeof *inspection->checks);
-    if (!inspection) {
-        miss(launch);
+    struct launch_checks *checks =
+        calloc(1, sizeof *checks + chain->argument_count * sizeof *checks->buffers);
+    if (!checks) {
+        skip(launch);
         return;
     }
-    inspection->cargo = (struct cargo){.unload = unload, .free = free_inspection};
-    chain_load(chain, &inspection->cargo);
+    checks->result = (struct pending_result){.write = write_checks, .free = free_checks};
+    chain_add_result(chain, &checks->result);
     // Before any paint, which may wipe out what an unordered launch has done.
-    tell(launch, TRACE_moment_before, 0, TRACE_guard_intact);
-    for (size_t i = 0; i < chain->bound_count; i++) {
-        if (!add_check(inspection, chain, &chain->bound[i]))
-            tell(launch, TRACE_moment_after, chain->bound[i].argument, TRACE_guard_unchecked);
+    record(launch, TRACE_moment_before, 0, TRACE_guard_intact);
+    for (size_t i = 0; i < chain->argument_count; i++) {
+        if (!add_check(checks, chain, &chain->arguments[i]))
+            record(launch, TRACE_moment_after, chain->arguments[i].index, TRACE_guard_unchecked);
     }
 }
 
-static void ride(struct chain *chain)
+static void enqueue(struct chain *chain)
 {
     if (chain->moment == TRACE_moment_before) {
-        paint(chain);
+        fill_zones(chain);
         return;
     }
-    struct cargo *cargo = chain->sampling->cargo;
-    while (cargo && cargo->unload != unload)
-        cargo = cargo->next;
-    struct inspection *inspection = (struct inspection *)cargo;
-    for (size_t i = 0; inspection && i < inspection->count; i++) {
-        struct check *check = &inspection->checks[i];
-        check->slot = inspector_check(inspection->inspector, chain, &check->view);
+    struct pending_result *result = chain->sampling->results;
+    while (result && result->write != write_checks)
+        result = result->next;
+    struct launch_checks *checks = (struct launch_checks *)result;
+    for (size_t i = 0; checks && i < checks->count; i++) {
+        struct check *check = &checks->buffers[i];
+        check->slot = zone_checker_check(checks->checker, chain, &check->view);
     }
 }
 
-const struct rider guards_rider = {.wants = wants, .ride = ride, .miss = miss};
+void guard_attach(void)
+{
+    static const struct launch_feature feature = {wants, enqueue, skip};
+    if (!settings.guards)
+        return;
+    // This comes first, so that at a queue's release its last results are written while the checker
+    // that holds them is still open.
+    launch_plan_add_feature(&feature);
+    zone_checker_attach();
+    zones_attach();
+    aliases_attach();
+    queries_attach();
+}

@@ -1,6 +1,5 @@
-// Checks the guard zones of each launch's buffers, for --guard.
+// Under --guard: pads each buffer with two zones, and checks after each launch that they are
+// intact.
 #pragma once
 
-#include "preload/opencl/sampling/chain.h"
-
-extern const struct rider guards_rider;
+void guard_attach(void);

@@ -1,5 +1,7 @@
 // Tells the program of its buffers what the driver would have told without the padding.
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/guard/queries.h"
+
+#include "preload/opencl/driver.h"
 #include "preload/opencl/guard/zones.h"
 #include "preload/opencl/wrappers.h"
 
@@ -15,14 +17,14 @@
     } while (0)
 
 // PoCL counts the mappings of a sub-buffer at its parent.
-static cl_uint count_mappings(const struct view *whole, cl_uint own)
+static cl_uint count_mappings(const struct padded_view *whole, cl_uint own)
 {
     cl_uint count = 0;
     DRIVER.clGetMemObjectInfo(whole->padded, CL_MEM_MAP_COUNT, sizeof count, &count, NULL);
     return own ? own : count;
 }
 
-static void correct_whole(const struct view *view, cl_mem_info name, void *value)
+static void correct_whole(const struct padded_view *view, cl_mem_info name, void *value)
 {
     if (name == CL_MEM_FLAGS)
         ANSWER(cl_mem_flags, view->flags);
@@ -45,9 +47,9 @@ static cl_mem_flags correct_flags(cl_mem_flags told, cl_mem_flags asked, cl_mem_
     return (told & ~foreign) | (whole & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR));
 }
 
-static void correct_part(const struct view *view, cl_mem_info name, void *value)
+static void correct_part(const struct padded_view *view, cl_mem_info name, void *value)
 {
-    struct view whole;
+    struct padded_view whole;
     if (name == CL_MEM_OFFSET)
         ANSWER(size_t, view->origin);
     else if (name == CL_MEM_ASSOCIATED_MEMOBJECT)
@@ -70,11 +72,11 @@ static cl_int tell_properties(size_t size, void *value, size_t *size_ret)
     return CL_SUCCESS;
 }
 
-cl_int zoned_clGetMemObjectInfo(struct call *call, cl_mem memobj, cl_mem_info param_name,
-                                size_t param_value_size, void *param_value,
-                                size_t *param_value_size_ret)
+static cl_int override_clGetMemObjectInfo(struct call *call, cl_mem memobj, cl_mem_info param_name,
+                                          size_t param_value_size, void *param_value,
+                                          size_t *param_value_size_ret)
 {
-    struct view view;
+    struct padded_view view;
     bool is_zoned = zones_find(memobj, &view);
     if (is_zoned && param_name == CL_MEM_PROPERTIES && view.has_properties)
         return tell_properties(param_value_size, param_value, param_value_size_ret);
@@ -85,11 +87,11 @@ cl_int zoned_clGetMemObjectInfo(struct call *call, cl_mem memobj, cl_mem_info pa
     return status;
 }
 
-cl_int zoned_clGetImageInfo(struct call *call, cl_mem image, cl_image_info param_name,
-                            size_t param_value_size, void *param_value,
-                            size_t *param_value_size_ret)
+static cl_int override_clGetImageInfo(struct call *call, cl_mem image, cl_image_info param_name,
+                                      size_t param_value_size, void *param_value,
+                                      size_t *param_value_size_ret)
 {
-    struct view view;
+    struct padded_view view;
     cl_int status = call->next->clGetImageInfo(image, param_name, param_value_size, param_value,
                                                param_value_size_ret);
     if (status == CL_SUCCESS && param_name == CL_IMAGE_BUFFER && param_value &&
@@ -98,9 +100,9 @@ cl_int zoned_clGetImageInfo(struct call *call, cl_mem image, cl_image_info param
     return status;
 }
 
-cl_int zoned_clGetContextInfo(struct call *call, cl_context context, cl_context_info param_name,
-                              size_t param_value_size, void *param_value,
-                              size_t *param_value_size_ret)
+static cl_int override_clGetContextInfo(struct call *call, cl_context context,
+                                        cl_context_info param_name, size_t param_value_size,
+                                        void *param_value, size_t *param_value_size_ret)
 {
     cl_int status = call->next->clGetContextInfo(context, param_name, param_value_size, param_value,
                                                  param_value_size_ret);
@@ -124,10 +126,11 @@ static void CL_CALLBACK on_padded_destroyed(cl_mem padded, void *data)
 }
 
 // Only the padded buffer is sure to outlast the sub-buffers, and the commands that use them.
-cl_int zoned_clSetMemObjectDestructorCallback(struct call *call, cl_mem memobj,
-                                              void (*pfn_notify)(cl_mem, void *), void *user_data)
+static cl_int override_clSetMemObjectDestructorCallback(struct call *call, cl_mem memobj,
+                                                        void (*pfn_notify)(cl_mem, void *),
+                                                        void *user_data)
 {
-    struct view view;
+    struct padded_view view;
     if (!pfn_notify || !zones_find(memobj, &view) || view.whole != memobj)
         return call->next->clSetMemObjectDestructorCallback(memobj, pfn_notify, user_data);
     struct destructor *destructor = malloc(sizeof *destructor);
@@ -139,4 +142,13 @@ cl_int zoned_clSetMemObjectDestructorCallback(struct call *call, cl_mem memobj,
     if (status != CL_SUCCESS)
         free(destructor);
     return status;
+}
+
+void queries_attach(void)
+{
+    hooks.wraps_driver = true;
+    overrides.clGetMemObjectInfo = override_clGetMemObjectInfo;
+    overrides.clGetImageInfo = override_clGetImageInfo;
+    overrides.clGetContextInfo = override_clGetContextInfo;
+    overrides.clSetMemObjectDestructorCallback = override_clSetMemObjectDestructorCallback;
 }

@@ -1,4 +1,4 @@
-// Runs inspector.cl, and brings its results to the host.
+// Runs zone_checker.cl, and brings its results to the host.
 #include "preload/opencl/guard/zone_checker.h"
 
 #include "preload/opencl/calls/own_objects.h"
@@ -15,7 +15,7 @@ struct result {
     cl_uint first, last;
 };
 
-struct inspector {
+struct zone_checker {
     atomic_size_t holds;
     cl_command_queue queue;
     cl_context context;
@@ -23,12 +23,14 @@ struct inspector {
     cl_mem results;     // on the device, by slot
     lock_t lock;
     struct sample_pool *pool; // NULL once closed
-    struct inspector *prev, *next;
+    struct zone_checker *prev, *next;
 };
 
-// The open inspectors. Those of a context share a program, which the last one releases.
+static unsigned queue_slot;
+
+// The open checkers. Those of a context share a program, which the last one releases.
 static lock_t list_lock;
-static struct inspector *inspectors;
+static struct zone_checker *checkers;
 
 static cl_program build(const struct chain *chain)
 {
@@ -40,94 +42,107 @@ static cl_program build(const struct chain *chain)
     return own_program_build(chain->context, chain->device, source, options);
 }
 
-static struct inspector *inspector_open(const struct chain *chain)
+static struct zone_checker *open_checker(const struct chain *chain)
 {
-    struct inspector *inspector = malloc(sizeof *inspector), *other;
-    if (!inspector)
+    struct zone_checker *checker = malloc(sizeof *checker), *other;
+    if (!checker)
         return NULL;
-    *inspector =
-        (struct inspector){.holds = 1, .queue = chain->command->queue, .context = chain->context};
+    *checker = (struct zone_checker){
+        .holds = 1, .queue = chain->command->queue, .context = chain->context};
     lock_take(&list_lock);
-    DL_SEARCH_SCALAR(inspectors, other, context, chain->context);
+    DL_SEARCH_SCALAR(checkers, other, context, chain->context);
     if (other) {
-        inspector->program = other->program;
-        DL_APPEND(inspectors, inspector);
+        checker->program = other->program;
+        DL_APPEND(checkers, checker);
     }
     lock_drop(&list_lock);
     if (!other) {
-        inspector->program = build(chain);
+        checker->program = build(chain);
         lock_take(&list_lock);
-        DL_APPEND(inspectors, inspector);
+        DL_APPEND(checkers, checker);
         lock_drop(&list_lock);
     }
-    inspector->results =
+    checker->results =
         own_buffer_new(chain->context, CL_MEM_READ_WRITE, (MAX_SLOT + 1) * sizeof(struct result));
-    inspector->pool = sample_pool_open(chain->context, inspector->queue, 0);
-    return inspector;
+    checker->pool = sample_pool_open(chain->context, checker->queue, 0);
+    return checker;
 }
 
-void inspector_close(struct inspector *inspector)
+static void close_checker(struct zone_checker *checker)
 {
-    struct inspector *other;
+    struct zone_checker *other;
     lock_take(&list_lock);
-    DL_DELETE(inspectors, inspector);
-    DL_SEARCH_SCALAR(inspectors, other, program, inspector->program);
+    DL_DELETE(checkers, checker);
+    DL_SEARCH_SCALAR(checkers, other, program, checker->program);
     lock_drop(&list_lock);
-    lock_take(&inspector->lock);
-    struct sample_pool *pool = inspector->pool;
-    inspector->pool = NULL;
-    lock_drop(&inspector->lock);
+    lock_take(&checker->lock);
+    struct sample_pool *pool = checker->pool;
+    checker->pool = NULL;
+    lock_drop(&checker->lock);
 
     bool was_own = call_is_own;
     call_is_own = true;
     if (pool)
-        sample_pool_close(pool, inspector->queue);
-    own_buffer_release(inspector->results);
+        sample_pool_close(pool, checker->queue);
+    own_buffer_release(checker->results);
     if (!other)
-        own_program_release(inspector->program);
+        own_program_release(checker->program);
     call_is_own = was_own;
-    inspector_drop(inspector);
+    zone_checker_unref(checker);
 }
 
-// Gives the queue `offered` if it has no inspector yet.
-static struct inspector *hold(cl_command_queue handle, struct inspector *offered)
+static void on_release(struct queue *queue)
+{
+    struct zone_checker *checker = queue->feature_state[queue_slot];
+    if (checker)
+        close_checker(checker);
+}
+
+void zone_checker_attach(void)
+{
+    queue_slot = queues_reserve_slot();
+    HOOKS_ADD(queue_released, on_release);
+}
+
+// Gives the queue `offered` if it has no checker yet.
+static struct zone_checker *hold(cl_command_queue handle, struct zone_checker *offered)
 {
     struct queue *queue = queues_lock(handle);
     if (!queue)
         return NULL;
-    if (!queue->inspector)
-        queue->inspector = offered;
-    struct inspector *inspector = queue->inspector;
-    if (inspector)
-        inspector->holds++;
+    if (!queue->feature_state[queue_slot])
+        queue->feature_state[queue_slot] = offered;
+    struct zone_checker *checker = queue->feature_state[queue_slot];
+    if (checker)
+        checker->holds++;
     registry_unlock(&queue->object);
-    return inspector;
+    return checker;
 }
 
-struct inspector *inspector_hold(const struct chain *chain)
+struct zone_checker *zone_checker_ref(const struct chain *chain)
 {
-    struct inspector *inspector = hold(chain->command->queue, NULL);
-    if (inspector)
-        return inspector;
-    struct inspector *opened = inspector_open(chain);
-    inspector = hold(chain->command->queue, opened);
-    if (opened && opened != inspector)
-        inspector_close(opened);
-    return inspector;
+    struct zone_checker *checker = hold(chain->command->queue, NULL);
+    if (checker)
+        return checker;
+    struct zone_checker *opened = open_checker(chain);
+    checker = hold(chain->command->queue, opened);
+    if (opened && opened != checker)
+        close_checker(opened);
+    return checker;
 }
 
-void inspector_drop(struct inspector *inspector)
+void zone_checker_unref(struct zone_checker *checker)
 {
-    if (inspector && --inspector->holds == 0)
-        free(inspector);
+    if (checker && --checker->holds == 0)
+        free(checker);
 }
 
 // A kernel of its own each time, as threads may share a queue but not a kernel's arguments.
-static bool run(const struct inspector *inspector, struct chain *chain, const struct view *view,
-                slot_t slot)
+static bool run(const struct zone_checker *checker, struct chain *chain,
+                const struct padded_view *view, slot_t slot)
 {
-    cl_kernel kernel = inspector->program && inspector->results && inspector->pool
-                           ? DRIVER.clCreateKernel(inspector->program, "inspect", NULL)
+    cl_kernel kernel = checker->program && checker->results && checker->pool
+                           ? DRIVER.clCreateKernel(checker->program, "ldchecker_zones", NULL)
                            : NULL;
     if (!kernel)
         return false;
@@ -136,7 +151,7 @@ static bool run(const struct inspector *inspector, struct chain *chain, const st
 #define SET(index, value) \
     (DRIVER.clSetKernelArg(kernel, index, sizeof(value), &(value)) == CL_SUCCESS)
     bool is_enqueued =
-        SET(0, view->padded) && SET(1, size) && SET(2, view->paint) && SET(3, inspector->results) &&
+        SET(0, view->padded) && SET(1, size) && SET(2, view->pattern) && SET(3, checker->results) &&
         SET(4, slot) &&
         CHAIN_ENQUEUE(chain, clEnqueueNDRangeKernel, kernel, 1, NULL, &group, &group);
 #undef SET
@@ -144,39 +159,41 @@ static bool run(const struct inspector *inspector, struct chain *chain, const st
     return is_enqueued;
 }
 
-bool inspector_paint(struct inspector *inspector, struct chain *chain, const struct view *view)
+bool zone_checker_fill(struct zone_checker *checker, struct chain *chain,
+                       const struct padded_view *view)
 {
-    return run(inspector, chain, view, NO_SLOT);
+    return run(checker, chain, view, NO_SLOT);
 }
 
-slot_t inspector_check(struct inspector *inspector, struct chain *chain, const struct view *view)
+slot_t zone_checker_check(struct zone_checker *checker, struct chain *chain,
+                          const struct padded_view *view)
 {
-    lock_take(&inspector->lock);
-    slot_t slot = sample_pool_take(inspector->pool);
-    lock_drop(&inspector->lock);
-    if (slot == NO_SLOT || slot > MAX_SLOT || !run(inspector, chain, view, slot)) {
-        inspector_free_slot(inspector, slot);
+    lock_take(&checker->lock);
+    slot_t slot = sample_pool_take(checker->pool);
+    lock_drop(&checker->lock);
+    if (slot == NO_SLOT || slot > MAX_SLOT || !run(checker, chain, view, slot)) {
+        zone_checker_free_slot(checker, slot);
         return NO_SLOT;
     }
     // Where the read is refused the slot stays taken, as the kernel may yet write it.
-    return CHAIN_ENQUEUE(chain, clEnqueueReadBuffer, inspector->results, CL_FALSE,
+    return CHAIN_ENQUEUE(chain, clEnqueueReadBuffer, checker->results, CL_FALSE,
                          slot * sizeof(struct result), sizeof(struct result),
-                         sample_pool_words(inspector->pool, slot))
+                         sample_pool_words(checker->pool, slot))
                ? slot
                : NO_SLOT;
 }
 
-static int64_t place_of(cl_uint byte, const struct view *view)
+static int64_t place_of(cl_uint byte, const struct padded_view *view)
 {
     return (int64_t)byte - ZONE_BYTES + (byte < ZONE_BYTES ? 0 : (int64_t)view->size) -
            (int64_t)view->origin;
 }
 
-bool inspector_read(const struct inspector *inspector, slot_t slot, const struct view *view,
-                    int64_t *first, int64_t *last)
+bool zone_checker_read(const struct zone_checker *checker, slot_t slot,
+                       const struct padded_view *view, int64_t *first, int64_t *last)
 {
     struct result result;
-    memcpy(&result, sample_pool_words(inspector->pool, slot), sizeof result);
+    memcpy(&result, sample_pool_words(checker->pool, slot), sizeof result);
     if (result.first > result.last)
         return false;
     *first = place_of(result.first, view);
@@ -184,10 +201,10 @@ bool inspector_read(const struct inspector *inspector, slot_t slot, const struct
     return true;
 }
 
-void inspector_free_slot(struct inspector *inspector, slot_t slot)
+void zone_checker_free_slot(struct zone_checker *checker, slot_t slot)
 {
-    lock_take(&inspector->lock);
-    if (inspector->pool)
-        sample_pool_unref(inspector->pool, slot);
-    lock_drop(&inspector->lock);
+    lock_take(&checker->lock);
+    if (checker->pool)
+        sample_pool_unref(checker->pool, slot);
+    lock_drop(&checker->lock);
 }

@@ -1,6 +1,7 @@
 // One work-group paints the two zones of a padded buffer or, given a slot, writes there the first
 // and last byte that have lost the paint. Bytes are counted through both zones, without the gap.
-kernel void inspect(global uchar *padded, ulong size, uchar paint, global uint *results, uint slot)
+kernel void ldchecker_zones(global uchar *padded, ulong size, uchar pattern, global uint *results,
+                            uint slot)
 {
     local uint first, last;
     if (get_local_id(0) == 0) {
@@ -14,13 +15,13 @@ kernel void inspect(global uchar *padded, ulong size, uchar paint, global uint *
     uchar difference = 0;
     if (slot == 0) {
         for (uint i = 0; i < share; i++)
-            bytes[i] = paint;
+            bytes[i] = pattern;
     } else {
         for (uint i = 0; i < share; i++)
-            difference |= bytes[i] ^ paint;
+            difference |= bytes[i] ^ pattern;
     }
     for (uint i = 0; difference && i < share; i++) {
-        if (bytes[i] != paint) {
+        if (bytes[i] != pattern) {
             atomic_min(&first, begin + i);
             atomic_max(&last, begin + i);
         }

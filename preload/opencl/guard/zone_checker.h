@@ -1,23 +1,27 @@
-// What one queue needs to paint guard zones and to check them.
+// Fills guard zones with their pattern, and checks them, with a kernel on the launch's own queue.
 #pragma once
 
 #include "preload/opencl/guard/zones.h"
 #include "preload/opencl/sampling/chain.h"
 
-// That of the chain's queue, to be given back with inspector_drop(); or NULL.
-struct inspector *inspector_hold(const struct chain *chain);
-void inspector_drop(struct inspector *inspector);
+// Has each queue's checker closed at the queue's release.
+void zone_checker_attach(void);
 
-// For the queue's last release, after its sampler is closed.
-void inspector_close(struct inspector *inspector);
+// Returns a new reference to the checker of the chain's queue, which is made on first use. May give
+// NULL, which zone_checker_unref() takes too.
+struct zone_checker *zone_checker_ref(const struct chain *chain);
+void zone_checker_unref(struct zone_checker *checker);
 
-bool inspector_paint(struct inspector *inspector, struct chain *chain, const struct view *view);
+// Enqueues the filling of both zones. Returns whether the driver took the command.
+bool zone_checker_fill(struct zone_checker *checker, struct chain *chain,
+                       const struct padded_view *view);
 
-// Gives the slot that the result will come to, or NO_SLOT.
-slot_t inspector_check(struct inspector *inspector, struct chain *chain, const struct view *view);
+// Enqueues the check of both zones. Returns the slot that will hold the result, or NO_SLOT.
+slot_t zone_checker_check(struct zone_checker *checker, struct chain *chain,
+                          const struct padded_view *view);
 
-// Once the chain has ended: whether a zone was overwritten, and if so its first and last such
-// byte, counted from where the view begins.
-bool inspector_read(const struct inspector *inspector, slot_t slot, const struct view *view,
-                    int64_t *first, int64_t *last);
-void inspector_free_slot(struct inspector *inspector, slot_t slot);
+// Once the chain is complete: returns whether a zone was overwritten. If so, gives the first and
+// the last overwritten byte, as offsets from the start of the view.
+bool zone_checker_read(const struct zone_checker *checker, slot_t slot,
+                       const struct padded_view *view, int64_t *first, int64_t *last);
+void zone_checker_free_slot(struct zone_checker *checker, slot_t slot);

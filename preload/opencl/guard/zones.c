@@ -4,7 +4,7 @@
 #include "preload/core/lock.h"
 #include "preload/opencl/calls/events.h"
 #include "preload/opencl/calls/own_objects.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/guard/zones_pocl.h"
 #include "preload/opencl/wrappers.h"
 
@@ -23,10 +23,10 @@ enum { PADDING = 2 * ZONE_BYTES };
 
 // Read as any floating-point type, these bytes are small and finite. Buffers differ in them, so
 // that a copy from one zone to another shows.
-enum { FIRST_PAINT = 0x90, PAINTS = 41 };
+enum { FIRST_PATTERN = 0x90, PATTERNS = 41 };
 
 struct entry {
-    struct view view;
+    struct padded_view view;
     size_t references; // the program's, and one for each part
     UT_hash_handle hh;
 };
@@ -41,7 +41,7 @@ static struct entry *find_locked(cl_mem handle)
     return entry;
 }
 
-bool zones_find(cl_mem handle, struct view *copy)
+bool zones_find(cl_mem handle, struct padded_view *copy)
 {
     lock_take(&lock);
     const struct entry *entry = find_locked(handle);
@@ -51,7 +51,7 @@ bool zones_find(cl_mem handle, struct view *copy)
     return entry != NULL;
 }
 
-static bool add(const struct view *view)
+static bool add(const struct padded_view *view)
 {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry)
@@ -68,17 +68,17 @@ static bool add(const struct view *view)
     return true;
 }
 
-void zones_add_part(const struct view *whole, cl_mem part, cl_mem_flags flags, size_t origin,
+void zones_add_part(const struct padded_view *whole, cl_mem part, cl_mem_flags flags, size_t origin,
                     bool is_image)
 {
-    if (part && add(&(struct view){.handle = part,
-                                   .whole = whole->handle,
-                                   .padded = whole->padded,
-                                   .size = whole->size,
-                                   .origin = origin,
-                                   .flags = flags,
-                                   .paint = whole->paint,
-                                   .is_image = is_image}))
+    if (part && add(&(struct padded_view){.handle = part,
+                                          .whole = whole->handle,
+                                          .padded = whole->padded,
+                                          .size = whole->size,
+                                          .origin = origin,
+                                          .flags = flags,
+                                          .pattern = whole->pattern,
+                                          .is_image = is_image}))
         DRIVER.clRetainMemObject(whole->handle);
 }
 
@@ -130,8 +130,8 @@ static cl_mem new_whole(cl_mem plain, cl_context context, cl_mem_flags flags, si
                         const void *host)
 {
     static atomic_uint made;
-    struct view view = {
-        .context = context, .size = size, .paint = (uint8_t)(FIRST_PAINT + made++ % PAINTS)};
+    struct padded_view view = {
+        .context = context, .size = size, .pattern = (uint8_t)(FIRST_PATTERN + made++ % PATTERNS)};
     size_t property_bytes = 0;
     DRIVER.clGetMemObjectInfo(plain, CL_MEM_FLAGS, sizeof view.flags, &view.flags, NULL);
     DRIVER.clGetMemObjectInfo(plain, CL_MEM_PROPERTIES, 0, NULL, &property_bytes);
@@ -178,16 +178,17 @@ static cl_mem replace(const struct call *call, cl_mem plain, cl_context context,
     return whole ? whole : plain;
 }
 
-cl_mem zoned_clCreateBuffer(struct call *call, cl_context context, cl_mem_flags flags, size_t size,
-                            void *host_ptr, cl_int *errcode_ret)
+static cl_mem override_clCreateBuffer(struct call *call, cl_context context, cl_mem_flags flags,
+                                      size_t size, void *host_ptr, cl_int *errcode_ret)
 {
     cl_mem plain = call->next->clCreateBuffer(context, flags, size, host_ptr, errcode_ret);
     return replace(call, plain, context, flags, size, host_ptr);
 }
 
-cl_mem zoned_clCreateBufferWithProperties(struct call *call, cl_context context,
-                                          const cl_mem_properties *properties, cl_mem_flags flags,
-                                          size_t size, void *host_ptr, cl_int *errcode_ret)
+static cl_mem override_clCreateBufferWithProperties(struct call *call, cl_context context,
+                                                    const cl_mem_properties *properties,
+                                                    cl_mem_flags flags, size_t size, void *host_ptr,
+                                                    cl_int *errcode_ret)
 {
     cl_mem plain = call->next->clCreateBufferWithProperties(context, properties, flags, size,
                                                             host_ptr, errcode_ret);
@@ -208,11 +209,11 @@ static cl_mem_flags flags_of_part(cl_mem_flags whole, cl_mem_flags part)
            (part & HOST_ACCESS ? 0 : whole & HOST_ACCESS);
 }
 
-cl_mem zoned_clCreateSubBuffer(struct call *call, cl_mem buffer, cl_mem_flags flags,
-                               cl_buffer_create_type buffer_create_type,
-                               const void *buffer_create_info, cl_int *errcode_ret)
+static cl_mem override_clCreateSubBuffer(struct call *call, cl_mem buffer, cl_mem_flags flags,
+                                         cl_buffer_create_type buffer_create_type,
+                                         const void *buffer_create_info, cl_int *errcode_ret)
 {
-    struct view whole;
+    struct padded_view whole;
     if (!zones_find(buffer, &whole) || whole.whole != buffer)
         return call->next->clCreateSubBuffer(buffer, flags, buffer_create_type, buffer_create_info,
                                              errcode_ret);
@@ -233,7 +234,7 @@ cl_mem zoned_clCreateSubBuffer(struct call *call, cl_mem buffer, cl_mem_flags fl
     return part;
 }
 
-cl_int zoned_clRetainMemObject(struct call *call, cl_mem memobj)
+static cl_int override_clRetainMemObject(struct call *call, cl_mem memobj)
 {
     lock_take(&lock);
     struct entry *entry = find_locked(memobj);
@@ -244,9 +245,9 @@ cl_int zoned_clRetainMemObject(struct call *call, cl_mem memobj)
 }
 
 // Gives what was known of the handle if that was its last reference, and otherwise zeros.
-static struct view drop(cl_mem handle, bool by_part)
+static struct padded_view drop(cl_mem handle, bool by_part)
 {
-    struct view ended = {0};
+    struct padded_view ended = {0};
     lock_take(&lock);
     struct entry *entry = find_locked(handle);
     if (entry && by_part)
@@ -260,9 +261,9 @@ static struct view drop(cl_mem handle, bool by_part)
     return ended;
 }
 
-cl_int zoned_clReleaseMemObject(struct call *call, cl_mem memobj)
+static cl_int override_clReleaseMemObject(struct call *call, cl_mem memobj)
 {
-    struct view ended = drop(memobj, false);
+    struct padded_view ended = drop(memobj, false);
     cl_int status = call->next->clReleaseMemObject(memobj);
     if (ended.whole != ended.handle) {
         cl_mem whole = ended.whole;
@@ -274,4 +275,14 @@ cl_int zoned_clReleaseMemObject(struct call *call, cl_mem memobj)
     if (ended.padded)
         DRIVER.clReleaseMemObject(ended.padded);
     return status;
+}
+
+void zones_attach(void)
+{
+    hooks.wraps_driver = true;
+    overrides.clCreateBuffer = override_clCreateBuffer;
+    overrides.clCreateBufferWithProperties = override_clCreateBufferWithProperties;
+    overrides.clCreateSubBuffer = override_clCreateSubBuffer;
+    overrides.clRetainMemObject = override_clRetainMemObject;
+    overrides.clReleaseMemObject = override_clReleaseMemObject;
 }

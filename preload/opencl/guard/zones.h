@@ -8,12 +8,12 @@
 enum { ZONE_BYTES = 4096 };
 
 // A handle of the program's that leads into a padded buffer.
-struct view {
+struct padded_view {
     cl_mem handle;
     cl_mem whole;  // the buffer that the program asked for; `handle`, unless this is made from it
     cl_mem padded; // a zone, the `size` bytes of the whole, and a zone
     size_t size, origin;
-    uint8_t paint; // of each byte of the zones
+    uint8_t pattern; // of each byte of the zones
     bool is_image;
     cl_mem_flags flags; // of the whole, as the driver would have told them; else as asked for
 
@@ -28,10 +28,14 @@ struct view {
     cl_mem alias;
 };
 
-bool zones_find(cl_mem handle, struct view *copy);
+// Has the program's buffers padded from now on.
+void zones_attach(void);
+
+// Copies what is known of the handle. Returns false if it leads into no padded buffer.
+bool zones_find(cl_mem handle, struct padded_view *copy);
 
 // Enters a sub-buffer or image that is made from `whole`, and keeps `whole` alive for it.
-void zones_add_part(const struct view *whole, cl_mem part, cl_mem_flags flags, size_t origin,
+void zones_add_part(const struct padded_view *whole, cl_mem part, cl_mem_flags flags, size_t origin,
                     bool is_image);
 
 // Gives the whole this alias, unless it has one by now. Returns the one that it has.

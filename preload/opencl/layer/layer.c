@@ -11,19 +11,19 @@
 
 enum { ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
 
-static __typeof__(ldchecker_stand_above) *stand_above;
+static __typeof__(ldchecker_attach_layer) *attach_layer;
 
 // By its path, as a child of the program may have lost LD_PRELOAD.
 static void find_shim(void)
 {
     Dl_info self;
     char path[PATH_MAX];
-    if (!dladdr(&stand_above, &self))
+    if (!dladdr(&attach_layer, &self))
         return;
     snprintf(path, sizeof path, "%.*s" LAYER_SHIM_FILE,
              (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
     void *shim = dlopen(path, RTLD_LAZY);
-    stand_above = shim ? dlsym(shim, "ldchecker_stand_above") : NULL;
+    attach_layer = shim ? dlsym(shim, "ldchecker_attach_layer") : NULL;
 }
 
 EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
@@ -43,8 +43,8 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
                           cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     find_shim();
-    if (num_entries < ENTRIES || !stand_above ||
-        !(*layer_dispatch_ret = stand_above(target_dispatch)))
+    if (num_entries < ENTRIES || !attach_layer ||
+        !(*layer_dispatch_ret = attach_layer(target_dispatch)))
         return CL_INVALID_VALUE;
     *num_entries_ret = ENTRIES;
     return CL_SUCCESS;
@@ -65,7 +65,7 @@ cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl
 EXPORT cl_int clDeinitLayer(void);
 cl_int clDeinitLayer(void)
 {
-    if (stand_above)
-        stand_above(NULL);
+    if (attach_layer)
+        attach_layer(NULL);
     return CL_SUCCESS;
 }

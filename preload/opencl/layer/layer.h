@@ -7,4 +7,4 @@
 #define LAYER_SHIM_FILE "libldchecker-preload.so"
 
 // Gives the shim's table, or NULL where it has another loader's. NULL takes `below` away for good.
-const cl_icd_dispatch *ldchecker_stand_above(const cl_icd_dispatch *below);
+const cl_icd_dispatch *ldchecker_attach_layer(const cl_icd_dispatch *below);

@@ -1,18 +1,18 @@
 // Finds the buffer behind an image.
 #include "preload/opencl/sampling/buffer_images.h"
 
-struct bound buffer_images_unwrap(struct bound bound)
+struct memory_argument buffer_images_unwrap(struct memory_argument argument)
 {
-    cl_mem image = (cl_mem)bound.handle, buffer = NULL;
+    cl_mem image = (cl_mem)argument.handle, buffer = NULL;
     cl_mem_object_type type = 0;
-    if (bound.memory.kind == TRACE_memory_image)
+    if (argument.memory.kind == TRACE_memory_image)
         DRIVER.clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
     if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         DRIVER.clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof buffer, &buffer, NULL);
     // The image's flags stay: they allow no more than the buffer's.
     if (buffer) {
-        bound.handle = buffer;
-        bound.memory.kind = TRACE_memory_buffer;
+        argument.handle = buffer;
+        argument.memory.kind = TRACE_memory_buffer;
     }
-    return bound;
+    return argument;
 }

@@ -5,4 +5,4 @@
 #include "preload/opencl/sampling/chain.h"
 
 // Gives any other argument as it is.
-struct bound buffer_images_unwrap(struct bound bound);
+struct memory_argument buffer_images_unwrap(struct memory_argument argument);

@@ -9,11 +9,12 @@
 #include "preload/opencl/calls/kernels.h"
 #include "preload/opencl/calls/own_objects.h"
 #include "preload/opencl/sampling/buffer_images.h"
+#include "preload/opencl/sampling/launch_plan.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { DETOUR_BYTES = 16 << 20 };
+enum { STAGING_BYTES = 16 << 20 };
 
 // Which argument of which launch, and when.
 struct place {
@@ -25,8 +26,8 @@ struct place {
     .call_tid = (place).tid, .call = (place).seq, .moment = (place).moment, \
     .argument = (place).argument
 
-struct piece {
-    struct cargo cargo;
+struct capture {
+    struct pending_result result;
     struct place place;
     atomic_uint references; // the cargo's and the callback's
     lock_t lock;
@@ -37,7 +38,7 @@ struct piece {
 
 static _Thread_local bool is_within_limit; // of the launch that this thread is in
 
-static void tell(struct place place, enum trace_capture_kind kind, struct trace_list numbers)
+static void record(struct place place, enum trace_capture_kind kind, struct trace_list numbers)
 {
     EMIT(capture, PLACE_FIELDS(place), .kind = kind, .numbers = numbers, .prefix = "");
 }
@@ -48,41 +49,41 @@ static struct place place_of(const struct chain *chain, uint32_t argument)
 }
 
 // The lock makes a wait of the program's return only once the callback has written all.
-static void settle(struct piece *piece, bool is_read)
+static void write_contents(struct capture *capture, bool is_read)
 {
-    lock_take(&piece->lock);
-    for (size_t offset = 0; piece->words && is_read && offset < piece->size;
+    lock_take(&capture->lock);
+    for (size_t offset = 0; capture->words && is_read && offset < capture->size;
          offset += TRACE_BYTES_CHUNK) {
-        EMIT(contents, PLACE_FIELDS(piece->place), .offset = offset, .size = piece->size,
-             .sample = trace_chunk_at(piece->words, piece->size, offset));
+        EMIT(contents, PLACE_FIELDS(capture->place), .offset = offset, .size = capture->size,
+             .sample = trace_chunk_at(capture->words, capture->size, offset));
     }
-    if (piece->words)
-        munmap(piece->words, piece->size);
-    piece->words = NULL;
-    lock_drop(&piece->lock);
+    if (capture->words)
+        munmap(capture->words, capture->size);
+    capture->words = NULL;
+    lock_drop(&capture->lock);
 }
 
-static void unload(struct cargo *cargo, const struct sampling *sampling)
+static void write_result(struct pending_result *result, const struct sampling *sampling)
 {
-    struct piece *piece = (struct piece *)cargo;
-    settle(piece, piece->is_whole);
-    if (!sampling->is_true)
-        tell(piece->place, TRACE_capture_disturbed, (struct trace_list){0});
+    struct capture *capture = (struct capture *)result;
+    write_contents(capture, capture->is_whole);
+    if (!sampling->is_valid)
+        record(capture->place, TRACE_capture_disturbed, (struct trace_list){0});
 }
 
 // Words that were never settled stay, as a read may yet fill them.
-static void drop(struct cargo *cargo)
+static void unref(struct pending_result *result)
 {
-    struct piece *piece = (struct piece *)cargo;
-    if (--piece->references == 0)
-        free(piece);
+    struct capture *capture = (struct capture *)result;
+    if (--capture->references == 0)
+        free(capture);
 }
 
-static void CL_CALLBACK on_read(cl_event event, cl_int status, void *piece)
+static void CL_CALLBACK on_read(cl_event event, cl_int status, void *capture)
 {
     (void)event;
-    settle(piece, status == CL_COMPLETE);
-    drop(piece);
+    write_contents(capture, status == CL_COMPLETE);
+    unref(capture);
 }
 
 static bool read_buffer(struct chain *chain, cl_mem buffer, size_t size, void *to)
@@ -93,80 +94,82 @@ static bool read_buffer(struct chain *chain, cl_mem buffer, size_t size, void *t
 }
 
 // For memory that the host may not read.
-static bool read_by_detour(struct chain *chain, const struct bound *bound, size_t size, char *to)
+static bool read_through_copy(struct chain *chain, const struct memory_argument *argument,
+                              size_t size, char *to)
 {
-    bool is_image = bound->memory.kind == TRACE_memory_image;
-    size_t step = is_image || size < DETOUR_BYTES ? size : DETOUR_BYTES;
-    cl_mem detour = own_buffer_new(chain->context, CL_MEM_READ_WRITE, step);
-    bool is_taken = detour != NULL;
+    bool is_image = argument->memory.kind == TRACE_memory_image;
+    size_t step = is_image || size < STAGING_BYTES ? size : STAGING_BYTES;
+    cl_mem staging = own_buffer_new(chain->context, CL_MEM_READ_WRITE, step);
+    bool is_taken = staging != NULL;
     for (size_t offset = 0; is_taken && offset < size; offset += step) {
         size_t length = size - offset < step ? size - offset : step;
-        is_taken = (is_image ? chain_copy(chain, bound, detour)
-                             : CHAIN_ENQUEUE(chain, clEnqueueCopyBuffer, (cl_mem)bound->handle,
-                                             detour, offset, 0, length)) &&
-                   read_buffer(chain, detour, length, to + offset);
+        is_taken = (is_image ? chain_copy(chain, argument, staging)
+                             : CHAIN_ENQUEUE(chain, clEnqueueCopyBuffer, (cl_mem)argument->handle,
+                                             staging, offset, 0, length)) &&
+                   read_buffer(chain, staging, length, to + offset);
     }
-    own_buffer_release(detour);
+    own_buffer_release(staging);
     return is_taken;
 }
 
 // The last link has an event.
-static bool read_whole(struct chain *chain, const struct bound *bound, size_t size, void *to)
+static bool read_whole(struct chain *chain, const struct memory_argument *argument, size_t size,
+                       void *to)
 {
     static const size_t origin[3];
     cl_command_queue queue = chain->command->queue;
-    cl_mem memory = (cl_mem)bound->handle;
-    if (bound->memory.kind == TRACE_memory_svm) {
+    cl_mem memory = (cl_mem)argument->handle;
+    if (argument->memory.kind == TRACE_memory_svm) {
         chain_prepare(chain, true);
-        return chain_extend(chain, DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, bound->handle,
+        return chain_extend(chain, DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, argument->handle,
                                                              size, CHAIN_LINK(chain)));
     }
-    if (bound->memory.flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))
-        return read_by_detour(chain, bound, size, to);
-    if (bound->memory.kind != TRACE_memory_image)
+    if (argument->memory.flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))
+        return read_through_copy(chain, argument, size, to);
+    if (argument->memory.kind != TRACE_memory_image)
         return read_buffer(chain, memory, size, to);
     chain_prepare(chain, true);
     return chain_extend(chain, DRIVER.clEnqueueReadImage(queue, memory, CL_FALSE, origin,
-                                                         bound->memory.image, 0, 0, to,
+                                                         argument->memory.image, 0, 0, to,
                                                          CHAIN_LINK(chain)));
 }
 
 // 0 where the argument may not be read.
-static size_t size_of(const struct bound *bound)
+static size_t size_of(const struct memory_argument *argument)
 {
-    const size_t *image = bound->memory.image;
-    if (bound->is_off_limits || bound->memory.kind == TRACE_memory_pipe)
+    const size_t *image = argument->memory.image;
+    if (argument->is_unreadable || argument->memory.kind == TRACE_memory_pipe)
         return 0;
-    return bound->memory.kind == TRACE_memory_image
+    return argument->memory.kind == TRACE_memory_image
                ? image[IMAGE_WIDTH] * image[IMAGE_HEIGHT] * image[IMAGE_DEPTH] *
                      image[IMAGE_ELEMENT_SIZE]
-               : bound->bytes;
+               : argument->bytes;
 }
 
-static bool take(struct chain *chain, const struct bound *bound)
+static bool take(struct chain *chain, const struct memory_argument *argument)
 {
-    size_t size = size_of(bound);
-    struct piece *piece = malloc(sizeof *piece);
+    size_t size = size_of(argument);
+    struct capture *capture = malloc(sizeof *capture);
     // Such memory takes no room until it is filled, and is zero up to the end of its last word.
-    void *words = piece
+    void *words = capture
                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                       : MAP_FAILED;
     if (words == MAP_FAILED) {
-        free(piece);
+        free(capture);
         return false;
     }
-    *piece = (struct piece){.cargo = {.unload = unload, .free = drop},
-                            .place = place_of(chain, bound->argument),
-                            .references = 2,
-                            .words = words,
-                            .size = size};
-    struct bound source = buffer_images_unwrap(*bound);
-    piece->is_whole = read_whole(chain, &source, size, words);
-    chain_load(chain, &piece->cargo);
-    if (!piece->is_whole ||
-        DRIVER.clSetEventCallback(chain->last, CL_COMPLETE, on_read, piece) != CL_SUCCESS)
-        piece->references--;
-    return piece->is_whole;
+    *capture = (struct capture){.result = {.write = write_result, .free = unref},
+                                .place = place_of(chain, argument->index),
+                                .references = 2,
+                                .words = words,
+                                .size = size};
+    struct memory_argument source = buffer_images_unwrap(*argument);
+    capture->is_whole = read_whole(chain, &source, size, words);
+    chain_add_result(chain, &capture->result);
+    if (!capture->is_whole ||
+        DRIVER.clSetEventCallback(chain->last, CL_COMPLETE, on_read, capture) != CL_SUCCESS)
+        capture->references--;
+    return capture->is_whole;
 }
 
 // The sampler that is this argument, or NULL.
@@ -206,52 +209,52 @@ static void describe_samplers(const struct chain *chain)
                                                     NULL) == CL_SUCCESS;)
             numbers[known++] = value;
         if (known == LENGTH(names))
-            tell(place_of(chain, i), TRACE_capture_sampler,
-                 (struct trace_list){numbers, LENGTH(names)});
+            record(place_of(chain, i), TRACE_capture_sampler,
+                   (struct trace_list){numbers, LENGTH(names)});
     }
 }
 
-static void describe_image(const struct chain *chain, const struct bound *bound)
+static void describe_image(const struct chain *chain, const struct memory_argument *argument)
 {
     cl_mem_object_type type;
-    if (DRIVER.clGetMemObjectInfo((cl_mem)bound->handle, CL_MEM_TYPE, sizeof type, &type, NULL) ==
-        CL_SUCCESS)
-        tell(place_of(chain, bound->argument), TRACE_capture_image,
-             (struct trace_list){&(uint64_t){type}, 1});
+    if (DRIVER.clGetMemObjectInfo((cl_mem)argument->handle, CL_MEM_TYPE, sizeof type, &type,
+                                  NULL) == CL_SUCCESS)
+        record(place_of(chain, argument->index), TRACE_capture_image,
+               (struct trace_list){&(uint64_t){type}, 1});
 }
 
 static bool begin(const struct chain *chain)
 {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < chain->bound_count; i++)
-        bytes += 2 * size_of(&chain->bound[i]);
+    for (size_t i = 0; i < chain->argument_count; i++)
+        bytes += 2 * size_of(&chain->arguments[i]);
     if (!capture_limit_admits(chain->sampling->seq, bytes))
         return false;
     describe_samplers(chain);
-    for (size_t i = 0; i < chain->bound_count; i++) {
-        if (chain->bound[i].memory.kind == TRACE_memory_image)
-            describe_image(chain, &chain->bound[i]);
+    for (size_t i = 0; i < chain->argument_count; i++) {
+        if (chain->arguments[i].memory.kind == TRACE_memory_image)
+            describe_image(chain, &chain->arguments[i]);
     }
     return true;
 }
 
-static void ride(struct chain *chain)
+static void enqueue(struct chain *chain)
 {
     if (chain->moment == TRACE_moment_before)
         is_within_limit = begin(chain);
-    for (size_t i = 0; is_within_limit && i < chain->bound_count; i++) {
-        const struct bound *bound = &chain->bound[i];
-        if (!size_of(bound) || !take(chain, bound))
-            tell(place_of(chain, bound->argument),
-                 size_of(bound) ? TRACE_capture_refused : TRACE_capture_off_limits,
-                 (struct trace_list){0});
+    for (size_t i = 0; is_within_limit && i < chain->argument_count; i++) {
+        const struct memory_argument *argument = &chain->arguments[i];
+        if (!size_of(argument) || !take(chain, argument))
+            record(place_of(chain, argument->index),
+                   size_of(argument) ? TRACE_capture_refused : TRACE_capture_off_limits,
+                   (struct trace_list){0});
     }
 }
 
-static void miss(const struct call *launch)
+static void skip(const struct call *launch)
 {
-    tell((struct place){.tid = recorder_thread()->writer.tid, .seq = launch->seq},
-         TRACE_capture_unchained, (struct trace_list){0});
+    record((struct place){.tid = recorder_thread()->writer.tid, .seq = launch->seq},
+           TRACE_capture_unchained, (struct trace_list){0});
 }
 
 static bool wants(const char *kernel, uint64_t number)
@@ -259,4 +262,11 @@ static bool wants(const char *kernel, uint64_t number)
     return filter_matches(&settings.captures, kernel, number);
 }
 
-const struct rider captures_rider = {.wants = wants, .ride = ride, .miss = miss};
+void captures_attach(void)
+{
+    static const struct launch_feature feature = {wants, enqueue, skip};
+    if (!settings.captures.count)
+        return;
+    launch_plan_add_feature(&feature);
+    hooks.keeps_binaries = true;
+}

@@ -26,17 +26,17 @@ bool chain_extend(struct chain *chain, cl_int status)
     return true;
 }
 
-bool chain_copy(struct chain *chain, const struct bound *bound, cl_mem buffer)
+bool chain_copy(struct chain *chain, const struct memory_argument *argument, cl_mem buffer)
 {
     static const size_t origin[3];
-    cl_mem memory = (cl_mem)bound->handle;
-    if (bound->memory.kind == TRACE_memory_image)
+    cl_mem memory = (cl_mem)argument->handle;
+    if (argument->memory.kind == TRACE_memory_image)
         return CHAIN_ENQUEUE(chain, clEnqueueCopyImageToBuffer, memory, buffer, origin,
-                             bound->memory.image, 0);
-    return CHAIN_ENQUEUE(chain, clEnqueueCopyBuffer, memory, buffer, 0, 0, bound->bytes);
+                             argument->memory.image, 0);
+    return CHAIN_ENQUEUE(chain, clEnqueueCopyBuffer, memory, buffer, 0, 0, argument->bytes);
 }
 
-void chain_load(struct chain *chain, struct cargo *cargo)
+void chain_add_result(struct chain *chain, struct pending_result *result)
 {
-    LL_APPEND(chain->sampling->cargo, cargo);
+    LL_APPEND(chain->sampling->results, result);
 }

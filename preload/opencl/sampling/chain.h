@@ -1,19 +1,21 @@
-// The shim's own commands around one launch. Each is a link that runs after the one before it.
+// The shim's own commands around one launch. They form a chain: each runs after the one before it,
+// also in an out-of-order queue, and the program's launch is one of them.
 #pragma once
 
 #include "preload/opencl/calls/commands.h"
 #include "preload/opencl/calls/memory.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/sampling/sampler.h"
 
-// An argument that is live memory of the queue's context.
-struct bound {
-    uint32_t argument;
+// An argument of the launch that is a live memory object of the queue's context.
+struct memory_argument {
+    uint32_t index;
     const void *handle; // or an address in shared virtual memory
-    size_t bytes;       // from there to the end
+    size_t bytes;       // from there to the object's end
     struct memory memory;
-    bool is_constant;   // by the kernel's source; known only where every launch is sampled
-    bool is_off_limits; // others may change it now: it is foreign, or mapped for writing
+    bool is_constant;   // the kernel's source declares it so; known only where all launches are
+                        // sampled
+    bool is_unreadable; // others may be changing it: it is foreign, or mapped for writing
 };
 
 struct chain {
@@ -24,35 +26,27 @@ struct chain {
     cl_context context;
     cl_device_id device;
     bool in_order;
-    enum trace_moment_kind moment; // whether the launch is enqueued yet
+    enum trace_moment_kind moment; // whether the chain has got past the launch
 
-    size_t bound_count;
-    struct bound *bound;
+    size_t argument_count;
+    struct memory_argument *arguments;
     struct sampling *sampling;
 
-    size_t links;
-    cl_event last; // of the latest link, if that has one
+    size_t links;  // the commands so far
+    cl_event last; // of the latest command, if that has one
     struct {
         struct trace_list waits;
         cl_event event, *wanted;
-    } next;
+    } next; // set by chain_prepare()
 };
 
-// Something that a setting adds to launches.
-struct rider {
-    bool (*wants)(const char *kernel, uint64_t number);
-    // Called before the launch and, if the driver took that, after it.
-    void (*ride)(struct chain *chain);
-    // Instead, where nothing can be chained to the launch.
-    void (*miss)(const struct call *launch);
-};
-
-// An event costs as much again as a small read, so a link in an in-order queue has none unless
-// `needs_event`.
+// To add a command, call chain_prepare(), enqueue it with CHAIN_LINK, and give the status to
+// chain_extend(), which returns whether the driver took it. An event costs as much as a small read,
+// so a command in an in-order queue gets one only if `needs_event`.
 void chain_prepare(struct chain *chain, bool needs_event);
 bool chain_extend(struct chain *chain, cl_int status);
 
-// The last three arguments of an enqueue call that stands between those two.
+// The last three arguments of the enqueue call: its wait list and its event.
 #define CHAIN_LINK(chain) (chain)->next.waits.count, (chain)->next.waits.items, (chain)->next.wanted
 
 // Calls `function` with the queue, these arguments, a wait list and an event. Gives whether the
@@ -64,7 +58,7 @@ bool chain_extend(struct chain *chain, cl_int status);
 
 // Copies all of an argument, an image's pixels with no gaps between them, to the start of `buffer`.
 // No flag of a memory object forbids that. Not for shared virtual memory.
-bool chain_copy(struct chain *chain, const struct bound *bound, cl_mem buffer);
+bool chain_copy(struct chain *chain, const struct memory_argument *argument, cl_mem buffer);
 
-// The cargo is unloaded once the whole chain has ended.
-void chain_load(struct chain *chain, struct cargo *cargo);
+// Has the result written once the whole chain is complete.
+void chain_add_result(struct chain *chain, struct pending_result *result);

@@ -144,13 +144,13 @@ static bool reserve(struct scratch *scratch, cl_context context, size_t size)
 }
 
 static bool launch(struct digester *digester, struct chain *chain, cl_kernel kernel,
-                   const struct bound *bound, size_t groups)
+                   const struct memory_argument *argument, size_t groups)
 {
-    cl_ulong size = bound->bytes;
+    cl_ulong size = argument->bytes;
     size_t local = digester->program->shape->group, global = groups * local;
-    cl_int status = bound->memory.kind == TRACE_memory_svm
-                        ? DRIVER.clSetKernelArgSVMPointer(kernel, 0, bound->handle)
-                        : DRIVER.clSetKernelArg(kernel, 0, sizeof(cl_mem), &bound->handle);
+    cl_int status = argument->memory.kind == TRACE_memory_svm
+                        ? DRIVER.clSetKernelArgSVMPointer(kernel, 0, argument->handle)
+                        : DRIVER.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument->handle);
     return status == CL_SUCCESS &&
            DRIVER.clSetKernelArg(kernel, 1, sizeof size, &size) == CL_SUCCESS &&
            DRIVER.clSetKernelArg(kernel, 2, sizeof(cl_mem), &digester->parts.buffer) ==
@@ -159,39 +159,39 @@ static bool launch(struct digester *digester, struct chain *chain, cl_kernel ker
 }
 
 // A kernel may not read a write-only buffer, and sees an image's pixels but not its bytes.
-static bool make_readable(struct digester *digester, struct chain *chain, struct bound *bound)
+static bool make_readable(struct digester *digester, struct chain *chain, struct memory_argument *argument)
 {
-    const struct memory *memory = &bound->memory;
+    const struct memory *memory = &argument->memory;
     if (memory->kind != TRACE_memory_image && !(memory->flags & CL_MEM_WRITE_ONLY))
         return true;
     if (memory->kind == TRACE_memory_svm ||
-        !reserve(&digester->copy, chain->context, bound->bytes) ||
-        !chain_copy(chain, bound, digester->copy.buffer))
+        !reserve(&digester->copy, chain->context, argument->bytes) ||
+        !chain_copy(chain, argument, digester->copy.buffer))
         return false;
-    bound->handle = digester->copy.buffer;
+    argument->handle = digester->copy.buffer;
     return true;
 }
 
-static bool make_digest(struct digester *digester, struct chain *chain, struct bound bound)
+static bool make_digest(struct digester *digester, struct chain *chain, struct memory_argument argument)
 {
     const struct program *program = digester->program;
-    size_t wanted = bound.bytes / program->shape->least_stretch + 1;
+    size_t wanted = argument.bytes / program->shape->least_stretch + 1;
     cl_uint groups = (cl_uint)(wanted < program->max_groups ? wanted : program->max_groups);
     if (!reserve(&digester->parts, chain->context,
                  program->max_groups * sizeof(struct trace_digest_words)) ||
-        !make_readable(digester, chain, &bound) ||
-        !launch(digester, chain, digester->parts_kernel, &bound, groups))
+        !make_readable(digester, chain, &argument) ||
+        !launch(digester, chain, digester->parts_kernel, &argument, groups))
         return false;
     return groups == 1 || (DRIVER.clSetKernelArg(digester->whole_kernel, 3, sizeof groups,
                                                  &groups) == CL_SUCCESS &&
-                           launch(digester, chain, digester->whole_kernel, &bound, 1));
+                           launch(digester, chain, digester->whole_kernel, &argument, 1));
 }
 
-void digester_run(struct digester *digester, struct chain *chain, const struct bound *bound,
+void digester_run(struct digester *digester, struct chain *chain, const struct memory_argument *argument,
                   struct trace_digest_words *result)
 {
     pthread_mutex_lock(&digester->mutex);
-    if (make_digest(digester, chain, buffer_images_unwrap(*bound)))
+    if (make_digest(digester, chain, buffer_images_unwrap(*argument)))
         CHAIN_ENQUEUE(chain, clEnqueueReadBuffer, digester->parts.buffer, CL_FALSE, 0,
                       sizeof *result, result);
     // In an out-of-order queue the next launch's digests may run at the same time.

@@ -9,5 +9,5 @@ struct digester *digester_open(cl_context context, cl_device_id device);
 void digester_close(struct digester *digester);
 
 // Chains the digest's making, and a read of it into `result`. That stays as it is on failure.
-void digester_run(struct digester *digester, struct chain *chain, const struct bound *bound,
+void digester_run(struct digester *digester, struct chain *chain, const struct memory_argument *argument,
                   struct trace_digest_words *result);

@@ -5,32 +5,28 @@
 #include "preload/core/settings.h"
 #include "preload/opencl/calls/events.h"
 #include "preload/opencl/calls/kernels.h"
-#include "preload/opencl/calls/maps.h"
+#include "preload/opencl/calls/launches.h"
+#include "preload/opencl/calls/mappings.h"
 #include "preload/opencl/calls/svm.h"
-#include "preload/opencl/guard/guard.h"
-#include "preload/opencl/sampling/captures.h"
 
 #include <stdlib.h>
 
-static const struct rider *const riders[] = {&guards_rider, &captures_rider};
+enum { MAX_FEATURES = 8 };
+
+static const struct launch_feature *features[MAX_FEATURES];
+static unsigned feature_count;
 
 struct plan {
     struct chain chain;
-    const struct probed_launch *launch;
+    struct launch *launch;
+    bool takes_samples;
+    unsigned features; // a bit for each that wants the launch
     struct sampler *sampler;
-    uint64_t foreign_proofs;
+    uint64_t other_completions;
     const struct writers *writers;
-    _Atomic uint64_t *transfers;
-    bool has_unseen_writes; // the kernel may write a buffer that has no probe
+    _Atomic uint64_t *position;
+    bool has_unseen_writes; // the kernel may write a buffer that gets no sample
 };
-
-unsigned probes_choose_riders(const char *kernel, uint64_t number)
-{
-    unsigned chosen = 0;
-    for (unsigned i = 0; i < LENGTH(riders); i++)
-        chosen |= (unsigned)riders[i]->wants(kernel, number) << i;
-    return chosen;
-}
 
 static bool samples_every_launch(void)
 {
@@ -44,14 +40,14 @@ static void list_candidates(struct plan *plan)
     struct kernel *kernel = kernels_lock(chain->kernel);
     if (!kernel)
         return;
-    chain->bound = malloc((kernel->argument_count + 1) * sizeof *chain->bound);
-    for (uint32_t i = 0; chain->bound && i < kernel->argument_count; i++) {
+    chain->arguments = malloc((kernel->argument_count + 1) * sizeof *chain->arguments);
+    for (uint32_t i = 0; chain->arguments && i < kernel->argument_count; i++) {
         const struct argument *argument = &kernel->arguments[i];
         bool is_svm = argument->kind == TRACE_argument_svm;
         plan->has_unseen_writes |= argument->kind == TRACE_argument_unknown;
         if (is_svm || (argument->kind == TRACE_argument_bytes && argument->serial))
-            chain->bound[chain->bound_count++] = (struct bound){
-                .argument = i,
+            chain->arguments[chain->argument_count++] = (struct memory_argument){
+                .index = i,
                 .handle = (const void *)argument->words[0],
                 .is_constant = samples_every_launch() && kernels_has_constant(kernel, i),
                 .memory.kind = is_svm ? TRACE_memory_svm : TRACE_memory_buffer,
@@ -61,53 +57,55 @@ static void list_candidates(struct plan *plan)
 }
 
 // Returns false where the candidate is no memory of this context.
-static bool resolve(struct bound *bound, struct plan *plan)
+static bool resolve(struct memory_argument *argument, struct plan *plan)
 {
-    struct memory *memory = &bound->memory;
+    struct memory *memory = &argument->memory;
     uint64_t serial = memory->object.serial;
     bool is_svm = memory->kind == TRACE_memory_svm;
-    if (is_svm ? !svm_find(bound->handle, memory)
-               : !memory_find(bound->handle, memory) || memory->object.serial != serial)
+    if (is_svm ? !svm_find(argument->handle, memory)
+               : !memory_find(argument->handle, memory) || memory->object.serial != serial)
         return false;
-    bound->bytes = memory->size - (is_svm ? WORD(bound->handle) - WORD(memory->host) : 0);
-    bound->is_off_limits = memory->foreign || maps_has_writer(memory->number);
+    argument->bytes = memory->size - (is_svm ? WORD(argument->handle) - WORD(memory->host) : 0);
+    argument->is_unreadable = memory->foreign || mappings_has_writer(memory->number);
     plan->has_unseen_writes |= memory->context != plan->chain.context;
     return memory->context == plan->chain.context;
 }
 
 // Returns false where nothing of the argument may be read.
-static bool aim(struct probe *probe, const struct bound *bound, const struct chain *chain)
+static bool plan_sample(struct argument_sample *sample, const struct memory_argument *argument,
+                        const struct chain *chain)
 {
-    const struct memory *memory = &bound->memory;
-    *probe = (struct probe){.bound = bound,
-                            .argument = bound->argument,
-                            .handle = bound->handle,
-                            .serial = memory->object.serial,
-                            .number = memory->number,
-                            .is_stable = chain->in_order && !memory->host};
+    const struct memory *memory = &argument->memory;
+    *sample = (struct argument_sample){.argument = argument,
+                                       .index = argument->index,
+                                       .handle = argument->handle,
+                                       .serial = memory->object.serial,
+                                       .number = memory->number,
+                                       .is_stable = chain->in_order && !memory->host};
     if (!(memory->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)))
-        probe->bytes = peek_sample_size(bound->bytes);
+        sample->bytes = peek_sample_size(argument->bytes);
     size_t element = memory->image[IMAGE_ELEMENT_SIZE], width = memory->image[IMAGE_WIDTH];
     if (memory->kind == TRACE_memory_image) {
-        probe->pixels = element && probe->bytes / element < width ? probe->bytes / element : width;
-        probe->bytes = probe->pixels * element;
+        sample->pixels =
+            element && sample->bytes / element < width ? sample->bytes / element : width;
+        sample->bytes = sample->pixels * element;
     }
-    return (probe->bytes > 0 || settings.sample == SAMPLE_FULL) && !bound->is_off_limits;
+    return (sample->bytes > 0 || settings.sample == SAMPLE_FULL) && !argument->is_unreadable;
 }
 
 static void mark_constants(const struct chain *chain)
 {
     struct sampling *sampling = chain->sampling;
     for (size_t i = 0; i < sampling->count; i++)
-        sampling->probes[i].is_constant = true;
-    for (size_t i = 0; i < chain->bound_count; i++) {
+        sampling->samples[i].is_constant = true;
+    for (size_t i = 0; i < chain->argument_count; i++) {
         // Samples must show what a kernel does to a read-only buffer.
         bool is_read_only =
-            settings.sample == SAMPLE_FULL && chain->bound[i].memory.flags & CL_MEM_READ_ONLY;
-        bool may_write = !chain->bound[i].is_constant && !is_read_only;
+            settings.sample == SAMPLE_FULL && chain->arguments[i].memory.flags & CL_MEM_READ_ONLY;
+        bool may_write = !chain->arguments[i].is_constant && !is_read_only;
         for (size_t j = 0; may_write && j < sampling->count; j++)
-            sampling->probes[j].is_constant &=
-                sampling->probes[j].number != chain->bound[i].memory.number;
+            sampling->samples[j].is_constant &=
+                sampling->samples[j].number != chain->arguments[i].memory.number;
     }
 }
 
@@ -116,31 +114,15 @@ static bool find_queue(struct plan *plan)
     struct queue *queue = queues_lock(plan->chain.command->queue);
     if (!queue)
         return false;
-    plan->sampler = queue->sampler;
+    plan->sampler = sampler_find(queue);
     plan->chain.context = queue->context;
     plan->chain.device = queue->device;
     plan->chain.in_order = queue_is_in_order(queue);
-    plan->foreign_proofs = queue_foreign_proofs(queue);
-    plan->transfers = &queue->transfers;
+    plan->other_completions = queue_other_completions(queue);
+    plan->position = &queue->position;
     plan->writers = &queue->writers;
     registry_unlock(&queue->object);
     return true;
-}
-
-static bool open_sampler(struct plan *plan)
-{
-    cl_command_queue handle = plan->chain.command->queue;
-    struct sampler *opened = sampler_open(plan->chain.context, plan->chain.device, handle);
-    struct queue *queue = opened ? queues_lock(handle) : NULL;
-    if (queue) {
-        if (!queue->sampler) // or another thread was quicker
-            queue->sampler = opened;
-        plan->sampler = queue->sampler;
-        registry_unlock(&queue->object);
-    }
-    if (opened && opened != plan->sampler)
-        sampler_close(opened);
-    return plan->sampler != NULL;
 }
 
 static bool make_plan(struct plan *plan)
@@ -151,43 +133,49 @@ static bool make_plan(struct plan *plan)
     if (events_may_cancel() || !find_queue(plan))
         return false;
     list_candidates(plan);
-    size_t candidates = chain->bound_count;
+    size_t candidates = chain->argument_count;
     struct sampling *sampling = chain->sampling =
-        chain->bound ? calloc(1, sizeof *sampling + candidates * sizeof *sampling->probes) : NULL;
+        chain->arguments ? calloc(1, sizeof *sampling + candidates * sizeof *sampling->samples)
+                         : NULL;
     if (!sampling)
         return false;
-    chain->bound_count = 0;
+    chain->argument_count = 0;
     for (size_t i = 0; i < candidates; i++) {
-        if (!resolve(&chain->bound[i], plan))
+        if (!resolve(&chain->arguments[i], plan))
             continue;
-        struct bound *bound = &chain->bound[chain->bound_count++];
-        *bound = chain->bound[i];
-        if (plan->launch->takes_samples && aim(&sampling->probes[sampling->count], bound, chain))
+        struct memory_argument *argument = &chain->arguments[chain->argument_count++];
+        *argument = chain->arguments[i];
+        if (plan->takes_samples &&
+            plan_sample(&sampling->samples[sampling->count], argument, chain))
             sampling->count++;
     }
     sampling->tid = recorder_thread()->writer.tid;
     sampling->seq = chain->command->call->seq;
     sampling->command = chain->command;
     sampling->writers = plan->writers;
-    sampling->has_riders = plan->launch->riders;
-    if (!sampling_has_work(sampling) || !(plan->sampler || open_sampler(plan)))
+    sampling->has_features = plan->features;
+    if (!sampling_has_work(sampling))
+        return false;
+    if (!plan->sampler)
+        plan->sampler = sampler_open(chain->context, chain->device, chain->command->queue);
+    if (!plan->sampler)
         return false;
     if (samples_every_launch() && !plan->has_unseen_writes)
         mark_constants(chain);
-    sampling->is_open = samples_every_launch() && chain->in_order &&
-                        chain->number > ALWAYS_SAMPLED && !sampling->has_riders &&
-                        !command_is_linked(chain->command);
-    sampler_plan(plan->sampler, sampling, plan->foreign_proofs);
-    plan->has_unseen_writes |= sampling->count < chain->bound_count;
+    sampling->shares_event = samples_every_launch() && chain->in_order &&
+                             chain->number > ALWAYS_SAMPLED && !sampling->has_features &&
+                             !command_is_linked(chain->command);
+    sampler_plan(plan->sampler, sampling, plan->other_completions);
+    plan->has_unseen_writes |= sampling->count < chain->argument_count;
     return sampling_has_work(sampling);
 }
 
-static void add_links(struct plan *plan)
+static void add_commands(struct plan *plan)
 {
     struct chain *chain = &plan->chain;
-    for (unsigned i = 0; i < LENGTH(riders); i++) {
-        if (plan->launch->riders >> i & 1)
-            riders[i]->ride(chain);
+    for (unsigned i = 0; i < feature_count; i++) {
+        if (plan->features >> i & 1)
+            features[i]->enqueue(chain);
     }
     sampler_read(plan->sampler, chain);
 }
@@ -196,25 +184,26 @@ static void add_links(struct plan *plan)
 static bool run(struct plan *plan)
 {
     struct chain *chain = &plan->chain;
-    struct command *command = plan->launch->command;
-    add_links(plan);
+    struct command *command = &plan->launch->command;
+    add_commands(plan);
     cl_event own = NULL;
     chain_prepare(chain, false);
     call_is_own = false;
     bool is_launched =
-        plan->launch->enqueue(plan->launch->data, chain->next.waits.count, chain->next.waits.items,
-                              command->event || !chain->in_order ? &own : NULL) == CL_SUCCESS;
+        launches_forward(plan->launch, chain->next.waits.count, chain->next.waits.items,
+                         command->event || !chain->in_order ? &own : NULL) == CL_SUCCESS;
     call_is_own = true;
     chain->moment = TRACE_moment_after;
     if (is_launched) {
         if (!chain->in_order)
             DRIVER.clRetainEvent(chain->next.event = own);
         chain_extend(chain, CL_SUCCESS);
-        add_links(plan);
+        add_commands(plan);
     }
-    if (!chain->last && !chain->sampling->is_open)
+    if (!chain->last && !chain->sampling->shares_event)
         DRIVER.clEnqueueMarkerWithWaitList(command->queue, 0, NULL, &chain->last);
 
+    // The program gets the event of the last command, so that its waits cover the reads too.
     if (is_launched && command->event && chain->last && chain->last != own) {
         DRIVER.clRetainEvent(chain->last);
         *command->event = chain->last;
@@ -227,31 +216,83 @@ static bool run(struct plan *plan)
     return is_launched;
 }
 
-size_t probes_launch(const struct probed_launch *launch)
+// Returns the number of commands, with the launch. Returns 0, having enqueued none, where there is
+// nothing to add or nothing can be added.
+static size_t plan_and_run(struct plan *plan)
 {
-    struct plan plan = {.launch = launch,
-                        .chain = {.command = launch->command,
-                                  .kernel = launch->kernel,
-                                  .name = launch->name,
-                                  .number = launch->number,
-                                  .moment = TRACE_moment_before}};
-    sampler_harvest();
+    struct chain *chain = &plan->chain;
+    sampler_collect();
     call_is_own = true;
-    bool has_plan = make_plan(&plan), is_launched = has_plan && run(&plan);
+    bool has_plan = make_plan(plan), is_launched = has_plan && run(plan);
     call_is_own = false;
     if (has_plan) {
-        plan.chain.sampling->last = plan.chain.last;
-        plan.chain.sampling->position = ++*plan.transfers;
-        sampler_submit(plan.sampler, plan.chain.sampling, is_launched);
-        if (plan.has_unseen_writes)
-            sampler_forget(plan.sampler, WRITES_ANYTHING);
+        chain->sampling->last = chain->last;
+        chain->sampling->position = ++*plan->position;
+        sampler_submit(plan->sampler, chain->sampling, is_launched);
+        if (plan->has_unseen_writes)
+            sampler_forget(plan->sampler, WRITES_ANYTHING);
     } else {
-        free(plan.chain.sampling);
-        for (unsigned i = 0; i < LENGTH(riders); i++) {
-            if (launch->riders >> i & 1)
-                riders[i]->miss(launch->command->call);
+        free(chain->sampling);
+        for (unsigned i = 0; i < feature_count; i++) {
+            if (plan->features >> i & 1)
+                features[i]->skip(chain->command->call);
         }
     }
-    free(plan.chain.bound);
-    return has_plan ? plan.chain.links + !is_launched : 0;
+    free(chain->arguments);
+    return has_plan ? chain->links + !is_launched : 0;
+}
+
+__attribute__((noinline)) static bool enqueue_in_chain(struct launch *launch,
+                                                       struct kernel_name *name, uint64_t number,
+                                                       bool takes_samples)
+{
+    unsigned chosen = 0;
+    for (unsigned i = 0; i < feature_count; i++)
+        chosen |= (unsigned)features[i]->wants(name->text, number) << i;
+    if (!takes_samples && !chosen)
+        return false;
+    isolation_set(true);
+    command_begin(&launch->command, WRITES_NOTHING);
+    uint64_t began = budget_now();
+    size_t commands = plan_and_run(&(struct plan){.launch = launch,
+                                                  .takes_samples = takes_samples,
+                                                  .features = chosen,
+                                                  .chain = {.command = &launch->command,
+                                                            .kernel = launch->kernel,
+                                                            .name = name->text,
+                                                            .number = number,
+                                                            .moment = TRACE_moment_before}});
+    if (takes_samples)
+        kernel_name_spend(name, commands, budget_now() - began);
+    return commands > 0;
+}
+
+// This runs for every launch. By default most get no samples, and leave here.
+static bool enqueue_launch(struct launch *launch, struct kernel_name *name, uint64_t number)
+{
+    bool takes_samples = kernel_name_wants_sample(name, number);
+    return (takes_samples || feature_count) &&
+           enqueue_in_chain(launch, name, number, takes_samples);
+}
+
+static void attach_once(void)
+{
+    if (hooks.enqueue_launch)
+        return;
+    hooks.enqueue_launch = enqueue_launch;
+    sampler_attach();
+}
+
+void launch_plan_attach(void)
+{
+    if (settings.sample != SAMPLE_NONE)
+        attach_once();
+}
+
+void launch_plan_add_feature(const struct launch_feature *feature)
+{
+    if (feature_count == MAX_FEATURES)
+        abort();
+    attach_once();
+    features[feature_count++] = feature;
 }

@@ -1,27 +1,21 @@
-// Puts small reads, and the riders' commands, around a launch: ordered with it and never waited
-// for.
+// Decides what to read around each launch, and enqueues the reads and the launch as one chain.
 #pragma once
 
-#include "preload/opencl/calls/commands.h"
+#include "preload/opencl/sampling/chain.h"
 
-// Enqueues the program's launch with another wait list and event.
-typedef cl_int launcher(const void *launch, cl_uint wait_count, const cl_event *waits,
-                        cl_event *event);
-
-struct probed_launch {
-    struct command *command;
-    cl_kernel kernel;
-    const char *name;
-    uint64_t number;
-    bool takes_samples;
-    unsigned riders; // from probes_choose_riders()
-    launcher *enqueue;
-    const void *data;
+// A feature that adds commands of its own to the chain, as --guard and --capture do.
+struct launch_feature {
+    // `number` counts the launches of kernels with this name, from 1.
+    bool (*wants)(const char *kernel, uint64_t number);
+    // Called before the launch is enqueued and, if the driver took it, again afterwards.
+    void (*enqueue)(struct chain *chain);
+    // Called instead where no commands can be added, so that the trace can say so.
+    void (*skip)(const struct call *launch);
 };
 
-// 0 where no rider wants the launch.
-unsigned probes_choose_riders(const char *kernel, uint64_t number);
+// Attaches sampling, unless --sample is `none`.
+void launch_plan_attach(void);
 
-// Launches, and returns the number of commands. Returns 0, having enqueued none, where there is
-// nothing to add or nothing can be added.
-size_t probes_launch(const struct probed_launch *launch);
+// Adds a feature after those that are there. Also attaches sampling, which carries the features'
+// results, even if it takes no samples.
+void launch_plan_add_feature(const struct launch_feature *feature);

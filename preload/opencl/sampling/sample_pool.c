@@ -4,7 +4,7 @@
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
 #include "preload/opencl/calls/own_objects.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 
 #include <stdlib.h>
 

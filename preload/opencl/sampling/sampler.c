@@ -11,7 +11,7 @@
 enum { REMEMBERED = 16 };
 
 // An event costs a GPU as much as a read, so launches in quick succession share one.
-enum { MAX_OPEN = 15, STORM_NANOSECONDS = 100000 };
+enum { MAX_SHARING = 15, BURST_NANOSECONDS = 100000 };
 
 struct latest {
     const void *handle;
@@ -25,9 +25,9 @@ struct sampler {
     struct sample_pool *pool;
     struct digester *digester; // may be NULL
     struct sampling *oldest, *newest;
-    uint64_t commands, foreign_proofs, submitted, planned_at;
-    _Atomic uint64_t proven_position;
-    atomic_uint open; // samplings that no event covers yet
+    uint64_t commands, other_completions, submitted, planned_at;
+    _Atomic uint64_t complete_position;
+    atomic_uint without_event; // samplings that no event covers yet
     // Nothing is remembered or being planned, so other commands are of no interest.
     atomic_bool is_idle;
     unsigned plans;
@@ -40,8 +40,9 @@ struct sampler {
 static lock_t list_lock;
 static struct sampler *samplers;
 static atomic_size_t in_flight;
+static unsigned queue_slot;
 
-struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command_queue queue)
+static struct sampler *new_sampler(cl_context context, cl_device_id device, cl_command_queue queue)
 {
     struct sampler *sampler = calloc(1, sizeof *sampler);
     bool has_digests = settings.sample == SAMPLE_FULL;
@@ -63,9 +64,9 @@ static void free_samplings(struct sampling *list)
 {
     for (struct sampling *sampling = list, *next; sampling; sampling = next) {
         next = sampling->next;
-        for (struct cargo *cargo = sampling->cargo, *rest; cargo; cargo = rest) {
-            rest = cargo->next;
-            cargo->free(cargo);
+        for (struct pending_result *result = sampling->results, *rest; result; result = rest) {
+            rest = result->next;
+            result->free(result);
         }
         if (sampling->last)
             DRIVER.clReleaseEvent(sampling->last);
@@ -75,9 +76,9 @@ static void free_samplings(struct sampling *list)
 }
 
 // Samples still in flight are given up: holding their events would keep the context alive.
-void sampler_close(struct sampler *sampler)
+static void close_sampler(struct sampler *sampler)
 {
-    sampler_harvest();
+    sampler_collect();
     lock_take(&list_lock);
     DL_DELETE(samplers, sampler);
     lock_drop(&list_lock);
@@ -88,6 +89,26 @@ void sampler_close(struct sampler *sampler)
     call_is_own = false;
     free_samplings(sampler->oldest);
     free(sampler);
+}
+
+struct sampler *sampler_find(const struct queue *queue)
+{
+    return queue->feature_state[queue_slot];
+}
+
+struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command_queue handle)
+{
+    struct sampler *opened = new_sampler(context, device, handle), *kept = NULL;
+    struct queue *queue = opened ? queues_lock(handle) : NULL;
+    if (queue) {
+        if (!sampler_find(queue))
+            queue->feature_state[queue_slot] = opened;
+        kept = sampler_find(queue);
+        registry_unlock(&queue->object);
+    }
+    if (opened && opened != kept)
+        close_sampler(opened);
+    return kept;
 }
 
 static void forget_locked(struct sampler *sampler, uint64_t written)
@@ -111,39 +132,40 @@ void sampler_forget(struct sampler *sampler, uint64_t written)
     lock_drop(&sampler->lock);
 }
 
-static slot_t recall(struct sampler *sampler, const struct probe *probe)
+static slot_t recall(struct sampler *sampler, const struct argument_sample *sample)
 {
     for (size_t i = 0; i < sampler->latest_count; i++) {
         const struct latest *latest = &sampler->latest[i];
-        if (latest->handle == probe->handle && latest->serial == probe->serial)
+        if (latest->handle == sample->handle && latest->serial == sample->serial)
             return sample_pool_ref(sampler->pool, latest->slot);
     }
     return NO_SLOT;
 }
 
-static void remember(struct sampler *sampler, const struct probe *probe)
+static void remember(struct sampler *sampler, const struct argument_sample *sample)
 {
-    slot_t slot = probe->slots[TRACE_moment_after];
-    if (!probe->is_stable || slot == NO_SLOT)
+    slot_t slot = sample->slots[TRACE_moment_after];
+    if (!sample->is_stable || slot == NO_SLOT)
         return;
     if (sampler->latest_count == REMEMBERED)
         forget_locked(sampler, sampler->latest[0].number);
     sampler->latest[sampler->latest_count++] = (struct latest){
-        probe->handle, probe->serial, probe->number, sample_pool_ref(sampler->pool, slot)};
+        sample->handle, sample->serial, sample->number, sample_pool_ref(sampler->pool, slot)};
 }
 
-static void drop_slot(struct sampler *sampler, struct probe *probe, enum trace_moment_kind moment)
+static void drop_slot(struct sampler *sampler, struct argument_sample *sample,
+                      enum trace_moment_kind moment)
 {
-    sample_pool_unref(sampler->pool, probe->slots[moment]);
-    probe->slots[moment] = NO_SLOT;
+    sample_pool_unref(sampler->pool, sample->slots[moment]);
+    sample->slots[moment] = NO_SLOT;
 }
 
 static void drop_slots(struct sampler *sampler, struct sampling *sampling)
 {
     for (size_t i = 0; i < sampling->count; i++) {
-        drop_slot(sampler, &sampling->probes[i], TRACE_moment_before);
-        drop_slot(sampler, &sampling->probes[i], TRACE_moment_after);
-        sample_pool_unref(sampler->pool, sampling->probes[i].same_digest);
+        drop_slot(sampler, &sampling->samples[i], TRACE_moment_before);
+        drop_slot(sampler, &sampling->samples[i], TRACE_moment_after);
+        sample_pool_unref(sampler->pool, sampling->samples[i].same_digest);
     }
 }
 
@@ -153,66 +175,70 @@ static struct trace_digest_words *digest_in(const struct sampler *sampler, slot_
     return (void *)(sample_pool_words(sampler->pool, slot) + WORDS_FOR(settings.sample_bytes));
 }
 
-#define PROBE_FIELDS \
-    .call_tid = sampling->tid, .call = sampling->seq, .moment = moment, .argument = probe->argument
+#define SAMPLE_FIELDS \
+    .call_tid = sampling->tid, .call = sampling->seq, .moment = moment, .argument = sample->index
 
 static void write_sample(struct sampler *sampler, const struct sampling *sampling,
-                         struct probe *probe, enum trace_moment_kind moment)
+                         struct argument_sample *sample, enum trace_moment_kind moment)
 {
-    slot_t slot = probe->slots[moment];
+    slot_t slot = sample->slots[moment];
     if (slot == NO_SLOT)
         return;
     uint64_t *words = sample_pool_words(sampler->pool, slot);
-    for (size_t padding = probe->bytes; padding % 8; padding++)
+    for (size_t padding = sample->bytes; padding % 8; padding++)
         ((char *)words)[padding] = 0;
     *sample_pool_is_ready(sampler->pool, slot) = true;
-    if (probe->bytes && !(probe->is_assumed && moment == TRACE_moment_after))
-        EMIT(sample, PROBE_FIELDS, .sample = {words, (uint32_t)probe->bytes});
+    if (sample->bytes && !(sample->is_assumed && moment == TRACE_moment_after))
+        EMIT(sample, SAMPLE_FIELDS, .sample = {words, (uint32_t)sample->bytes});
     struct trace_digest_words *digest = sampler->digester ? digest_in(sampler, slot) : NULL;
-    bool is_assumed = digest && moment == TRACE_moment_after && probe->same_digest;
+    bool is_assumed = digest && moment == TRACE_moment_after && sample->same_digest;
     if (is_assumed)
-        *digest = *digest_in(sampler, probe->same_digest);
+        *digest = *digest_in(sampler, sample->same_digest);
     const uint32_t length = is_assumed ? 0 : WORDS_FOR(sizeof digest->floats);
     if (digest && digest->size)
-        EMIT(digest, PROBE_FIELDS, .size = digest->size, .hash = digest->hash,
+        EMIT(digest, SAMPLE_FIELDS, .size = digest->size, .hash = digest->hash,
              .floats = {&digest->floats, length},
              .doubles = {&digest->doubles, digest->has_doubles ? length : 0});
-    drop_slot(sampler, probe, moment);
+    drop_slot(sampler, sample, moment);
 }
 
-void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t foreign_proofs)
+void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t other_completions)
 {
     bool has_room = true;
     lock_take(&sampler->lock);
-    if (sampler->foreign_proofs != foreign_proofs)
+    if (sampler->other_completions != other_completions)
         forget_locked(sampler, WRITES_ANYTHING);
-    sampler->foreign_proofs = foreign_proofs;
+    sampler->other_completions = other_completions;
     sampling->commands = sampler->commands;
     sampling->follows = sampler->submitted;
     uint64_t now = budget_now();
-    sampling->is_open &= sampler->open < MAX_OPEN && now - sampler->planned_at < STORM_NANOSECONDS;
+    sampling->shares_event &=
+        sampler->without_event < MAX_SHARING && now - sampler->planned_at < BURST_NANOSECONDS;
     sampler->planned_at = now;
     for (size_t i = 0; i < sampling->count; i++) {
-        struct probe *probe = &sampling->probes[i];
-        slot_t known = recall(sampler, probe);
-        probe->needs_read[TRACE_moment_before] = known == NO_SLOT;
-        probe->is_assumed = known && probe->is_constant && sampling->is_open && !sampler->digester;
-        probe->needs_read[TRACE_moment_after] = !probe->is_assumed;
-        probe->slots[TRACE_moment_before] = known ? known : sample_pool_take(sampler->pool);
-        probe->slots[TRACE_moment_after] = probe->is_assumed ? sample_pool_ref(sampler->pool, known)
-                                                             : sample_pool_take(sampler->pool);
+        struct argument_sample *sample = &sampling->samples[i];
+        slot_t known = recall(sampler, sample);
+        sample->needs_read[TRACE_moment_before] = known == NO_SLOT;
+        sample->is_assumed =
+            known && sample->is_constant && sampling->shares_event && !sampler->digester;
+        sample->needs_read[TRACE_moment_after] = !sample->is_assumed;
+        sample->slots[TRACE_moment_before] = known ? known : sample_pool_take(sampler->pool);
+        sample->slots[TRACE_moment_after] = sample->is_assumed
+                                                ? sample_pool_ref(sampler->pool, known)
+                                                : sample_pool_take(sampler->pool);
         has_room =
-            has_room && probe->slots[TRACE_moment_before] && probe->slots[TRACE_moment_after];
-        if (has_room && probe->is_constant && sampler->digester)
-            probe->same_digest = sample_pool_ref(sampler->pool, probe->slots[TRACE_moment_before]);
+            has_room && sample->slots[TRACE_moment_before] && sample->slots[TRACE_moment_after];
+        if (has_room && sample->is_constant && sampler->digester)
+            sample->same_digest =
+                sample_pool_ref(sampler->pool, sample->slots[TRACE_moment_before]);
         // What is known already is written now, so that it is in the trace if the launch crashes.
         if (known && sampling->command->counted != COUNTED_AS_OTHER &&
             *sample_pool_is_ready(sampler->pool, known))
-            write_sample(sampler, sampling, probe, TRACE_moment_before);
+            write_sample(sampler, sampling, sample, TRACE_moment_before);
         // The reader must hear of this before the next launch repeats the old sample.
         enum trace_moment_kind moment = TRACE_moment_after;
-        if (probe->is_assumed)
-            EMIT(sample, PROBE_FIELDS);
+        if (sample->is_assumed)
+            EMIT(sample, SAMPLE_FIELDS);
     }
     if (!has_room) {
         drop_slots(sampler, sampling);
@@ -224,43 +250,44 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t f
     }
     // A command of another thread is either seen here, or finds the sampler awake.
     atomic_thread_fence(memory_order_seq_cst);
-    sampler->commands += command_has_rival(sampling->command, sampling->writers);
+    sampler->commands += command_has_concurrent_writer(sampling->command, sampling->writers);
     lock_drop(&sampler->lock);
 }
 
-static cl_int enqueue_read(const struct chain *chain, const struct probe *probe, void *to)
+static cl_int enqueue_read(const struct chain *chain, const struct argument_sample *sample,
+                           void *to)
 {
     cl_command_queue queue = chain->command->queue;
-    cl_mem memory = (cl_mem)probe->handle;
-    if (probe->bound->memory.kind == TRACE_memory_svm)
-        return DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, probe->handle, probe->bytes,
+    cl_mem memory = (cl_mem)sample->handle;
+    if (sample->argument->memory.kind == TRACE_memory_svm)
+        return DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, sample->handle, sample->bytes,
                                          CHAIN_LINK(chain));
-    if (probe->bound->memory.kind == TRACE_memory_image)
+    if (sample->argument->memory.kind == TRACE_memory_image)
         return DRIVER.clEnqueueReadImage(queue, memory, CL_FALSE, (size_t[]){0, 0, 0},
-                                         (size_t[]){probe->pixels, 1, 1}, 0, 0, to,
+                                         (size_t[]){sample->pixels, 1, 1}, 0, 0, to,
                                          CHAIN_LINK(chain));
-    return DRIVER.clEnqueueReadBuffer(queue, memory, CL_FALSE, 0, probe->bytes, to,
+    return DRIVER.clEnqueueReadBuffer(queue, memory, CL_FALSE, 0, sample->bytes, to,
                                       CHAIN_LINK(chain));
 }
 
 void sampler_read(const struct sampler *sampler, struct chain *chain)
 {
     for (size_t i = 0; i < chain->sampling->count; i++) {
-        struct probe *probe = &chain->sampling->probes[i];
-        slot_t slot = probe->slots[chain->moment];
-        if (!probe->needs_read[chain->moment])
+        struct argument_sample *sample = &chain->sampling->samples[i];
+        slot_t slot = sample->slots[chain->moment];
+        if (!sample->needs_read[chain->moment])
             continue;
         if (sampler->digester)
             digest_in(sampler, slot)->size = 0;
         bool is_last = chain->moment == TRACE_moment_after && i + 1 == chain->sampling->count;
-        chain_prepare(chain, is_last && !sampler->digester && !chain->sampling->is_open);
-        if (probe->bytes &&
+        chain_prepare(chain, is_last && !sampler->digester && !chain->sampling->shares_event);
+        if (sample->bytes &&
             !chain_extend(chain,
-                          enqueue_read(chain, probe, sample_pool_words(sampler->pool, slot))))
+                          enqueue_read(chain, sample, sample_pool_words(sampler->pool, slot))))
             continue;
-        probe->needs_read[chain->moment] = false;
-        if (sampler->digester && (chain->moment == TRACE_moment_before || !probe->is_constant))
-            digester_run(sampler->digester, chain, probe->bound, digest_in(sampler, slot));
+        sample->needs_read[chain->moment] = false;
+        if (sampler->digester && (chain->moment == TRACE_moment_before || !sample->is_constant))
+            digester_run(sampler->digester, chain, sample->argument, digest_in(sampler, slot));
     }
 }
 
@@ -269,10 +296,10 @@ static void append(struct sampler *sampler, struct sampling *sampling)
     *(sampler->oldest ? &sampler->newest->next : &sampler->oldest) = sampling;
     sampler->newest = sampling;
     sampling->index = sampler->submitted++;
-    if (sampling->is_open)
-        sampler->open++;
+    if (sampling->shares_event)
+        sampler->without_event++;
     else if (sampling->follows == sampling->index)
-        atomic_store_explicit(&sampler->open, 0, memory_order_relaxed);
+        atomic_store_explicit(&sampler->without_event, 0, memory_order_relaxed);
     in_flight++;
 }
 
@@ -280,21 +307,21 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
 {
     lock_take(&sampler->lock);
     sampler->plans -= sampling_has_work(sampling);
-    bool has_end = sampling->last || sampling->is_open;
+    bool has_end = sampling->last || sampling->shares_event;
     // Another thread's command may have come between the launch and its reads.
-    bool is_true = is_launched && has_end && sampling->commands == sampler->commands &&
-                   !command_has_rival(sampling->command, sampling->writers);
+    bool is_valid = is_launched && has_end && sampling->commands == sampler->commands &&
+                    !command_has_concurrent_writer(sampling->command, sampling->writers);
     for (size_t i = 0; i < sampling->count; i++) {
-        struct probe *probe = &sampling->probes[i];
-        forget_locked(sampler, is_true ? probe->number : WRITES_ANYTHING);
+        struct argument_sample *sample = &sampling->samples[i];
+        forget_locked(sampler, is_valid ? sample->number : WRITES_ANYTHING);
         for (unsigned moment = TRACE_moment_before; moment <= TRACE_moment_after; moment++) {
-            if (probe->needs_read[moment])
-                drop_slot(sampler, probe, moment);
+            if (sample->needs_read[moment])
+                drop_slot(sampler, sample, moment);
         }
     }
-    for (size_t i = 0; is_true && i < sampling->count; i++)
-        remember(sampler, &sampling->probes[i]);
-    sampling->is_true = is_true;
+    for (size_t i = 0; is_valid && i < sampling->count; i++)
+        remember(sampler, &sampling->samples[i]);
+    sampling->is_valid = is_valid;
 
     if (has_end)
         append(sampler, sampling);
@@ -303,62 +330,59 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
     lock_drop(&sampler->lock);
 }
 
-void sampler_seal(struct sampler *sampler)
+// Enqueues a marker, whose event then covers the samplings that have none. Called before a command
+// or a wait through which the program may learn that they are complete.
+static void add_marker(struct sampler *sampler)
 {
-    struct sampling *seal = sampler->open ? calloc(1, sizeof *seal) : NULL;
-    if (!seal)
+    struct sampling *marker = sampler->without_event ? calloc(1, sizeof *marker) : NULL;
+    if (!marker)
         return;
     lock_take(&sampler->lock);
-    seal->follows = sampler->submitted;
+    marker->follows = sampler->submitted;
     lock_drop(&sampler->lock);
     call_is_own = true;
-    DRIVER.clEnqueueMarkerWithWaitList(sampler->queue, 0, NULL, &seal->last);
+    DRIVER.clEnqueueMarkerWithWaitList(sampler->queue, 0, NULL, &marker->last);
     call_is_own = false;
-    sampler_submit(sampler, seal, false);
+    sampler_submit(sampler, marker, false);
 }
 
 // `*proven` counts the samplings that an event has shown to be complete.
-static cl_int status_of(const struct sampling *sampling, uint64_t *proven)
+static cl_int status_of(const struct sampling *sampling, uint64_t *known_complete)
 {
-    if (sampling->is_open && sampling->index < *proven)
+    if (sampling->shares_event && sampling->index < *known_complete)
         return CL_COMPLETE;
-    const struct sampling *witness = sampling;
-    while (witness && sampling->is_open &&
-           (witness->is_open || witness->follows <= sampling->index))
-        witness = witness->next;
-    if (!witness)
+    const struct sampling *later = sampling;
+    while (later && sampling->shares_event &&
+           (later->shares_event || later->follows <= sampling->index))
+        later = later->next;
+    if (!later)
         return CL_QUEUED;
     cl_int status = CL_INVALID_EVENT;
-    DRIVER.clGetEventInfo(witness->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+    DRIVER.clGetEventInfo(later->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                           NULL);
-    *proven = status == CL_COMPLETE ? witness->follows : 0;
+    *known_complete = status == CL_COMPLETE ? later->follows : 0;
     return status;
 }
 
-void sampler_prove(struct sampler *sampler, uint64_t position)
-{
-    if (position > sampler->proven_position)
-        atomic_store_explicit(&sampler->proven_position, position, memory_order_release);
-}
-
 // Moves the samplings that have ended to the list `ended`.
-static void harvest_locked(struct sampler *sampler, struct sampling **ended)
+static void collect_locked(struct sampler *sampler, struct sampling **ended)
 {
-    uint64_t proven = 0;
+    uint64_t known_complete = 0;
     for (struct sampling *sampling; (sampling = sampler->oldest);) {
-        cl_int status = status_of(sampling, &proven);
+        cl_int status = status_of(sampling, &known_complete);
         if (status > CL_COMPLETE) {
-            if (!sampling->position || sampling->position > sampler->proven_position)
+            if (!sampling->position || sampling->position > sampler->complete_position)
                 break;
             status = CL_COMPLETE;
         }
-        for (size_t i = 0; status == CL_COMPLETE && sampling->is_true && i < sampling->count; i++) {
-            write_sample(sampler, sampling, &sampling->probes[i], TRACE_moment_before);
-            write_sample(sampler, sampling, &sampling->probes[i], TRACE_moment_after);
+        for (size_t i = 0; status == CL_COMPLETE && sampling->is_valid && i < sampling->count;
+             i++) {
+            write_sample(sampler, sampling, &sampling->samples[i], TRACE_moment_before);
+            write_sample(sampler, sampling, &sampling->samples[i], TRACE_moment_after);
         }
-        for (struct cargo *cargo = sampling->cargo; status == CL_COMPLETE && cargo;
-             cargo = cargo->next)
-            cargo->unload(cargo, sampling);
+        for (struct pending_result *result = sampling->results; status == CL_COMPLETE && result;
+             result = result->next)
+            result->write(result, sampling);
         if (status != CL_COMPLETE)
             forget_locked(sampler, WRITES_ANYTHING);
         drop_slots(sampler, sampling);
@@ -367,7 +391,7 @@ static void harvest_locked(struct sampler *sampler, struct sampling **ended)
     }
 }
 
-void sampler_harvest(void)
+void sampler_collect(void)
 {
     if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
         return;
@@ -375,9 +399,69 @@ void sampler_harvest(void)
     lock_take(&list_lock);
     for (struct sampler *sampler = samplers; sampler; sampler = sampler->next) {
         lock_take(&sampler->lock);
-        harvest_locked(sampler, &ended);
+        collect_locked(sampler, &ended);
         lock_drop(&sampler->lock);
     }
     lock_drop(&list_lock);
     free_samplings(ended);
+}
+
+__attribute__((noinline)) static void
+follow_command(struct sampler *sampler, const struct command *command, uint64_t written)
+{
+    if (command_is_linked(command))
+        add_marker(sampler);
+    // A wait list may put another queue's writes before the commands that follow.
+    sampler_forget(sampler, command->wait_count ? WRITES_ANYTHING : written);
+}
+
+// This runs for every launch, and nearly always finds nothing to do.
+static void on_command(const struct command *command, struct queue *queue, uint64_t written)
+{
+    struct sampler *sampler = sampler_find(queue);
+    if (sampler && (!sampler->is_idle || sampler->without_event))
+        follow_command(sampler, command, written);
+}
+
+static void on_overlap(struct queue *queue)
+{
+    struct sampler *sampler = sampler_find(queue);
+    if (sampler)
+        sampler_forget(sampler, WRITES_ANYTHING);
+}
+
+static void on_finish(struct queue *queue)
+{
+    struct sampler *sampler = sampler_find(queue);
+    if (sampler)
+        add_marker(sampler);
+}
+
+// Some drivers, such as Rusticl, mark an event complete only some time after a wait has returned.
+static void on_completion(struct queue *queue, const struct completion *completion)
+{
+    struct sampler *sampler = sampler_find(queue);
+    bool covers_earlier =
+        completion->whole_queue || (queue_is_in_order(queue) && !completion->is_early);
+    if (sampler && covers_earlier && completion->position > sampler->complete_position)
+        atomic_store_explicit(&sampler->complete_position, completion->position,
+                              memory_order_release);
+}
+
+static void on_release(struct queue *queue)
+{
+    struct sampler *sampler = sampler_find(queue);
+    if (sampler)
+        close_sampler(sampler);
+}
+
+void sampler_attach(void)
+{
+    queue_slot = queues_reserve_slot();
+    HOOKS_ADD(command_begins, on_command);
+    HOOKS_ADD(command_overlapped, on_overlap);
+    HOOKS_ADD(finish_begins, on_finish);
+    HOOKS_ADD(queue_completed, on_completion);
+    HOOKS_ADD(collect, sampler_collect);
+    HOOKS_ADD(queue_released, on_release);
 }

@@ -1,92 +1,104 @@
-// Keeps the samples of one queue's launches from when they are planned until they are written.
+// Keeps the samples of one queue's launches, from when they are planned until they are written.
+//
+// A sample is the first bytes of a memory argument, before or after a launch. The shim enqueues
+// small reads for them and never waits for those. It writes the samples to the trace at a later
+// call, once an event shows that the reads are complete.
 #pragma once
 
+#include "preload/opencl/calls/commands.h"
 #include "preload/opencl/sampling/sample_pool.h"
-#include "tracepoints/events.h"
-
-#include <stdatomic.h>
 
 struct chain;
-struct command;
-struct writers;
-
-// One buffer argument of a sampled launch.
-struct probe {
-    const struct bound *bound; // only until the launch is enqueued
-    uint32_t argument;
-    const void *handle; // or an address in shared virtual memory
-    uint64_t serial, number;
-    size_t bytes, pixels;
-    bool is_stable; // only commands change it, so a sample stays good until one does
-
-    slot_t slots[2]; // by moment: before and after
-    bool needs_read[2];
-
-    bool is_constant;   // the kernel has promised not to write it, so its digest is not made again
-    slot_t same_digest; // then the slot from before
-    bool is_assumed;    // in a storm, its sample is not read again either
-};
-
+struct sampler;
 struct sampling;
 
-// What a rider has in flight along with a launch's samples.
-struct cargo {
-    // Writes its events, once all its commands are complete. Must not call the driver.
-    void (*unload)(struct cargo *cargo, const struct sampling *sampling);
-    // Comes last, with no lock held, and also where it was never unloaded. Its commands may still
-    // be running if the program has released the queue, which is then good during this call only.
-    void (*free)(struct cargo *cargo);
-    struct cargo *next;
+// The two samples of one memory argument.
+struct argument_sample {
+    const struct memory_argument *argument; // valid only until the launch is enqueued
+    uint32_t index;                         // of the argument
+    const void *handle;                     // or an address in shared virtual memory
+    uint64_t serial, number;                // of the memory object
+    size_t bytes, pixels;                   // to be read
+    // Only commands of this queue can change the bytes unseen by the host, so a sample stays valid
+    // until one does, and can serve the next launch too.
+    bool is_stable;
+
+    slot_t slots[2];    // where the bytes go, by moment: before and after
+    bool needs_read[2]; // the slot's read is yet to be enqueued
+
+    // The kernel does not write this argument, so its digest is made only before the launch.
+    bool is_constant;
+    slot_t same_digest; // then the slot that holds that digest
+    bool is_assumed;    // in a burst of launches, its sample is not read again afterwards either
 };
 
+// The results of a `struct launch_feature`'s commands, which are written along with the samples.
+struct pending_result {
+    // Writes the feature's events, once all commands around the launch are complete. The sampler is
+    // locked, so this must not call the driver.
+    void (*write)(struct pending_result *result, const struct sampling *sampling);
+    // Called last, with no lock held, whether or not write() was. If the program has released the
+    // queue, the commands may still be running, and the queue is valid only until this returns.
+    void (*free)(struct pending_result *result);
+    struct pending_result *next;
+};
+
+// All that is in flight for one launch.
 struct sampling {
-    uint32_t tid, seq; // of the launch's event
-    cl_event last;     // of the last read, which ends after all others
-    bool is_open;      // it has no event, and a later sampling's will tell when it has ended
-    uint64_t index,
-        follows;       // its place among those submitted; how many of them were before its plan
-    uint64_t commands; // the sampler's count when the reads were planned
-    uint64_t position; // in the queue's count of transfers, or 0
-    bool is_true;      // the reads lie directly around a launch that took place
-    bool has_riders;
-    // The launch's, and its queue's. Good only until the sampling is submitted; NULL for a seal.
+    uint32_t tid, seq; // identify the launch's event in the trace
+    cl_event last;     // of the last command, which ends after all the others
+    // It has no event. The event of a later sampling on the same in-order queue shows that it
+    // ended.
+    bool shares_event;
+    uint64_t index;    // counts the sampler's samplings, in the order of their submission
+    uint64_t follows;  // how many were submitted before this one was planned; `last` covers those
+    uint64_t commands; // the sampler's count of the program's commands when this one was planned
+    uint64_t position; // in its queue, or 0
+    bool is_valid;     // the launch took place, and no other command came between it and the reads
+    bool has_features;
+    // The launch, and its queue's writers. Valid only until sampler_submit(); NULL for a marker.
     const struct command *command;
     const struct writers *writers;
-    struct cargo *cargo;
+    struct pending_result *results;
     struct sampling *next;
     size_t count;
-    struct probe probes[];
+    struct argument_sample samples[];
 };
 
-// May give NULL.
-struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command_queue queue);
-void sampler_close(struct sampler *sampler);
+// Makes each queue's sampler follow the queue's commands, completions and release.
+void sampler_attach(void);
 
-// A command was enqueued that may write the buffer with this number; see command_begin().
+// The queue's sampler, or NULL if it has none yet.
+struct sampler *sampler_find(const struct queue *queue);
+
+// Gives the queue a sampler, unless another thread has by now. Returns the queue's, or NULL.
+struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command_queue handle);
+
+// Forgets the latest sample of a buffer that a command may write. For `written`, see
+// command_begin().
 void sampler_forget(struct sampler *sampler, uint64_t written);
 
-// Such a sampling, once planned, must be submitted.
 static inline bool sampling_has_work(const struct sampling *sampling)
 {
-    return sampling->count || sampling->has_riders;
+    return sampling->count || sampling->has_features;
 }
 
-// Gives the probes their slots, or drops them all if the pool is full. A buffer that is untouched
-// since its last sample is not read again. `foreign_proofs` is the queue's: where it has moved,
-// another queue may have written. `is_open` is a wish, which only a storm of launches is granted.
-void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t foreign_proofs);
+// Gives each sample its slots, or drops all samples if the pool is full. If the sampling still has
+// work afterwards, the caller must submit it.
+//
+// A buffer that nothing has written since its last sample is not read again before the launch.
+// `other_completions` is queue_other_completions(): if it has changed, another queue may have
+// written.
+//
+// The caller sets `shares_event` if the sampling could do without an event. This clears it again,
+// unless the launch follows the previous one closely and few samplings are waiting for an event.
+void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t other_completions);
 
-// Chains the reads that the probes need at this moment.
+// Enqueues the reads that the samples need at the chain's moment: before the launch, or after it.
 void sampler_read(const struct sampler *sampler, struct chain *chain);
 
-// Takes over the sampling, and its event. A slot whose read is still needed was not read.
+// Takes over the sampling and its event. A sample whose read could not be enqueued is dropped.
 void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_launched);
 
-// Gives the open samplings an event to end with. For before a call that may prove them complete.
-void sampler_seal(struct sampler *sampler);
-
-// The samplings up to this position have ended, though their events may lag, as Rusticl's do.
-void sampler_prove(struct sampler *sampler, uint64_t position);
-
-// Writes the samples that are complete by now, of all queues. Never waits.
-void sampler_harvest(void);
+// Writes the samples of all queues that are complete by now. Never waits.
+void sampler_collect(void);

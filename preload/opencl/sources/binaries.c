@@ -1,8 +1,7 @@
 // Keeps a build's texts in the store, under a hash of each of its binaries.
 #include "preload/opencl/sources/binaries.h"
 
-#include "preload/opencl/calls/devices.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/driver.h"
 #include "preload/opencl/sources/store.h"
 
 #include <stdlib.h>
@@ -77,7 +76,7 @@ struct build *binaries_recall(cl_uint count, const cl_device_id *devices, const 
     call_is_own = false;
     struct build *build = is_known ? build_unpack(packed, size) : NULL;
     if (build)
-        devices_note(build->device = devices[0]);
+        build->device = devices[0];
     free(packed);
     return build;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/core/builds.h"
-#include "preload/opencl/calls/call.h"
+#include "preload/opencl/driver.h"
 
 // The program has just been given `binaries`, the answer to CL_PROGRAM_BINARIES, which the driver
 // made from `build`. That may be NULL.

@@ -3,13 +3,14 @@
 
 #include "preload/core/budget.h"
 #include "preload/core/lock.h"
-#include "preload/opencl/entry/routes.h"
+#include "preload/opencl/calls/queues.h"
+#include "preload/opencl/driver.h"
 
 #include <stdlib.h>
 #include <utlist.h>
 
 enum {
-    HARVEST_EVERY = 1024,  // commands, for a program that never waits
+    COLLECT_EVERY = 1024,  // commands, for a program that never waits
     MAX_OVERTAKEN = 64,    // unfinished commands that a harvest looks past
     MAX_PENDING = 1 << 20, // of one queue
 };
@@ -57,9 +58,11 @@ static void free_all(struct pending *list)
     }
 }
 
-void timing_close(cl_command_queue queue)
+// Commands that are still running get no times.
+static void close_timer(struct queue *released)
 {
-    timing_harvest();
+    const void *queue = released->object.handle;
+    timing_collect();
     struct timer *timer;
     lock_take(&lock);
     DL_SEARCH_SCALAR(timers, timer, queue, queue);
@@ -71,7 +74,8 @@ void timing_close(cl_command_queue queue)
     free(timer);
 }
 
-void timing_add(const struct call *call, cl_command_queue queue, cl_event event, bool is_own)
+static void add_command(const struct call *call, cl_command_queue queue, cl_event event,
+                        bool is_own)
 {
     if (!is_own)
         DRIVER.clRetainEvent(event);
@@ -94,8 +98,8 @@ void timing_add(const struct call *call, cl_command_queue queue, cl_event event,
     if (!count) {
         free(pending);
         DRIVER.clReleaseEvent(event);
-    } else if (count % HARVEST_EVERY == 0) {
-        timing_harvest();
+    } else if (count % COLLECT_EVERY == 0) {
+        timing_collect();
     }
 }
 
@@ -144,7 +148,7 @@ static void write_times(struct timer *timer, const struct pending *pending)
          .start = start + timer->offset, .end = end + timer->offset);
 }
 
-static void harvest_locked(struct timer *timer, struct pending **ended)
+static void collect_locked(struct timer *timer, struct pending **ended)
 {
     size_t overtaken = 0;
     for (struct pending *pending = timer->pending, *next; pending && overtaken < MAX_OVERTAKEN;
@@ -165,7 +169,7 @@ static void harvest_locked(struct timer *timer, struct pending **ended)
     }
 }
 
-void timing_harvest(void)
+void timing_collect(void)
 {
     if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
         return;
@@ -174,8 +178,25 @@ void timing_harvest(void)
     call_is_own = true;
     lock_take(&lock);
     for (struct timer *timer = timers; timer; timer = timer->next)
-        harvest_locked(timer, &ended);
+        collect_locked(timer, &ended);
     lock_drop(&lock);
     call_is_own = was_own;
     free_all(ended);
+}
+
+// A reader takes a successful clGetEventProfilingInfo to mean that the command is complete. So the
+// command's times must be in the trace before that call is.
+static void collect_before_query(const struct call *call)
+{
+    if (call->function == TRACE_FUNCTION_clGetEventProfilingInfo)
+        timing_collect();
+}
+
+void timing_attach(void)
+{
+    hooks.wraps_driver = hooks.times_calls = true;
+    hooks.take_event = add_command;
+    HOOKS_ADD(call_begins, collect_before_query);
+    HOOKS_ADD(collect, timing_collect);
+    HOOKS_ADD(queue_released, close_timer);
 }

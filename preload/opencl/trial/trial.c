@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_PLATFORMS = 64, MAX_NAME = 1024, PATIENCE_SECONDS = 120 };
+enum { MAX_PLATFORMS = 64, MAX_NAME = 1024, TIMEOUT_SECONDS = 120 };
 
 static cl_icd_dispatch loader;
 
@@ -98,7 +98,7 @@ static void launch(cl_platform_id platform)
 
 int main(int argc, char **argv)
 {
-    alarm(PATIENCE_SECONDS);
+    alarm(TIMEOUT_SECONDS);
     open_loader();
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;

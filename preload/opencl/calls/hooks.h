@@ -1,0 +1,101 @@
+// The points at which features attach to the program's calls.
+//
+// The files of calls/ record what the program does, and run these hooks. They name no feature. A
+// feature, such as sampling or --guard, adds its functions here at the process's first traced call,
+// and only if the settings ask for it. The hooks never change after that, so they need no lock.
+#pragma once
+
+#include "tracepoints/opencl.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+struct call;
+struct command;
+struct completion;
+struct kernel_name;
+struct launch;
+struct queue;
+struct transfer;
+
+enum { MAX_HOOK_FUNCTIONS = 7 };
+
+// A list of functions that ends with NULL. They run in the order in which they were added.
+#define HOOK(name, ...) void (*(name)[MAX_HOOK_FUNCTIONS + 1])(__VA_ARGS__)
+
+struct hooks {
+    // Before the queue is entered in the registry.
+    HOOK(queue_created, struct queue *queue);
+    // Before the program's last release reaches the driver, so the handle can still be used.
+    HOOK(queue_released, struct queue *queue);
+
+    // Before the driver gets a command. The queue is not locked. For `written`, see
+    // command_begin().
+    HOOK(command_begins, const struct command *command, struct queue *queue, uint64_t written);
+    // A second thread began to use the queue during a command's call, and may not have seen that
+    // call among the queue's writers. The queue is not locked.
+    HOOK(command_overlapped, struct queue *queue);
+    // The driver has taken a command that gives the program an event, or that will go on using host
+    // memory after the call. The queue is locked.
+    HOOK(command_enqueued, const struct command *command, struct queue *queue);
+
+    // Before a transfer to host memory is recorded.
+    HOOK(download_begins, const struct transfer *transfer);
+    // The driver has taken a transfer from host memory.
+    HOOK(upload_enqueued, const struct transfer *transfer);
+    // The program has asked for a command or a callback that may touch its memory later.
+    HOOK(host_access_queued, void);
+    // The program has made a memory object with CL_MEM_USE_HOST_PTR.
+    HOOK(host_memory_shared, void);
+
+    // Before the driver gets one of the first EARLY_LAUNCHES recorded launches of a kernel.
+    HOOK(early_launch, struct launch *launch);
+    // May enqueue a recorded launch itself, with command_begin() and launches_forward(), and
+    // commands of its own around it. Returns whether it has. `number` counts the kernel's launches
+    // from 1.
+    bool (*enqueue_launch)(struct launch *launch, struct kernel_name *name, uint64_t number);
+
+    // Before the driver gets a clFinish. The queue is not locked.
+    HOOK(finish_begins, struct queue *queue);
+    // The program is about to learn that commands of this queue are complete. The queue is locked.
+    HOOK(queue_completed, struct queue *queue, const struct completion *completion);
+    // It is about to learn of some completion, on whichever queue. No lock is held, and this is the
+    // last moment to write results before the program acts on what it has learned.
+    HOOK(collect, void);
+
+    // Before each call is recorded, but only while `settings.logs_or_times_calls` is set.
+    HOOK(call_begins, const struct call *call);
+
+    // Set by a feature that uses `times_calls`, `take_event` or the `overrides` of wrappers.h.
+    // Calls of the driver then take a slower path, which looks at those.
+    bool wraps_driver;
+    // Fill in each call's `began` and `duration`.
+    bool times_calls;
+    // Is given the event of each command that does work on the device. If the program asked for no
+    // event, `is_own` is set and the function must release it.
+    void (*take_event)(const struct call *call, cl_command_queue queue, cl_event event,
+                       bool is_own);
+
+    // Record the binary or the SPIR-V of each program whose source is not known.
+    bool keeps_binaries;
+};
+
+extern struct hooks hooks;
+
+#define HOOKS_ADD(name, function)             \
+    do {                                      \
+        unsigned hook_index = 0;              \
+        while (hooks.name[hook_index])        \
+            hook_index++;                     \
+        if (hook_index == MAX_HOOK_FUNCTIONS) \
+            abort();                          \
+        hooks.name[hook_index] = function;    \
+    } while (0)
+
+// HOOKS_RUN(queue_created, (queue))
+#define HOOKS_RUN(name, arguments)                                        \
+    do {                                                                  \
+        for (__typeof__(hooks.name[0]) *hook = hooks.name; *hook; hook++) \
+            (*hook) arguments;                                            \
+    } while (0)

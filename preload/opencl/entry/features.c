@@ -1,0 +1,22 @@
+// The features of the OpenCL shim. Each attaches itself to calls/hooks.h if the settings ask for
+// it.
+#include "preload/opencl/exit/exit_wait.h"
+#include "preload/opencl/guard/guard.h"
+#include "preload/opencl/sampling/captures.h"
+#include "preload/opencl/sampling/host_samples.h"
+#include "preload/opencl/sampling/launch_plan.h"
+#include "preload/opencl/timing/profiling.h"
+#include "preload/process/session.h"
+
+// Where two features use one hook, they run in this order.
+static void attach_features(void)
+{
+    exit_wait_attach();
+    host_samples_attach();
+    launch_plan_attach();
+    guard_attach();
+    captures_attach();
+    profiling_attach();
+}
+
+AT_FIRST_CALL(attach_features);

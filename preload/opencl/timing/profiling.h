@@ -1,0 +1,4 @@
+// Attaches all that --timing does: profiling queues, the times of commands, and hashes of uploads.
+#pragma once
+
+void profiling_attach(void);
