@@ -67,7 +67,7 @@ static void read_capture(const char *text)
 {
     const char *chosen = strcmp(text, "*") == 0 ? getenv("LD_KERNEL_FILTER") : NULL;
     bool is_chosen = chosen && *chosen;
-    if (filter_parse(&settings.captures, is_chosen ? chosen : text))
+    if (trace_filter_parse(&settings.captures, is_chosen ? chosen : text) == NULL)
         settings.guards_or_captures = true;
     else
         fprintf(stderr,

@@ -1,7 +1,7 @@
 // The shim's settings, from its LDCHECKER_* variables.
 #pragma once
 
-#include "preload/core/filter.h"
+#include "tracepoints/filter.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,11 +14,11 @@ struct settings {
     const char *sample_name;
     uint32_t sample_bytes;
     bool guards, timing;
-    struct filter captures;
+    struct trace_filter captures;
     uint64_t capture_limit; // bytes, for all captures of the process
     const char *capture_prefix;
     bool isolates_all_calls; // even the quickest have more to do than by default
-    bool guards_or_captures;         // some setting adds more than samples to launches
+    bool guards_or_captures; // some setting adds more than samples to launches
 };
 
 extern struct settings settings;

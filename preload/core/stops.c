@@ -2,9 +2,9 @@
 #include "preload/core/stops.h"
 
 #include "preload/core/debug.h"
-#include "preload/core/filter.h"
 #include "preload/core/isolation.h"
 #include "preload/core/recorder.h"
+#include "tracepoints/filter.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -13,15 +13,15 @@
 
 struct stops stops = {.last_launch = 1};
 
-static struct filter places;
+static struct trace_filter places;
 
 void stops_read(const char *text)
 {
-    if (!filter_parse(&places, text))
+    if (trace_filter_parse(&places, text) != NULL)
         fputs("ldchecker: LDCHECKER_STOP_AT must be a list of KERNEL:N or error; ignoring it\n",
               stderr);
     for (size_t i = places.count; i-- > 0;) {
-        struct term *term = &places.terms[i];
+        struct trace_filter_term *term = &places.terms[i];
         if (strcmp(term->name, "error") == 0 && term->last == UINT64_MAX) {
             stops.at_errors = true;
             *term = places.terms[--places.count];
@@ -90,6 +90,6 @@ EXPORT __attribute__((noinline)) void dbg_crash_event(const char *function, int 
 
 void stops_at_launch(const char *kernel, uint64_t number)
 {
-    if (filter_matches(&places, kernel, number))
+    if (trace_filter_matches(&places, kernel, number))
         dbg_notify_event(kernel, number);
 }

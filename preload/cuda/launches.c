@@ -71,7 +71,7 @@ static void bind(struct arguments *arguments)
     for (uint32_t i = 0; i < arguments->memory_count / 2; i++) {
         struct memory_argument *pointer = &arguments->pointer[arguments->pointer_count];
         *pointer = (struct memory_argument){.argument = arguments->pointer[i].argument,
-                                .address = arguments->pointer[i].address};
+                                            .address = arguments->pointer[i].address};
         arguments->pointer_count += allocations_find(pointer->address, &pointer->allocation);
     }
 }
@@ -146,13 +146,13 @@ static void begin(struct cuda_call *call, const struct launch *launch)
     if (takes_samples || settings.guards_or_captures)
         bind(&arguments);
     if (takes_samples || (is_watched && settings.guards))
-        state->sampling =
-            sampling_plan(call, state->stream, arguments.pointer, arguments.pointer_count, takes_samples);
+        state->sampling = sampling_plan(call, state->stream, arguments.pointer,
+                                        arguments.pointer_count, takes_samples);
     record(call, launch, &arguments, state);
     if (kernel_name_is_first_or_stop(state->number))
         kernel_name_note_launch(state->name, state->number);
     if (is_watched && settings.guards_or_captures &&
-        filter_matches(&settings.captures, state->name->text, state->number))
+        trace_filter_matches(&settings.captures, state->name->text, state->number))
         capture(call, &arguments, state);
     sampling_before(state->sampling, call);
     state->spent = takes_samples ? budget_now() - began + 1 : 0;

@@ -259,7 +259,7 @@ static void skip(const struct call *launch)
 
 static bool wants(const char *kernel, uint64_t number)
 {
-    return filter_matches(&settings.captures, kernel, number);
+    return trace_filter_matches(&settings.captures, kernel, number);
 }
 
 void captures_attach(void)
