@@ -1,7 +1,7 @@
 // Takes each event by the plan of its class, and each loss as a record, to the feeder.
 #include "plugins/decoder.h"
 
-#include "analyzer/apis/cuda/functions.h"
+#include "analyzer/model/api.h"
 #include "plugins/damage.h"
 #include "plugins/plan.h"
 
@@ -151,8 +151,8 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
         ldc_record_free(record);
         return false;
     }
-    if (record->function && record->function->is_cuda)
-        ldc_cuda_adapt(record);
+    if (record->function && record->function->api->adapt_record)
+        record->function->api->adapt_record(record);
     if (decoder->selector)
         ldc_selector_push(decoder->selector, record);
     else if (plan->window && !ldc_window_admits(plan->window, record))

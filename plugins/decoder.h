@@ -4,6 +4,7 @@
 #include "analyzer/intake/selector.h"
 
 #include <babeltrace2/babeltrace.h>
+#include <glib.h>
 
 typedef struct LdcDecoder LdcDecoder;
 

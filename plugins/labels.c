@@ -1,4 +1,5 @@
-// Looks for a label in the field's own enumeration, and then in that of CUDA's functions.
+// Looks for a label in the field's own enumeration. An interface with many functions declares its
+// labels only once, in an event class `ldchecker:NAME_functions`, so those are searched next.
 #include "plugins/labels.h"
 
 #include <glib.h>
@@ -14,18 +15,22 @@ static const char *label_in(const bt_field_class *class, uint64_t number)
     return count ? labels[0] : NULL;
 }
 
-static const char *label_of_cuda(const bt_stream_class *stream, uint64_t number)
+static const char *declared_label(const bt_stream_class *stream, uint64_t number)
 {
     for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(stream); i++) {
         const bt_event_class *class = bt_stream_class_borrow_event_class_by_index_const(stream, i);
         const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(class);
-        if (g_strcmp0(bt_event_class_get_name(class), "ldchecker:cuda_functions") != 0 || !payload)
+        const char *name = bt_event_class_get_name(class);
+        if (!name || !payload || !g_pattern_match_simple("ldchecker:*_functions", name))
             continue;
         const bt_field_class_structure_member *member =
             bt_field_class_structure_borrow_member_by_name_const(payload, "function");
-        return member ? label_in(bt_field_class_structure_member_borrow_field_class_const(member),
-                                 number)
-                      : NULL;
+        const char *label =
+            member
+                ? label_in(bt_field_class_structure_member_borrow_field_class_const(member), number)
+                : NULL;
+        if (label)
+            return label;
     }
     return NULL;
 }
@@ -34,5 +39,5 @@ const char *ldc_function_label(const bt_event_class *class, const bt_field *fiel
 {
     uint64_t number = bt_field_integer_unsigned_get_value(field);
     const char *label = label_in(bt_field_borrow_class_const(field), number);
-    return label ? label : label_of_cuda(bt_event_class_borrow_stream_class_const(class), number);
+    return label ? label : declared_label(bt_event_class_borrow_stream_class_const(class), number);
 }

@@ -1,9 +1,7 @@
 // Checks an event class against the schema once, and then reads its events by index.
 #include "plugins/plan.h"
 
-#include "analyzer/apis/cuda/functions.h"
-#include "analyzer/apis/opencl/functions.h"
-#include "analyzer/apis/openmp/functions.h"
+#include "analyzer/model/api.h"
 #include "plugins/labels.h"
 #include "tracepoints/format.h"
 
@@ -116,9 +114,7 @@ static bool read_function(LdcPlan *plan, const bt_field *field, const LdcFunctio
         return true;
     const char *label =
         number < MAX_FUNCTION_NUMBER ? ldc_function_label(plan->class, field) : NULL;
-    if (!label ||
-        (!(*function = ldc_opencl_function(label)) && !(*function = ldc_openmp_function(label)) &&
-         !(*function = ldc_cuda_function(label))))
+    if (!label || !(*function = ldc_find_function(label)))
         return false;
     if (number >= plan->functions->len)
         g_ptr_array_set_size(plan->functions, (int)number + 1);

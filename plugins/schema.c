@@ -20,9 +20,7 @@ SAME(LDC_CALLBACK_FREE, TRACE_callback_free);
 SAME(LDC_COMPLETION, TRACE_moment_completion);
 SAME(LDC_GUARD_UNCHECKED, TRACE_guard_unchecked);
 // NOLINTBEGIN(misc-redundant-expression): that both sides are equal is the point
-_Static_assert(LDC_QUEUE_PER_THREAD == TRACE_QUEUE_PER_THREAD, "a stream's bits");
-_Static_assert(LDC_MEMORY_STREAM_ORDERED == TRACE_MEMORY_STREAM_ORDERED, "an allocation's bits");
-_Static_assert(LDC_MEMORY_INPUT == TRACE_MEMORY_INPUT, "a mapping's bits");
+_Static_assert(LDC_QUEUE_JOINS_DEFAULT == TRACE_QUEUE_JOINS_LEGACY, "a queue's bits");
 // NOLINTEND(misc-redundant-expression)
 
 // clang-format off

@@ -1,9 +1,6 @@
 // Feeds a model from the input port, and lets a view watch it.
 #include "plugins/sink.h"
 
-#include "analyzer/apis/cuda/statuses.h"
-#include "analyzer/apis/opencl/functions.h"
-#include "analyzer/apis/openmp/functions.h"
 #include "plugins/decoder.h"
 #include "plugins/outcome.h"
 #include "plugins/parameters.h"
@@ -72,13 +69,6 @@ static char *load_sites(LdcSymbols *symbols, const LdcSinkParameters *parameters
     return g_strjoin("\n", error->message, parameters->fault, NULL);
 }
 
-static void list_names(GPtrArray *names)
-{
-    ldc_opencl_list_names(names);
-    ldc_cuda_list_statuses(names);
-    ldc_openmp_list_names(names);
-}
-
 static bool open_sink(Sink *sink, const bt_value *values, const char *help, GError **error)
 {
     LdcSinkParameters given;
@@ -103,13 +93,11 @@ static bool open_sink(Sink *sink, const bt_value *values, const char *help, GErr
                              .recorded_rank = parameters->recorded_rank,
                              .processes = parameters->rank ? 0 : parameters->processes.value,
                              .unrecorded = parameters->unrecorded.value});
-    sink->feeder = ldc_feeder_new(sink->model);
+    sink->feeder = ldc_model_start_feeder(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     if (!select_rank(sink, parameters->rank, error))
         return false;
-    LdcViewOptions options = parameters->view;
-    options.list_names = list_names;
-    sink->view = sink->class->open(sink->model, &options, &sink->output, error);
+    sink->view = sink->class->open(sink->model, &parameters->view, &sink->output, error);
     return sink->view != NULL;
 }
 

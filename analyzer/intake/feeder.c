@@ -1,6 +1,8 @@
 // Batches that go round between the two threads.
 #include "analyzer/intake/feeder.h"
 
+#include <glib.h>
+
 // The decoder may get 32 MiB ahead, which keeps it busy while the model waits for a compilation.
 enum { BATCH_RECORDS = 1024, BATCH_BYTES = 512 << 10, BATCHES = 64, AHEAD = 4 };
 
@@ -12,7 +14,7 @@ typedef struct {
 } Batch;
 
 struct LdcFeeder {
-    LdcModel *model;
+    LdcConsumer consumer;
     GThread *thread;
     GAsyncQueue *full, *empty;
     Batch *filling;
@@ -27,10 +29,10 @@ static void *feed(void *data)
         for (size_t i = 0; i < batch->count; i++) {
             if (i + AHEAD < batch->count)
                 ldc_record_prefetch(batch->records[i + AHEAD]);
-            ldc_model_feed(feeder->model, batch->records[i]);
+            feeder->consumer.feed(feeder->consumer.model, batch->records[i]);
         }
         if (batch->time)
-            ldc_model_advance(feeder->model, batch->time);
+            feeder->consumer.advance(feeder->consumer.model, batch->time);
         if (batch->is_last)
             return NULL;
         batch->count = batch->bytes = 0;
@@ -39,10 +41,10 @@ static void *feed(void *data)
     }
 }
 
-LdcFeeder *ldc_feeder_new(LdcModel *model)
+LdcFeeder *ldc_feeder_new(LdcConsumer consumer)
 {
     LdcFeeder *feeder = g_new0(LdcFeeder, 1);
-    feeder->model = model;
+    feeder->consumer = consumer;
     feeder->full = g_async_queue_new();
     feeder->empty = g_async_queue_new();
     feeder->filling = &feeder->batches[0];

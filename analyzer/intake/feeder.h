@@ -1,12 +1,19 @@
-// Runs a model on a thread of its own, so that it works while the next records are being decoded.
+// Runs the model on a thread of its own, so that it works while the next records are being decoded.
 #pragma once
 
-#include "analyzer/model/model.h"
+#include "analyzer/intake/records.h"
 
 typedef struct LdcFeeder LdcFeeder;
 
+// What that thread calls: ldc_model_feed() and ldc_model_advance().
+typedef struct {
+    void (*feed)(void *model, LdcRecord *record);
+    void (*advance)(void *model, int64_t time);
+    void *model;
+} LdcConsumer;
+
 // The model and its observers belong to that thread until the feeder is freed.
-LdcFeeder *ldc_feeder_new(LdcModel *model);
+LdcFeeder *ldc_feeder_new(LdcConsumer consumer);
 
 // Takes over the record. Waits while the model is far behind.
 void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record);

@@ -1,8 +1,6 @@
 // The model's input: one plain struct for each event of a trace.
 #pragma once
 
-#include "tracepoints/openmp_functions.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,17 +24,21 @@ typedef enum {
     LDC_OBJECT_POINTER,
 } LdcObjectKind;
 
+// What a function does, beyond what the record of its call says.
 typedef enum {
     LDC_ROLE_PLAIN,
-    LDC_ROLE_QUERY,           // its failure is an answer
-    LDC_ROLE_PROFILING_QUERY, // succeeds only once its event is complete
-    LDC_ROLE_BUILD,
-    LDC_ROLE_SUB_BUFFER,      // the origin and size follow its arguments
+    LDC_ROLE_MARK,            // stands for a point that the program names, and does nothing
+    LDC_ROLE_QUERY,           // only asks, so that its failure is an answer and no fault
+    LDC_ROLE_PROFILING_QUERY, // the same, and succeeds only once its event is complete
+    LDC_ROLE_BUILD,           // builds, compiles or links a program
+    LDC_ROLE_SPECIALIZATION,  // sets a constant of a program, whose value is not recorded
+    LDC_ROLE_SUB_BUFFER,      // makes one; the origin and size follow its arguments
     LDC_ROLE_INDIRECT_ACCESS, // lets kernels reach shared memory that is no argument
-    LDC_ROLE_RESET,           // ends a context, and with it an error that sticks
-    LDC_ROLE_HOST_FUNCTION,   // has a stream run code of the program's
-    LDC_ROLE_PINNING,         // of memory that the program has already, and perhaps only in part
-    LDC_ROLE_PITCHED_ALLOCATION,
+    LDC_ROLE_EXPOSURE,        // the memory that it names may change without a command from now on
+    LDC_ROLE_RESET,           // ends a context, and with it a sticky error
+    LDC_ROLE_HOST_FUNCTION,   // has a queue run a function of the program's
+    LDC_ROLE_PINNING,         // pins memory that the program has already, perhaps only a part
+    LDC_ROLE_PITCHED_ALLOCATION, // allocates rows with padding
 } LdcRole;
 
 typedef struct {
@@ -45,25 +47,23 @@ typedef struct {
     const char *type; // as the interface declares it
 } LdcFunctionParameter;
 
-typedef enum {
-    LDC_OPENMP_NONE,
-#define LDC_OPENMP_EVENT(name, ...) LDC_OPENMP_##name,
-    OPENMP_FUNCTIONS(LDC_OPENMP_EVENT, )
-} LdcOpenmpEvent;
+typedef struct LdcApi LdcApi;
 
-// A function of the traced interface.
+// A function of a traced interface. It lives as long as the program.
 typedef struct {
+    const LdcApi *api;
     const char *name;
     const LdcFunctionParameter *parameters; // ends with one that has no name
     LdcRole role;
-    const char *(*status_name)(int32_t status); // gives NULL for one that has no name
-    // The names of a constant or of flags, for the caller to free; NULL for a plain number.
-    char *(*value_name)(const char *type, uint64_t value);
-    bool is_cuda;
-    LdcOpenmpEvent openmp; // which of the runtime's events it stands for, if any
+    LdcObjectKind counted; // of a retain or release: the kind of object that it is given
+    unsigned link_options; // of a link: the index of the argument with its options; else 0
+    unsigned number;       // for the interface's own use
 } LdcFunction;
 
-// Flags of memory objects, maps and queues have OpenCL's values, whatever the interface.
+#define LDC_MARK_FUNCTION "ldchecker_mark"
+
+// Bits 0 to 31 of the flags of memory objects, maps and queues have OpenCL's values, whatever the
+// interface. The higher bits of memory belong to one interface each, and only it reads them.
 enum {
     LDC_MEMORY_READ_WRITE = 1 << 0,
     LDC_MEMORY_WRITE_ONLY = 1 << 1,
@@ -79,24 +79,9 @@ enum {
 enum { LDC_MAP_READ = 1 << 0, LDC_MAP_WRITE = 1 << 1, LDC_MAP_OVERWRITE = 1 << 2 };
 enum { LDC_QUEUE_OUT_OF_ORDER = 1 << 0 };
 
-// CUDA's own lie above them.
-#define LDC_QUEUE_LEGACY (UINT64_C(1) << 32)
-#define LDC_QUEUE_JOINS_LEGACY (UINT64_C(1) << 33)
-#define LDC_QUEUE_PER_THREAD (UINT64_C(1) << 34)
-#define LDC_MEMORY_DEVICE (UINT64_C(1) << 32)
-#define LDC_MEMORY_PINNED (UINT64_C(1) << 33)
-#define LDC_MEMORY_MANAGED (UINT64_C(1) << 34)
-#define LDC_MEMORY_STREAM_ORDERED (UINT64_C(1) << 35)
-#define LDC_MEMORY_CUDA \
-    (LDC_MEMORY_DEVICE | LDC_MEMORY_PINNED | LDC_MEMORY_MANAGED | LDC_MEMORY_STREAM_ORDERED)
-
-// And OpenMP's above those.
-#define LDC_MEMORY_MAPPED (UINT64_C(1) << 36)
-#define LDC_MEMORY_ALLOCATED (UINT64_C(1) << 37)
-#define LDC_MEMORY_DECLARED (UINT64_C(1) << 38)
-#define LDC_MEMORY_OUT_OF_REACH (UINT64_C(1) << 39)
-#define LDC_MEMORY_INPUT (UINT64_C(1) << 40)
-#define LDC_MEMORY_OPENMP (LDC_MEMORY_MAPPED | LDC_MEMORY_ALLOCATED | LDC_MEMORY_DECLARED)
+// A context's default queue, and a queue whose commands are ordered with that one's.
+#define LDC_QUEUE_DEFAULT (UINT64_C(1) << 32)
+#define LDC_QUEUE_JOINS_DEFAULT (UINT64_C(1) << 33)
 
 typedef enum { LDC_END_EXIT, LDC_END_QUICK_EXIT, LDC_END_EXEC } LdcEnding;
 
@@ -114,7 +99,7 @@ typedef enum {
     LDC_ORIGIN_IL,
     LDC_ORIGIN_BUILT_IN,
     LDC_ORIGIN_UNKNOWN,
-    LDC_ORIGIN_MODULE, // of CUDA
+    LDC_ORIGIN_MODULE, // code that is loaded, and needs no build
 } LdcOrigin;
 
 typedef enum {

@@ -1,6 +1,8 @@
 // A process tells its rank at its start, or else after MPI_Init. Until then its records wait.
 #include "analyzer/intake/selector.h"
 
+#include <glib.h>
+
 typedef enum { UNDECIDED, WANTED, UNWANTED } Choice;
 
 typedef struct {

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define POCL_PREFIX "_cl_"
-
 struct LdcBuild {
     LdcCompiler *compiler;
     const LdcLocation *location;
@@ -103,6 +101,11 @@ void ldc_build_unref(void *build)
 LdcParameter *ldc_build_make_parameters(LdcBuild *build, size_t count)
 {
     return build->parameters = g_new0(LdcParameter, count);
+}
+
+LdcParameter *ldc_build_parameters(LdcBuild *build)
+{
+    return build ? build->parameters : NULL;
 }
 
 void ldc_build_add_text(LdcBuild *build, const LdcRecord *record)
@@ -209,40 +212,19 @@ static void analyze(LdcBuild *build)
         build->failure = g_intern_string(error->message);
 }
 
-static const char *why_not_compilable(const LdcBuild *build)
+const char *ldc_build_failure(const LdcBuild *build)
 {
-    static const char *const by_origin[] = {
-        [LDC_ORIGIN_BINARY] = ("the program was loaded as a binary that no recorded run has made; "
-                               "empty the program's cache of binaries and record it again, and "
-                               "keep $XDG_CACHE_HOME/ldchecker between runs (for PyOpenCL, set "
-                               "PYOPENCL_NO_CACHE=1)"),
-        [LDC_ORIGIN_IL] =
-            ("the program was loaded as SPIR-V, with no source; build it from OpenCL C"),
-        [LDC_ORIGIN_BUILT_IN] = "the kernel is built into the device",
-        [LDC_ORIGIN_UNKNOWN] = ("the program's source is not known, or differs between its "
-                                "devices; build a program of its own for each device"),
-        [LDC_ORIGIN_MODULE] = "the trace does not hold the kernel's signature",
-    };
-    if (build && by_origin[build->origin])
-        return by_origin[build->origin];
-    if (!build || !build->device || !build->texts->len || !ldc_build_is_whole(build))
-        return "the trace does not hold the program's build";
-    return NULL;
+    return build ? build->failure : NULL;
 }
 
-LdcKernelCode *ldc_build_find_kernel(LdcBuild *build, const char *name, const char **reason)
+LdcCode *ldc_build_compile(LdcBuild *build, const char **reason)
 {
-    *reason = build && build->failure ? build->failure : why_not_compilable(build);
-    if (*reason)
+    if (!build || !build->device || !build->texts->len || !ldc_build_is_whole(build)) {
+        *reason = LDC_NO_BUILD;
         return NULL;
-    if (!build->code)
+    }
+    if (!build->code && !build->failure)
         analyze(build);
-    LdcKernelCode *code = build->code ? ldc_code_find_kernel(build->code, name) : NULL;
-    // PoCL renames the built-in functions by macros, and with them a kernel of the same name.
-    if (!code && build->code && g_str_has_prefix(name, POCL_PREFIX))
-        code = ldc_code_find_kernel(build->code, name + strlen(POCL_PREFIX));
-    if (!code)
-        *reason =
-            build->failure ? build->failure : "Clang found no kernel of that name in the source";
-    return code;
+    *reason = build->failure;
+    return build->code;
 }

@@ -36,6 +36,9 @@ void ldc_build_unref(void *build);
 // Zeroed parameters that live as long as the build. At most once.
 LdcParameter *ldc_build_make_parameters(LdcBuild *build, size_t count);
 
+// Those parameters, or NULL. `build` may be NULL.
+LdcParameter *ldc_build_parameters(LdcBuild *build);
+
 void ldc_build_add_text(LdcBuild *build, const LdcRecord *record);
 
 // Whether every text has arrived whole.
@@ -54,5 +57,12 @@ const char *ldc_build_text(const LdcBuild *build, LdcTextRole role);
 // A module's code, if the trace has all of it; else NULL. `build` may be NULL.
 GBytes *ldc_build_image(LdcBuild *build);
 
-// Compiles the build at the first call. Returns NULL with an interned reason; `build` may be NULL.
-LdcKernelCode *ldc_build_find_kernel(LdcBuild *build, const char *name, const char **reason);
+// Why the build's texts cannot be analyzed, as far as that is known yet; or NULL. So may `build`
+// be.
+const char *ldc_build_failure(const LdcBuild *build);
+
+#define LDC_NO_BUILD "the trace does not hold the program's build"
+
+// Compiles a build from source, at the first call. Returns NULL with a reason that lasts. `build`
+// may be NULL.
+LdcCode *ldc_build_compile(LdcBuild *build, const char **reason);

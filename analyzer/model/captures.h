@@ -5,9 +5,6 @@
 
 #include <glib.h>
 
-typedef struct LdcCommand LdcCommand;
-typedef struct LdcProcess LdcProcess;
-
 // An argument's bytes at one moment.
 typedef struct {
     uint64_t size, received; // from the start, without a gap
@@ -31,8 +28,6 @@ typedef struct {
     LdcCapturedArgument arguments[];
 } LdcCapture;
 
-void ldc_take_capture(LdcProcess *process, const LdcRecord *record);
-void ldc_take_contents(LdcProcess *process, const LdcRecord *record);
 void ldc_capture_drop_kept(LdcCapture *capture);
 void ldc_capture_free(LdcCapture *capture);
 
@@ -40,9 +35,3 @@ static inline bool ldc_contents_is_whole(const LdcContents *contents)
 {
     return contents->size && contents->received == contents->size;
 }
-
-// Why nothing of the launch was captured, for the caller to free; or NULL.
-char *ldc_capture_explain_absence(const LdcCapture *capture);
-
-// Why the trace lacks some of these bytes of a launch whose capture has begun; or NULL.
-const char *ldc_capture_explain_gap(const LdcCommand *command, size_t index, LdcMoment moment);

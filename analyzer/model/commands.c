@@ -1,7 +1,7 @@
 // The memory and the names of commands.
 #include "analyzer/model/commands.h"
 
-#include "analyzer/model/process.h"
+#include "analyzer/model/api.h"
 
 #include <inttypes.h>
 
@@ -84,13 +84,35 @@ bool ldc_command_is_finished(const LdcCommand *command)
 
 bool ldc_command_is_awaited(const LdcCommand *command)
 {
-    const LdcProcess *process = command->call.process;
-    if (command->call.function->openmp)
-        return command->awaits_samples;
-    if (!command->call.function->is_cuda || process->missed)
-        return false;
-    return command->awaits_samples ||
-           (process->is_timed && command->kind != LDC_COMMAND_OTHER && !command->times.is_known);
+    const LdcApi *api = ldc_command_api(command);
+    return api->awaits_results && api->awaits_results(command);
+}
+
+static void clear_mappings(void *mappings)
+{
+    g_queue_clear_full(mappings, ldc_command_drop);
+}
+
+static const LdcStateClass mappings_class = {sizeof(GQueue), clear_mappings};
+
+const GQueue *ldc_storage_mappings(const LdcStorage *storage)
+{
+    static const GQueue none = G_QUEUE_INIT;
+    const GQueue *mappings = ldc_states_find(&storage->states, &mappings_class);
+    return mappings ? mappings : &none;
+}
+
+void ldc_mapping_add(LdcCommand *map)
+{
+    LdcStorage *storage = map->accesses[0].memory->storage;
+    g_queue_push_tail(ldc_states_get(&storage->states, &mappings_class), ldc_command_hold(map));
+}
+
+void ldc_mapping_remove(LdcCommand *map)
+{
+    GQueue *mappings = ldc_states_find(&map->accesses[0].memory->storage->states, &mappings_class);
+    if (mappings && g_queue_remove(mappings, map))
+        ldc_command_drop(map);
 }
 
 void ldc_command_append_name(GString *text, const LdcCommand *command)

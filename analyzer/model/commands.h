@@ -6,6 +6,7 @@
 #include "analyzer/model/objects.h"
 
 typedef struct LdcProcess LdcProcess;
+typedef struct LdcAccess LdcAccess;
 
 typedef struct {
     LdcProcess *process;
@@ -49,13 +50,14 @@ typedef struct {
 
 typedef struct {
     const char *name;               // interned; NULL where the kernel is unknown
-    const char *symbol, *signature; // of a CUDA kernel, mangled and not; interned; else NULL
+    const char *symbol, *signature; // the kernel's; may be NULL
     uint64_t number;
     uint64_t shared;                // bytes of dynamic shared memory
     LdcBuild *build;                // keeps the code alive
     const LdcParameter *parameters; // NULL where unknown
     const char *unanalyzed;         // why its accesses are unknown, or NULL
     unsigned open_questions;        // a bit for each that the rules could not answer
+    bool has_unlisted_writes;       // it may write device memory that its accesses do not name
     bool is_sure;                   // no lost event can have changed its arguments
     LdcInvocation invocation;
     size_t argument_count;
@@ -125,6 +127,22 @@ bool ldc_command_is_finished(const LdcCommand *command);
 
 // Whether samples or times of the command may yet come although it is complete.
 bool ldc_command_is_awaited(const LdcCommand *command);
+
+// Whether the grid has at least one work-item.
+static inline bool ldc_grid_has_work(const LdcGrid *grid)
+{
+    return grid->dimensions && grid->global[0] && grid->global[1] && grid->global[2];
+}
+
+// Of a storage's maps, only this many of the latest are compared with a command.
+enum { LDC_MAX_MAPPINGS = 512 };
+
+// The storage's maps whose unmaps are not ready yet, as LdcCommand, the oldest first.
+const GQueue *ldc_storage_mappings(const LdcStorage *storage);
+
+// These two enter a map of known memory in that list, and take it out.
+void ldc_mapping_add(LdcCommand *map);
+void ldc_mapping_remove(LdcCommand *map);
 
 // "3@blend" or "clEnqueueReadBuffer".
 void ldc_command_append_name(GString *text, const LdcCommand *command);

@@ -1,7 +1,7 @@
 // A tree of call sites and their callers, resolved to lines only when one is asked for.
 #include "analyzer/model/locations.h"
 
-#include "analyzer/apis/cuda/frames.h"
+#include "analyzer/model/api.h"
 #include "analyzer/symbols/sites.h"
 
 #include <inttypes.h>
@@ -132,12 +132,10 @@ static bool is_of_system(const char *module)
 
 static bool is_own(const LdcFrame *frame, const char *module)
 {
-    static const char *const bindings[] = {"/opencl.hpp", "/cl2.hpp", "/cl.hpp"};
-    if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/") ||
-        ldc_cuda_is_header(frame->file) || is_of_system(module))
+    if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/") || is_of_system(module))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(bindings); i++) {
-        if (g_str_has_suffix(frame->file, bindings[i]))
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        if ((*api)->is_header && (*api)->is_header(frame->file))
             return false;
     }
     return true;
@@ -187,6 +185,16 @@ static void append_frames(GArray *frames, const LdcLocation *location)
     }
 }
 
+static void remove_runtime_frames(GArray *frames)
+{
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        if ((*api)->count_runtime_frames)
+            g_array_remove_range(frames, 0,
+                                 (guint)(*api)->count_runtime_frames(
+                                     (const LdcStackFrame *)frames->data, frames->len));
+    }
+}
+
 static const LdcLocation *resolve(const LdcLocation *constant)
 {
     LdcLocation *location = (LdcLocation *)constant;
@@ -195,10 +203,7 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     location->frames = g_array_new(FALSE, FALSE, sizeof(LdcStackFrame));
     append_frames(location->frames, location);
     if (location->is_stack)
-        g_array_remove_range(
-            location->frames, 0,
-            (guint)ldc_cuda_count_plumbing((const LdcStackFrame *)location->frames->data,
-                                           location->frames->len));
+        remove_runtime_frames(location->frames);
     const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
     location->line = frames[0].frame.file ? &frames[0].frame : NULL;
     // Only some of a shared object's files may have been compiled with source lines.

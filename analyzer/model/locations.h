@@ -24,7 +24,7 @@ const LdcLocation *ldc_locations_site(LdcLocations *locations, const LdcAddress 
 const LdcLocation *ldc_locations_line(LdcLocations *locations, const LdcFrame *line); // of a script
 const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcLocation *site);
 
-// The location as a site of its own, which begins where the program called CUDA's runtime.
+// The location as a site of its own, which begins where the program called an interface's runtime.
 const LdcLocation *ldc_location_as_stack(const LdcLocation *location);
 
 // The location without its callers.

@@ -2,6 +2,7 @@
 #include "analyzer/model/model.h"
 
 #include "analyzer/model/handlers/dispatch.h"
+#include "analyzer/model/handlers/schedule.h"
 
 #include <string.h>
 
@@ -119,6 +120,8 @@ static void close_source(LdcModel *model, Source *source)
     totals->has_losses |= missing > 0;
     totals->is_coarse |= process->is_coarse;
 
+    process->is_closed = true;
+    ldc_schedule_retire_all(process);
     ldc_process_close(process);
     ldc_sequencer_free(source->sequencer);
     g_queue_remove(process->has_end ? &model->ended : &model->open, source);
@@ -248,6 +251,21 @@ void ldc_model_advance(LdcModel *model, int64_t time)
         }
     }
     LDC_NOTIFY_MODEL(&model->common, advanced, time);
+}
+
+static void feed(void *model, LdcRecord *record)
+{
+    ldc_model_feed(model, record);
+}
+
+static void advance(void *model, int64_t time)
+{
+    ldc_model_advance(model, time);
+}
+
+LdcFeeder *ldc_model_start_feeder(LdcModel *model)
+{
+    return ldc_feeder_new((LdcConsumer){feed, advance, model});
 }
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)

@@ -1,6 +1,7 @@
 // The streaming model of a trace: records go in, and observers hear what the program did.
 #pragma once
 
+#include "analyzer/intake/feeder.h"
 #include "analyzer/model/process.h"
 
 typedef struct LdcModel LdcModel;
@@ -17,7 +18,7 @@ typedef struct {
 // How whole the trace is.
 typedef struct {
     uint64_t events, calls, lost_events, extension_calls;
-    uint64_t unfollowed_calls; // of CUDA, with launches of graphs
+    uint64_t unfollowed_calls; // of functions that the model does not follow, or of graphs
     const char *missed;        // why some calls are not recorded; interned, or NULL
     uint64_t processes;
     uint64_t unended; // processes that left no end marker
@@ -39,6 +40,9 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record);
 // For a live trace, which has no more events before `time`: stops waiting for the outcome of old
 // calls, and tells the observers.
 void ldc_model_advance(LdcModel *model, int64_t time);
+
+// Starts the thread that makes those two calls. See feeder.h.
+LdcFeeder *ldc_model_start_feeder(LdcModel *model);
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts);
 

@@ -1,7 +1,7 @@
 // The memory and the names of objects.
 #include "analyzer/model/objects.h"
 
-#include "analyzer/model/commands.h"
+#include "analyzer/model/api.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,18 +29,12 @@ static void clear_event(LdcObject *object)
     ldc_stamp_clear(&((LdcEvent *)object)->stamp);
 }
 
-// Commands hold their memory, so a storage lets go of them with its last view.
+// A storage's states hold commands, which hold its views. This breaks that cycle of references.
 static void retire_memory(LdcObject *object)
 {
     LdcStorage *storage = ((LdcMemory *)object)->storage;
-    if (--storage->views)
-        return;
-    ldc_pending_clear(&storage->pending);
-    g_queue_clear_full(&storage->mappings, ldc_command_drop);
-    g_clear_pointer(&storage->last_command, ldc_command_drop);
-    g_clear_pointer(&storage->last_writer, ldc_command_drop);
-    g_clear_pointer(&storage->allocation, ldc_command_drop);
-    g_clear_pointer(&storage->users, g_ptr_array_unref);
+    if (--storage->views == 0)
+        ldc_states_clear(&storage->states);
 }
 
 static void clear_memory(LdcObject *object)
@@ -48,6 +42,7 @@ static void clear_memory(LdcObject *object)
     LdcStorage *storage = ((LdcMemory *)object)->storage;
     if (--storage->holds)
         return;
+    ldc_states_clear(&storage->states);
     ldc_range_set_clear(&storage->written);
     ldc_build_unref(storage->element_owner);
     g_free(storage);
@@ -69,7 +64,7 @@ static const struct {
     void (*retire)(LdcObject *object), (*clear)(LdcObject *object);
 } classes[] = {
     [LDC_OBJECT_CONTEXT] = {"context", "a context", sizeof(LdcObject), NULL, NULL},
-    [LDC_OBJECT_QUEUE] = {"queue", "a queue", sizeof(LdcQueue), retire_queue, clear_queue},
+    [LDC_OBJECT_QUEUE] = {"queue", NULL, sizeof(LdcQueue), retire_queue, clear_queue},
     [LDC_OBJECT_MEMORY] = {"buffer", NULL, sizeof(LdcMemory), retire_memory, clear_memory},
     [LDC_OBJECT_PROGRAM] = {"program", "a program", sizeof(LdcObject), NULL, NULL},
     [LDC_OBJECT_KERNEL] = {"kernel", NULL, sizeof(LdcKernel), retire_kernel, NULL},
@@ -80,7 +75,8 @@ static const struct {
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle)
 {
     LdcObject *object = g_malloc0(classes[kind].size);
-    *object = (LdcObject){.holds = 1, .kind = kind, .handle = handle, .references = 1};
+    *object = (LdcObject){
+        .holds = 1, .api = LDC_BASE_API, .kind = kind, .handle = handle, .references = 1};
     return object;
 }
 
@@ -115,14 +111,10 @@ const char *ldc_object_kind_name(LdcObjectKind kind)
     return classes[kind].name;
 }
 
-static bool is_stream(const LdcObject *object)
-{
-    return object->kind == LDC_OBJECT_QUEUE && object->is_cuda;
-}
-
 const char *ldc_object_noun(const LdcObject *object)
 {
-    return is_stream(object) ? "stream" : classes[object->kind].name;
+    return object->kind == LDC_OBJECT_QUEUE ? LDC_WORDING(object->api, queue)
+                                            : classes[object->kind].name;
 }
 
 void ldc_memory_append_storage_name(GString *text, const LdcMemory *memory)
@@ -147,8 +139,10 @@ void ldc_object_append_name(GString *text, const LdcObject *object)
         ldc_memory_append_name(text, (const LdcMemory *)object, 0);
     else if (object->kind == LDC_OBJECT_KERNEL)
         g_string_append_printf(text, "kernel '%s'", ((const LdcKernel *)object)->name);
+    else if (object->kind == LDC_OBJECT_QUEUE)
+        g_string_append_printf(text, "a %s", ldc_object_noun(object));
     else
-        g_string_append(text, is_stream(object) ? "a stream" : classes[object->kind].indefinite);
+        g_string_append(text, classes[object->kind].indefinite);
 }
 
 LdcBinding *ldc_binding_new(LdcArgumentKind kind, uint64_t size, LdcWords value)
@@ -178,26 +172,4 @@ void ldc_binding_drop(LdcBinding *binding)
         ldc_object_drop(binding->object);
         g_free(binding);
     }
-}
-
-void ldc_kernel_analyze(LdcKernel *kernel, LdcCompiler *compiler)
-{
-    if (kernel->code || kernel->unanalyzed)
-        return;
-    LdcKernelCode *code =
-        kernel->symbol
-            ? ldc_compiler_find_cuda_kernel(compiler, ldc_build_image(kernel->build),
-                                            kernel->symbol, kernel->sizes, kernel->argument_count)
-            : ldc_build_find_kernel(kernel->build, kernel->name, &kernel->unanalyzed);
-    if (!code)
-        return;
-    size_t count;
-    const LdcParameter *parameters = ldc_kernel_code_parameters(code, &count);
-    if (count != kernel->argument_count) {
-        kernel->unanalyzed = "Clang and the driver disagree on the kernel's parameters";
-        return;
-    }
-    kernel->code = code;
-    kernel->parameters = parameters;
-    kernel->unanalyzed = g_intern_string(ldc_kernel_code_unanalyzed(code));
 }

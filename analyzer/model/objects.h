@@ -4,27 +4,31 @@
 #include "analyzer/model/builds.h"
 #include "analyzer/model/order.h"
 #include "analyzer/model/ranges.h"
-#include "analyzer/rules/pending.h"
+#include "analyzer/model/states.h"
 
-// The first member of each kind of object.
+#include <string.h>
+
+typedef struct LdcCommand LdcCommand;
+
+// The first member of each kind of object. See process.h for the epochs.
 typedef struct {
-    size_t holds; // the analyzer's own references
+    size_t holds; // the analyzer's own references, which keep this struct allocated
+    const LdcApi *api;
     LdcObjectKind kind;
     uint64_t handle;
-    uint64_t serial;       // counts the process's objects
+    uint64_t serial;       // numbers the process's objects in the order of their descriptions
     uint64_t references;   // the program's
-    uint64_t trust;        // the process's `trust` when it was described
-    uint64_t handle_epoch; // the process's `handle_epoch` when it was released
-    size_t callbacks;      // that were given its handle, and are running
+    uint64_t trust;        // the process's epoch when the object was described
+    uint64_t handle_epoch; // the process's epoch when the object was released
+    size_t callbacks;      // how many callbacks that were given its handle are running
     const LdcLocation *created, *released;
-    uint64_t made_at, used_at;  // the process's count of calls then; 0 for no use
-    int64_t program_references; // retains less releases that were not made in a library
+    uint64_t made_at, used_at;  // the process's count of calls at those times; 0 if never used
+    int64_t program_references; // retains less releases, of those not made in a library
     uint32_t code_hash;         // of a kernel or a program; 0 where its code is unknown
-    LdcRole origin;             // of the call that made it
-    bool is_cuda;
-    bool is_restated; // it was made before the trace, or before a gap in it
-    bool is_lent;     // the driver has handed it out again, so its count says nothing
-    bool is_retired;
+    LdcRole origin;             // the role of the call that made it
+    bool is_restated;           // it was made before the trace, or before a gap in it
+    bool is_lent;    // the driver holds or handed out references that the trace does not count
+    bool is_retired; // it is released or replaced, and has freed what only a live object needs
 } LdcObject;
 
 typedef struct {
@@ -38,37 +42,29 @@ typedef struct {
     LdcObject object;
     LdcStamp stamp;
     bool is_placed; // the stamp is known
-    bool is_user;
+    bool is_user;   // the program completes it
 } LdcEvent;
 
-// The bytes that a buffer shares with its sub-buffers, and with images made from it.
+// The bytes that a buffer shares with its sub-buffers, and with images made from it. Each of those
+// memory objects is a view of the storage.
 typedef struct {
-    size_t holds, views; // `views` are those that the program has not released
-    uint64_t number;
-    bool is_untracked; // can change without a command
-    bool is_used;
-    bool has_vendor_format; // of an image whose layout is unknown, such as one with planes of YUV
+    size_t holds;         // all its views
+    size_t views;         // those that the program has not released
+    uint64_t number;      // the N of "buffer #N"
+    const char *variable; // the name of the program's variable that it holds; interned, or NULL
+    bool is_untracked;    // it can change without a command
+    bool is_used;         // a command has, or may have, touched it
     // A kernel may have written it where the shim assumed that it would not.
     bool has_stale_digests, has_stale_samples;
-    uint64_t contents; // the process's `contents` when it was made; see ldc_storage_written()
-    LdcRangeSet written;
-    GQueue mappings; // of LdcCommand, for each map whose unmap is not ready yet
+    uint64_t contents;      // the process's epoch when it was made
+    LdcRangeSet written;    // read it through ldc_process_written()
+    uint64_t unseen_writes; // counts the times that ldc_memory_refresh() took it for written
 
-    // How the latest kernel saw it; NULL before the first.
+    // The type of its elements in the latest launch, and the build that owns that type; or NULL.
     const LdcType *element;
     LdcBuild *element_owner;
 
-    // For the rules.
-    LdcPending pending;
-    LdcCommand *last_command, *last_writer;
-
-    // Of OpenMP.
-    const char *variable; // interned, or NULL
-    uint64_t regions;     // the process's `regions` that `written` takes into account
-
-    // Of stream-ordered memory; each may be NULL.
-    LdcCommand *allocation;
-    GPtrArray *users; // of LdcCommand: the latest, which no other is known to follow
+    LdcStates states; // cleared when its last view is released, so that they may hold commands
 } LdcStorage;
 
 typedef struct {
@@ -82,15 +78,23 @@ typedef struct {
     LdcRange range; // within the storage
     uint64_t flags, host;
     LdcImage image;
+
+    // Set by the interface's describe_memory().
+    bool is_pinned;         // it is host memory, which the device can reach
+    bool is_managed;        // the driver moves it between the host and the device
+    bool is_unguardable;    // its allocator leaves no room for guard zones
+    bool is_out_of_reach;   // the launch that is given it cannot touch it
+    bool is_input;          // what a launch writes to it is not copied back
+    bool has_declared_type; // that of a variable, which a launch's parameter does not replace
 } LdcMemory;
 
-// The value of one clSetKernelArg.
+// The value that one of a kernel's arguments is set to.
 typedef struct {
     size_t holds;
     LdcArgumentKind kind;
     const LdcLocation *location;
-    uint64_t trust;
-    bool is_launched;
+    uint64_t trust;    // the process's epoch when it was set
+    bool is_launched;  // a launch has used it
     bool is_dangling;  // the object was released before it was set
     LdcObject *object; // what the bytes named when they were set, if they are a handle or address
     uint64_t offset;   // of that address in its allocation
@@ -105,11 +109,9 @@ typedef struct {
     size_t argument_count;
     LdcBinding **bindings; // NULL where unset
 
-    // Of a CUDA kernel; else NULL. The names are interned.
-    const char *symbol, *signature;
-    uint64_t *sizes; // of each parameter
-
-    LdcParameter *variables; // of a target region, owned by its build; else NULL
+    // Each is NULL unless the trace gives it. The names are interned.
+    const char *symbol, *signature; // mangled, and demangled
+    uint64_t *sizes;                // of each parameter
 
     // Set by ldc_kernel_analyze().
     LdcKernelCode *code;            // may be NULL
@@ -117,7 +119,7 @@ typedef struct {
     const char *unanalyzed;         // why its accesses are unknown, or NULL
 } LdcKernel;
 
-// A zeroed object of the kind's own struct, with one hold.
+// A zeroed object of the kind's own struct and of the base interface, with one hold.
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle);
 void *ldc_object_hold(void *object);
 void ldc_object_drop(void *data);
@@ -144,9 +146,16 @@ static inline uint64_t ldc_memory_size(const LdcMemory *memory)
     return memory->range.end - memory->range.begin;
 }
 
+// The binding's bytes as a handle or an address; 0 where they can be neither.
+static inline uint64_t ldc_binding_word(const LdcBinding *binding)
+{
+    uint64_t word = 0;
+    if (binding->kind != LDC_ARGUMENT_NULL && binding->kind != LDC_ARGUMENT_UNKNOWN &&
+        binding->size == sizeof word)
+        memcpy(&word, binding->bytes, sizeof word);
+    return word;
+}
+
 LdcBinding *ldc_binding_new(LdcArgumentKind kind, uint64_t size, LdcWords value);
 LdcBinding *ldc_binding_hold(LdcBinding *binding);
 void ldc_binding_drop(LdcBinding *binding);
-
-// Looks up the kernel's code, the first time.
-void ldc_kernel_analyze(LdcKernel *kernel, LdcCompiler *compiler);

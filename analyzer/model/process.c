@@ -1,9 +1,6 @@
 // The tables of one process.
 #include "analyzer/model/process.h"
 
-#include "analyzer/apis/cuda/streams.h"
-#include "analyzer/model/handlers/schedule.h"
-
 void ldc_open_call_clear(LdcOpenCall *call)
 {
     ldc_command_drop(call->command);
@@ -35,7 +32,7 @@ LdcThread *ldc_process_thread(LdcProcess *process, uint64_t tid)
     return thread;
 }
 
-// Retiring breaks the circle from a storage through its commands back to it.
+// Retiring breaks the cycle of references between a storage and its commands.
 static void discard_object(void *object)
 {
     ldc_object_retire(object);
@@ -64,7 +61,6 @@ LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
         .host_backed = g_hash_table_new(NULL, NULL),
         .objects = g_hash_table_new_full(NULL, NULL, NULL, discard_object),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
-        .streams = g_hash_table_new_full(NULL, NULL, NULL, ldc_streams_free),
         .shared_memory = g_tree_new(compare_addresses),
         .gated = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
     };
@@ -73,21 +69,16 @@ LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
 
 void ldc_process_close(LdcProcess *process)
 {
-    process->is_closed = true;
-    GHashTableIter threads;
-    g_hash_table_iter_init(&threads, process->threads);
-    for (void *thread; g_hash_table_iter_next(&threads, NULL, &thread);)
-        ldc_schedule_retire(process, thread, true);
     LDC_NOTIFY(process, process_ended, process);
 
-    ldc_pending_clear(&process->host_accesses);
+    ldc_states_clear(&process->states);
     ldc_downloads_clear(&process->downloads);
     g_queue_clear_full(&process->released, ldc_object_drop);
     g_clear_pointer(&process->shared_memory, g_tree_unref);
-    GHashTable **tables[] = {&process->gated,        &process->threads,     &process->objects,
-                             &process->storages,     &process->builds,      &process->devices,
-                             &process->sites,        &process->host_backed, &process->streams,
-                             &process->former_sites, &process->unseen_gates};
+    GHashTable **tables[] = {&process->gated,       &process->threads,     &process->objects,
+                             &process->storages,    &process->builds,      &process->devices,
+                             &process->sites,       &process->host_backed, &process->former_sites,
+                             &process->unseen_gates};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(g_steal_pointer(tables[i]));
     process->thread = NULL;
@@ -242,7 +233,8 @@ void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
         call->process->thread->program = handle;
     if (!object || !object->is_retired)
         return object;
-    if (ldc_process_is_released(call->process, object))
+    // A restated argument is no call.
+    if (call->function && ldc_process_is_released(call->process, object))
         LDC_NOTIFY(call->process, released_used, call, object);
     return NULL;
 }

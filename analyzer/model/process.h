@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/intake/sequencer.h"
+#include "analyzer/model/api.h"
 #include "analyzer/model/downloads.h"
-#include "analyzer/model/observer.h"
 
 enum {
     LDC_MAX_FRAMES = 32,
@@ -38,10 +38,6 @@ typedef struct {
     LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
     GPtrArray *in_flight; // of LdcCommand, by seq, from `first_in_flight` on
     guint first_in_flight;
-    struct {
-        uint64_t owner;
-        LdcParameter parameter;
-    } variable; // of the OpenMP buffer that is described next
 } LdcThread;
 
 struct LdcProcess {
@@ -54,41 +50,36 @@ struct LdcProcess {
     bool has_start; // the trace begins with its first call
     bool has_end;   // it wrote an end marker
     LdcEnding ending;
-    bool is_closed; // no more of its records will come
-    bool has_gaps;
-    bool is_blind; // it can make calls that are not recorded
-    bool has_indirect_access;
-    bool is_coarse; // a limit made the order less exact
-    bool is_timed;
-    uint64_t calls, extension_calls;
+    bool is_closed;           // no more of its records will come
+    bool has_gaps;            // some of its events were lost
+    bool is_blind;            // it can make calls that are not recorded
+    const char *missed;       // why its later calls are not recorded; interned, or NULL
+    bool has_indirect_access; // a kernel may reach shared memory that is none of its arguments
+    bool has_host_functions;  // a queue may run code of the program's
+    bool is_coarse;           // a limit made the order less exact
+    bool is_timed;            // it was recorded with --timing
+    uint64_t calls;
+    uint64_t extension_calls, unfollowed_calls; // those whose effects the model does not know
 
-    // Of CUDA.
-    const char *missed; // why its later calls are not recorded; interned, or NULL
-    uint64_t unfollowed_calls;
-    bool has_pinned_memory, has_host_functions;
-    GHashTable *streams; // by context; see cuda_streams.h
-
-    uint64_t regions; // OpenMP's target regions so far
-
-    // Counters whose step forgets one kind of knowledge at once, however many objects there are.
+    // Epochs. An object or command notes the epoch in which something was learned of it, and that
+    // holds only while the epoch lasts. So one increment forgets it of all objects at once.
     uint64_t trust;        // objects and arguments described earlier may have changed unseen
     uint64_t order;        // earlier commands may be ordered before all later ones
-    uint64_t contents;     // older memory may have been written
-    uint64_t handle_epoch; // the handles released earlier may stand for new objects
+    uint64_t contents;     // memory made earlier may have been written
+    uint64_t handle_epoch; // handles released earlier may stand for new objects
 
     GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
-    GHashTable *former_sites; // an address to a GQueue of what it meant to records that are held
-    GTree *shared_memory;     // live, by address
-    GQueue released;
-    GHashTable *gated;        // a shut gate to the GPtrArray of the commands that it holds back
-    GHashTable *unseen_gates; // the unset user events that hold back commands which the trace lacks
+    GHashTable *former_sites; // an unloaded address to a GQueue of its locations for held records
+    GTree *shared_memory;     // live memory that is known by its address
+    GQueue released;          // the latest objects that were released, the oldest first
+    GHashTable *gated; // an unset user event's lane to a GPtrArray of the commands that wait for it
+    GHashTable *unseen_gates; // the unset user events that commands before the trace wait for
     LdcThread *thread;        // of the current record
     uint64_t queues, objects_made;
-    GHashTable *host_backed; // the set of live LdcMemory with CL_MEM_USE_HOST_PTR
+    GHashTable *host_backed; // the set of live LdcMemory with LDC_MEMORY_USE_HOST
     LdcDownloads downloads;
 
-    LdcPending host_accesses; // for the rules
-    int32_t sticky_status;    // likewise: what every CUDA call gives since a fault on the device
+    LdcStates states; // cleared after the observers' process_ended()
 };
 
 #define LDC_KEY(number) GSIZE_TO_POINTER(number)
@@ -106,7 +97,8 @@ struct LdcProcess {
 
 LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid);
 
-// Tells the observers, and frees all but the struct itself, which commands may still name.
+// Comes after ldc_schedule_retire_all(). Tells the observers, and frees all but the struct itself,
+// which commands may still name.
 void ldc_process_close(LdcProcess *process);
 
 void ldc_process_add_site(LdcProcess *process, const LdcRecord *record);

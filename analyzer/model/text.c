@@ -1,5 +1,6 @@
 // Sizes, flags and names as text.
 #include "analyzer/model/text.h"
+#include "analyzer/model/api.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,46 +17,7 @@ void ldc_append_size(GString *out, uint64_t bytes)
 
 void ldc_append_memory_flags(GString *out, uint64_t flags)
 {
-    static const struct {
-        uint64_t bit;
-        const char *name;
-    } names[] = {
-        {LDC_MEMORY_READ_WRITE, "READ_WRITE"},
-        {LDC_MEMORY_WRITE_ONLY, "WRITE_ONLY"},
-        {LDC_MEMORY_READ_ONLY, "READ_ONLY"},
-        {LDC_MEMORY_USE_HOST, "USE_HOST_PTR"},
-        {LDC_MEMORY_ALLOCATE_HOST, "ALLOC_HOST_PTR"},
-        {LDC_MEMORY_COPY_HOST, "COPY_HOST_PTR"},
-        {LDC_MEMORY_HOST_WRITE_ONLY, "HOST_WRITE_ONLY"},
-        {LDC_MEMORY_HOST_READ_ONLY, "HOST_READ_ONLY"},
-        {LDC_MEMORY_HOST_NO_ACCESS, "HOST_NO_ACCESS"},
-        {LDC_MEMORY_FINE_GRAIN, "SVM_FINE_GRAIN_BUFFER"},
-    };
-    if (flags & LDC_MEMORY_OPENMP) {
-        g_string_append(out, flags & LDC_MEMORY_MAPPED     ? "mapped"
-                             : flags & LDC_MEMORY_DECLARED ? "declare target"
-                                                           : "allocated");
-        return;
-    }
-    if (flags & LDC_MEMORY_CUDA) {
-        g_string_append(out, flags & LDC_MEMORY_PINNED           ? "pinned"
-                             : flags & LDC_MEMORY_MANAGED        ? "managed"
-                             : flags & LDC_MEMORY_STREAM_ORDERED ? "stream-ordered"
-                                                                 : "device");
-        return;
-    }
-    if (!(flags & (LDC_MEMORY_READ_ONLY | LDC_MEMORY_WRITE_ONLY)))
-        flags |= LDC_MEMORY_READ_WRITE;
-    const char *separator = "";
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (flags & names[i].bit) {
-            g_string_append_printf(out, "%sCL_MEM_%s", separator, names[i].name);
-            separator = "|";
-            flags &= ~names[i].bit;
-        }
-    }
-    if (flags)
-        g_string_append_printf(out, "|0x%" PRIx64, flags);
+    LDC_WORDING(ldc_api_of_memory(flags), append_memory_flags)(out, flags);
 }
 
 // "const float*", where the source says `global const real *`. Not escaped.
@@ -82,8 +44,8 @@ static void append_parameter_type(GString *out, const LdcParameter *parameter)
 
 void ldc_append_status(GString *out, const LdcCall *call)
 {
-    const char *name =
-        call->function->status_name ? call->function->status_name(call->status) : NULL;
+    const LdcApi *api = call->function->api;
+    const char *name = api->name_status ? api->name_status(call->function, call->status) : NULL;
     if (name)
         g_string_append(out, name);
     else
@@ -170,4 +132,32 @@ const char *ldc_parameter_text(const LdcParameter *parameters, size_t index)
     else
         g_string_printf(text, "#%zu", index);
     return text->str;
+}
+
+char *ldc_capture_explain_absence(const LdcCapture *capture)
+{
+    if (capture->state == LDC_CAPTURE_OVER_LIMIT)
+        return g_strdup_printf("its %s would pass the --capture-limit of %s",
+                               ldc_size_text(capture->bytes), ldc_size_text(capture->limit));
+    if (capture->state == LDC_CAPTURE_UNCHAINED)
+        return g_strdup(
+            "no read could be put around it, as while a command waits for a user event");
+    return NULL;
+}
+
+const char *ldc_capture_explain_gap(const LdcCommand *command, size_t index, LdcMoment moment)
+{
+    const LdcContents *contents = &command->launch.capture->arguments[index].contents[moment];
+    if (ldc_contents_is_whole(contents))
+        return NULL;
+    if (contents->fault == LDC_CAPTURE_OFF_LIMITS)
+        return "it is mapped for writing, shared with another interface, or a pipe";
+    if (contents->fault == LDC_CAPTURE_REFUSED)
+        return "memory ran out, or the driver refused the read";
+    if (command->launch.arguments[index].is_released)
+        return "it had been released";
+    if (contents->size)
+        return "the trace holds only a part of it";
+    return ldc_command_is_finished(command) ? "the trace does not hold it"
+                                            : "the launch was never seen to finish";
 }

@@ -6,7 +6,7 @@
 // "100 bytes", "4 KiB": a larger unit only where it is exact.
 void ldc_append_size(GString *out, uint64_t bytes);
 
-// "CL_MEM_READ_ONLY|CL_MEM_COPY_HOST_PTR"; for CUDA, "device", "pinned" and so on.
+// "CL_MEM_READ_ONLY|CL_MEM_COPY_HOST_PTR", or "pinned".
 void ldc_append_memory_flags(GString *out, uint64_t flags);
 
 // "CL_INVALID_VALUE", or "error -9999".
@@ -26,6 +26,12 @@ const char *ldc_range_text(LdcRange range); // "byte 4", "bytes 0 to 63"
 
 // The name of a launch's parameter in quotes, or "#2".
 const char *ldc_parameter_text(const LdcParameter *parameters, size_t index);
+
+// Why nothing of the launch was captured, for the caller to free; or NULL.
+char *ldc_capture_explain_absence(const LdcCapture *capture);
+
+// Why the trace lacks some of these bytes of a launch whose capture has begun; or NULL.
+const char *ldc_capture_explain_gap(const LdcCommand *command, size_t index, LdcMoment moment);
 
 static inline const char *ldc_verb(LdcDirection direction)
 {

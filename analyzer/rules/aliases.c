@@ -28,7 +28,7 @@ static void check_pair(LdcReport *report, const LdcAccess *write, const LdcAcces
                     ldc_verb(other->direction), aliased->name);
     if (!is_image)
         ldc_finding_set_witness(finding, &conflict.witnesses[0]);
-    if (!launch->symbol)
+    if (!ldc_command_api(write->command)->bind_arguments)
         ldc_finding_remark(finding, launch->arguments[other->parameter].binding->location,
                            "'%s' was set here", aliased->name);
     ldc_finding_fix(finding, is_image ? "write to a second image"

@@ -1,4 +1,5 @@
 // Rules on kernel arguments that are missing, of the wrong size, or set in vain.
+#include "analyzer/model/handlers/launches.h"
 #include "analyzer/model/text.h"
 #include "analyzer/rules/report.h"
 
@@ -19,7 +20,8 @@ static LdcFinding *add_for_argument(LdcReport *report, const LdcRule *rule, cons
 static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel, size_t index,
                        const LdcBinding *binding)
 {
-    ldc_kernel_analyze(kernel, call->process->common->compiler);
+    ldc_kernel_analyze(kernel, call);
+    const LdcApi *api = call->function->api;
     // Other macros than the driver's could have given the parameter another type.
     const LdcParameter *parameter = kernel->unanalyzed ? NULL : &kernel->parameters[index];
     uint64_t expected = !parameter                               ? 0
@@ -27,7 +29,7 @@ static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel
                                                                  : HANDLE_SIZE;
     bool is_wrong = parameter ? parameter->kind != LDC_PARAMETER_LOCAL && binding->size != expected
                               : call->status != 0 && binding->size != 0 &&
-                                    g_str_equal(ldc_status_text(call), "CL_INVALID_ARG_SIZE");
+                                    call->status == api->argument_size_status;
     if (!is_wrong || binding->kind == LDC_ARGUMENT_SVM)
         return;
     LdcFinding *finding =
@@ -47,7 +49,7 @@ static void check_size(LdcReport *report, const LdcCall *call, LdcKernel *kernel
                     parameter->name, kernel->name, binding->size, ldc_type_text(parameter),
                     expected);
     if (parameter->kind == LDC_PARAMETER_GLOBAL)
-        ldc_finding_fix(finding, "pass sizeof(cl_mem), not the size of the buffer");
+        ldc_finding_fix(finding, "%s", LDC_WORDING(api, handle_size_fix));
 }
 
 static void check_repetition(LdcReport *report, const LdcCall *call, const LdcKernel *kernel,
@@ -87,7 +89,8 @@ static void on_enqueued(void *report, LdcCommand *command)
             continue;
         ldc_finding_say(finding, "kernel '%s' is launched without its argument %s", launch->name,
                         ldc_parameter_text(launch->parameters, i));
-        ldc_finding_fix(finding, "call clSetKernelArg with index %zu before the launch", i);
+        ldc_finding_fix(finding, "call %s with index %zu before the launch",
+                        LDC_WORDING(ldc_command_api(command), set_argument), i);
     }
 }
 

@@ -1,5 +1,6 @@
 // Counts launches by kernel name and by reason.
 #include "analyzer/rules/coverage.h"
+#include "analyzer/model/api.h"
 
 enum { MAX_REASONS = 64 };
 
@@ -93,9 +94,9 @@ void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
         if (reason)
             count_reason(both[i]->unanalyzed_reasons, reason, kernel);
     }
-    bool is_opencl = !launch->call.function->is_cuda && !launch->call.function->openmp;
-    coverage->opencl_launches += is_opencl;
-    coverage->analyzed_opencl_launches += is_opencl && !reason;
+    bool has_source = ldc_command_api(launch)->has_source;
+    coverage->source_launches += has_source;
+    coverage->analyzed_source_launches += has_source && !reason;
 }
 
 void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question)

@@ -33,8 +33,8 @@ typedef struct {
     LdcKernelCoverage total;
     GPtrArray *kernels; // of LdcKernelCoverage, in the order of their first launches
     GHashTable *by_name;
-    // Only OpenCL's kernels can be expected to come with their source.
-    uint64_t opencl_launches, analyzed_opencl_launches;
+    // Those of interfaces whose kernels can be expected to come with their source.
+    uint64_t source_launches, analyzed_source_launches;
 } LdcCoverage;
 
 void ldc_coverage_init(LdcCoverage *coverage);

@@ -1,6 +1,6 @@
 // Rules on builds and calls that the driver refused.
-#include "analyzer/apis/cuda/failures.h"
-#include "analyzer/apis/opencl/failures.h"
+#include "analyzer/rules/failures.h"
+
 #include "analyzer/rules/report.h"
 
 #include <string.h>
@@ -59,12 +59,6 @@ static void on_build_failed(void *data, LdcProcess *process, int64_t time, const
                            options);
 }
 
-static bool is_compiler_failure(int32_t status)
-{
-    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-           status == CL_LINK_PROGRAM_FAILURE;
-}
-
 // The records between a call and its failure are still queued behind it.
 static bool has_log_to_come(const LdcRecord *call)
 {
@@ -73,13 +67,6 @@ static bool has_log_to_come(const LdcRecord *call)
             return true;
     }
     return false;
-}
-
-static bool is_question(const LdcCall *call)
-{
-    return call->function->role == LDC_ROLE_QUERY ||
-           call->function->role == LDC_ROLE_PROFILING_QUERY ||
-           call->status == CL_DEVICE_NOT_FOUND || call->status == CL_PLATFORM_NOT_FOUND_KHR;
 }
 
 static const char *kernel_name(const LdcCall *call)
@@ -92,34 +79,68 @@ static const char *kernel_name(const LdcCall *call)
     return ldc_process_trusts(call->process, kernel) ? kernel->name : NULL;
 }
 
-static void on_called(void *data, const LdcCall *call)
+// Of one process.
+typedef struct {
+    const LdcApi *api; // NULL while there is none
+    int32_t status;
+} StickyError;
+
+static const LdcStateClass sticky_class = {.size = sizeof(StickyError)};
+
+static StickyError *find_sticky_error(const LdcProcess *process, const LdcApi *api)
 {
-    LdcReport *report = data;
-    if (call->function->is_cuda) {
-        ldc_cuda_judge_call(report, call, call->status ? kernel_name(call) : NULL);
-        return;
-    }
-    if (call->status == 0 || report->is_call_explained)
-        return;
-    bool is_build = is_compiler_failure(call->status);
-    if (is_build && has_log_to_come(call->record))
-        return;
+    StickyError *sticky = ldc_states_find(&process->states, &sticky_class);
+    return sticky && sticky->api == api ? sticky : NULL;
+}
+
+bool ldc_has_sticky_error(const LdcProcess *process, const LdcApi *api)
+{
+    return find_sticky_error(process, api) != NULL;
+}
+
+static void report_failure(LdcReport *report, const LdcCall *call, LdcFailureKind kind)
+{
     const char *kernel = kernel_name(call);
     LdcCause cause = {
-        .rule = is_build ? &ldc_rule_build_failure : &ldc_rule_api_error,
+        .rule = kind == LDC_FAILURE_BUILD ? &ldc_rule_build_failure : &ldc_rule_api_error,
         .call = call,
         .detail = (uint64_t)g_str_hash(call->function->name) << 32 | (uint32_t)call->status,
         .other = kernel,
     };
     LdcFinding *finding = ldc_report_add(report, &cause);
-    if (!is_question(call))
+    bool is_answer = kind == LDC_FAILURE_ANSWER ||
+                     (kind != LDC_FAILURE_STICKY && ldc_function_is_query(call->function));
+    if (!is_answer && kind != LDC_FAILURE_STICKY)
         ldc_demote_if_handled(report->demotions, &cause);
     if (!finding)
         return;
     finding->kernel = kernel;
-    if (is_question(call))
+    if (is_answer)
         finding->severity = LDC_NOTE;
-    ldc_opencl_explain(finding, call);
+    LDC_WORDING(call->function->api, explain_failure)(finding, call);
+}
+
+// A sticky error is reported once, also where another rule has explained the call.
+static void on_called(void *data, const LdcCall *call)
+{
+    if (call->status == 0 && call->function->role != LDC_ROLE_RESET)
+        return;
+    LdcReport *report = data;
+    const LdcApi *api = call->function->api;
+    StickyError *sticky = find_sticky_error(call->process, api);
+    if (call->status == 0 && sticky)
+        sticky->api = NULL;
+    if (call->status == 0 || (sticky && sticky->status == call->status))
+        return;
+    LdcFailureKind kind = LDC_WORDING(api, classify_failure)(call);
+    if (kind == LDC_FAILURE_STICKY) {
+        sticky = ldc_states_get(&call->process->states, &sticky_class);
+        *sticky = (StickyError){api, call->status};
+    } else if (report->is_call_explained ||
+               (kind == LDC_FAILURE_BUILD && has_log_to_come(call->record))) {
+        return;
+    }
+    report_failure(report, call, kind);
 }
 
 static const LdcObserver builds = {.build_failed = on_build_failed}, calls = {.called = on_called};

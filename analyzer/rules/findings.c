@@ -76,6 +76,12 @@ void ldc_finding_remark_creation(LdcFinding *finding, const LdcMemory *memory)
                        ldc_object_text(memory), ldc_size_text(ldc_memory_size(memory)));
 }
 
+void ldc_finding_remark_life(LdcFinding *finding, const LdcObject *object)
+{
+    ldc_finding_remark(finding, object->released, "its last reference was released here");
+    ldc_finding_remark(finding, object->created, "it was created here");
+}
+
 void ldc_finding_set_witness(LdcFinding *finding, const LdcWitness *witness)
 {
     finding->kernel_file = g_strdup(witness->file);

@@ -10,7 +10,7 @@ typedef struct {
     char *text;
 } LdcRemark;
 
-typedef struct {
+struct LdcFinding {
     const LdcRule *rule;
     LdcSeverity severity;
     char *message;
@@ -32,7 +32,7 @@ typedef struct {
     int64_t time;
     bool is_told;       // by a live view
     GHashTable *others; // the set of further processes that have it; or NULL
-} LdcFinding;
+};
 
 LdcFinding *ldc_finding_new(const LdcRule *rule, const LdcProcess *process,
                             const LdcLocation *location);
@@ -48,5 +48,8 @@ void ldc_finding_remark(LdcFinding *finding, const LdcLocation *location, const 
 
 // "buffer #0 (4 KiB) was created here".
 void ldc_finding_remark_creation(LdcFinding *finding, const LdcMemory *memory);
+
+// Where an object was released for the last time, and where it was created.
+void ldc_finding_remark_life(LdcFinding *finding, const LdcObject *object);
 
 void ldc_finding_set_witness(LdcFinding *finding, const LdcWitness *witness);

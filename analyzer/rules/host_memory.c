@@ -1,12 +1,20 @@
 // The rule on host memory that is used again while a transfer may still be using it.
 #include "analyzer/model/text.h"
-#include "analyzer/rules/races.h"
+#include "analyzer/rules/pending.h"
 #include "analyzer/rules/report.h"
 
 #include <inttypes.h>
 
 // With more buffers on host memory than this, a changed source is not looked into.
 enum { MAX_HOST_BACKED = 4096 };
+
+// A process's unfinished transfers, by their host memory.
+static const LdcStateClass pending_class = {sizeof(LdcPending), ldc_pending_clear};
+
+static LdcPending *pending_of(const LdcCommand *command)
+{
+    return ldc_states_get(&command->call.process->states, &pending_class);
+}
 
 static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void *report)
 {
@@ -24,7 +32,8 @@ static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void 
         finding, "%s %s the host memory at 0x%" PRIx64 ", which %s %s, and nothing orders the two",
         ldc_command_text(later->command), ldc_verb(later->direction), bytes.begin,
         ldc_command_text(earlier->command), ldc_verb(earlier->direction));
-    ldc_race_advise(finding, earlier->command, later->command);
+    LDC_WORDING(ldc_command_api(later->command), advise_order)
+    (finding, earlier->command, later->command);
 }
 
 static bool is_behind_a_buffer(const LdcProcess *process, uint64_t address)
@@ -76,11 +85,7 @@ static void compare(LdcReport *report, const LdcCommand *write, uint64_t address
     if (witness)
         ldc_finding_remark(finding, witness->call.location,
                            "the new contents were seen by a later write, here");
-    ldc_finding_fix(
-        finding, write->call.function->is_cuda
-                     ? "wait for the copy, with an event or cudaStreamSynchronize, before the "
-                       "pinned memory is used again"
-                     : "make the write blocking, or wait for it before the memory is used again");
+    ldc_finding_fix(finding, "%s", LDC_WORDING(ldc_command_api(write), changed_source_fix));
 }
 
 static void on_source_changed(void *report, LdcCommand *write, GBytes *bytes)
@@ -92,7 +97,7 @@ static void on_source_changed(void *report, LdcCommand *write, GBytes *bytes)
 
 static void compare_with_unfinished_writes(LdcReport *report, const LdcCommand *command)
 {
-    const LdcPending *pending = &command->call.process->host_accesses;
+    const LdcPending *pending = pending_of(command);
     LdcRange source = command->accesses[0].region.bounds;
     for (size_t i = 0; i < pending->count; i++) {
         const LdcAccess *access = pending->entries[i].access;
@@ -113,8 +118,8 @@ static void on_ready(void *data, LdcCommand *command)
     for (size_t i = 0; i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
         if (!access->memory && access->is_valid && !command->is_staged)
-            report->uncompared += !ldc_pending_add(&command->call.process->host_accesses, access,
-                                                   on_unordered, report);
+            report->uncompared +=
+                !ldc_pending_add(pending_of(command), access, on_unordered, report);
     }
 }
 

@@ -6,8 +6,9 @@
 
 #include <inttypes.h>
 
-bool ldc_bounds_find_room(const LdcLaunch *launch, size_t index, LdcExtent *room)
+bool ldc_bounds_find_room(const LdcCommand *command, size_t index, LdcExtent *room)
 {
+    const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
     const LdcBinding *binding = argument->binding;
     LdcParameterKind kind = launch->parameters[index].kind;
@@ -18,9 +19,9 @@ bool ldc_bounds_find_room(const LdcLaunch *launch, size_t index, LdcExtent *room
     }
     if (kind != LDC_PARAMETER_GLOBAL)
         return false;
-    // CUDA's driver tells of a NULL pointer itself, with an error that names the launch.
     if (!argument->memory)
-        return launch->invocation.arguments[index].is_null && !launch->symbol;
+        return launch->invocation.arguments[index].is_null &&
+               !ldc_command_api(command)->reports_null_pointers;
     room->begin = -(int64_t)binding->offset;
     room->end = room->begin + (int64_t)ldc_memory_size(argument->memory);
     return !argument->is_released && argument->memory->kind != LDC_MEMORY_IMAGE;
@@ -40,9 +41,10 @@ char *ldc_bounds_describe_room(const LdcLaunch *launch, size_t index, uint64_t b
                            ldc_plural(bytes / type->size));
 }
 
-static void word(LdcFinding *finding, const LdcLaunch *launch, size_t index, LdcDirection direction,
-                 LdcExtent room, const LdcWitness *witness)
+static void word(LdcFinding *finding, const LdcCommand *command, size_t index,
+                 LdcDirection direction, LdcExtent room, const LdcWitness *witness)
 {
+    const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
     const LdcParameter *parameter = &launch->parameters[index];
     int64_t byte = witness->extent.begin < room.begin ? witness->extent.begin
@@ -51,13 +53,13 @@ static void word(LdcFinding *finding, const LdcLaunch *launch, size_t index, Ldc
     g_autofree char *holding =
         ldc_bounds_describe_room(launch, index, (uint64_t)(room.end - room.begin));
     ldc_finding_say(finding, "in kernel '%s', %s %s %s %s[%" PRId64 "]; %s", launch->name,
-                    launch->symbol ? "thread" : "work-item",
+                    LDC_WORDING(ldc_command_api(command), work_item),
                     ldc_item_text(witness->item, launch->invocation.grid.dimensions),
                     ldc_verb(direction), parameter->name, byte / size - (byte % size < 0), holding);
     ldc_finding_set_witness(finding, witness);
     if (argument->memory)
         ldc_finding_remark_creation(finding, argument->memory);
-    if (launch->symbol && room.begin)
+    if (ldc_command_api(command)->bind_arguments && room.begin)
         ldc_finding_remark(finding, argument->binding->location, "'%s' points %s into the buffer",
                            parameter->name, ldc_size_text(argument->binding->offset));
     else if (!argument->memory || room.begin)
@@ -84,29 +86,33 @@ static bool find_overrun(const LdcInvocation *invocation, size_t index, LdcDirec
 
 // A bare address may be meant for another allocation than the one that it lies in, unless the
 // kernel also uses that one through it.
-static bool is_anchored(const LdcLaunch *launch, size_t index, LdcExtent room)
+static bool is_anchored(const LdcCommand *command, size_t index, LdcExtent room)
 {
-    for (LdcDirection direction = LDC_READ; launch->symbol && direction <= LDC_WRITE; direction++) {
+    const LdcLaunch *launch = &command->launch;
+    if (!ldc_command_api(command)->has_raw_pointers)
+        return true;
+    for (LdcDirection direction = LDC_READ; direction <= LDC_WRITE; direction++) {
         LdcWitness witness;
         if (ldc_invocation_find_access(&launch->invocation, index, direction, room, &witness) ==
                 LDC_SEARCH_FOUND &&
             witness.certain)
             return true;
     }
-    return !launch->symbol;
+    return false;
 }
 
-bool ldc_bounds_is_reported(const LdcLaunch *launch, size_t index, LdcFootprint footprint)
+bool ldc_bounds_is_reported(const LdcCommand *command, size_t index, LdcFootprint footprint)
 {
+    const LdcLaunch *launch = &command->launch;
     LdcExtent room;
     LdcWitness witness;
     bool is_undecided = false;
-    return ldc_bounds_find_room(launch, index, &room) &&
+    return ldc_bounds_find_room(command, index, &room) &&
            (find_overrun(&launch->invocation, index, LDC_WRITE, footprint.extents[LDC_WRITE], room,
                          &witness, &is_undecided) ||
             find_overrun(&launch->invocation, index, LDC_READ, footprint.extents[LDC_READ], room,
                          &witness, &is_undecided)) &&
-           is_anchored(launch, index, room);
+           is_anchored(command, index, room);
 }
 
 static bool check(LdcReport *report, LdcCommand *command, size_t index, LdcDirection direction,
@@ -122,7 +128,7 @@ static bool check(LdcReport *report, LdcCommand *command, size_t index, LdcDirec
             ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_BOUNDS);
         return false;
     }
-    if (!is_anchored(launch, index, room)) {
+    if (!is_anchored(command, index, room)) {
         ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_ALLOCATION);
         return false;
     }
@@ -130,7 +136,7 @@ static bool check(LdcReport *report, LdcCommand *command, size_t index, LdcDirec
         report,
         &(LdcCause){.rule = &ldc_rule_kernel_out_of_bounds, .command = command, .detail = index});
     if (finding)
-        word(finding, launch, index, direction, room, &witness);
+        word(finding, command, index, direction, room, &witness);
     return true;
 }
 
@@ -160,7 +166,7 @@ static void on_enqueued(void *data, LdcCommand *command)
         ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_STORED_POINTER);
     for (size_t i = 0; i < launch->argument_count; i++) {
         LdcExtent room;
-        if (!ldc_bounds_find_room(launch, i, &room)) {
+        if (!ldc_bounds_find_room(command, i, &room)) {
             if (is_unbounded(launch, i))
                 ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_ALLOCATION);
         } else if (!check(report, command, i, LDC_WRITE, room)) {

@@ -4,10 +4,10 @@
 #include "analyzer/model/commands.h"
 
 // The bytes that a pointer argument may reach, counted from it. False where they are unknown.
-bool ldc_bounds_find_room(const LdcLaunch *launch, size_t index, LdcExtent *room);
+bool ldc_bounds_find_room(const LdcCommand *command, size_t index, LdcExtent *room);
 
 // "buffer #0 holds 64 ints", for a launch whose parameters are known.
 char *ldc_bounds_describe_room(const LdcLaunch *launch, size_t index, uint64_t bytes);
 
 // Whether the kernel's code alone proves an overrun through this argument.
-bool ldc_bounds_is_reported(const LdcLaunch *launch, size_t index, LdcFootprint footprint);
+bool ldc_bounds_is_reported(const LdcCommand *command, size_t index, LdcFootprint footprint);

@@ -1,5 +1,6 @@
 // The rule on objects that are never released, and on mappings that are never unmapped.
 #include "analyzer/model/text.h"
+#include "analyzer/rules/failures.h"
 #include "analyzer/rules/libraries/growth.h"
 #include "analyzer/rules/report.h"
 
@@ -8,7 +9,7 @@ typedef enum { OF_PROGRAM, KEPT_BY_LIBRARY, LEAKED_BY_LIBRARY, KINDS_OF_LEAK } L
 // Without its handle nothing can unmap the memory, and drivers keep it for as long as it is mapped.
 static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemory *memory)
 {
-    for (const GList *link = memory->storage->mappings.head; link; link = link->next) {
+    for (const GList *link = ldc_storage_mappings(memory->storage)->head; link; link = link->next) {
         const LdcCommand *map = link->data;
         if (map->accesses[0].memory != memory || map->mapping.has_unmap)
             continue;
@@ -25,7 +26,7 @@ static void check_mappings(LdcReport *report, const LdcCall *call, const LdcMemo
 static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
 {
     const LdcMemory *memory = (const LdcMemory *)object;
-    if (object->kind == LDC_OBJECT_MEMORY && memory->kind != LDC_MEMORY_SVM && !object->is_cuda &&
+    if (object->kind == LDC_OBJECT_MEMORY && memory->kind != LDC_MEMORY_SVM &&
         ldc_process_trusts(call->process, object))
         check_mappings(report, call, memory);
 }
@@ -40,20 +41,6 @@ static void on_enqueued(void *report, LdcCommand *command)
     }
 }
 
-// For the caller to free.
-static char *describe_leak(const LdcObject *object, const LdcMemory *memory)
-{
-    if (object->is_cuda)
-        return g_strdup_printf("%s that is created here is never %s", ldc_object_text(object),
-                               memory ? "freed" : "destroyed");
-    if (memory && memory->flags & LDC_MEMORY_OPENMP)
-        return g_strdup_printf("%s is %s here, and is still on the device at exit",
-                               ldc_storage_text(memory),
-                               memory->flags & LDC_MEMORY_MAPPED ? "mapped" : "allocated");
-    return g_strdup_printf("%s that is created here is still referenced at exit",
-                           ldc_object_text(object));
-}
-
 static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject *object, Leak leak)
 {
     static const char *const endings[] = {
@@ -63,8 +50,7 @@ static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject 
     };
     const LdcMemory *memory = object->kind == LDC_OBJECT_MEMORY ? (const void *)object : NULL;
     LdcCall making = {.process = process, .location = object->created};
-    // A mapping's cause has the detail 0. Each variable of one OpenMP construct is a leak of its
-    // own.
+    // A mapping's cause has the detail 0. Each variable that one line maps is a leak of its own.
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_leak,
                                            .call = &making,
@@ -72,20 +58,19 @@ static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject 
                                            .other = memory ? memory->storage->variable : NULL});
     if (!finding)
         return;
-    g_autofree char *what = describe_leak(object, memory);
+    const char *fix = NULL;
+    g_autofree char *what = LDC_WORDING(object->api, describe_leak)(object, &fix);
     ldc_finding_say(finding, "%s%s", what, endings[leak]);
     if (leak == KEPT_BY_LIBRARY)
         finding->severity = LDC_NOTE;
-    else if (memory && memory->flags & LDC_MEMORY_OPENMP)
-        ldc_finding_fix(finding, memory->flags & LDC_MEMORY_MAPPED
-                                     ? "unmap it with 'target exit data'"
-                                     : "free it with omp_target_free");
+    else if (fix)
+        ldc_finding_fix(finding, "%s", fix);
 }
 
 static bool is_leaked(const LdcProcess *process, const LdcObject *object)
 {
-    // After a fault on a CUDA device nothing can be freed.
-    return !object->is_restated && !object->is_lent && !(object->is_cuda && process->sticky_status);
+    // After a sticky error nothing can be freed.
+    return !object->is_restated && !object->is_lent && !ldc_has_sticky_error(process, object->api);
 }
 
 static void on_process_ended(void *data, LdcProcess *process)

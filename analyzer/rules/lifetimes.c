@@ -1,12 +1,8 @@
 // Rules on objects that are used or released after their last release.
-#include "analyzer/apis/cuda/lifetimes.h"
+#include "analyzer/model/handlers/launches.h"
 #include "analyzer/model/text.h"
-
-static void remark_life(LdcFinding *finding, const LdcObject *object)
-{
-    ldc_finding_remark(finding, object->released, "its last reference was released here");
-    ldc_finding_remark(finding, object->created, "it was created here");
-}
+#include "analyzer/rules/races.h"
+#include "analyzer/rules/report.h"
 
 static void on_released_used(void *report, const LdcCall *call, const LdcObject *object)
 {
@@ -20,17 +16,8 @@ static void on_released_used(void *report, const LdcCall *call, const LdcObject 
                                                               : &ldc_rule_use_after_release,
                                            .call = call,
                                            .detail = object->kind});
-    if (!finding)
-        return;
-    if (call->function->is_cuda) {
-        ldc_cuda_word_late_call(finding, call, object);
-        return;
-    }
-    ldc_finding_say(finding, "%s %s %s, whose last reference is gone", call->function->name,
-                    is_release ? "releases" : "uses", ldc_object_text(object));
-    remark_life(finding, object);
-    ldc_finding_fix(finding, is_release ? "release it once, or retain it for each further owner"
-                                        : "release it after this call, or retain it until then");
+    if (finding)
+        LDC_WORDING(call->function->api, explain_released)(finding, call, object);
 }
 
 // Without the parameter's type, the bytes may be a number that looks like a handle.
@@ -45,7 +32,7 @@ static void on_argument_set(void *report, const LdcCall *call, LdcKernel *kernel
 {
     if (!binding->is_dangling || !ldc_process_trusts(call->process, kernel))
         return;
-    ldc_kernel_analyze(kernel, call->process->common->compiler);
+    ldc_kernel_analyze(kernel, call);
     if (takes_handle(kernel->parameters, index, binding))
         on_released_used(report, call, binding->object);
 }
@@ -53,7 +40,8 @@ static void on_argument_set(void *report, const LdcCall *call, LdcKernel *kernel
 static void on_enqueued(void *report, LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
-    if (command->kind != LDC_COMMAND_LAUNCH || !launch->is_sure || command->call.function->is_cuda)
+    if (command->kind != LDC_COMMAND_LAUNCH || !launch->is_sure ||
+        ldc_command_api(command)->has_raw_pointers)
         return;
     for (size_t i = 0; i < launch->argument_count; i++) {
         const LdcBinding *binding = launch->arguments[i].binding;
@@ -69,18 +57,18 @@ static void on_enqueued(void *report, LdcCommand *command)
                         ldc_parameter_text(launch->parameters, i), launch->name,
                         ldc_object_text(binding->object));
         ldc_finding_remark(finding, binding->location, "the argument was set here");
-        remark_life(finding, binding->object);
+        ldc_finding_remark_life(finding, binding->object);
         ldc_finding_fix(
             finding,
             "release it after the launch is enqueued: setting an argument does not retain it");
     }
 }
 
-// Unlike a release, clSVMFree does not wait for the commands that use the memory.
+// Unlike a release, a free of shared memory need not wait for the commands that use it.
 static void check_unfinished_use(LdcReport *report, const LdcCall *call, const LdcMemory *memory)
 {
-    const LdcPending *pending = &memory->storage->pending;
-    for (size_t i = pending->count; i-- > 0;) {
+    const LdcPending *pending = ldc_races_pending(memory->storage);
+    for (size_t i = pending ? pending->count : 0; i-- > 0;) {
         const LdcCommand *user = pending->entries[i].access->command;
         if (user->order != call->process->order || ldc_stamp_is_complete(&user->stamp))
             continue;
@@ -90,7 +78,7 @@ static void check_unfinished_use(LdcReport *report, const LdcCall *call, const L
             ldc_finding_say(finding, "%s frees %s, which %s may still use", call->function->name,
                             ldc_object_text(memory), ldc_command_text(user));
             ldc_finding_remark(finding, user->call.location, "that command was enqueued here");
-            ldc_finding_fix(finding, "wait for the command first, or use clEnqueueSVMFree");
+            ldc_finding_fix(finding, "%s", LDC_WORDING(memory->object.api, early_free_fix));
         }
         return;
     }
@@ -99,8 +87,9 @@ static void check_unfinished_use(LdcReport *report, const LdcCall *call, const L
 static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
 {
     const LdcMemory *memory = (const LdcMemory *)object;
-    if (object->kind == LDC_OBJECT_MEMORY && memory->kind == LDC_MEMORY_SVM && !object->is_cuda &&
-        call->record->kind == LDC_RECORD_RELEASE && ldc_process_trusts(call->process, object))
+    if (object->kind == LDC_OBJECT_MEMORY && memory->kind == LDC_MEMORY_SVM &&
+        !object->api->orders_frees && call->record->kind == LDC_RECORD_RELEASE &&
+        ldc_process_trusts(call->process, object))
         check_unfinished_use(report, call, memory);
 }
 

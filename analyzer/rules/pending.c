@@ -1,8 +1,6 @@
 // Keeps the list of pending accesses short: an access stands in for the like ones before it.
 #include "analyzer/rules/pending.h"
 
-#include "analyzer/model/commands.h"
-
 #include <string.h>
 
 // Within one lane nothing conflicts, so only this many are looked at, to be replaced.
@@ -115,8 +113,9 @@ bool ldc_pending_add(LdcPending *pending, const LdcAccess *access, LdcConflictHa
     return is_exact;
 }
 
-void ldc_pending_clear(LdcPending *pending)
+void ldc_pending_clear(void *data)
 {
+    LdcPending *pending = data;
     LdcPending old = *pending;
     *pending = (LdcPending){0};
     for (uint32_t i = 0; i < old.count; i++)

@@ -1,10 +1,7 @@
 // The accesses to one piece of memory whose commands the host has not waited for.
 #pragma once
 
-#include "analyzer/model/ranges.h"
-
-typedef struct LdcCommand LdcCommand;
-typedef struct LdcAccess LdcAccess;
+#include "analyzer/model/commands.h"
 
 // Older accesses than this many are forgotten.
 enum { LDC_MAX_PENDING = 512 };
@@ -30,4 +27,5 @@ typedef void LdcConflictHandler(const LdcAccess *earlier, const LdcAccess *later
 bool ldc_pending_add(LdcPending *pending, const LdcAccess *access, LdcConflictHandler *handle,
                      void *data);
 
-void ldc_pending_clear(LdcPending *pending);
+// Takes an LdcPending, so that it can serve an LdcStateClass.
+void ldc_pending_clear(void *data);

@@ -7,6 +7,13 @@
 
 enum { MAX_PARTNERS = 8 };
 
+static const LdcStateClass pending_class = {sizeof(LdcPending), ldc_pending_clear};
+
+const LdcPending *ldc_races_pending(const LdcStorage *storage)
+{
+    return ldc_states_find(&storage->states, &pending_class);
+}
+
 // The findings of one command: each other place in the program counts once.
 typedef struct {
     LdcReport *report;
@@ -47,25 +54,6 @@ static LdcFinding *add(LdcReport *report, const LdcRule *rule, const LdcAccess *
     return finding;
 }
 
-void ldc_race_advise(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
-{
-    bool is_one_queue = earlier->queue == later->queue;
-    const char *name = ldc_command_text(earlier);
-    if (later->call.function->is_cuda) {
-        ldc_finding_remark(finding, earlier->call.location,
-                           "%s was enqueued here, on another stream", name);
-        ldc_finding_fix(finding, "record an event after it, and have this stream wait for that "
-                                 "with cudaStreamWaitEvent; or use one stream");
-        return;
-    }
-    ldc_finding_remark(finding, earlier->call.location, "%s was enqueued here, on %s", name,
-                       is_one_queue ? "the same out-of-order queue" : "another queue");
-    ldc_finding_fix(finding, "put the event of that %s in this command's wait list, or %s",
-                    earlier->kind == LDC_COMMAND_LAUNCH ? "launch" : name,
-                    is_one_queue ? "enqueue a barrier between the two"
-                                 : "call clFinish on its queue first");
-}
-
 static const char *action_of(const LdcAccess *access)
 {
     if (access->command->kind == LDC_COMMAND_MAP)
@@ -92,7 +80,7 @@ static void report_mapped(Partners *partners, const LdcAccess *earlier, const Ld
     ldc_finding_remark(finding, (is_unmap ? other->mapping.map : other)->call.location,
                        "it was mapped here");
     if (is_unmap)
-        ldc_race_advise(finding, other, later->command);
+        LDC_WORDING(ldc_command_api(later->command), advise_order)(finding, other, later->command);
     else
         ldc_finding_fix(finding, "unmap it before this command");
 }
@@ -144,7 +132,8 @@ static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void 
     ldc_finding_say(finding, "%s %s %s, which %s %s, and nothing orders the two",
                     ldc_command_text(later->command), action_of(later), bytes,
                     ldc_command_text(earlier->command), action_of(earlier));
-    ldc_race_advise(finding, earlier->command, later->command);
+    LDC_WORDING(ldc_command_api(later->command), advise_order)
+    (finding, earlier->command, later->command);
 }
 
 static void check_mappings(Partners *partners, const LdcAccess *access)
@@ -155,7 +144,7 @@ static void check_mappings(Partners *partners, const LdcAccess *access)
         !ldc_process_trusts(command->call.process, access->memory))
         return;
     size_t seen = 0;
-    for (const GList *link = storage->mappings.tail; link && seen++ < LDC_MAX_PENDING;
+    for (const GList *link = ldc_storage_mappings(storage)->tail; link && seen++ < LDC_MAX_MAPPINGS;
          link = link->prev) {
         const LdcCommand *map = link->data;
         int writers = (map->accesses[0].direction == LDC_WRITE) + (access->direction == LDC_WRITE);
@@ -163,7 +152,7 @@ static void check_mappings(Partners *partners, const LdcAccess *access)
         if (map->mapping.is_live && writers >= (command->kind == LDC_COMMAND_MAP ? 2 : 1))
             report_mapped(partners, &map->accesses[0], access);
     }
-    partners->report->uncompared += seen > LDC_MAX_PENDING;
+    partners->report->uncompared += seen > LDC_MAX_MAPPINGS;
 }
 
 static void on_ready(void *report, LdcCommand *command)
@@ -175,12 +164,11 @@ static void on_ready(void *report, LdcCommand *command)
         if (!storage || !access->is_valid || !storage->views)
             continue;
         // The host reaches these unseen, but commands still need an order among them.
-        if (storage->is_untracked &&
-            !(access->memory->flags & (LDC_MEMORY_MANAGED | LDC_MEMORY_PINNED)))
+        if (storage->is_untracked && !access->memory->is_managed && !access->memory->is_pinned)
             continue;
         check_mappings(&partners, access);
-        partners.report->uncompared +=
-            !ldc_pending_add(&storage->pending, access, on_unordered, &partners);
+        partners.report->uncompared += !ldc_pending_add(
+            ldc_states_get(&storage->states, &pending_class), access, on_unordered, &partners);
     }
 }
 

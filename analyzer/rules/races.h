@@ -1,7 +1,7 @@
-// What the rules on unordered commands share.
+// What the rule on races shares with the one on lifetimes.
 #pragma once
 
-#include "analyzer/rules/findings.h"
+#include "analyzer/rules/pending.h"
 
-// Names the earlier command, and the wait that would order the two.
-void ldc_race_advise(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later);
+// The storage's accesses that the host has not waited for; NULL where it never had one.
+const LdcPending *ldc_races_pending(const LdcStorage *storage);

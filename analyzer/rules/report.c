@@ -1,7 +1,6 @@
 // One cause is one finding, with a count.
 #include "analyzer/rules/report.h"
 
-#include "analyzer/apis/cuda/lifetimes.h"
 #include "analyzer/model/text.h"
 
 #include <string.h>
@@ -114,37 +113,22 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
     }
 }
 
-LdcReport *ldc_report_new(LdcModel *model)
+const LdcObserver ldc_report_observer = {
+    .enqueued = on_enqueued, .called = on_called, .doubted = on_doubted};
+
+void ldc_report_init(LdcReport *report)
 {
-    static const LdcObserver accounts = {
-        .enqueued = on_enqueued, .called = on_called, .doubted = on_doubted};
-    LdcReport *report = g_new(LdcReport, 1);
     *report = (LdcReport){
         .findings = g_ptr_array_new_with_free_func(ldc_finding_free),
         .causes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL),
         .latest = INT64_MIN,
     };
-    for (const LdcRule *const *rule = ldc_rules; *rule; rule++) {
-        if ((*rule)->observer)
-            ldc_model_subscribe(model, (*rule)->observer, report);
-    }
-    ldc_model_subscribe(model, &ldc_cuda_lifetimes_observer, report);
     ldc_coverage_init(&report->coverage);
-    report->libraries = ldc_libraries_new(model);
-    report->demotions = ldc_demotions_new(model, report);
-    ldc_guards_init(&report->guards);
-    ldc_model_subscribe(model, &ldc_guards_observer, report);
-    ldc_model_subscribe(model, &accounts, report);
-    return report;
 }
 
-void ldc_report_free(LdcReport *report)
+void ldc_report_clear(LdcReport *report)
 {
     g_hash_table_unref(report->causes);
     g_ptr_array_unref(report->findings);
     ldc_coverage_clear(&report->coverage);
-    ldc_libraries_free(report->libraries);
-    ldc_demotions_free(report->demotions);
-    ldc_guards_clear(&report->guards);
-    g_free(report);
 }

@@ -39,8 +39,14 @@ struct LdcCause {
     const void *other;         // a second label or name, by its address
 };
 
+// Subscribes all rules to the model. These two are in rules.c.
 LdcReport *ldc_report_new(LdcModel *model);
 void ldc_report_free(LdcReport *report);
+
+// For those two: the findings and the coverage alone, and the observer that keeps them.
+void ldc_report_init(LdcReport *report);
+void ldc_report_clear(LdcReport *report);
+extern const LdcObserver ldc_report_observer;
 
 // Returns a new finding for the rule to word, or NULL where it only counted a known one.
 LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause);

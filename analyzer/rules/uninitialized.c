@@ -23,11 +23,7 @@ static LdcFinding *add(LdcReport *report, const LdcAccess *access, LdcRange byte
                         ldc_command_text(command), place,
                         access->memory->kind == LDC_MEMORY_IMAGE ? " some of the pixels" : "");
     ldc_finding_remark_creation(finding, access->memory);
-    ldc_finding_fix(
-        finding,
-        command->call.function->openmp
-            ? "map it with 'to' or 'tofrom', write it on the device, or do not copy it back"
-            : "write or fill it first: new memory does not hold zeros");
+    ldc_finding_fix(finding, "%s", LDC_WORDING(ldc_command_api(command), unwritten_fix));
     return finding;
 }
 

@@ -1,7 +1,33 @@
 // Notes on transfers that change nothing, and on buffers that nothing uses.
-#include "analyzer/apis/openmp/offload.h"
 #include "analyzer/model/text.h"
 #include "analyzer/rules/report.h"
+
+// Of one storage. Each command is NULL unless it was a read or a write.
+typedef struct {
+    LdcCommand *last_command, *last_writer;
+    uint64_t unseen_writes; // the storage's count when those were noted
+} History;
+
+static void clear_history(void *data)
+{
+    History *history = data;
+    g_clear_pointer(&history->last_command, ldc_command_drop);
+    g_clear_pointer(&history->last_writer, ldc_command_drop);
+}
+
+static const LdcStateClass history_class = {sizeof(History), clear_history};
+
+// NULL where the storage has had no transfer, unless `is_needed`.
+static History *history_of(LdcStorage *storage, bool is_needed)
+{
+    History *history = is_needed ? ldc_states_get(&storage->states, &history_class)
+                                 : ldc_states_find(&storage->states, &history_class);
+    if (history && history->unseen_writes != storage->unseen_writes) {
+        clear_history(history);
+        history->unseen_writes = storage->unseen_writes;
+    }
+    return history;
+}
 
 // The bytes on the device of a read or write without rows; else an empty range.
 static LdcRange device_bytes(const LdcCommand *command, LdcCommandKind kind)
@@ -30,11 +56,10 @@ static void note(LdcReport *report, const LdcAccess *access, const LdcCommand *e
     ldc_finding_remark(finding, earlier->call.location, "the earlier transfer is here");
 }
 
-static void check_transfer(LdcReport *report, const LdcAccess *access)
+static void check_transfer(LdcReport *report, const LdcAccess *access, const History *history)
 {
     const LdcCommand *command = access->command;
-    const LdcCommand *last = access->memory->storage->last_command,
-                     *writer = access->memory->storage->last_writer;
+    const LdcCommand *last = history->last_command, *writer = history->last_writer;
     LdcRange written = device_bytes(command, LDC_COMMAND_WRITE),
              unread = device_bytes(last, LDC_COMMAND_WRITE);
     if (is_same_range(written, device_bytes(writer, LDC_COMMAND_WRITE)) && command->sample &&
@@ -64,12 +89,15 @@ static void on_ready(void *report, LdcCommand *command)
         if (!memory || !memory->storage->views)
             continue;
         bool is_transfer = command->kind == LDC_COMMAND_READ || command->kind == LDC_COMMAND_WRITE;
+        History *history = history_of(memory->storage, is_transfer);
+        if (!history)
+            continue;
         if (is_transfer && !(memory->flags & LDC_MEMORY_USE_HOST) &&
             ldc_process_written(command->call.process, memory))
-            check_transfer(report, access);
-        assign(&memory->storage->last_command, is_transfer ? command : NULL);
+            check_transfer(report, access, history);
+        assign(&history->last_command, is_transfer ? command : NULL);
         if (access->direction == LDC_WRITE)
-            assign(&memory->storage->last_writer, is_transfer ? command : NULL);
+            assign(&history->last_writer, is_transfer ? command : NULL);
     }
 }
 
@@ -77,7 +105,7 @@ static void check_use(LdcReport *report, LdcProcess *process, LdcObject *object)
 {
     LdcMemory *memory = (LdcMemory *)object;
     if (object->kind == LDC_OBJECT_MEMORY)
-        ldc_offload_catch_up(process, memory);
+        ldc_memory_refresh(process, memory);
     if (object->kind != LDC_OBJECT_MEMORY || memory->storage->is_used ||
         !ldc_process_written(process, memory))
         return;

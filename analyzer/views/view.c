@@ -24,6 +24,15 @@ static char *count_processes(uint64_t count, const LdcTotals *totals)
                : g_strdup_printf("%" PRIu64 " of %" PRIu64 " processes", count, totals->processes);
 }
 
+// A new string: "OpenCL, CUDA or OpenMP".
+static char *list_apis(void)
+{
+    GString *names = g_string_new(ldc_apis[0]->name);
+    for (const LdcApi *const *api = ldc_apis + 1; *api; api++)
+        g_string_append_printf(names, "%s%s", api[1] ? ", " : " or ", (*api)->name);
+    return g_string_free(names, FALSE);
+}
+
 GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -53,10 +62,13 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
             g_strdup_printf("%" PRIu64
                             " process%s not recorded, having escaped the recording or outlived it",
                             unrecorded, unrecorded == 1 ? " was" : "es were"));
-    if (totals->calls == 0 && ldc_totals_is_complete(totals))
-        g_ptr_array_add(lines, g_strdup(totals->recording.recorded_rank || unrecorded
-                                            ? "no OpenCL, CUDA or OpenMP call was recorded"
-                                            : "the program made no OpenCL, CUDA or OpenMP call"));
+    if (totals->calls == 0 && ldc_totals_is_complete(totals)) {
+        g_autofree char *apis = list_apis();
+        g_ptr_array_add(lines, g_strdup_printf(totals->recording.recorded_rank || unrecorded
+                                                   ? "no %s call was recorded"
+                                                   : "the program made no %s call",
+                                               apis));
+    }
     if (totals->lost_events)
         g_ptr_array_add(lines, g_strdup_printf("the trace is incomplete: %" PRIu64 " event%s lost",
                                                totals->lost_events,

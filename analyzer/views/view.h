@@ -16,7 +16,6 @@ typedef struct {
     const char *suppress, *suppress_text; // a file of suppressions, or what one holds
     const char *folder, *program_of;
     const char *expectations, *expectations_name; // what a file of them holds; NULL to generate one
-    void (*list_names)(GPtrArray *names);         // of the decoder's statuses, flags and constants
     LdcNumber buffer, last;
     bool names_only, calls, notes, full, coverage;
 } LdcViewOptions;

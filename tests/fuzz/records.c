@@ -11,6 +11,7 @@
 #include "analyzer/views/view.h"
 #include "plugins/schema.h"
 #include "tests/fuzz/mutation.h"
+#include "tracepoints/format.h"
 
 #define PICK(random, array) (array)[mutation_below(random, G_N_ELEMENTS(array))]
 
@@ -105,10 +106,10 @@ static const char *choose_cuda_event(GRand *random, size_t index)
 static void make_cuda(GRand *random, LdcRecord *record)
 {
     if (record->kind == LDC_RECORD_QUEUE) {
-        record->as.object.properties = LDC_QUEUE_LEGACY << mutation_below(random, 3);
+        record->as.object.properties = LDC_QUEUE_DEFAULT << mutation_below(random, 3);
     } else if (record->kind == LDC_RECORD_MEMORY) {
         record->as.object.kind = LDC_MEMORY_SVM;
-        record->as.object.flags = LDC_MEMORY_DEVICE << mutation_below(random, 4);
+        record->as.object.flags = TRACE_MEMORY_DEVICE << mutation_below(random, 4);
     } else if (record->kind == LDC_RECORD_KERNEL) {
         record->as.object.argument_count = 2;
     } else if (record->kind == LDC_RECORD_SIGNATURE) {

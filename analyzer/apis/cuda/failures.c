@@ -1,4 +1,5 @@
-// A refused call is at fault itself. A fault on the device is told by every call from then on.
+// A refused call is at fault itself. After a fault on the device every call fails, and then the
+// launches that had not finished are named.
 #include "analyzer/apis/cuda/failures.h"
 
 #include "analyzer/model/text.h"
@@ -7,43 +8,42 @@
 
 enum { MAX_SUSPECTS = 6, MAX_BLOCK = 1024 };
 
-typedef enum { REFUSAL, ANSWER, STICKY } Nature;
-
 typedef struct {
     int32_t status;
-    Nature nature;
+    LdcFailureKind kind;
     const char *meaning;
 } Status;
 
 static const Status *find_status(int32_t status)
 {
     static const Status statuses[] = {
-        {1, REFUSAL, "an argument has a value that this function does not take"},
-        {2, REFUSAL, "there is not enough free memory"},
-        {9, REFUSAL, "the device does not support this grid, block or shared memory"},
-        {34, ANSWER, "only the stub of the driver's library was found"},
-        {35, ANSWER, "the driver is missing, or older than the runtime"},
-        {100, ANSWER, "there is no CUDA device"},
-        {101, REFUSAL, "there is no such device"},
-        {209, REFUSAL, "the program has no code for this device's architecture"},
-        {214, STICKY, "the device's memory has an error that could not be corrected"},
-        {222, REFUSAL, "the PTX is newer than the driver"},
-        {226, STICKY, "the device had a fault, which it contained"},
-        {400, REFUSAL, "a stream, event or other handle is not valid"},
-        {700, STICKY, "a kernel used an address that is not valid"},
-        {701, REFUSAL, "the block needs more registers or other resources than the device has"},
-        {702, STICKY, "a kernel ran longer than the device allows"},
-        {704, ANSWER, "access to the peer is enabled already"},
-        {710, STICKY, "an assertion in a kernel failed"},
-        {714, STICKY, "a kernel overflowed or damaged its stack"},
-        {715, STICKY, "a kernel met an illegal instruction"},
-        {716, STICKY, "a kernel used an address that is not aligned"},
-        {717, STICKY, "a kernel used an address of the wrong address space"},
-        {718, STICKY, "a kernel jumped to an address that is not valid"},
-        {719, STICKY, "a kernel stopped with an exception"},
-        {721, STICKY, "a kernel ended without freeing its tensor memory"},
-        {900, REFUSAL, "this is not allowed while a stream is being captured"},
-        {901, REFUSAL, "an earlier error has spoiled the stream's capture"},
+        {1, LDC_FAILURE_REFUSAL, "an argument has a value that this function does not take"},
+        {2, LDC_FAILURE_REFUSAL, "there is not enough free memory"},
+        {9, LDC_FAILURE_REFUSAL, "the device does not support this grid, block or shared memory"},
+        {34, LDC_FAILURE_ANSWER, "only the stub of the driver's library was found"},
+        {35, LDC_FAILURE_ANSWER, "the driver is missing, or older than the runtime"},
+        {100, LDC_FAILURE_ANSWER, "there is no CUDA device"},
+        {101, LDC_FAILURE_REFUSAL, "there is no such device"},
+        {209, LDC_FAILURE_REFUSAL, "the program has no code for this device's architecture"},
+        {214, LDC_FAILURE_STICKY, "the device's memory has an error that could not be corrected"},
+        {222, LDC_FAILURE_REFUSAL, "the PTX is newer than the driver"},
+        {226, LDC_FAILURE_STICKY, "the device had a fault, which it contained"},
+        {400, LDC_FAILURE_REFUSAL, "a stream, event or other handle is not valid"},
+        {700, LDC_FAILURE_STICKY, "a kernel used an address that is not valid"},
+        {701, LDC_FAILURE_REFUSAL,
+         "the block needs more registers or other resources than the device has"},
+        {702, LDC_FAILURE_STICKY, "a kernel ran longer than the device allows"},
+        {704, LDC_FAILURE_ANSWER, "access to the peer is enabled already"},
+        {710, LDC_FAILURE_STICKY, "an assertion in a kernel failed"},
+        {714, LDC_FAILURE_STICKY, "a kernel overflowed or damaged its stack"},
+        {715, LDC_FAILURE_STICKY, "a kernel met an illegal instruction"},
+        {716, LDC_FAILURE_STICKY, "a kernel used an address that is not aligned"},
+        {717, LDC_FAILURE_STICKY, "a kernel used an address of the wrong address space"},
+        {718, LDC_FAILURE_STICKY, "a kernel jumped to an address that is not valid"},
+        {719, LDC_FAILURE_STICKY, "a kernel stopped with an exception"},
+        {721, LDC_FAILURE_STICKY, "a kernel ended without freeing its tensor memory"},
+        {900, LDC_FAILURE_REFUSAL, "this is not allowed while a stream is being captured"},
+        {901, LDC_FAILURE_REFUSAL, "an earlier error has spoiled the stream's capture"},
         {0},
     };
     const Status *row = statuses;
@@ -58,7 +58,7 @@ static bool is_earlier(const LdcCommand *command, const LdcRecord *settled)
            command->call.seq == settled->as.sample.call;
 }
 
-// The shim looks at its probes within a failing wait, so those records are still queued behind it.
+// The shim collects its samples within a failing wait, so those records are still queued behind it.
 static bool is_over(const LdcCommand *command, const LdcRecord *call)
 {
     for (const LdcRecord *record = call;
@@ -140,39 +140,22 @@ static char *explain_sizes(const LdcRecord *record)
                                : NULL;
 }
 
-void ldc_cuda_judge_call(LdcReport *report, const LdcCall *call, const char *kernel)
+LdcFailureKind ldc_cuda_classify_failure(const LdcCall *call)
 {
-    LdcProcess *process = call->process;
-    if (call->status == 0 && call->function->role == LDC_ROLE_RESET)
-        process->sticky_status = 0;
-    if (call->status == 0 || call->status == process->sticky_status)
-        return;
+    return find_status(call->status)->kind;
+}
+
+void ldc_cuda_explain_failure(LdcFinding *finding, const LdcCall *call)
+{
     const Status *status = find_status(call->status);
-    if (status->nature == STICKY)
-        process->sticky_status = call->status;
-    else if (report->is_call_explained)
-        return;
-    LdcCause cause = {
-        .rule = &ldc_rule_api_error,
-        .call = call,
-        .detail = (uint64_t)g_str_hash(call->function->name) << 32 | (uint32_t)call->status,
-        .other = kernel,
-    };
-    LdcFinding *finding = ldc_report_add(report, &cause);
-    bool is_question = status->nature == ANSWER || call->function->role == LDC_ROLE_QUERY;
-    if (status->nature == REFUSAL && !is_question)
-        ldc_demote_if_handled(report->demotions, &cause);
-    if (!finding)
-        return;
-    finding->kernel = kernel;
-    g_autofree char *sizes = status->nature == REFUSAL ? explain_sizes(call->record) : NULL;
+    g_autofree char *sizes =
+        status->kind == LDC_FAILURE_REFUSAL ? explain_sizes(call->record) : NULL;
     const char *reason = sizes ? sizes : status->meaning;
-    g_autofree char *what = kernel ? g_strdup_printf("the launch of kernel '%s'", kernel)
-                                   : g_strdup(call->function->name);
+    g_autofree char *what = finding->kernel
+                                ? g_strdup_printf("the launch of kernel '%s'", finding->kernel)
+                                : g_strdup(call->function->name);
     ldc_finding_say(finding, "%s failed with %s%s%s", what, ldc_status_text(call),
                     reason ? ": " : "", reason ? reason : "");
-    if (status->nature == STICKY)
+    if (status->kind == LDC_FAILURE_STICKY)
         name_suspects(finding, call);
-    else if (is_question)
-        finding->severity = LDC_NOTE;
 }

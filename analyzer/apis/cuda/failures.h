@@ -1,7 +1,7 @@
-// Words the failures of CUDA's calls.
+// Explains the failures of CUDA's calls. See api.h for each function.
 #pragma once
 
-#include "analyzer/rules/report.h"
+#include "analyzer/rules/findings.h"
 
-// Takes every CUDA call, failed or not. `kernel` is that of a launch, or NULL.
-void ldc_cuda_judge_call(LdcReport *report, const LdcCall *call, const char *kernel);
+LdcFailureKind ldc_cuda_classify_failure(const LdcCall *call);
+void ldc_cuda_explain_failure(LdcFinding *finding, const LdcCall *call);

@@ -53,14 +53,14 @@ static bool is_kernel_of(const char *function, const char *stub)
     return strstr(stub, mangled) != NULL;
 }
 
-size_t ldc_cuda_count_plumbing(const LdcStackFrame *frames, size_t count)
+size_t ldc_cuda_count_runtime_frames(const LdcStackFrame *frames, size_t count)
 {
-    size_t plumbing = 0;
+    size_t runtime = 0;
     const char *stub = NULL;
     for (size_t i = 0; i + 1 < count; i++) {
         const LdcFrame *frame = &frames[i].frame;
         if (is_stub(frame) || is_runtime(&frames[i])) {
-            plumbing = i + 1;
+            runtime = i + 1;
             stub = MATCHES(frame->function, "*__device_stub__Z*") ? frame->function : stub;
         } else if (is_kernel_of(frame->function, stub)) {
             return i + 1;
@@ -68,5 +68,5 @@ size_t ldc_cuda_count_plumbing(const LdcStackFrame *frames, size_t count)
             break;
         }
     }
-    return plumbing;
+    return runtime;
 }

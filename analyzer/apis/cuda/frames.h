@@ -7,4 +7,4 @@
 bool ldc_cuda_is_header(const char *file);
 
 // How many of the innermost frames only pass on the program's call. Never all of them.
-size_t ldc_cuda_count_plumbing(const LdcStackFrame *frames, size_t count);
+size_t ldc_cuda_count_runtime_frames(const LdcStackFrame *frames, size_t count);

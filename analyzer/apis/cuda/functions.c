@@ -1,33 +1,7 @@
 // Makes a function of each name that a trace gives, as every release of CUDA brings new ones.
 #include "analyzer/apis/cuda/functions.h"
 
-#include "analyzer/apis/cuda/statuses.h"
 #include "tracepoints/format.h"
-
-#include <glib.h>
-#include <string.h>
-
-static bool has_any(const char *name, const char *const *parts)
-{
-    while (*parts && !strstr(name, *parts))
-        parts++;
-    return *parts != NULL;
-}
-
-static LdcRole role_of(const char *name)
-{
-    if (has_any(name, (const char *[]){"DeviceReset", "CtxReset", "CtxDestroy", NULL}))
-        return LDC_ROLE_RESET;
-    if (has_any(name, (const char *[]){"LaunchHostFunc", "StreamAddCallback", NULL}))
-        return LDC_ROLE_HOST_FUNCTION;
-    if (strstr(name, "HostRegister"))
-        return LDC_ROLE_PINNING;
-    if (strstr(name, "llocPitch") || g_str_equal(name, "cudaMalloc3D"))
-        return LDC_ROLE_PITCHED_ALLOCATION;
-    return has_any(name, (const char *[]){"Get", "Query", "CanAccess", "IsCapturing", NULL})
-               ? LDC_ROLE_QUERY
-               : LDC_ROLE_PLAIN;
-}
 
 const LdcFunction *ldc_cuda_function(const char *name)
 {
@@ -43,13 +17,11 @@ const LdcFunction *ldc_cuda_function(const char *name)
     LdcFunction *function = g_hash_table_lookup(functions, name);
     if (!function) {
         function = g_new(LdcFunction, 1);
-        *function =
-            (LdcFunction){.name = g_intern_string(name),
-                          .parameters = parameters,
-                          .role = role_of(name),
-                          .status_name = g_str_has_prefix(name, "cuda") ? ldc_cuda_runtime_status
-                                                                        : ldc_cuda_driver_status,
-                          .is_cuda = true};
+        *function = (LdcFunction){.api = &ldc_cuda_api,
+                                  .name = g_intern_string(name),
+                                  .parameters = parameters,
+                                  .role = ldc_cuda_role(name),
+                                  .counted = ldc_cuda_released_kind(name)};
         g_hash_table_insert(functions, (void *)function->name, function);
     }
     g_mutex_unlock(&mutex);

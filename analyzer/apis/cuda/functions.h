@@ -1,10 +1,14 @@
-// What the analyzer needs to know of CUDA's functions. No header of CUDA's is needed for it.
+// CUDA's functions. No header of CUDA's is needed for them.
 #pragma once
 
-#include "analyzer/intake/records.h"
+#include "analyzer/model/api.h"
 
-// NULL for a name that cannot be one of them.
+extern const LdcApi ldc_cuda_api;
+
+// See api.h for these two.
 const LdcFunction *ldc_cuda_function(const char *name);
-
-// Puts the record of a CUDA call in the model's terms.
 void ldc_cuda_adapt(LdcRecord *record);
+
+// From the table in roles.c.
+LdcRole ldc_cuda_role(const char *name);
+LdcObjectKind ldc_cuda_released_kind(const char *name);

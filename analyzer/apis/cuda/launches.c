@@ -6,7 +6,15 @@
 // How far before its allocation a pointer is taken to lie at most, as for an index from 1.
 enum { BORDER_BYTES = 64 };
 
-void ldc_take_signature(LdcProcess *process, const LdcRecord *record)
+// A process has this empty state once it has had pinned memory.
+static const LdcStateClass pinned_class = {0};
+
+void ldc_cuda_note_pinned_memory(LdcProcess *process)
+{
+    ldc_states_get(&process->states, &pinned_class);
+}
+
+void ldc_cuda_take_signature(LdcProcess *process, const LdcRecord *record)
 {
     LdcKernel *kernel = ldc_process_find(process, record->as.signature.kernel, LDC_OBJECT_KERNEL);
     LdcWords sizes = record->as.signature.sizes;
@@ -22,6 +30,17 @@ void ldc_take_signature(LdcProcess *process, const LdcRecord *record)
     kernel->signature = signature ? g_intern_string(signature) : kernel->symbol;
     kernel->sizes = g_memdup2(sizes.items, sizes.count * sizeof *sizes.items);
     kernel->unanalyzed = NULL;
+}
+
+LdcKernelCode *ldc_cuda_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason)
+{
+    if (kernel->symbol)
+        return ldc_compiler_find_cuda_kernel(compiler, ldc_build_image(kernel->build),
+                                             kernel->symbol, kernel->sizes, kernel->argument_count);
+    *reason = ldc_build_failure(kernel->build);
+    if (!*reason)
+        *reason = kernel->build ? "the trace does not hold the kernel's signature" : LDC_NO_BUILD;
+    return NULL;
 }
 
 // `handle` is the allocation that the shim found, or 0.
@@ -77,7 +96,8 @@ static const LdcMemory *next_pointee(const LdcCommand *command, size_t index, si
     return NULL;
 }
 
-static bool strays(const LdcCommand *command, size_t index)
+// Whether the launch may write, through this argument, outside the allocation that it points into.
+static bool writes_beyond(const LdcCommand *command, size_t index)
 {
     const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
@@ -94,29 +114,37 @@ static bool strays(const LdcCommand *command, size_t index)
     return reach.begin < -offset || reach.end > (int64_t)ldc_memory_size(argument->memory) - offset;
 }
 
-bool ldc_cuda_writes_elsewhere(const LdcCommand *command)
+static bool has_unlisted_writes(const LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
     if (!launch->footprints || ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel))
         return true;
     for (size_t i = 0; i < launch->argument_count; i++) {
-        if (strays(command, i))
+        if (writes_beyond(command, i))
             return true;
     }
     return false;
 }
 
-void ldc_cuda_note_host_writes(const LdcCommand *command)
+void ldc_cuda_before_launch(LdcCommand *command)
+{
+    command->launch.has_unlisted_writes = has_unlisted_writes(command);
+}
+
+// Notes the pinned memory that the launch may write, as for a download.
+void ldc_cuda_after_launch(const LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
     LdcProcess *process = command->call.process;
-    for (size_t i = 0; process->has_pinned_memory && i < launch->argument_count; i++) {
+    if (command->call.status != 0 || !ldc_states_find(&process->states, &pinned_class))
+        return;
+    for (size_t i = 0; i < launch->argument_count; i++) {
         if (launch->arguments[i].memory && !launch->arguments[i].may_write)
             continue;
         size_t offset = 0;
         for (const LdcMemory *memory; (memory = next_pointee(command, i, &offset));) {
             uint64_t begin = memory->object.handle;
-            if (memory->flags & LDC_MEMORY_PINNED)
+            if (memory->is_pinned)
                 ldc_downloads_add(&process->downloads,
                                   (LdcRange){begin, begin + ldc_memory_size(memory)},
                                   &command->stamp);

@@ -3,16 +3,16 @@
 
 #include "analyzer/model/process.h"
 
-void ldc_take_signature(LdcProcess *process, const LdcRecord *record);
+void ldc_cuda_take_signature(LdcProcess *process, const LdcRecord *record);
 
-// Sets all of the kernel's arguments from the record of its launch.
+// See api.h for these.
 void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel);
+LdcKernelCode *ldc_cuda_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason);
+void ldc_cuda_before_launch(LdcCommand *command);
+void ldc_cuda_after_launch(const LdcCommand *command);
 
-// Whether the launch may write device memory that its accesses do not name.
-bool ldc_cuda_writes_elsewhere(const LdcCommand *command);
-
-// Takes note of the pinned memory that the launch may write. It has its stamp by now.
-void ldc_cuda_note_host_writes(const LdcCommand *command);
+// From now on the process's launches may write host memory.
+void ldc_cuda_note_pinned_memory(LdcProcess *process);
 
 // Whether the argument may be meant for a live allocation beside the one that it points into, as a
 // pointer just past an end or before a start is.

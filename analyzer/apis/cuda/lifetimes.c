@@ -1,11 +1,47 @@
 // Freed arguments, and stream-ordered memory, which lives between two commands.
 #include "analyzer/apis/cuda/lifetimes.h"
 
+#include "analyzer/apis/cuda/functions.h"
 #include "analyzer/apis/cuda/launches.h"
+#include "analyzer/apis/cuda/streams.h"
 #include "analyzer/model/text.h"
+#include "tracepoints/format.h"
 
 // Of more unordered commands that use one allocation, the oldest are forgotten.
 enum { MAX_USERS = 64 };
+
+// Of one stream-ordered allocation. Each member may be NULL.
+typedef struct {
+    LdcCommand *allocation;
+    GPtrArray *users; // of LdcCommand: the latest, which no other is known to follow
+} Life;
+
+static void clear_life(void *data)
+{
+    Life *life = data;
+    ldc_command_drop(life->allocation);
+    g_clear_pointer(&life->users, g_ptr_array_unref);
+}
+
+static Life *life_of(const LdcMemory *memory)
+{
+    static const LdcStateClass class = {sizeof(Life), clear_life};
+    return ldc_states_get(&memory->storage->states, &class);
+}
+
+void ldc_cuda_note_allocation(LdcMemory *memory, LdcCommand *command)
+{
+    Life *life = life_of(memory);
+    if (!life->allocation)
+        life->allocation = ldc_command_hold(command);
+}
+
+void ldc_cuda_releasing(const LdcCall *call, LdcObject *object)
+{
+    if (object->kind == LDC_OBJECT_MEMORY &&
+        !(((const LdcMemory *)object)->flags & TRACE_MEMORY_STREAM_ORDERED))
+        ldc_cuda_wait_for_device(call);
+}
 
 static const char *ended(const LdcObject *object)
 {
@@ -18,7 +54,14 @@ static void remark_life(LdcFinding *finding, const LdcObject *object)
     ldc_finding_remark(finding, object->created, "it was created here");
 }
 
-void ldc_cuda_word_late_call(LdcFinding *finding, const LdcCall *call, const LdcObject *object)
+char *ldc_cuda_describe_leak(const LdcObject *object, const char **fix)
+{
+    (void)fix;
+    return g_strdup_printf("%s that is created here is never %s", ldc_object_text(object),
+                           ended(object));
+}
+
+void ldc_cuda_explain_released(LdcFinding *finding, const LdcCall *call, const LdcObject *object)
 {
     bool is_second = finding->rule == &ldc_rule_double_release;
     ldc_finding_say(finding, "%s is given %s, which is %s already", call->function->name,
@@ -46,7 +89,8 @@ static bool is_meant(const LdcCommand *command, size_t index)
 static void on_enqueued(void *report, LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
-    if (command->kind != LDC_COMMAND_LAUNCH || !launch->symbol || !launch->is_sure)
+    if (command->kind != LDC_COMMAND_LAUNCH || ldc_command_api(command) != &ldc_cuda_api ||
+        !launch->is_sure)
         return;
     for (size_t i = 0; i < launch->argument_count; i++) {
         const LdcLaunchArgument *argument = &launch->arguments[i];
@@ -76,7 +120,7 @@ static bool is_before(const LdcCommand *earlier, const LdcCommand *later)
 
 static void check_allocation(LdcReport *report, const LdcMemory *memory, const LdcCommand *user)
 {
-    const LdcCommand *allocation = memory->storage->allocation;
+    const LdcCommand *allocation = life_of(memory)->allocation;
     LdcFinding *finding =
         allocation && !is_before(allocation, user)
             ? ldc_report_add(report,
@@ -92,16 +136,15 @@ static void check_allocation(LdcReport *report, const LdcMemory *memory, const L
                              "it with cudaStreamWaitEvent");
 }
 
-static void add_user(LdcStorage *storage, LdcCommand *command)
+static void add_user(Life *life, LdcCommand *command)
 {
-    if (!storage->users)
-        storage->users = g_ptr_array_new_with_free_func(ldc_command_drop);
-    for (guint i = storage->users->len; i-- > 0;) {
-        if (is_before(storage->users->pdata[i], command) ||
-            (i == 0 && storage->users->len == MAX_USERS))
-            g_ptr_array_remove_index(storage->users, i);
+    if (!life->users)
+        life->users = g_ptr_array_new_with_free_func(ldc_command_drop);
+    for (guint i = life->users->len; i-- > 0;) {
+        if (is_before(life->users->pdata[i], command) || (i == 0 && life->users->len == MAX_USERS))
+            g_ptr_array_remove_index(life->users, i);
     }
-    g_ptr_array_add(storage->users, ldc_command_hold(command));
+    g_ptr_array_add(life->users, ldc_command_hold(command));
 }
 
 static void on_ready(void *report, LdcCommand *command)
@@ -109,23 +152,23 @@ static void on_ready(void *report, LdcCommand *command)
     for (size_t i = 0; i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
         const LdcMemory *memory = access->memory;
-        if (!memory || !(memory->flags & LDC_MEMORY_STREAM_ORDERED) || !memory->storage->views ||
+        if (!memory || !(memory->flags & TRACE_MEMORY_STREAM_ORDERED) || !memory->storage->views ||
             ldc_range_is_empty(access->region.bounds) ||
             (i && command->accesses[i - 1].memory == memory))
             continue;
         check_allocation(report, memory, command);
-        add_user(memory->storage, command);
+        add_user(life_of(memory), command);
     }
 }
 
 static void on_object_released(void *report, const LdcCall *call, LdcObject *object)
 {
     const LdcMemory *memory = (const LdcMemory *)object;
-    if (object->kind != LDC_OBJECT_MEMORY || !(memory->flags & LDC_MEMORY_STREAM_ORDERED) ||
+    if (object->kind != LDC_OBJECT_MEMORY || !(memory->flags & TRACE_MEMORY_STREAM_ORDERED) ||
         !ldc_process_trusts(call->process, object))
         return;
     const LdcCommand *freeing = ldc_thread_call(call->process->thread)->command, *user = NULL;
-    const GPtrArray *users = memory->storage->users;
+    const GPtrArray *users = life_of(memory)->users;
     for (guint i = 0; users && i < users->len; i++)
         user = is_before(users->pdata[i], freeing) ? user : users->pdata[i];
     if (!users && freeing)

@@ -6,4 +6,10 @@
 // Its data is the LdcReport.
 extern const LdcObserver ldc_cuda_lifetimes_observer;
 
-void ldc_cuda_word_late_call(LdcFinding *finding, const LdcCall *call, const LdcObject *object);
+// The stream-ordered memory was allocated by this command.
+void ldc_cuda_note_allocation(LdcMemory *memory, LdcCommand *command);
+
+// See api.h for these.
+void ldc_cuda_releasing(const LdcCall *call, LdcObject *object);
+void ldc_cuda_explain_released(LdcFinding *finding, const LdcCall *call, const LdcObject *object);
+char *ldc_cuda_describe_leak(const LdcObject *object, const char **fix);

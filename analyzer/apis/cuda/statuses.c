@@ -144,14 +144,10 @@ static const Names *find(int32_t status)
     return row;
 }
 
-const char *ldc_cuda_runtime_status(int32_t status)
+const char *ldc_cuda_name_status(const LdcFunction *function, int32_t status)
 {
-    return find(status)->runtime;
-}
-
-const char *ldc_cuda_driver_status(int32_t status)
-{
-    return find(status)->driver;
+    // The runtime's functions have the prefix "cuda", and the driver's "cu".
+    return g_str_has_prefix(function->name, "cuda") ? find(status)->runtime : find(status)->driver;
 }
 
 void ldc_cuda_list_statuses(GPtrArray *list)

@@ -1,6 +1,8 @@
 // Keeps the latest command of each busy stream, as a destroyed stream's commands still run.
 #include "analyzer/apis/cuda/streams.h"
 
+#include "analyzer/model/handlers/waits.h"
+
 // Of one context. The tables lead from a lane to its latest stamp.
 typedef struct {
     LdcStamp legacy;
@@ -15,7 +17,7 @@ static void stamp_free(void *stamp)
     g_free(stamp);
 }
 
-void ldc_streams_free(void *data)
+static void streams_free(void *data)
 {
     Streams *streams = data;
     ldc_stamp_clear(&streams->legacy);
@@ -24,14 +26,29 @@ void ldc_streams_free(void *data)
     g_free(streams);
 }
 
+static void clear_contexts(void *table)
+{
+    g_hash_table_unref(*(GHashTable **)table);
+}
+
+// A context's handle to its Streams.
+static GHashTable *contexts_of(LdcProcess *process)
+{
+    static const LdcStateClass class = {sizeof(GHashTable *), clear_contexts};
+    GHashTable **table = ldc_states_get(&process->states, &class);
+    if (!*table)
+        *table = g_hash_table_new_full(NULL, NULL, NULL, streams_free);
+    return *table;
+}
+
 static Streams *streams_of(LdcProcess *process, uint64_t context)
 {
-    Streams *streams = g_hash_table_lookup(process->streams, LDC_KEY(context));
+    Streams *streams = g_hash_table_lookup(contexts_of(process), LDC_KEY(context));
     if (!streams) {
         streams = g_new(Streams, 1);
         *streams = (Streams){.busy = g_hash_table_new_full(NULL, NULL, NULL, stamp_free),
                              .unjoined = g_hash_table_new(NULL, NULL)};
-        g_hash_table_insert(process->streams, LDC_KEY(context), streams);
+        g_hash_table_insert(contexts_of(process), LDC_KEY(context), streams);
     }
     return streams;
 }
@@ -59,42 +76,45 @@ static void append_all(GArray *waits, GHashTable *stamps, bool copies)
     }
 }
 
-void ldc_streams_list_implied(LdcProcess *process, const LdcQueue *stream, GArray *waits)
+// Appends the stamps that a new command of the stream follows without an event. They are no copies.
+static void list_implied(const Streams *streams, const LdcQueue *stream, GArray *waits)
 {
-    const Streams *streams = streams_of(process, stream->context);
-    if (stream->properties & LDC_QUEUE_LEGACY) {
+    if (stream->properties & LDC_QUEUE_DEFAULT) {
         append_all(waits, streams->unjoined, false);
-    } else if (stream->properties & LDC_QUEUE_JOINS_LEGACY &&
+    } else if (stream->properties & LDC_QUEUE_JOINS_DEFAULT &&
                !g_hash_table_contains(streams->unjoined, stream->timeline.lane)) {
         g_array_append_val(waits, streams->legacy);
     }
 }
 
-void ldc_streams_note(LdcProcess *process, const LdcQueue *stream, const LdcStamp *stamp)
+static void note_command(Streams *streams, const LdcQueue *stream, const LdcStamp *stamp)
 {
-    Streams *streams = streams_of(process, stream->context);
     if (g_hash_table_size(streams->busy) >= streams->sweep_at)
         sweep(streams);
     LdcStamp *latest = g_hash_table_lookup(streams->busy, stamp->lane);
     if (!latest)
         g_hash_table_insert(streams->busy, stamp->lane, latest = g_new0(LdcStamp, 1));
     ldc_stamp_assign(latest, stamp);
-    if (stream->properties & LDC_QUEUE_LEGACY) {
+    if (stream->properties & LDC_QUEUE_DEFAULT) {
         ldc_stamp_assign(&streams->legacy, stamp);
         if (g_hash_table_size(streams->unjoined))
             g_hash_table_remove_all(streams->unjoined);
-    } else if (stream->properties & LDC_QUEUE_JOINS_LEGACY) {
+    } else if (stream->properties & LDC_QUEUE_JOINS_DEFAULT) {
         g_hash_table_insert(streams->unjoined, stamp->lane, latest);
     }
 }
 
-void ldc_streams_cover_stream(LdcProcess *process, const LdcQueue *stream, GArray *waits)
+LdcStamp ldc_cuda_enqueue(LdcProcess *process, LdcQueue *stream, const LdcStamp *events,
+                          size_t count)
 {
-    if (!(stream->properties & LDC_QUEUE_LEGACY))
-        return;
     Streams *streams = streams_of(process, stream->context);
-    g_hash_table_foreach_remove(streams->unjoined, is_over, NULL);
-    append_all(waits, streams->unjoined, true);
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(LdcStamp));
+    g_array_append_vals(waits, events, (guint)count);
+    list_implied(streams, stream, waits);
+    LdcStamp stamp = ldc_timeline_enqueue(&stream->timeline, LDC_STEP_PLAIN,
+                                          (LdcStamp *)waits->data, waits->len, &process->is_coarse);
+    note_command(streams, stream, &stamp);
+    return stamp;
 }
 
 static void cover_all(void *context, void *streams, void *waits)
@@ -104,15 +124,26 @@ static void cover_all(void *context, void *streams, void *waits)
     append_all(waits, ((Streams *)streams)->busy, true);
 }
 
-void ldc_streams_cover_context(LdcProcess *process, uint64_t context, GArray *waits)
+bool ldc_cuda_extend_wait(const LdcCall *call, const LdcQueue *stream, GArray *waits)
 {
-    cover_all(NULL, streams_of(process, context), waits);
+    if (stream && stream->properties & LDC_QUEUE_DEFAULT) {
+        Streams *streams = streams_of(call->process, stream->context);
+        g_hash_table_foreach_remove(streams->unjoined, is_over, NULL);
+        append_all(waits, streams->unjoined, true);
+    }
+    if (!ldc_process_find(call->process, call->record->queue, LDC_OBJECT_CONTEXT))
+        return false;
+    cover_all(NULL, streams_of(call->process, call->record->queue), waits);
+    return true;
 }
 
-bool ldc_streams_cover_device(LdcProcess *process, GArray *waits)
+void ldc_cuda_wait_for_device(const LdcCall *call)
 {
-    if (g_hash_table_size(process->streams) > 1)
-        return false;
-    g_hash_table_foreach(process->streams, cover_all, waits);
-    return true;
+    GArray *waits = ldc_waits_begin_implied(call);
+    GHashTable *contexts = contexts_of(call->process);
+    // Of several contexts, the trace does not tell which one the call waits for.
+    if (g_hash_table_size(contexts) > 1)
+        call->process->order++;
+    else
+        g_hash_table_foreach(contexts, cover_all, waits);
 }

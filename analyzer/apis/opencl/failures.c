@@ -69,7 +69,7 @@ static bool find_reason(LdcFailure *failure)
     return false;
 }
 
-void ldc_opencl_explain(LdcFinding *finding, const LdcCall *call)
+void ldc_opencl_explain_failure(LdcFinding *finding, const LdcCall *call)
 {
     const LdcRecord *record = call->record, *details = record->details;
     LdcFailure failure = {.call = call,
@@ -87,4 +87,19 @@ void ldc_opencl_explain(LdcFinding *finding, const LdcCall *call)
     if (failure.reason && failure.memory)
         ldc_finding_remark_creation(finding, failure.memory);
     g_free(failure.reason);
+}
+
+LdcFailureKind ldc_opencl_classify_failure(const LdcCall *call)
+{
+    switch (call->status) {
+    case CL_BUILD_PROGRAM_FAILURE:
+    case CL_COMPILE_PROGRAM_FAILURE:
+    case CL_LINK_PROGRAM_FAILURE:
+        return LDC_FAILURE_BUILD;
+    case CL_DEVICE_NOT_FOUND:
+    case CL_PLATFORM_NOT_FOUND_KHR:
+        return LDC_FAILURE_ANSWER;
+    default:
+        return LDC_FAILURE_REFUSAL;
+    }
 }

@@ -32,8 +32,9 @@ extern const LdcExplanation ldc_opencl_argument_explanations[], ldc_opencl_kerne
     ldc_opencl_launch_explanations[], ldc_opencl_memory_explanations[],
     ldc_opencl_transfer_explanations[];
 
-// Words the finding of a failed call.
-void ldc_opencl_explain(LdcFinding *finding, const LdcCall *call);
+// See api.h for these two.
+LdcFailureKind ldc_opencl_classify_failure(const LdcCall *call);
+void ldc_opencl_explain_failure(LdcFinding *finding, const LdcCall *call);
 
 // What the specification says that a status means, or NULL.
 const char *ldc_opencl_status_meaning(int32_t status);

@@ -1,5 +1,6 @@
 // Why a program, a kernel or a kernel's argument was refused.
 #include "analyzer/apis/opencl/failures.h"
+#include "analyzer/model/handlers/launches.h"
 
 static bool explain_options(LdcFailure *failure)
 {
@@ -65,7 +66,7 @@ static const LdcParameter *parameter_of(const LdcFailure *failure)
     uint64_t index = ldc_failure_argument(failure, "arg_index");
     if (!kernel || index >= kernel->argument_count)
         return NULL;
-    ldc_kernel_analyze(kernel, failure->call->process->common->compiler);
+    ldc_kernel_analyze(kernel, failure->call);
     return kernel->parameters ? &kernel->parameters[index] : NULL;
 }
 

@@ -215,7 +215,7 @@ static bool explain_unmap(LdcFailure *failure)
     if (!memory || memory->object.is_restated || failure->call->process->extension_calls)
         return false;
     const LdcCommand *nearest = NULL;
-    for (const GList *link = memory->storage->mappings.head; link; link = link->next) {
+    for (const GList *link = ldc_storage_mappings(memory->storage)->head; link; link = link->next) {
         const LdcCommand *map = link->data;
         if (map->accesses[0].memory != memory || map->mapping.has_unmap)
             continue;

@@ -58,7 +58,7 @@ static char *name_flags(const Name *names, uint64_t flags)
     return g_string_free(text, text->len == 0);
 }
 
-static char *value_name(const char *type, uint64_t value)
+char *ldc_openmp_name_value(const char *type, uint64_t value)
 {
     if (g_str_equal(type, "address"))
         return g_strdup_printf("0x%" PRIx64, value);
@@ -77,11 +77,8 @@ static char *value_name(const char *type, uint64_t value)
     return NULL;
 }
 
-static const char *status_name(int32_t status)
-{
-    (void)status;
-    return NULL;
-}
+#define ROLE_OF(event) \
+    ((event) == LDC_OPENMP_target_data_expose ? LDC_ROLE_EXPOSURE : LDC_ROLE_PLAIN)
 
 const LdcFunction *ldc_openmp_function(const char *name)
 {
@@ -90,12 +87,13 @@ const LdcFunction *ldc_openmp_function(const char *name)
     static const LdcFunctionParameter function##_parameters[] = {__VA_ARGS__{0}};
     OPENMP_FUNCTIONS(FUNCTION, PARAMETER)
 #undef FUNCTION
-#define FUNCTION(function, ...)           \
-    {.name = #function,                   \
-     .parameters = function##_parameters, \
-     .status_name = status_name,          \
-     .value_name = value_name,            \
-     .openmp = LDC_OPENMP_##function},
+#define FUNCTION(function, ...)              \
+    {.api = &ldc_openmp_api,                 \
+     .name = #function,                      \
+     .parameters = function##_parameters,    \
+     .role = ROLE_OF(LDC_OPENMP_##function), \
+     .counted = LDC_OBJECT_MEMORY,           \
+     .number = LDC_OPENMP_##function},
     static const LdcFunction functions[] = {OPENMP_FUNCTIONS(FUNCTION, PARAMETER)};
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         if (g_str_equal(functions[i].name, name))
@@ -106,6 +104,8 @@ const LdcFunction *ldc_openmp_function(const char *name)
 
 void ldc_openmp_list_names(GPtrArray *names)
 {
+    g_ptr_array_add(names, "mapped");
+    g_ptr_array_add(names, "allocated");
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         for (const Name *name = types[i].names; name->name; name++)
             g_ptr_array_add(names, (void *)name->name);

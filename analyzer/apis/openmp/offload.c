@@ -1,7 +1,52 @@
 // Makes parameters of OpenMP's variables, and follows what regions may have done to buffers.
 #include "analyzer/apis/openmp/offload.h"
 
+#include "tracepoints/format.h"
+
 #include <string.h>
+
+#define NOT_ANALYZED "the code of a target region is not analyzed"
+
+// The variable of the buffer that a thread describes next.
+typedef struct {
+    uint64_t owner;
+    LdcParameter parameter;
+} Variable;
+
+// Of one process.
+typedef struct {
+    uint64_t regions;      // target regions so far
+    GHashTable *variables; // an LdcThread to its Variable
+} Offload;
+
+static void clear_offload(void *offload)
+{
+    g_clear_pointer(&((Offload *)offload)->variables, g_hash_table_unref);
+}
+
+static Offload *offload_of(LdcProcess *process)
+{
+    static const LdcStateClass class = {sizeof(Offload), clear_offload};
+    return ldc_states_get(&process->states, &class);
+}
+
+static Variable *next_variable(LdcProcess *process)
+{
+    Offload *offload = offload_of(process);
+    if (!offload->variables)
+        offload->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Variable *variable = g_hash_table_lookup(offload->variables, process->thread);
+    if (!variable)
+        g_hash_table_insert(offload->variables, process->thread, variable = g_new0(Variable, 1));
+    return variable;
+}
+
+// How many of the process's regions the storage's `written` takes into account.
+static uint64_t *regions_of(LdcStorage *storage)
+{
+    static const LdcStateClass class = {.size = sizeof(uint64_t)};
+    return ldc_states_get(&storage->states, &class);
+}
 
 static const LdcType *find_number(const char *text)
 {
@@ -66,14 +111,13 @@ static LdcParameter make_parameter(const LdcProcess *process, const LdcRecord *r
         .type = type ? type : &unknown};
 }
 
-void ldc_take_variable(LdcProcess *process, const LdcRecord *record)
+void ldc_offload_take_variable(LdcProcess *process, const LdcRecord *record)
 {
     uint64_t owner = record->as.variable.owner, index = record->as.variable.index;
     LdcKernel *kernel = ldc_process_find(process, owner, LDC_OBJECT_KERNEL);
     LdcParameter parameter = make_parameter(process, record);
     if (!kernel) {
-        process->thread->variable.owner = owner;
-        process->thread->variable.parameter = parameter;
+        *next_variable(process) = (Variable){owner, parameter};
         return;
     }
     if (kernel->object.is_retired || index >= kernel->argument_count)
@@ -81,36 +125,42 @@ void ldc_take_variable(LdcProcess *process, const LdcRecord *record)
     if (!kernel->build && !kernel->sizes) {
         kernel->build = ldc_build_new(&(LdcRecord){.as.build.origin = LDC_ORIGIN_UNKNOWN},
                                       kernel->object.created, NULL, process->common->compiler);
-        kernel->variables = ldc_build_make_parameters(kernel->build, kernel->argument_count);
+        ldc_build_make_parameters(kernel->build, kernel->argument_count);
         kernel->sizes = g_new0(uint64_t, kernel->argument_count);
     }
-    if (!kernel->variables || kernel->variables[index].name)
+    LdcParameter *variables = ldc_build_parameters(kernel->build);
+    if (!variables || variables[index].name)
         return;
-    kernel->variables[index] = parameter;
+    variables[index] = parameter;
     kernel->sizes[index] =
         parameter.kind == LDC_PARAMETER_VALUE ? record->as.variable.size : sizeof(uint64_t);
 }
 
-void ldc_offload_adopt(LdcProcess *process, LdcMemory *memory)
+void ldc_offload_describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRecord *record)
 {
-    LdcThread *thread = process->thread;
+    (void)record;
+    memory->is_out_of_reach = memory->flags & TRACE_MEMORY_OUT_OF_REACH;
+    memory->is_input = memory->flags & TRACE_MEMORY_INPUT;
+    memory->has_declared_type = memory->flags & TRACE_MEMORY_MAPPED;
     LdcStorage *storage = memory->storage;
-    storage->regions = process->regions;
-    if (thread->variable.owner == memory->object.handle) {
-        storage->variable = thread->variable.parameter.name;
-        if (thread->variable.parameter.type->size)
-            storage->element = thread->variable.parameter.type;
+    *regions_of(storage) = offload_of(process)->regions;
+    Variable *variable = next_variable(process);
+    if (variable->owner == memory->object.handle) {
+        storage->variable = variable->parameter.name;
+        if (variable->parameter.type->size)
+            storage->element = variable->parameter.type;
     }
-    thread->variable.owner = 0;
+    variable->owner = 0;
 }
 
 void ldc_offload_bind(const LdcCall *call, LdcKernel *kernel)
 {
     LdcWords values = call->record->as.launch.values, memories = call->record->as.launch.memories;
-    bool is_described = kernel->variables;
+    const LdcParameter *variables = ldc_build_parameters(kernel->build);
+    bool is_described = variables;
     for (size_t i = 0, pair = 0; i < kernel->argument_count; i++) {
         uint64_t word = ldc_word(values, i);
-        is_described = is_described && kernel->variables[i].name;
+        is_described = is_described && variables[i].name;
         LdcBinding *binding =
             ldc_binding_new(LDC_ARGUMENT_BYTES, is_described ? kernel->sizes[i] : sizeof word,
                             (LdcWords){&word, i < values.count});
@@ -121,7 +171,7 @@ void ldc_offload_bind(const LdcCall *call, LdcKernel *kernel)
                 ldc_process_find(call->process, memories.items[pair + 1], LDC_OBJECT_MEMORY);
             if (memory && !memory->object.is_retired &&
                 word - memory->object.handle < ldc_memory_size(memory)) {
-                ldc_offload_catch_up(call->process, memory);
+                ldc_memory_refresh(call->process, memory);
                 binding->object = ldc_object_hold(memory);
                 binding->offset = word - memory->object.handle;
             }
@@ -130,19 +180,32 @@ void ldc_offload_bind(const LdcCall *call, LdcKernel *kernel)
         ldc_binding_drop(kernel->bindings[i]);
         kernel->bindings[i] = binding;
     }
-    kernel->parameters = is_described ? kernel->variables : NULL;
-    kernel->unanalyzed = "the code of a target region is not analyzed";
+    kernel->parameters = is_described ? variables : NULL;
+    kernel->unanalyzed = NOT_ANALYZED;
 }
 
-void ldc_offload_catch_up(const LdcProcess *process, LdcMemory *memory)
+LdcKernelCode *ldc_offload_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason)
 {
-    if (!memory || !(memory->flags & LDC_MEMORY_OPENMP) ||
-        memory->flags & LDC_MEMORY_OUT_OF_REACH || memory->storage->regions == process->regions)
-        return;
+    (void)kernel, (void)compiler;
+    *reason = NOT_ANALYZED;
+    return NULL;
+}
+
+void ldc_offload_after_launch(const LdcCommand *command)
+{
+    offload_of(command->call.process)->regions++;
+}
+
+// A region may reach any buffer through stored pointers. Marking all buffers at each region would
+// be slow, so a buffer is marked when it is next used.
+void ldc_offload_refresh_memory(LdcProcess *process, LdcMemory *memory)
+{
     LdcStorage *storage = memory->storage;
-    storage->regions = process->regions;
+    uint64_t regions = offload_of(process)->regions, *seen = regions_of(storage);
+    if (memory->is_out_of_reach || *seen == regions)
+        return;
+    *seen = regions;
     storage->is_used = true;
+    storage->unseen_writes++;
     ldc_range_set_add(&storage->written, memory->range);
-    g_clear_pointer(&storage->last_command, ldc_command_drop);
-    g_clear_pointer(&storage->last_writer, ldc_command_drop);
 }

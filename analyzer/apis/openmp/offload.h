@@ -3,14 +3,11 @@
 
 #include "analyzer/model/process.h"
 
-void ldc_take_variable(LdcProcess *process, const LdcRecord *record);
+void ldc_offload_take_variable(LdcProcess *process, const LdcRecord *record);
 
-// Gives new memory the name and the type of its variable.
-void ldc_offload_adopt(LdcProcess *process, LdcMemory *memory);
-
-// Binds a region's arguments from its launch's record.
+// See api.h for these.
+void ldc_offload_describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRecord *record);
+void ldc_offload_refresh_memory(LdcProcess *process, LdcMemory *memory);
 void ldc_offload_bind(const LdcCall *call, LdcKernel *kernel);
-
-// A region may reach any buffer through stored pointers. This takes into account those that have
-// begun since the memory was last used. `memory` may be NULL, or of another interface.
-void ldc_offload_catch_up(const LdcProcess *process, LdcMemory *memory);
+LdcKernelCode *ldc_offload_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason);
+void ldc_offload_after_launch(const LdcCommand *command);

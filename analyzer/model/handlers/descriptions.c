@@ -1,7 +1,6 @@
 // Makes the model's objects.
 #include "analyzer/model/handlers/descriptions.h"
 
-#include "analyzer/apis/openmp/offload.h"
 #include "analyzer/model/handlers/launches.h"
 
 // Returns NULL where the record restates an object that is known already.
@@ -21,7 +20,7 @@ static void *new_object(LdcProcess *process, const LdcRecord *record, LdcObjectK
     const LdcFunction *maker = process->thread->last.function;
     if (maker && !object->is_restated && call->site == record->site) {
         object->origin = maker->role;
-        object->is_cuda = maker->is_cuda;
+        object->api = maker->api;
     }
     return object;
 }
@@ -43,7 +42,7 @@ void ldc_take_object(LdcProcess *process, const LdcRecord *record)
         event->is_placed = !object->is_restated;
         if (event->is_placed)
             event->stamp = ldc_stamp_new_gate();
-    } else if (kind == LDC_OBJECT_EVENT && object->is_cuda) {
+    } else if (kind == LDC_OBJECT_EVENT && object->api->has_reusable_events) {
         ((LdcEvent *)object)->is_placed = true; // until it is recorded, it stands for no command
     }
     ldc_process_add(process, object);
@@ -67,7 +66,7 @@ void ldc_take_queue(LdcProcess *process, const LdcRecord *record)
     queue->device =
         ldc_device_ref(g_hash_table_lookup(process->devices, LDC_KEY(record->as.object.device)));
     queue->properties = record->as.object.properties;
-    queue->object.is_cuda = queue->device && g_str_has_prefix(queue->device->version, "sm_");
+    queue->object.api = ldc_api_of_device(queue->device);
     ldc_timeline_init(&queue->timeline, in_order);
     ldc_process_add(process, &queue->object);
 }
@@ -100,19 +99,6 @@ static void cover_shared_bytes(const LdcProcess *process, const LdcMemory *memor
     shared->storage->is_used = true;
 }
 
-// The planes of Intel's NV12 image are views that lie apart, though each is recorded from byte 0.
-// The host may use them, though they are recorded with the CL_MEM_HOST_NO_ACCESS of the whole.
-static void note_vendor_format(LdcMemory *memory)
-{
-    enum { FIRST_ORDER = 0x10b0, LAST_ORDER = 0x10c3 }; // CL_R and CL_ABGR
-    LdcStorage *storage = memory->storage;
-    uint64_t order = memory->image.channel_order;
-    if (storage->has_vendor_format)
-        memory->flags &= ~(uint64_t)LDC_MEMORY_HOST_NO_ACCESS;
-    if (memory->kind == LDC_MEMORY_IMAGE && order && (order < FIRST_ORDER || order > LAST_ORDER))
-        storage->has_vendor_format = storage->is_untracked = true;
-}
-
 void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
 {
     uint64_t origin = record->as.object.origin, size = record->as.object.size;
@@ -133,16 +119,9 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
                                ldc_word(image, 5)};
     LdcStorage *storage = memory->storage = join_storage(process, record->as.object.number);
     storage->is_untracked |= record->as.object.foreign || memory->flags & LDC_MEMORY_FINE_GRAIN;
-    note_vendor_format(memory);
-    memory->object.is_cuda = memory->flags & LDC_MEMORY_CUDA;
-    if (memory->flags & LDC_MEMORY_OPENMP)
-        ldc_offload_adopt(process, memory);
-    process->has_pinned_memory |= (memory->flags & LDC_MEMORY_PINNED) != 0;
-    const LdcOpenCall *call = ldc_thread_call(process->thread);
-    if (memory->flags & LDC_MEMORY_STREAM_ORDERED && !memory->object.is_restated &&
-        call->site == record->site && !storage->allocation && call->command &&
-        call->command->kind == LDC_COMMAND_OTHER)
-        storage->allocation = ldc_command_hold(call->command);
+    memory->object.api = ldc_api_of_memory(memory->flags);
+    if (memory->object.api->describe_memory)
+        memory->object.api->describe_memory(process, memory, record);
 
     // The parent of a view may have been made, and written, in a gap.
     bool may_be_view = memory->kind == LDC_MEMORY_SUB_BUFFER || memory->kind == LDC_MEMORY_IMAGE;

@@ -1,16 +1,13 @@
 // The table of handlers, and the calls that need no file of their own.
 #include "analyzer/model/handlers/dispatch.h"
 
-#include "analyzer/apis/cuda/launches.h"
-#include "analyzer/apis/openmp/offload.h"
+#include "analyzer/model/handlers/contents.h"
 #include "analyzer/model/handlers/descriptions.h"
 #include "analyzer/model/handlers/launches.h"
 #include "analyzer/model/handlers/results.h"
 #include "analyzer/model/handlers/schedule.h"
 #include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/handlers/waits.h"
-
-#include <string.h>
 
 static void take_plain_call(const LdcCall *call)
 {
@@ -23,7 +20,7 @@ static void take_plain_call(const LdcCall *call)
     if (call->status != 0)
         return;
     const LdcMemory *exposed =
-        call->function->openmp == LDC_OPENMP_target_data_expose
+        call->function->role == LDC_ROLE_EXPOSURE
             ? ldc_process_find(call->process, ldc_word(arguments, 0), LDC_OBJECT_MEMORY)
             : NULL;
     if (exposed)
@@ -40,10 +37,11 @@ static void take_extension(const LdcCall *call)
 {
     LdcProcess *process = call->process;
     const char *name = call->record->as.call.name;
-    if (g_str_has_prefix(name, "clGet"))
+    const LdcApi *api = call->function->api;
+    if (api->is_query_extension && api->is_query_extension(name))
         return;
     process->is_blind |= !*name;
-    ++*(call->function->is_cuda ? &process->unfollowed_calls : &process->extension_calls);
+    ++*(api->is_query_extension ? &process->extension_calls : &process->unfollowed_calls);
     process->has_host_functions |= call->function->role == LDC_ROLE_HOST_FUNCTION;
     ldc_process_forget(process);
     ldc_thread_call(process->thread)->is_opaque = true;
@@ -53,19 +51,9 @@ static void take_extension(const LdcCall *call)
         ldc_kernel_forget_arguments(kernel);
 }
 
-// clSVMFree names its memory by its second parameter, and the others by their first.
 static LdcObject *use_counted(const LdcCall *call)
 {
-    const LdcFunctionParameter *first = call->function->parameters;
-    LdcObjectKind kind = first->name && first[1].name ? LDC_OBJECT_MEMORY : first->kind;
-    // CUDA's functions have no list of parameters.
-    if (call->function->is_cuda)
-        kind = strstr(call->function->name, "Stream")  ? LDC_OBJECT_QUEUE
-               : strstr(call->function->name, "Event") ? LDC_OBJECT_EVENT
-                                                       : LDC_OBJECT_MEMORY;
-    if (call->function->openmp)
-        kind = LDC_OBJECT_MEMORY;
-    return ldc_process_use(call, call->record->as.reference.handle, kind);
+    return ldc_process_use(call, call->record->as.reference.handle, call->function->counted);
 }
 
 static void take_retain(const LdcCall *call)
@@ -87,11 +75,13 @@ static void take_retain(const LdcCall *call)
 static void take_release(const LdcCall *call)
 {
     LdcObject *object = use_counted(call);
-    LdcMemory *memory = object && object->kind == LDC_OBJECT_MEMORY ? (void *)object : NULL;
-    ldc_offload_catch_up(call->process, memory);
-    if (call->function->is_cuda && memory && !(memory->flags & LDC_MEMORY_STREAM_ORDERED))
-        ldc_waits_begin_for_device(call);
-    if (object && call->status == 0)
+    if (!object)
+        return;
+    if (object->kind == LDC_OBJECT_MEMORY)
+        ldc_memory_refresh(call->process, (LdcMemory *)object);
+    if (call->function->api->releasing)
+        call->function->api->releasing(call, object);
+    if (call->status == 0)
         ldc_process_release(call, object);
 }
 
@@ -160,8 +150,6 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_CAPTURE] = ldc_take_capture,
     [LDC_RECORD_CONTENTS] = ldc_take_contents,
     [LDC_RECORD_BINARY] = ldc_take_text,
-    [LDC_RECORD_SIGNATURE] = ldc_take_signature,
-    [LDC_RECORD_VARIABLE] = ldc_take_variable,
     [LDC_RECORD_SETTLED] = ldc_take_settled,
     [LDC_RECORD_MISSED] = take_missed,
     [LDC_RECORD_AWAITED] = take_awaited,
@@ -206,6 +194,14 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
     LDC_NOTIFY(process, called, &call);
 }
 
+static void offer_to_apis(LdcProcess *process, const LdcRecord *record)
+{
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        if ((*api)->handlers[record->kind])
+            (*api)->handlers[record->kind](process, record);
+    }
+}
+
 void ldc_dispatch(LdcProcess *process, const LdcRecord *record)
 {
     process->thread = ldc_process_thread(process, record->tid);
@@ -223,4 +219,6 @@ void ldc_dispatch(LdcProcess *process, const LdcRecord *record)
         take_call(process, record);
     else if (other_handlers[record->kind])
         other_handlers[record->kind](process, record);
+    else
+        offer_to_apis(process, record);
 }

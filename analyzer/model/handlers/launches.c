@@ -1,25 +1,12 @@
 // Rebuilds each kernel invocation, and asks the kernel's code what it touches.
 #include "analyzer/model/handlers/launches.h"
 
-#include "analyzer/apis/cuda/launches.h"
-#include "analyzer/apis/openmp/offload.h"
 #include "analyzer/model/handlers/schedule.h"
-
-#include <string.h>
-
-static uint64_t word_of(const LdcBinding *binding)
-{
-    uint64_t word = 0;
-    if (binding->kind != LDC_ARGUMENT_NULL && binding->kind != LDC_ARGUMENT_UNKNOWN &&
-        binding->size == sizeof word)
-        memcpy(&word, binding->bytes, sizeof word);
-    return word;
-}
 
 // Whether it is a handle is for the parameter's type to say, as a number can look like one.
 static void resolve(const LdcProcess *process, LdcBinding *binding)
 {
-    uint64_t word = word_of(binding);
+    uint64_t word = ldc_binding_word(binding);
     LdcMemory *shared =
         binding->kind == LDC_ARGUMENT_SVM ? ldc_process_find_shared(process, word) : NULL;
     LdcObject *object = shared ? &shared->object
@@ -71,6 +58,25 @@ void ldc_kernel_forget_arguments(LdcKernel *kernel)
         bind(kernel, i, ldc_binding_new(LDC_ARGUMENT_UNKNOWN, 0, (LdcWords){0}));
 }
 
+void ldc_kernel_analyze(LdcKernel *kernel, const LdcCall *call)
+{
+    if (kernel->code || kernel->unanalyzed)
+        return;
+    LdcKernelCode *code = call->function->api->find_code(kernel, call->process->common->compiler,
+                                                         &kernel->unanalyzed);
+    if (!code)
+        return;
+    size_t count;
+    const LdcParameter *parameters = ldc_kernel_code_parameters(code, &count);
+    if (count != kernel->argument_count) {
+        kernel->unanalyzed = "Clang and the driver disagree on the kernel's parameters";
+        return;
+    }
+    kernel->code = code;
+    kernel->parameters = parameters;
+    kernel->unanalyzed = g_intern_string(ldc_kernel_code_unanalyzed(code));
+}
+
 static void read_grid(LdcGrid *grid, const LdcRecord *record)
 {
     grid->dimensions = (unsigned)MIN(record->as.launch.global.count, 3);
@@ -89,9 +95,10 @@ static bool takes_memory(const LdcParameter *parameter)
            parameter->kind == LDC_PARAMETER_PIPE;
 }
 
-static void take_argument(const LdcProcess *process, LdcLaunch *launch, size_t index,
-                          LdcBinding *binding)
+static void take_argument(LdcCommand *command, size_t index, LdcBinding *binding)
 {
+    const LdcProcess *process = command->call.process;
+    LdcLaunch *launch = &command->launch;
     LdcLaunchArgument *argument = &launch->arguments[index];
     LdcArgumentValue *value = (LdcArgumentValue *)&launch->invocation.arguments[index];
     const LdcParameter *parameter = launch->parameters ? &launch->parameters[index] : NULL;
@@ -102,19 +109,19 @@ static void take_argument(const LdcProcess *process, LdcLaunch *launch, size_t i
         return;
     launch->is_sure &= binding->trust == process->trust;
 
-    // OpenMP passes an address on the device by value, whatever the variable's type.
-    if (binding->object && binding->object->kind == LDC_OBJECT_MEMORY &&
-        ((const LdcMemory *)binding->object)->flags & LDC_MEMORY_OPENMP)
+    if (binding->object && binding->object->api->passes_addresses_as_values)
         parameter = NULL;
     if (parameter && parameter->kind == LDC_PARAMETER_VALUE) {
         if (binding->kind == LDC_ARGUMENT_BYTES && binding->size == parameter->type->size)
             *value = (LdcArgumentValue){.bytes = binding->bytes, .size = binding->size};
-        // A CUDA kernel's name may not tell a type, and then an address is taken for a pointer.
-        if (!launch->symbol || parameter->type->kind != LDC_TYPE_OPAQUE || !launch->unanalyzed)
+        // Where the type is not known, a raw address is taken for a pointer.
+        if (!ldc_command_api(command)->has_raw_pointers ||
+            parameter->type->kind != LDC_TYPE_OPAQUE || !launch->unanalyzed)
             return;
         parameter = NULL;
     }
-    value->is_null = parameter && parameter->kind == LDC_PARAMETER_GLOBAL && !word_of(binding);
+    value->is_null =
+        parameter && parameter->kind == LDC_PARAMETER_GLOBAL && !ldc_binding_word(binding);
     LdcObject *object = binding->object;
     if (!object)
         return;
@@ -132,14 +139,14 @@ static void add_access(LdcCommand *command, uint32_t index, LdcDirection directi
     LdcMemory *memory = argument->memory;
     LdcExtent extent =
         launch->footprints ? launch->footprints[index].extents[direction] : LDC_EXTENT_ANY;
-    if (extent.begin >= extent.end || memory->flags & LDC_MEMORY_OUT_OF_REACH)
+    if (extent.begin >= extent.end || memory->is_out_of_reach)
         return;
-    // A kernel that is not analyzed is taken at the word of its buffers' flags.
+    // A kernel that is not analyzed is assumed to obey its buffers' flags.
     if (!launch->footprints &&
         memory->flags & (direction == LDC_WRITE ? LDC_MEMORY_READ_ONLY : LDC_MEMORY_WRITE_ONLY))
         return;
-    if (!launch->footprints && direction == LDC_WRITE && launch->symbol && launch->parameters &&
-        launch->parameters[index].is_const)
+    if (!launch->footprints && direction == LDC_WRITE && ldc_command_api(command)->trusts_const &&
+        launch->parameters && launch->parameters[index].is_const)
         return;
     LdcAccess *access = ldc_command_add_access(command, memory, direction);
     int64_t offset = (int64_t)argument->binding->offset, size = (int64_t)ldc_memory_size(memory);
@@ -170,11 +177,6 @@ static void note_element_type(LdcStorage *storage, const LdcLaunch *launch, size
     ldc_build_unref(previous);
 }
 
-static bool has_work(const LdcGrid *grid)
-{
-    return grid->dimensions && grid->global[0] && grid->global[1] && grid->global[2];
-}
-
 static void describe(LdcCommand *command, LdcKernel *kernel)
 {
     LdcProcess *process = command->call.process;
@@ -188,7 +190,7 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
     launch->invocation.kernel = kernel->code;
     launch->is_sure = ldc_process_trusts(process, kernel);
     for (size_t i = 0; i < launch->argument_count; i++) {
-        take_argument(process, launch, i, kernel->bindings[i]);
+        take_argument(command, i, kernel->bindings[i]);
         // Another thread's launch can come between a restated kernel and its arguments.
         if (!kernel->bindings[i] && kernel->object.is_restated && command->call.status == 0)
             launch->is_sure = false;
@@ -196,11 +198,9 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
     launch->unanalyzed =
         launch->is_sure ? kernel->unanalyzed : "events before the launch were lost";
     if (command->call.status != 0 ||
-        !(command->call.function->openmp || has_work(&launch->invocation.grid)))
+        !(ldc_command_api(command)->launches_teams || ldc_grid_has_work(&launch->invocation.grid)))
         return;
 
-    if (kernel->code && !kernel->symbol && ldc_kernel_code_follows_stored_pointers(kernel->code))
-        process->has_indirect_access = true;
     if (!launch->unanalyzed)
         launch->footprints = ldc_invocation_footprints(&launch->invocation);
     for (uint32_t i = 0; i < launch->argument_count; i++) {
@@ -208,15 +208,11 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
         if (!argument->binding)
             continue;
         argument->binding->is_launched = true;
-        // An address in no allocation may be the end of one.
-        process->has_indirect_access |= !kernel->symbol && !argument->memory &&
-                                        argument->binding->kind == LDC_ARGUMENT_SVM &&
-                                        word_of(argument->binding);
         if (!argument->memory)
             continue;
         argument->memory->storage->is_used = true;
-        // A mapping has its variable's type, and an argument may be only a member of that.
-        if (!(argument->memory->flags & LDC_MEMORY_MAPPED))
+        // An argument may be only a member of a variable.
+        if (!argument->memory->has_declared_type)
             note_element_type(argument->memory->storage, launch, i);
         add_access(command, i, LDC_READ);
         add_access(command, i, LDC_WRITE);
@@ -226,11 +222,9 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
 void ldc_take_launch(const LdcCall *call)
 {
     LdcKernel *kernel = ldc_process_use(call, call->record->as.launch.kernel, LDC_OBJECT_KERNEL);
-    bool is_cuda = call->function->is_cuda;
-    if (kernel && is_cuda)
-        ldc_cuda_bind(call, kernel);
-    else if (kernel && call->function->openmp)
-        ldc_offload_bind(call, kernel);
+    const LdcApi *api = call->function->api;
+    if (kernel && api->bind_arguments)
+        api->bind_arguments(call, kernel);
     size_t count = kernel ? kernel->argument_count : 0, max_accesses = 0;
     for (size_t i = 0; i < count; i++)
         max_accesses += kernel->bindings[i] && kernel->bindings[i]->object ? 2 : 0;
@@ -246,22 +240,24 @@ void ldc_take_launch(const LdcCall *call)
     launch->invocation.arguments = (LdcArgumentValue *)(launch->arguments + count);
     read_grid(&launch->invocation.grid, call->record);
     if (kernel) {
-        ldc_kernel_analyze(kernel, call->process->common->compiler);
+        ldc_kernel_analyze(kernel, call);
         describe(command, kernel);
     } else {
         launch->unanalyzed = "the trace does not hold the kernel's making";
     }
-    bool is_wild = is_cuda && call->status == 0 && ldc_cuda_writes_elsewhere(command);
-    // What it writes in that way it may also read. No rule asks that of an unanalyzed launch.
-    if ((!launch->is_sure && call->status == 0) || (is_wild && launch->footprints))
+    if (call->status == 0 && api->before_launch)
+        api->before_launch(command);
+    // An analyzed launch may read what it writes unlisted, so the rules must not take that memory
+    // for unwritten. They ask nothing of a launch that is not analyzed.
+    if ((!launch->is_sure && call->status == 0) ||
+        (launch->has_unlisted_writes && launch->footprints))
         call->process->contents++;
 
     ldc_command_hold(command);
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
-    call->process->contents += is_wild;
-    call->process->regions += call->function->openmp != LDC_OPENMP_NONE;
-    if (is_cuda && call->status == 0)
-        ldc_cuda_note_host_writes(command);
+    call->process->contents += launch->has_unlisted_writes;
+    if (api->after_launch)
+        api->after_launch(command);
     launch->footprints = NULL;
     ldc_command_drop(command);
 }

@@ -8,3 +8,6 @@ void ldc_take_launch(const LdcCall *call);
 
 // A call that the model does not follow may have set any of the kernel's arguments.
 void ldc_kernel_forget_arguments(LdcKernel *kernel);
+
+// Has the call's interface look up the kernel's code, the first time.
+void ldc_kernel_analyze(LdcKernel *kernel, const LdcCall *call);

@@ -42,9 +42,9 @@ void ldc_take_timed(LdcProcess *process, const LdcRecord *record)
 
 static void note_settled(LdcProcess *process, const LdcCommand *command)
 {
-    if (!command->call.function->is_cuda && !command->call.function->openmp)
+    if (!ldc_command_api(command)->awaits_results)
         return;
-    ldc_schedule_retire(process, ldc_process_thread(process, command->call.tid), false);
+    ldc_schedule_retire(process, ldc_process_thread(process, command->call.tid));
     LDC_NOTIFY(process, settled);
 }
 
@@ -79,8 +79,8 @@ static LdcLaunchArgument *sampled_argument(LdcCommand *command, const LdcRecord 
     return is_valid ? &command->launch.arguments[record->as.sample.argument] : NULL;
 }
 
-// The shim took the word of `const`, or of the buffer's flags, and goes on with what it had.
-static bool breaks_promise(const LdcCommand *command, const LdcLaunchArgument *argument)
+// The shim trusted `const` or the buffer's flags and kept its old sample, but the kernel may write.
+static bool writes_unexpectedly(const LdcCommand *command, const LdcLaunchArgument *argument)
 {
     return argument->may_write && !command->launch.unanalyzed;
 }
@@ -91,14 +91,14 @@ void ldc_take_sample(LdcProcess *process, const LdcRecord *record)
     LdcLaunchArgument *argument = sampled_argument(command, record);
     LdcStorage *storage = argument && argument->memory ? argument->memory->storage : NULL;
     if (storage && record->sample_size == 0 && record->as.sample.moment == LDC_AFTER)
-        storage->has_stale_samples |= breaks_promise(command, argument);
+        storage->has_stale_samples |= writes_unexpectedly(command, argument);
     if (storage && storage->has_stale_samples && record->as.sample.moment == LDC_BEFORE)
         return;
     g_autoptr(GBytes) bytes = command ? ldc_record_copy_sample(record) : NULL;
     if (!bytes)
         return;
     // Where the shim did not see the wait that completed a copy, it looks at the memory too late.
-    if (command->call.function->is_cuda && record->as.sample.moment == LDC_COMPLETION &&
+    if (ldc_command_api(command)->may_sample_late && record->as.sample.moment == LDC_COMPLETION &&
         (ldc_stamp_is_complete(&command->stamp) || command->order != process->order))
         return;
     GBytes **place = argument ? &argument->samples[record->as.sample.moment] : NULL;
@@ -118,7 +118,7 @@ void ldc_take_digest(LdcProcess *process, const LdcRecord *record)
         return;
     LdcStorage *storage = argument->memory->storage;
     if (record->as.sample.floats.count == 0)
-        storage->has_stale_digests |= breaks_promise(command, argument);
+        storage->has_stale_digests |= writes_unexpectedly(command, argument);
     else if (record->as.sample.moment == LDC_AFTER || !storage->has_stale_digests)
         argument->digests[record->as.sample.moment] = ldc_digest_new(record);
 }

@@ -1,8 +1,6 @@
 // Queues, wait lists and user events.
 #include "analyzer/model/handlers/schedule.h"
 
-#include "analyzer/apis/cuda/streams.h"
-
 static void mark_written(LdcProcess *process, LdcCommand *command)
 {
     const LdcAccess *source = &command->accesses[0];
@@ -49,9 +47,8 @@ static void make_ready(LdcProcess *process, LdcCommand *command)
     if (command->kind == LDC_COMMAND_MAP)
         command->mapping.is_live = true;
 
-    LdcCommand *map = command->kind == LDC_COMMAND_UNMAP ? command->mapping.map : NULL;
-    if (map && g_queue_remove(&map->accesses[0].memory->storage->mappings, map))
-        ldc_command_drop(map);
+    if (command->kind == LDC_COMMAND_UNMAP && command->mapping.map)
+        ldc_mapping_remove(command->mapping.map);
 }
 
 // A command behind a user event follows all that the host waits for before it sets that event. So
@@ -98,19 +95,7 @@ static void remember_in_flight(LdcProcess *process, LdcCommand *command)
 {
     LdcThread *thread = process->thread;
     g_ptr_array_add(thread->in_flight, ldc_command_hold(command));
-    ldc_schedule_retire(process, thread, false);
-}
-
-static LdcStamp enqueue_in_stream(LdcProcess *process, LdcQueue *stream, const LdcStamp *events,
-                                  size_t count)
-{
-    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(LdcStamp));
-    g_array_append_vals(waits, events, (guint)count);
-    ldc_streams_list_implied(process, stream, waits);
-    LdcStamp stamp = ldc_timeline_enqueue(&stream->timeline, LDC_STEP_PLAIN,
-                                          (LdcStamp *)waits->data, waits->len, &process->is_coarse);
-    ldc_streams_note(process, stream, &stamp);
-    return stamp;
+    ldc_schedule_retire(process, thread);
 }
 
 void ldc_schedule_note_mapped_bytes(LdcProcess *process, const LdcCommand *command)
@@ -133,8 +118,8 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     for (size_t i = 0; i < handles.count; i++)
         waits[i] = *ldc_schedule_stamp_of(call, handles.items[i]);
 
-    if (call->status == 0 && queue && call->function->is_cuda)
-        command->stamp = enqueue_in_stream(process, queue, waits, handles.count);
+    if (call->status == 0 && queue && call->function->api->enqueue)
+        command->stamp = call->function->api->enqueue(process, queue, waits, handles.count);
     else if (call->status == 0 && queue)
         command->stamp =
             ldc_timeline_enqueue(&queue->timeline, step, waits, handles.count, &process->is_coarse);
@@ -160,7 +145,7 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     hold_back_or_make_ready(process, command);
 }
 
-void ldc_schedule_retire(LdcProcess *process, LdcThread *thread, bool all)
+static void retire(LdcProcess *process, LdcThread *thread, bool all)
 {
     GPtrArray *in_flight = thread->in_flight;
     for (; thread->first_in_flight < in_flight->len; thread->first_in_flight++) {
@@ -176,6 +161,19 @@ void ldc_schedule_retire(LdcProcess *process, LdcThread *thread, bool all)
         g_ptr_array_remove_range(in_flight, 0, thread->first_in_flight);
         thread->first_in_flight = 0;
     }
+}
+
+void ldc_schedule_retire(LdcProcess *process, LdcThread *thread)
+{
+    retire(process, thread, false);
+}
+
+void ldc_schedule_retire_all(LdcProcess *process)
+{
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, process->threads);
+    for (void *thread; g_hash_table_iter_next(&threads, NULL, &thread);)
+        retire(process, thread, true);
 }
 
 static void record_event(const LdcCall *call, uint64_t handle, const LdcCommand *command)

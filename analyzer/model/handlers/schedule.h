@@ -6,8 +6,11 @@
 // Takes over the command of the current call.
 void ldc_schedule_enqueue(LdcCommand *command, LdcStep step);
 
-// Tells the observers of a thread's commands that are complete, or with `all` of every one.
-void ldc_schedule_retire(LdcProcess *process, LdcThread *thread, bool all);
+// Retires those of the thread's oldest commands that are complete, and tells the observers.
+void ldc_schedule_retire(LdcProcess *process, LdcThread *thread);
+
+// The same for every command of a process that has ended.
+void ldc_schedule_retire_all(LdcProcess *process);
 
 // That of an event of a wait list. Where it is unknown, it may stand for any command so far.
 const LdcStamp *ldc_schedule_stamp_of(const LdcCall *call, uint64_t handle);

@@ -1,7 +1,6 @@
 // Works out the bytes at each end of a transfer or map.
 #include "analyzer/model/handlers/transfers.h"
 
-#include "analyzer/apis/openmp/offload.h"
 #include "analyzer/model/handlers/schedule.h"
 
 typedef struct {
@@ -15,8 +14,7 @@ typedef struct {
 const LdcMemory *ldc_transfer_find_pinned(const LdcCall *call, uint64_t address)
 {
     const LdcMemory *memory = ldc_process_find_shared(call->process, address);
-    if (!ldc_process_trusts(call->process, memory) || !(memory->flags & LDC_MEMORY_PINNED) ||
-        memory->object.is_lent)
+    if (!ldc_process_trusts(call->process, memory) || !memory->is_pinned || memory->object.is_lent)
         return NULL;
     // The program's own memory may go on beyond the part that it has pinned.
     bool may_go_on = memory->object.origin == LDC_ROLE_PINNING || memory->object.is_restated;
@@ -26,8 +24,8 @@ const LdcMemory *ldc_transfer_find_pinned(const LdcCall *call, uint64_t address)
 // Whether the byte is mapped. Only the latest mappings are looked at.
 static bool is_mapped(const LdcMemory *memory, uint64_t offset)
 {
-    const GList *link = memory->storage->mappings.tail;
-    for (size_t seen = 0; link && seen < LDC_MAX_PENDING; link = link->prev, seen++) {
+    const GList *link = ldc_storage_mappings(memory->storage)->tail;
+    for (size_t seen = 0; link && seen < LDC_MAX_MAPPINGS; link = link->prev, seen++) {
         const LdcCommand *map = link->data;
         if (ldc_ranges_overlap(map->accesses[0].region.bounds, (LdcRange){offset, offset + 1}))
             return true;
@@ -56,11 +54,11 @@ static End find_end(const LdcCall *call, uint64_t handle, uint64_t offset, LdcWo
         end.origin[i] = ldc_word(shape, first_word + i);
     if (handle)
         end.memory = ldc_process_use(call, handle, LDC_OBJECT_MEMORY);
-    else if (call->function->is_cuda)
+    else if (call->function->api->names_device_ends)
         end.pinned = ldc_transfer_find_pinned(call, offset);
     else if ((end.memory = find_shared_end(call, offset)))
         end.offset -= end.memory->object.handle;
-    ldc_offload_catch_up(call->process, end.memory);
+    ldc_memory_refresh(call->process, end.memory);
     end.is_known = end.memory ? ldc_process_trusts(call->process, end.memory) : !handle && offset;
     return end;
 }
@@ -147,7 +145,7 @@ void ldc_take_transfer(const LdcCall *call)
                           shape, LDC_SHAPE_TARGET);
     bool has_source = command->kind != LDC_COMMAND_FILL;
     // An unknown end may be an image, whose pixels the shape would then count.
-    if (shape.count && !call->function->is_cuda &&
+    if (shape.count && !call->function->api->names_device_ends &&
         ((has_source && !source.is_known) || !target.is_known))
         source.is_known = target.is_known = false;
 
@@ -184,13 +182,13 @@ void ldc_take_map(const LdcCall *call)
     // The specification gives a map with no flag no meaning, so the host may write or may not.
     command->accesses[0].is_valid &= record->as.map.flags != 0;
     if (end.memory && call->status == 0)
-        g_queue_push_tail(&end.memory->storage->mappings, ldc_command_hold(command));
+        ldc_mapping_add(command);
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
 }
 
 static LdcCommand *find_map(const LdcMemory *memory, uint64_t pointer)
 {
-    for (GList *link = memory->storage->mappings.head; link; link = link->next) {
+    for (GList *link = ldc_storage_mappings(memory->storage)->head; link; link = link->next) {
         LdcCommand *map = link->data;
         if (map->accesses[0].memory == memory && map->mapping.pointer == pointer &&
             !map->mapping.has_unmap)

@@ -11,7 +11,7 @@ enum {
     LDC_SHAPE_SLICE_PITCH = 4
 };
 
-// The pinned allocation that bounds a CUDA transfer's host memory at `address`, or NULL.
+// The pinned allocation that bounds a transfer's host memory at `address`, or NULL.
 const LdcMemory *ldc_transfer_find_pinned(const LdcCall *call, uint64_t address);
 
 void ldc_take_transfer(const LdcCall *call);

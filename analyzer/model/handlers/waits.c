@@ -1,12 +1,11 @@
 // Waits, polls, callbacks, and the returns of calls.
 #include "analyzer/model/handlers/waits.h"
 
-#include "analyzer/apis/cuda/streams.h"
 #include "analyzer/model/handlers/schedule.h"
 
 static void note_waited(LdcProcess *process)
 {
-    ldc_schedule_retire(process, process->thread, false);
+    ldc_schedule_retire(process, process->thread);
     LDC_NOTIFY(process, waited);
 }
 
@@ -23,11 +22,10 @@ static LdcOpenCall *begin_wait(const LdcCall *call)
     return open;
 }
 
-void ldc_waits_begin_for_device(const LdcCall *call)
+GArray *ldc_waits_begin_implied(const LdcCall *call)
 {
     call->process->thread->last.can_block = true;
-    if (!ldc_streams_cover_device(call->process, begin_wait(call)->waits))
-        call->process->order++;
+    return begin_wait(call)->waits;
 }
 
 void ldc_take_wait(const LdcCall *call)
@@ -43,15 +41,11 @@ void ldc_take_wait(const LdcCall *call)
     if (queue) {
         LdcStamp stamp = ldc_timeline_now(&queue->timeline);
         g_array_append_val(open->waits, stamp);
-        ldc_streams_cover_stream(call->process, queue, open->waits);
     }
-    const LdcObject *context =
-        call->function->is_cuda ? ldc_process_find(call->process, record->queue, LDC_OBJECT_CONTEXT)
-                                : NULL;
-    if (context)
-        ldc_streams_cover_context(call->process, record->queue, open->waits);
+    const LdcApi *api = call->function->api;
+    bool is_known = api->extend_wait && api->extend_wait(call, queue, open->waits);
     open->is_opaque = order != call->process->order ||
-                      (record->queue && !context && !ldc_process_trusts(call->process, queue));
+                      (record->queue && !is_known && !ldc_process_trusts(call->process, queue));
     // A wait also fails where a command has ended in an error, and it has waited then.
     if (call->status != 0)
         call->process->order++;

@@ -6,8 +6,9 @@
 // The host has learned that the event is complete. `event` is NULL where it is unknown.
 void ldc_waits_complete_event(LdcProcess *process, const LdcEvent *event);
 
-// The current call frees memory, and before it returns waits for all commands of the device.
-void ldc_waits_begin_for_device(const LdcCall *call);
+// The current call waits, though its record is no `wait`. Returns the array for copies of the
+// stamps that are complete once it returns.
+GArray *ldc_waits_begin_implied(const LdcCall *call);
 
 // The handlers of records.
 void ldc_take_wait(const LdcCall *call);

@@ -92,12 +92,14 @@ static void leave(LdcGuards *guards, const LdcStorage *storage, GuardedArgument 
         g_hash_table_remove(guards->groups, storage);
 }
 
-static bool may_overrun(const LdcLaunch *launch, size_t index, const LdcFootprint *footprints)
+static bool may_overrun(const LdcCommand *command, size_t index, const LdcFootprint *footprints)
 {
+    const LdcLaunch *launch = &command->launch;
     LdcExtent room;
-    if (!footprints && launch->parameters && launch->parameters[index].is_const && launch->symbol)
+    if (!footprints && launch->parameters && launch->parameters[index].is_const &&
+        ldc_command_api(command)->trusts_const)
         return false;
-    if (!footprints || !ldc_bounds_find_room(launch, index, &room))
+    if (!footprints || !ldc_bounds_find_room(command, index, &room))
         return !footprints;
     LdcExtent reach = footprints[index].extents[LDC_WRITE];
     return reach.begin < reach.end && (reach.begin < room.begin || reach.end > room.end);
@@ -120,15 +122,14 @@ static GuardedLaunch *begin_launch(LdcGuards *guards, LdcCommand *command)
         GuardedArgument *argument = &guarded->arguments[first_on_storage(launch, i)];
         const LdcMemory *memory = launch->arguments[i].memory;
         argument->is_waiting = true;
-        if (memory->object.is_cuda && (!(memory->flags & LDC_MEMORY_DEVICE) ||
-                                       memory->object.origin == LDC_ROLE_PITCHED_ALLOCATION))
+        if (memory->is_unguardable)
             argument->gap = LDC_GAP_ALLOCATOR;
-        if (!may_overrun(launch, i, footprints))
+        if (!may_overrun(command, i, footprints))
             continue;
         if (!argument->is_suspect)
             argument->index = i;
         argument->is_suspect = true;
-        argument->is_reported |= footprints && ldc_bounds_is_reported(launch, i, footprints[i]);
+        argument->is_reported |= footprints && ldc_bounds_is_reported(command, i, footprints[i]);
         guarded->is_explained |= argument->is_reported;
     }
     for (size_t i = 0; i < count; i++) {
@@ -188,7 +189,9 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
         // A launch that is not checked keeps its place in the groups until it is known to be over.
         for (size_t i = 0; verdict == LDC_GUARD_UNCHECKED && i < launch->argument_count; i++) {
             if (guarded->arguments[i].is_waiting && guarded->arguments[i].gap != LDC_GAP_ALLOCATOR)
-                guarded->arguments[i].gap = launch->symbol ? LDC_GAP_CAPTURING : LDC_GAP_MISSED;
+                guarded->arguments[i].gap = ldc_command_api(command)->can_capture_commands
+                                                ? LDC_GAP_CAPTURING
+                                                : LDC_GAP_MISSED;
         }
         return;
     }
@@ -240,6 +243,8 @@ static void on_retired(void *data, LdcCommand *command)
         counted |= 1U << argument->gap;
         LdcUnguarded *gap = &guards->gaps[argument->gap];
         if (gap->launches++ == 0) {
+            if (argument->gap == LDC_GAP_ALLOCATOR)
+                gap->reason = LDC_WORDING(launch->arguments[i].memory->object.api, unguardable);
             gap->first_kernel = launch->name;
             gap->first_memory = g_strdup(ldc_object_text(launch->arguments[i].memory));
         }
@@ -274,8 +279,7 @@ void ldc_guards_init(LdcGuards *guards)
             [LDC_GAP_UNORDERED] = {.cause = "unordered",
                                    .reason = "another launch on the buffer may have run "
                                              "meanwhile, and hidden a hit"},
-            [LDC_GAP_ALLOCATOR] = {.cause = "allocator",
-                                   .reason = "only memory from cudaMalloc has zones"},
+            [LDC_GAP_ALLOCATOR] = {.cause = "allocator"},
             [LDC_GAP_CAPTURING] = {.cause = "not-checked",
                                    .reason = "no check could be added, as while a stream is "
                                              "being captured"},

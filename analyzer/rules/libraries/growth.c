@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    // OpenCL's event stands for one command and cannot serve again, so only the latest are kept.
+    // A library needs only the latest of those events that cannot be used again.
     FEW_EVENTS = 2,
     // Objects that differ are still a few up to these counts. A library has a program for each
     // operation and type, and a short run may need each just once.
@@ -18,7 +18,7 @@ enum {
 
 static bool is_single_use(const LdcObject *object)
 {
-    return object->kind == LDC_OBJECT_EVENT && !object->is_cuda;
+    return object->kind == LDC_OBJECT_EVENT && !object->api->has_reusable_events;
 }
 
 static bool is_code(const LdcObject *object)

@@ -125,8 +125,8 @@ static void on_called(void *data, const LdcCall *call)
 {
     LdcLibraries *libraries = data;
     bool is_in_library = ldc_location_library(call->location) != NULL;
-    // OpenMP's events are no calls of the library's, and one construct has many.
-    if (is_in_library && !call->function->openmp &&
+    // A runtime's events are no calls of the library's, and one construct has many.
+    if (is_in_library && !call->function->api->reports_events &&
         g_hash_table_lookup(libraries->latest, call->location) != call->function) {
         g_hash_table_insert(libraries->latest, (void *)call->location, (void *)call->function);
         learn(libraries, call);

@@ -142,7 +142,7 @@ static unsigned conditions_of(const LdcVerdict *verdict)
     const LdcCoverage *coverage = &verdict->report->coverage;
     unsigned conditions =
         (has_lost_data(verdict) ? LDC_IS_INCOMPLETE : 0) |
-        (coverage->opencl_launches && !coverage->analyzed_opencl_launches ? LDC_NONE_ANALYZED : 0) |
+        (coverage->source_launches && !coverage->analyzed_source_launches ? LDC_NONE_ANALYZED : 0) |
         (coverage->total.unanalyzed ? LDC_HAS_UNANALYZED : 0) |
         (coverage->total.undecided ? LDC_HAS_UNDECIDED : 0) |
         (coverage->total.launches ? 0 : LDC_HAS_NO_LAUNCHES);

@@ -1,6 +1,7 @@
 // Copies a retired launch, or one of its arguments, out of the model.
 #include "analyzer/views/diff/summary.h"
 
+#include "analyzer/model/api.h"
 #include "analyzer/model/elements.h"
 
 #include <string.h>
@@ -141,18 +142,17 @@ static LdcArgumentSummary describe(const LdcCommand *command, size_t index)
         .name = parameter && parameter->name && *parameter->name ? g_intern_string(parameter->name)
                                                                  : NULL,
         .holds = holding_of(command->call.process, argument, parameter),
-        .may_hold_addresses = command->call.function->openmp && !element_of(launch, index),
+        .may_hold_addresses =
+            ldc_command_api(command)->passes_addresses_as_values && !element_of(launch, index),
     };
     if (summary.holds == LDC_HOLDS_VALUE && summary.may_hold_addresses &&
         may_be_host_address(argument->binding))
         summary.holds = LDC_HOLDS_NOTHING;
     if (summary.holds == LDC_HOLDS_LOCAL)
         summary.size = argument->binding->size;
-    if (summary.holds == LDC_HOLDS_MEMORY) {
-        uint64_t of_input =
-            LDC_MEMORY_READ_ONLY | (summary.may_hold_addresses ? 0 : LDC_MEMORY_INPUT);
-        summary.is_input = !launch->unanalyzed || argument->memory->flags & of_input;
-    }
+    if (summary.holds == LDC_HOLDS_MEMORY)
+        summary.is_input = !launch->unanalyzed || argument->memory->flags & LDC_MEMORY_READ_ONLY ||
+                           (argument->memory->is_input && !summary.may_hold_addresses);
     return summary;
 }
 

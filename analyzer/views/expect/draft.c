@@ -14,7 +14,8 @@ typedef struct {
     LdcCallText pattern;
     const char *example, *thread; // the fields and the thread of the first
     uint64_t count;
-    bool varies; // in number, from run to run
+    const LdcVaryingCall *variation; // or NULL
+    bool is_per_thread; // several of a runtime's threads have it, so their number decides
 } Kind;
 
 struct LdcScriptDraft {
@@ -51,11 +52,6 @@ static bool has(LdcSlice text, const char *part)
     return memmem(text.start, text.length, part, strlen(part)) != NULL;
 }
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-    return g_strv_contains(words, word);
-}
-
 // Whether a field stays, given the call's function and the field's name and value.
 typedef bool Choice(const char *function, const char *name, LdcSlice value);
 
@@ -72,7 +68,7 @@ static bool is_counted(const char *function, const char *name, LdcSlice value)
 }
 
 // The flags say whether a task was deferred, which it is not in a team of one.
-static bool is_counted_of_openmp(const char *function, const char *name, LdcSlice value)
+static bool is_counted_of_event(const char *function, const char *name, LdcSlice value)
 {
     (void)function;
     return g_str_equal(name, "count") || (g_ascii_isalpha(*value.start) && !has(value, "0x") &&
@@ -98,8 +94,7 @@ static void list(LdcScriptDraft *draft, const LdcTracedCall *event)
     const LdcCallText *text = &event->text;
     if (!draft->thread)
         draft->thread = g_string_chunk_insert(draft->texts, text->thread);
-    if (event->is_openmp || !g_str_equal(draft->thread, text->thread) ||
-        draft->listed->len == MAX_LISTED) {
+    if (!g_str_equal(draft->thread, text->thread) || draft->listed->len == MAX_LISTED) {
         g_clear_pointer(&draft->listed, g_ptr_array_unref);
         return;
     }
@@ -112,25 +107,25 @@ static void list(LdcScriptDraft *draft, const LdcTracedCall *event)
                                                    *result ? " = " : "", result));
 }
 
-// What OpenMP's runtime does at its own discretion, or only in a team of several.
-static bool is_incidental(const LdcCallText *text)
+// The row of the interface's table that fits the call, or NULL.
+static const LdcVaryingCall *find_variation(const LdcTracedCall *event)
 {
-    static const char *const functions[] = {
-        "thread_begin", "thread_end",    "implicit_task_begin", "implicit_task_end", "work_end",
-        "dispatch",     "task_schedule", "sync_wait",           "sync_end",          NULL};
-    return is_one_of(text->function, functions) || strstr(text->fields, "kind=single_other") ||
-           strstr(text->fields, "kind=barrier") || strstr(text->fields, "kind=reduction");
+    for (const LdcVaryingCall *row = event->api->varying_calls; row && (row->function || row->text);
+         row++) {
+        if ((!row->function || g_str_equal(row->function, event->text.function)) &&
+            (!row->text || strstr(event->text.fields, row->text)))
+            return row;
+    }
+    return NULL;
 }
 
-static void count(LdcScriptDraft *draft, const LdcTracedCall *event)
+static void count(LdcScriptDraft *draft, const LdcTracedCall *event,
+                  const LdcVaryingCall *variation)
 {
-    // How often the first two occur depends on the number of threads; for the last, on --timing.
-    static const char *const varying[] = {"work_begin", "sync_begin", "clSetKernelArg", NULL};
     const LdcCallText *text = &event->text;
-    if (event->is_openmp && is_incidental(text))
-        return;
-    g_autofree char *fields = choose_fields(text->function, text->fields,
-                                            event->is_openmp ? is_counted_of_openmp : is_counted);
+    g_autofree char *fields =
+        choose_fields(text->function, text->fields,
+                      event->api->reports_events ? is_counted_of_event : is_counted);
     g_autofree char *key = g_strconcat(text->function, "(", fields, NULL);
     Kind *kind = g_hash_table_lookup(draft->by_text, key);
     if (!kind && draft->kinds->len == LDC_MAX_EXPECTATIONS) {
@@ -143,29 +138,28 @@ static void count(LdcScriptDraft *draft, const LdcTracedCall *event)
                                    .fields = g_string_chunk_insert(draft->texts, fields)},
                        .example = g_string_chunk_insert(draft->texts, text->fields),
                        .thread = g_string_chunk_insert(draft->texts, text->thread),
-                       .varies = is_one_of(text->function, varying)};
+                       .variation = variation};
         g_ptr_array_add(draft->kinds, kind);
         g_hash_table_insert(draft->by_text, g_steal_pointer(&key), kind);
     }
     kind->count++;
-    kind->varies |= event->is_openmp && !g_str_equal(kind->thread, text->thread);
-}
-
-// Only --timing records an argument that is set to the value it had, and then as a plain call.
-static bool is_repeated_argument(const LdcCallText *text)
-{
-    return g_str_equal(text->function, "clSetKernelArg") &&
-           ldc_fields_have(text->fields, ldc_slice("arg_index"));
+    kind->is_per_thread |= event->api->reports_events && !g_str_equal(kind->thread, text->thread);
 }
 
 void ldc_script_draft_add(LdcScriptDraft *draft, const LdcTracedCall *event)
 {
     // How often a program polls is a matter of timing.
-    if (event->is_query || !*event->text.function || is_repeated_argument(&event->text))
+    if (event->is_query || !*event->text.function)
+        return;
+    // A runtime's events come in no fixed order.
+    if (event->api->reports_events)
+        g_clear_pointer(&draft->listed, g_ptr_array_unref);
+    const LdcVaryingCall *variation = find_variation(event);
+    if (variation && variation->is_optional)
         return;
     if (draft->listed)
         list(draft, event);
-    count(draft, event);
+    count(draft, event, variation);
 }
 
 static void print_line(LdcOutput *output, const char *text)
@@ -187,19 +181,25 @@ static uint64_t count_fitting(const LdcScriptDraft *draft, const LdcCallText *pa
     return total;
 }
 
+// Whether another run may have another number of the kind.
+static bool varies_in_number(const LdcScriptDraft *draft, const Kind *kind)
+{
+    const LdcVaryingCall *row = kind->variation;
+    if (kind->is_per_thread || !row)
+        return kind->is_per_thread;
+    return !row->if_function ||
+           count_fitting(draft, &(LdcCallText){.function = g_intern_static_string(row->if_function),
+                                               .fields = row->if_fields});
+}
+
 static void print_counts(const LdcScriptDraft *draft, LdcOutput *output, bool is_exact)
 {
     if (is_exact)
         print_line(output, "strict");
-    // The runtime makes the tasks of a taskloop, by the number of threads.
-    bool has_taskloop =
-        count_fitting(draft, &(LdcCallText){.function = g_intern_static_string("work_begin"),
-                                            .fields = "kind=taskloop"});
     for (guint i = 0; i < draft->kinds->len; i++) {
         const Kind *kind = draft->kinds->pdata[i];
         const LdcCallText *pattern = &kind->pattern;
-        bool varies =
-            kind->varies || (has_taskloop && g_str_equal(pattern->function, "task_create"));
+        bool varies = varies_in_number(draft, kind);
         ldc_output_format(
             output, "%s %" PRIu64 " %s(%s)", is_exact && !varies ? "exactly" : "at least",
             varies ? 1 : count_fitting(draft, pattern), pattern->function, pattern->fields);

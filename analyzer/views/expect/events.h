@@ -1,6 +1,7 @@
 // The calls of a trace that a file of expectations asks about.
 #pragma once
 
+#include "analyzer/model/api.h"
 #include "analyzer/views/expect/script.h"
 
 typedef struct {
@@ -8,7 +9,8 @@ typedef struct {
     uint64_t pid;
     int64_t time;
     uint64_t serial; // orders those of one time
-    bool is_query, is_openmp;
+    const LdcApi *api;
+    bool is_query;
 } LdcTracedCall;
 
 typedef struct {

@@ -1,6 +1,8 @@
 // Checks the words of a line against the names that events are printed with.
 #include "analyzer/views/expect/spelling.h"
 
+#include "analyzer/model/api.h"
+
 #include <string.h>
 
 #define LETTERS G_CSET_a_2_z G_CSET_A_2_Z
@@ -9,9 +11,8 @@
 // By how many letters a name may differ from another, and still be taken for a typo of it.
 enum { MAX_TYPO_LETTERS = 2 };
 
-// The names that `show --calls` prints beside those of the decoder.
-static const char *const own_names[] = {"NULL",    "blocking", "nan",    "inf",      "pinned",
-                                        "managed", "device",   "mapped", "allocated"};
+// The names that `show --calls` prints beside those of the interfaces.
+static const char *const own_names[] = {"NULL", "blocking", "nan", "inf"};
 
 size_t ldc_measure_difference(const char *one, const char *other)
 {
@@ -37,8 +38,16 @@ static bool is_known(const GPtrArray *names, const char *word, bool is_part)
     return false;
 }
 
-// In a word with a star, only a constant of OpenCL or CUDA can be checked: the rest may be any
-// text.
+static bool looks_like_name(const char *word)
+{
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        if ((*api)->looks_like_name && (*api)->looks_like_name(word))
+            return true;
+    }
+    return false;
+}
+
+// In a word with a star, only a name with an interface's prefix is checked: the rest may be any text.
 static char *find_unknown(const GPtrArray *names, const char *fields)
 {
     for (LdcSlice rest = ldc_slice(fields), name, value;
@@ -49,10 +58,7 @@ static char *find_unknown(const GPtrArray *names, const char *fields)
         bool is_part = strchr(text, '*') != NULL;
         g_auto(GStrv) words = g_strsplit_set(text, "|*", 0);
         for (char **word = words; *word; word++) {
-            bool is_name = is_part ? g_ascii_strncasecmp(*word, "CL_", 3) == 0 ||
-                                         g_str_has_prefix(*word, "CUDA_") ||
-                                         g_str_has_prefix(*word, "cudaError")
-                                   : g_ascii_isalpha(**word);
+            bool is_name = is_part ? looks_like_name(*word) : g_ascii_isalpha(**word);
             if (is_name && !is_known(names, *word, is_part))
                 return g_strdup(*word);
         }
@@ -73,12 +79,15 @@ static char *advise(const GPtrArray *names, const char *word)
                 : g_strdup("write a value as 'show --calls' does");
 }
 
-bool ldc_script_check_spelling(const LdcScript *script, LdcNameLister *list, GError **error)
+bool ldc_script_check_spelling(const LdcScript *script, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(own_names); i++)
         g_ptr_array_add(names, (void *)own_names[i]);
-    list(names);
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        if ((*api)->list_names)
+            (*api)->list_names(names);
+    }
     for (const LdcExpectation *line = script->lines; line < script->lines + script->count; line++) {
         if (line->kind != LDC_EXPECT_COUNT || line->least)
             continue;

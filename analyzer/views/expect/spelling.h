@@ -3,11 +3,8 @@
 
 #include "analyzer/views/expect/script.h"
 
-// Adds the static name of each status, flag and constant that the decoder can give.
-typedef void LdcNameLister(GPtrArray *names);
-
 // Fails at the first `never` or `at most` with a name that no event can have.
-bool ldc_script_check_spelling(const LdcScript *script, LdcNameLister *list, GError **error);
+bool ldc_script_check_spelling(const LdcScript *script, GError **error);
 
 // Whether two names differ, but so little that one may be meant for the other.
 bool ldc_is_typo(const char *one, const char *other);

@@ -58,16 +58,16 @@ static void hand_over(void *thread, void *value, void *data)
     size_t function = append_part(text, name), fields = append_part(text, bracket + 1);
     size_t result = append_part(text, outcome);
     size_t site = append_part(text, call->location ? ldc_location_label(call->location) : NULL);
+    const LdcApi *api = call->function->api;
     const LdcTracedCall event = {
         .text = {text->str, g_intern_string(text->str + function), text->str + fields,
                  outcome ? text->str + result : NULL, text->str + site},
         .pid = latest->pid,
         .time = call->time,
         .serial = latest->serial,
-        .is_query = call->function->role == LDC_ROLE_QUERY ||
-                    call->function->role == LDC_ROLE_PROFILING_QUERY ||
-                    g_str_has_prefix(name, "clGet") || strstr(name, "Query"),
-        .is_openmp = call->function->openmp != LDC_OPENMP_NONE};
+        .api = api,
+        .is_query = ldc_function_is_query(call->function) ||
+                    (api->is_query_extension && api->is_query_extension(name))};
     if (expect->draft)
         ldc_script_draft_add(expect->draft, &event);
     else
@@ -94,8 +94,7 @@ static void *expect_open(LdcModel *model, const LdcViewOptions *options, LdcOutp
         options->expectations ? ldc_script_parse(options->expectations, name, error) : NULL;
     if (options->expectations && !script)
         return NULL;
-    if (script && options->list_names &&
-        !ldc_script_check_spelling(script, options->list_names, error)) {
+    if (script && !ldc_script_check_spelling(script, error)) {
         ldc_script_free(script);
         return NULL;
     }

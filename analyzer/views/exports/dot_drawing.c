@@ -65,7 +65,7 @@ static void put_node(FILE *stream, const LdcWorkNode *node, guint index, bool is
         put_text(stream, ldc_location_label(node->location));
     }
     if (node->queue != LDC_NO_QUEUE)
-        fprintf(stream, "\\n%s #%u", node->is_stream ? "stream" : "queue", node->queue);
+        fprintf(stream, "\\n%s #%u", node->queue_noun, node->queue);
     if (node->duration >= 0)
         fprintf(stream, "\\n%" PRId64 ".%03" PRId64 " µs", node->duration / 1000,
                 node->duration % 1000);

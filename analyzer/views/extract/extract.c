@@ -108,22 +108,22 @@ static void on_captured(void *extract, LdcCommand *command, size_t index, LdcMom
 static void note_strays(void *data, LdcCommand *command)
 {
     Extract *extract = data;
-    bool is_cuda_launch = command->kind == LDC_COMMAND_LAUNCH && command->launch.symbol;
-    LdcStray *strays = is_cuda_launch ? ldc_find_strays(command) : NULL;
+    bool has_raw_pointers =
+        command->kind == LDC_COMMAND_LAUNCH && ldc_command_api(command)->has_raw_pointers;
+    LdcStray *strays = has_raw_pointers ? ldc_find_strays(command) : NULL;
     if (strays)
         g_hash_table_insert(extract->strays, command, strays);
 }
 
 static void note_program_call(void *data, const LdcCall *call)
 {
-    enum { LINK_OPTIONS = 3 };
     Extract *extract = data;
     if (call->status != 0 || call->record->kind != LDC_RECORD_CALL)
         return;
-    if (g_str_equal(call->function->name, "clSetProgramSpecializationConstant"))
+    if (call->function->role == LDC_ROLE_SPECIALIZATION)
         g_hash_table_add(extract->specialized, call->process);
-    if (g_str_equal(call->function->name, "clLinkProgram") &&
-        ldc_word(call->record->as.call.arguments, LINK_OPTIONS))
+    if (call->function->link_options &&
+        ldc_word(call->record->as.call.arguments, call->function->link_options))
         g_hash_table_add(extract->links, (void *)ldc_location_site(call->location));
 }
 

@@ -1,6 +1,7 @@
 // Describes a captured launch.
 #include "analyzer/views/extract/manifests.h"
 
+#include "analyzer/model/api.h"
 #include "analyzer/model/text.h"
 #include "analyzer/views/extract/dtypes.h"
 #include "analyzer/views/extract/programs.h"
@@ -106,7 +107,8 @@ static void add_memory(const Writing *writing, json_object *object, size_t index
         add_unknown(writing, object, index);
         return;
     }
-    bool is_svm = memory->kind == LDC_MEMORY_SVM && !writing->command->call.function->is_cuda;
+    bool is_svm =
+        memory->kind == LDC_MEMORY_SVM && !ldc_command_api(writing->command)->has_raw_pointers;
     add_kind(object, is_image ? "image" : is_svm ? "svm" : "buffer", size);
     add_contents(writing, object, index, LDC_BEFORE);
     add_contents(writing, object, index, LDC_AFTER);
@@ -179,7 +181,8 @@ static json_object *write_argument(const Writing *writing, size_t index)
     LdcShown shown = ldc_argument_shown(launch, index, &value);
     if (writing->strays && writing->strays[index].is_found)
         add_stray(writing, object, index);
-    else if (launch->symbol && ldc_is_end_pointer(launch, index))
+    else if (ldc_command_api(writing->command)->has_raw_pointers &&
+             ldc_is_end_pointer(launch, index))
         add_end(launch, object, index);
     else if (shown == LDC_SHOWN_MEMORY)
         add_memory(writing, object, index);
@@ -255,12 +258,12 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
     for (guint i = 0; i < missing->len; i++)
         json_object_array_add(sentences, ldc_json_string(missing->pdata[i]));
 
-    bool is_cuda = command->call.function->is_cuda;
+    const LdcApi *api = ldc_command_api(command);
     json_object *manifest = json_object_new_object();
     add_number(manifest, "version", MANIFEST_VERSION);
-    ldc_json_add(manifest, "interface", json_object_new_string(is_cuda ? "cuda" : "opencl"));
+    ldc_json_add(manifest, "interface", json_object_new_string(LDC_WORDING(api, capture)));
     ldc_json_add(manifest, "kernel", ldc_json_string(launch->name));
-    if (is_cuda) {
+    if (api->has_signatures) {
         ldc_json_add(manifest, "symbol", ldc_json_string(launch->symbol));
         add_number(manifest, "shared", launch->shared);
     }
@@ -277,6 +280,6 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
     ldc_json_add(manifest, "args", arguments);
     write_problem_size(draft, grid);
     ldc_draft_write_json(draft, "manifest.json", manifest);
-    ldc_reproducer_write(draft, manifest);
+    ldc_reproducer_write(draft, manifest, LDC_WORDING(api, reproducer));
     json_object_put(manifest);
 }

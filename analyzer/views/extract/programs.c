@@ -1,7 +1,7 @@
 // Writes each unit's source, and its headers in the same tree of folders as they were found in.
 #include "analyzer/views/extract/programs.h"
 
-#include "analyzer/apis/cuda/modules.h"
+#include "analyzer/model/api.h"
 #include "analyzer/views/output.h"
 
 #include <string.h>
@@ -146,21 +146,21 @@ static json_object *write_sources(LdcDraft *draft, const Unit *unit, const char 
     return list;
 }
 
-static char *module_file(const GString *image)
+static char *name_file(const Unit *unit, guint number, LdcOrigin origin)
 {
-    const char *format = ldc_module_format(image->str, image->len);
-    return g_strconcat("module.", format ? format : "bin", NULL);
+    for (const LdcApi *const *api = ldc_apis; *api; api++) {
+        char *name = (*api)->name_binary ? (*api)->name_binary(origin, unit->code->contents) : NULL;
+        if (name)
+            return name;
+    }
+    return number == 1 ? g_strdup("source.cl") : g_strdup_printf("source_%u.cl", number);
 }
 
 static json_object *write_unit(LdcDraft *draft, const Unit *unit, guint number, LdcOrigin origin)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *options = split_options(unit, folders);
-    g_autofree char *file = origin == LDC_ORIGIN_BINARY   ? g_strdup("program.bin")
-                            : origin == LDC_ORIGIN_IL     ? g_strdup("program.spv")
-                            : origin == LDC_ORIGIN_MODULE ? module_file(unit->code->contents)
-                            : number == 1                 ? g_strdup("source.cl")
-                                                          : g_strdup_printf("source_%u.cl", number);
+    g_autofree char *file = name_file(unit, number, origin);
     if (origin != LDC_ORIGIN_SOURCE)
         write_code(draft, file, unit->code, NULL);
     json_object *object = json_object_new_object();

@@ -1,4 +1,4 @@
-// Addresses among a CUDA launch's arguments that a replay cannot simply relocate.
+// Addresses among a launch's raw pointers that a replay cannot simply relocate.
 #pragma once
 
 #include "analyzer/model/commands.h"

@@ -10,12 +10,6 @@
 static const unsigned char template[] = {
 #include "analyzer/views/extract/reproducer.c.in.h"
     0};
-static const unsigned char opencl_template[] = {
-#include "analyzer/apis/opencl/reproducer.c.in.h"
-    0};
-static const unsigned char cuda_template[] = {
-#include "analyzer/apis/cuda/reproducer.c.in.h"
-    0};
 
 static void append_string(GString *code, const char *text)
 {
@@ -100,13 +94,10 @@ static void append_table(GString *code, const char *declaration, json_object *ro
     g_string_append(code, "    {0},\n};\n");
 }
 
-void ldc_reproducer_write(LdcDraft *draft, json_object *manifest)
+void ldc_reproducer_write(LdcDraft *draft, json_object *manifest, const char *own)
 {
     json_object *program = json_object_object_get(manifest, "program");
     const char *mark = strstr((const char *)template, MARK);
-    const char *interface = json_object_get_string(json_object_object_get(manifest, "interface"));
-    const char *own =
-        (const char *)(g_str_equal(interface, "cuda") ? cuda_template : opencl_template);
     const char *common_mark = strstr(own, COMMON_MARK);
     g_autoptr(GString) code = g_string_new_len(own, common_mark - own);
     g_string_append_len(code, (const char *)template, mark - (const char *)template);

@@ -3,4 +3,5 @@
 
 #include "analyzer/views/extract/folder.h"
 
-void ldc_reproducer_write(LdcDraft *draft, json_object *manifest);
+// `own` is the interface's part of the program.
+void ldc_reproducer_write(LdcDraft *draft, json_object *manifest, const char *own);

@@ -25,8 +25,8 @@ typedef struct {
     int64_t blocking_time;
     GHashTable *queues, *events; // by number; a handle to its node
     GHashTable *busy;            // the set of queues with unfinished commands
-    // By CUDA's context: a table from each stream's serial to its last node since the legacy
-    // stream's, which is there too.
+    // By CUDA's context: a table from each queue's serial to its last node since the of_default
+    // queue's, which is there too.
     GHashTable *contexts;
 } Process;
 
@@ -144,28 +144,28 @@ static void join_queue(LdcWorkGraph *graph, Process *process, const LdcCommand *
     g_hash_table_add(process->busy, queue);
 }
 
-static void join_legacy(LdcWorkGraph *graph, Process *process, const LdcQueue *stream, guint node)
+static void join_default(LdcWorkGraph *graph, Process *process, const LdcQueue *queue, guint node)
 {
-    const void *legacy = LDC_KEY(UINT64_MAX), *own = LDC_KEY(stream->object.serial);
-    GHashTable *latest = g_hash_table_lookup(process->contexts, LDC_KEY(stream->context));
+    const void *of_default = LDC_KEY(UINT64_MAX), *own = LDC_KEY(queue->object.serial);
+    GHashTable *latest = g_hash_table_lookup(process->contexts, LDC_KEY(queue->context));
     if (!latest) {
         latest = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(process->contexts, LDC_KEY(stream->context), latest);
+        g_hash_table_insert(process->contexts, LDC_KEY(queue->context), latest);
     }
-    if (!(stream->properties & LDC_QUEUE_LEGACY)) {
+    if (!(queue->properties & LDC_QUEUE_DEFAULT)) {
         if (!g_hash_table_contains(latest, own))
-            ldc_work_graph_join(graph, look_up(latest, legacy), node, LDC_EDGE_QUEUE);
+            ldc_work_graph_join(graph, look_up(latest, of_default), node, LDC_EDGE_QUEUE);
         enter(latest, own, node);
         return;
     }
-    GHashTableIter streams;
-    g_hash_table_iter_init(&streams, latest);
-    for (void *key; g_hash_table_iter_next(&streams, &key, NULL);) {
-        if (key != legacy)
+    GHashTableIter queues;
+    g_hash_table_iter_init(&queues, latest);
+    for (void *key; g_hash_table_iter_next(&queues, &key, NULL);) {
+        if (key != of_default)
             ldc_work_graph_join(graph, look_up(latest, key), node, LDC_EDGE_QUEUE);
     }
     g_hash_table_remove_all(latest);
-    enter(latest, legacy, node);
+    enter(latest, of_default, node);
 }
 
 static void on_enqueued(void *data, LdcCommand *command)
@@ -195,9 +195,9 @@ static void on_enqueued(void *data, LdcCommand *command)
     if (is_plain_kind(call->record, LDC_PLAIN_RECORD))
         enter(process->events, LDC_KEY(ldc_word(call->record->as.command.objects, 0)), index);
     if (command->is_ordered) {
-        if (command->queue->properties & (LDC_QUEUE_LEGACY | LDC_QUEUE_JOINS_LEGACY))
-            join_legacy(&commands->graph, process, command->queue, index);
-        node->is_stream = call->function->is_cuda;
+        if (command->queue->properties & (LDC_QUEUE_DEFAULT | LDC_QUEUE_JOINS_DEFAULT))
+            join_default(&commands->graph, process, command->queue, index);
+        node->queue_noun = LDC_WORDING(call->function->api, queue);
         node->queue = (guint)command->queue->number;
         join_queue(&commands->graph, process, command, index);
     } else {

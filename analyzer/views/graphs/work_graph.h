@@ -28,8 +28,8 @@ typedef struct {
     uint64_t number; // of a launch or an explicit task
     const LdcProcess *process;
     const LdcLocation *location;
-    int64_t duration; // of a command, on the device; negative where unknown
-    bool is_stream;   // its queue is CUDA's
+    int64_t duration;       // of a command, on the device; negative where unknown
+    const char *queue_noun; // what its interface calls a queue; NULL where it has none
 } LdcWorkNode;
 
 // Where two nodes are joined twice, the first of these counts.

@@ -77,9 +77,10 @@ static void write_part(LdcRows *rows, json_object *part)
     rows->references++;
 }
 
-static void write_argument(LdcRows *rows, const LdcLaunch *launch, size_t index)
+static void write_argument(LdcRows *rows, const LdcCommand *command, size_t index)
 {
     static const char *const keys[] = {[LDC_BEFORE] = "first", [LDC_AFTER] = "second"};
+    const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
     json_object *part = json_object_new_object();
     ldc_show_append_declaration(&rows->scratch, launch, index);
@@ -90,7 +91,7 @@ static void write_argument(LdcRows *rows, const LdcLaunch *launch, size_t index)
     for (LdcMoment moment = LDC_BEFORE; moment <= LDC_AFTER; moment++) {
         if (moment == LDC_AFTER && !argument->may_write)
             break;
-        ldc_show_append_value(&rows->scratch, launch, index, moment);
+        ldc_show_append_value(&rows->scratch, command, index, moment);
         add_state(rows, part, keys[moment], ldc_digest_to_json(launch, index, moment));
     }
     write_part(rows, part);
@@ -179,7 +180,7 @@ static void write_row(LdcRows *rows, const LdcEntry *entry)
     else
         fputs(",0,-1", stream);
     for (size_t i = 0; is_launch(entry) && i < command->launch.argument_count; i++)
-        write_argument(rows, &command->launch, i);
+        write_argument(rows, command, i);
     if (!is_launch(entry))
         write_memory(rows, entry);
     fputc(']', stream);

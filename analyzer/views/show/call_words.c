@@ -1,6 +1,7 @@
 // The arguments of each kind of call record, decoded.
 #include "analyzer/views/show/call_words.h"
 
+#include "analyzer/model/handlers/launches.h"
 #include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/text.h"
 #include "analyzer/values/print.h"
@@ -79,6 +80,12 @@ static LdcWords three_of(LdcWords words, size_t first)
     return first + 3 <= words.count ? (LdcWords){words.items + first, 3} : (LdcWords){0};
 }
 
+// A new string, or NULL for a plain number.
+static char *name_value(const LdcApi *api, const char *type, uint64_t value)
+{
+    return api->name_value ? api->name_value(type, value) : NULL;
+}
+
 static void add_plain(Line *line, const LdcRecord *record)
 {
     const LdcFunction *function = record->function;
@@ -91,8 +98,7 @@ static void add_plain(Line *line, const LdcRecord *record)
         } else if (parameter->kind == LDC_OBJECT_POINTER) {
             append_address(begin(line, parameter->name), words.items[i]);
         } else {
-            g_autofree char *name =
-                function->value_name ? function->value_name(parameter->type, words.items[i]) : NULL;
+            g_autofree char *name = name_value(function->api, parameter->type, words.items[i]);
             if (name)
                 g_string_append(begin(line, parameter->name), name);
             else
@@ -133,7 +139,7 @@ static void add_argument(Line *line, const LdcRecord *record)
     LdcWords value = record->as.argument.value;
     const LdcParameter *parameter = NULL;
     if (kernel && !kernel->object.is_retired && index < kernel->argument_count) {
-        ldc_kernel_analyze(kernel, line->call->process->common->compiler);
+        ldc_kernel_analyze(kernel, line->call);
         parameter = kernel->parameters ? &kernel->parameters[index] : NULL;
     }
     add_handle(line, NULL, record->as.argument.kernel);
@@ -190,9 +196,9 @@ static void add_map(Line *line, const LdcRecord *record)
     add_list(line, "region", three_of(shape, 0), false);
     if (!shape.count)
         add_number(line, "size", record->as.map.size);
-    const LdcFunction *function = record->function;
+    const LdcApi *api = record->function->api;
     g_autofree char *flags =
-        function->value_name ? function->value_name("cl_map_flags", record->as.map.flags) : NULL;
+        name_value(api, LDC_WORDING(api, map_flags_type), record->as.map.flags);
     g_string_append(begin(line, "flags"), flags ? flags : "0");
 }
 
@@ -211,9 +217,11 @@ static void add_command(Line *line, const LdcRecord *record)
 static void add_signal(Line *line, const LdcRecord *record)
 {
     add_handle(line, NULL, record->as.notice.handle);
-    g_string_append_printf(begin(line, "status"),
-                           record->as.notice.status ? "%" PRId64 : "CL_COMPLETE",
-                           record->as.notice.status);
+    GString *out = begin(line, "status");
+    if (record->as.notice.status)
+        g_string_append_printf(out, "%" PRId64, record->as.notice.status);
+    else
+        g_string_append(out, LDC_WORDING(record->function->api, complete_status));
 }
 
 static void add_mark(Line *line, const LdcRecord *record)

@@ -13,10 +13,10 @@ struct LdcCallLog {
     GHashTable *transferring; // the set of threads whose latest call is a transfer
 };
 
-// Whether it stands for a mark or an event of OpenMP, which does not return as a call does.
+// Whether it stands for a mark or a runtime's event, which does not return as a call does.
 static bool function_is_event(const LdcFunction *function)
 {
-    return function->openmp || g_str_equal(function->name, LDC_MARK_FUNCTION);
+    return function->api->reports_events || function->role == LDC_ROLE_MARK;
 }
 
 const char *ldc_entry_result(const LdcEntry *entry)
@@ -81,8 +81,9 @@ static void on_called(void *data, const LdcCall *call)
 static void on_object_made(void *log, LdcProcess *process, const LdcObject *object)
 {
     LdcEntry *entry = open_entry(log, process);
-    // CUDA's contexts, default streams and kernels are described just before their first use.
-    if (entry && entry->call.function->is_cuda && object->created != entry->call.location)
+    // An object that is described at its first use is no result of that call.
+    if (entry && entry->call.function->api->describes_lazily &&
+        object->created != entry->call.location)
         return;
     if (entry && !object->is_restated && entry->call.seq == process->thread->last.seq) {
         entry->has_returned = true;

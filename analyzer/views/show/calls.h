@@ -3,8 +3,6 @@
 
 #include "analyzer/views/show/show.h"
 
-#define LDC_MARK_FUNCTION "ldchecker_mark"
-
 // What a call's entry has after its "=": "?" if it did not return; NULL for a mere event.
 const char *ldc_entry_result(const LdcEntry *entry);
 

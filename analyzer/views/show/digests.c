@@ -73,6 +73,16 @@ char *ldc_digest_text(const LdcLaunch *launch, size_t index, LdcMoment moment)
     return g_string_free(line, FALSE);
 }
 
+json_object *ldc_value_to_json(const LdcValues *value)
+{
+    json_object *array = ldc_values_to_json(value);
+    if (json_object_array_length(array) != 1)
+        return array;
+    json_object *only = json_object_get(json_object_array_get_idx(array, 0));
+    json_object_put(array);
+    return only;
+}
+
 static json_object *number_to_json(Shown shown, double number)
 {
     double room;

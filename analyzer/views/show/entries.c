@@ -1,5 +1,6 @@
 // What an entry of the human trace holds, whatever the format.
 #include "analyzer/model/elements.h"
+#include "analyzer/model/text.h"
 #include "analyzer/views/show/show.h"
 
 const char *ldc_entry_type(const LdcEntry *entry)

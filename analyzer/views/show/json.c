@@ -42,16 +42,6 @@ static void add_memory_argument(json_object *object, const LdcEntry *entry, size
     ldc_json_add(object, "written", json_object_new_boolean(argument->may_write));
 }
 
-json_object *ldc_value_to_json(const LdcValues *value)
-{
-    json_object *array = ldc_values_to_json(value);
-    if (json_object_array_length(array) != 1)
-        return array;
-    json_object *only = json_object_get(json_object_array_get_idx(array, 0));
-    json_object_put(array);
-    return only;
-}
-
 static json_object *argument_to_json(const LdcEntry *entry, size_t index)
 {
     const LdcLaunch *launch = &entry->command->launch;
@@ -137,11 +127,11 @@ static void add_launch(json_object *object, const LdcEntry *entry, bool names_on
                  grid->local[0] ? ldc_json_numbers(grid->local, grid->dimensions) : NULL);
     ldc_json_add(object, "global", ldc_json_numbers(grid->global, grid->dimensions));
     ldc_json_add(object, "offset", ldc_json_numbers(grid->offset, grid->dimensions));
-    if (entry->call.function->is_cuda) {
+    if (entry->call.function->api->has_signatures) {
         ldc_json_add(object, "signature", ldc_json_string(launch->signature));
         ldc_json_add(object, "shared", json_object_new_uint64(launch->shared));
     }
-    if (entry->call.function->openmp)
+    if (entry->call.function->api->launches_teams)
         ldc_json_add(object, "teams",
                      grid->global[0] ? json_object_new_uint64(grid->global[0]) : NULL);
     bool is_finished = ldc_command_is_finished(entry->command);

@@ -215,8 +215,7 @@ static void on_captured(void *data, LdcCommand *command, size_t index, LdcMoment
 
 static void on_called(void *show, const LdcCall *call)
 {
-    if (call->status != 0 && call->function->role != LDC_ROLE_QUERY &&
-        call->function->role != LDC_ROLE_PROFILING_QUERY)
+    if (call->status != 0 && !ldc_function_is_query(call->function))
         add(show, (LdcEntry){.kind = LDC_ENTRY_FAILURE, .call = *call});
 }
 

@@ -52,7 +52,7 @@ void *ldc_show_open_for(LdcModel *model, LdcShowTaker taker);
 // These add pieces of the text format to the output's line. A value lacks its memory's name.
 void ldc_show_append_grid(LdcOutput *output, const LdcGrid *grid);
 void ldc_show_append_declaration(LdcOutput *output, const LdcLaunch *launch, size_t index);
-void ldc_show_append_value(LdcOutput *output, const LdcLaunch *launch, size_t index,
+void ldc_show_append_value(LdcOutput *output, const LdcCommand *command, size_t index,
                            LdcMoment moment);
 void ldc_show_append_caveats(LdcOutput *output, const LdcEntry *entry);  // of a launch
 void ldc_show_append_sentence(LdcOutput *output, const LdcEntry *entry); // of anything else

@@ -84,9 +84,10 @@ static void append_memory(LdcOutput *output, const LdcLaunch *launch, size_t ind
                                                                              : "not sampled");
 }
 
-void ldc_show_append_value(LdcOutput *output, const LdcLaunch *launch, size_t index,
+void ldc_show_append_value(LdcOutput *output, const LdcCommand *command, size_t index,
                            LdcMoment moment)
 {
+    const LdcLaunch *launch = &command->launch;
     GString *line = output->line;
     const LdcLaunchArgument *argument = &launch->arguments[index];
     LdcValues value;
@@ -108,11 +109,13 @@ void ldc_show_append_value(LdcOutput *output, const LdcLaunch *launch, size_t in
         append_memory(output, launch, index, moment);
         break;
     case LDC_SHOWN_HANDLE:
-        g_string_append(line, argument->is_released ? "released"
-                              : argument->binding->object
-                                  ? ldc_object_kind_name(argument->binding->object->kind)
-                              : launch->symbol || !launch->invocation.kernel ? "unknown memory"
-                                                                             : "unknown object");
+        g_string_append(line,
+                        argument->is_released ? "released"
+                        : argument->binding->object
+                            ? ldc_object_kind_name(argument->binding->object->kind)
+                        : ldc_command_api(command)->has_raw_pointers || !launch->invocation.kernel
+                            ? "unknown memory"
+                            : "unknown object");
         break;
     case LDC_SHOWN_VALUE:
         ldc_append_values(line, &value);
@@ -143,7 +146,7 @@ static void print_argument(LdcOutput *output, const LdcEntry *entry, size_t inde
         ldc_memory_append_name(line, argument->memory, argument->binding->offset);
         g_string_append_c(line, ' ');
     }
-    ldc_show_append_value(output, launch, index, moment);
+    ldc_show_append_value(output, entry->command, index, moment);
     g_string_append_c(line, '>');
     ldc_output_end_line(output);
     g_autofree char *digest = ldc_digest_text(launch, index, moment);
@@ -170,7 +173,7 @@ static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_on
     const LdcLaunch *launch = &entry->command->launch;
     ldc_output_styled(output, LDC_STYLE_BOLD, ldc_command_text(entry->command));
     uint64_t teams = launch->invocation.grid.global[0];
-    if (!entry->call.function->openmp)
+    if (!entry->call.function->api->launches_teams)
         ldc_show_append_grid(output, &launch->invocation.grid);
     else if (teams)
         g_string_append_printf(output->line, "<%" PRIu64 " team%s>", teams, ldc_plural(teams));
@@ -221,9 +224,9 @@ static void append_creation(GString *line, const LdcMemory *memory)
             g_string_append_printf(line, "x%" PRIu64, size[2]);
         g_string_append(line, ", ");
     }
-    g_string_append_printf(line, "%s, %s", ldc_size_text(ldc_memory_size(memory)),
-                           memory->kind == LDC_MEMORY_SVM && !memory->object.is_cuda ? "shared, "
-                                                                                     : "");
+    g_string_append_printf(
+        line, "%s, %s", ldc_size_text(ldc_memory_size(memory)),
+        memory->kind == LDC_MEMORY_SVM && !memory->object.api->has_raw_pointers ? "shared, " : "");
     ldc_append_memory_flags(line, memory->flags);
     if (memory->storage->variable) {
         g_string_append(line, " '");

@@ -160,9 +160,8 @@ static void on_object_made(void *accounts, LdcProcess *process, const LdcObject 
     Account *account = account_of(accounts, process);
     void *number = LDC_KEY(memory->storage->number);
     uint64_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(account->sizes, number));
-    // A sub-buffer or image adds no bytes to its parent, unless the trace describes it before the
-    // parent.
-    if (memory->range.end <= known || memory->flags & LDC_MEMORY_PINNED)
+    // A sub-buffer or image adds no bytes to its parent, unless the trace describes it first.
+    if (memory->range.end <= known || memory->is_pinned)
         return;
     g_hash_table_insert(account->sizes, number, LDC_KEY(memory->range.end));
     account->memory += memory->range.end - known;

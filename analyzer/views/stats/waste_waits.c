@@ -70,7 +70,7 @@ static bool shares_memory(const LdcCommand *command)
     for (size_t i = 0; i < command->access_count; i++) {
         const LdcMemory *memory = command->accesses[i].memory;
         if (memory->flags & LDC_MEMORY_USE_HOST || memory->kind == LDC_MEMORY_SVM ||
-            memory->storage->is_untracked || memory->storage->mappings.length)
+            memory->storage->is_untracked || ldc_storage_mappings(memory->storage)->length)
             return true;
     }
     return !command->launch.is_sure || command->call.process->has_indirect_access;
@@ -125,8 +125,9 @@ static void on_called(void *finder, const LdcCall *call)
 {
     if (call->function->role == LDC_ROLE_PROFILING_QUERY)
         thread_state_of(ldc_waste_state(finder, call->process), call->tid)->asks_times = true;
-    // OpenMP's waits are the runtime's, and not the program's.
-    if (call->record->kind != LDC_RECORD_WAIT || call->status != 0 || call->function->openmp)
+    // The program cannot avoid a runtime's own waits.
+    if (call->record->kind != LDC_RECORD_WAIT || call->status != 0 ||
+        call->function->api->reports_events)
         return;
     ThreadState *thread = thread_state_of(ldc_waste_state(finder, call->process), call->tid);
     thread->has_reason = false;

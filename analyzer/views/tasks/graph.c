@@ -121,7 +121,7 @@ static void on_called(void *graph, const LdcCall *call)
     };
     if (call->record->kind != LDC_RECORD_CALL)
         return;
-    LdcOpenmpEvent kind = call->function->openmp;
+    LdcOpenmpEvent kind = ldc_openmp_event(call->function);
     if (kind == LDC_OPENMP_target_begin)
         ldc_name_target_task(process_of(graph, call->process), call);
     if (!ldc_is_task_event(call->function))

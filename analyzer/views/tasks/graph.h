@@ -1,6 +1,7 @@
 // Rebuilds OpenMP's tasks and loop chunks, and the order between them, from the runtime's events.
 #pragma once
 
+#include "analyzer/apis/openmp/functions.h"
 #include "analyzer/model/model.h"
 #include "analyzer/views/graphs/work_graph.h"
 #include "analyzer/views/stats/distribution.h"
@@ -57,5 +58,6 @@ void ldc_task_graph_add_caveats(const LdcTaskGraph *graph, GPtrArray *caveats);
 // Whether the call is one of the events that the graph is made from.
 static inline bool ldc_is_task_event(const LdcFunction *function)
 {
-    return function->openmp >= LDC_OPENMP_thread_begin && function->openmp <= LDC_OPENMP_sync_end;
+    LdcOpenmpEvent event = ldc_openmp_event(function);
+    return event >= LDC_OPENMP_thread_begin && event <= LDC_OPENMP_sync_end;
 }

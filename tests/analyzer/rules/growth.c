@@ -1,15 +1,14 @@
 // CUDA's libraries, whose kernels take their memory in ways that the trace does not show.
 #include "tests/analyzer/rules/script.h"
 #include "tests/unit.h"
+#include "tracepoints/format.h"
 
 enum { IN_LIBRARY = SCRIPT_SITES, BLOCK = 2 << 20 };
 
 static void call(Script *script, LdcRecordKind kind)
 {
-    static const LdcFunctionParameter none[] = {{0}};
-    static const LdcFunction function = {.name = "cudaCall", .parameters = none, .is_cuda = true};
     LdcRecord *record = script_call(kind, IN_LIBRARY);
-    record->function = &function;
+    record->function = ldc_find_function("cudaCall");
     script_feed(script, record);
 }
 
@@ -28,7 +27,7 @@ static LdcSeverity level_of_leak(uint64_t blocks, bool has_launches, size_t late
         record = script_object(LDC_RECORD_MEMORY, i * BLOCK);
         record->site = IN_LIBRARY;
         record->as.object.kind = LDC_MEMORY_SVM;
-        record->as.object.flags = LDC_MEMORY_DEVICE;
+        record->as.object.flags = TRACE_MEMORY_DEVICE;
         record->as.object.number = i;
         record->as.object.size = BLOCK;
         script_feed(&script, record);

@@ -1,4 +1,5 @@
 // What is missing from a trace, or cannot be followed, causes no finding.
+#include "analyzer/rules/pending.h"
 #include "tests/analyzer/rules/script.h"
 #include "tests/unit.h"
 

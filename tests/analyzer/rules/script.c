@@ -1,5 +1,6 @@
 // Numbers and times the records as the shim would.
 #include "tests/analyzer/rules/script.h"
+#include "analyzer/apis/opencl/functions.h"
 
 #include <string.h>
 
@@ -38,7 +39,10 @@ void script_close(Script *script)
 LdcRecord *script_call(LdcRecordKind kind, uint64_t site)
 {
     static const LdcFunctionParameter parameters[] = {{"memory", LDC_OBJECT_MEMORY, "cl_mem"}, {0}};
-    static const LdcFunction function = {.name = "call", .parameters = parameters};
+    static const LdcFunction function = {.api = &ldc_opencl_api,
+                                         .name = "call",
+                                         .parameters = parameters,
+                                         .counted = LDC_OBJECT_MEMORY};
     LdcRecord *record = ldc_record_new(kind);
     record->function = &function;
     record->site = site;

@@ -10,11 +10,8 @@ enum { QUEUE = 1, KERNEL };
 
 static void feed_captured_launch(Script *script, const char *first_call)
 {
-    static const LdcFunctionParameter none[] = {{0}};
-    static LdcFunction function = {.parameters = none};
-    function.name = first_call;
     LdcRecord *record = script_call(LDC_RECORD_CALL, 0);
-    record->function = &function;
+    record->function = ldc_find_function(first_call);
     script_feed(script, record);
     script_queue(script, QUEUE, true);
     record = ldc_record_new(LDC_RECORD_BUILD);

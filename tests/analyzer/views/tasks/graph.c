@@ -1,5 +1,6 @@
 // Work and span of scripted runs, whose times are exact.
 #include "analyzer/views/tasks/graph.h"
+#include "analyzer/apis/openmp/functions.h"
 #include "analyzer/views/view.h"
 #include "tests/analyzer/rules/script.h"
 
@@ -28,7 +29,8 @@ static void tell(LdcOpenmpEvent event, const uint64_t *words, size_t count)
 {
     static const LdcFunctionParameter none[] = {{0}};
     static LdcFunction functions[LDC_OPENMP_sync_end + 1];
-    functions[event] = (LdcFunction){.name = "event", .parameters = none, .openmp = event};
+    functions[event] =
+        (LdcFunction){.api = &ldc_openmp_api, .name = "event", .parameters = none, .number = event};
     LdcRecord *record = script_call(LDC_RECORD_CALL, 1);
     record->function = &functions[event];
     record->as.call.name = "event";
