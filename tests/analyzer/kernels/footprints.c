@@ -193,6 +193,19 @@ static void structs_and_vectors_are_scalars(void **state)
     assert_string_equal(footprint(launch, 2), "writes any");
 }
 
+static void a_called_kernel_changes_only_its_copy_of_a_struct(void **state)
+{
+    (void)state;
+    Launch *launch = launch_source(
+        "typedef struct { int at[2]; } S;"
+        "kernel void inner(global char *b, S s) { s.at[0] += 5; b[s.at[0]] = 1; }"
+        "kernel void k(global char *a, global char *b, S s) { inner(b, s); a[s.at[0]] = 1; }",
+        1, 1);
+    set_bytes(launch, 2, (int32_t[]){10, 20}, 8);
+    assert_string_equal(footprint(launch, 0), "writes 10..11");
+    assert_string_equal(footprint(launch, 1), "writes 15..16");
+}
+
 static void null_pointers_are_tested(void **state)
 {
     (void)state;
@@ -273,6 +286,7 @@ int main(void)
         cmocka_unit_test(builtins_touch_memory),
         cmocka_unit_test(float_scalars_decide),
         cmocka_unit_test(structs_and_vectors_are_scalars),
+        cmocka_unit_test(a_called_kernel_changes_only_its_copy_of_a_struct),
         cmocka_unit_test(null_pointers_are_tested),
         cmocka_unit_test(stored_pointers_are_admitted),
         cmocka_unit_test(images_have_no_extent),

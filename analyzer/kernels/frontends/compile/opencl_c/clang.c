@@ -5,6 +5,7 @@
 #include "analyzer/kernels/limits.h"
 #include "llvm.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -123,6 +124,23 @@ static G_GNUC_PRINTF(2, 3) void add(GPtrArray *arguments, const char *format, ..
     va_end(values);
 }
 
+// Up to Clang 21, its header defines these features whatever -cl-ext says. Later versions take them
+// from that option, and without them hide built-in functions that are part of OpenCL C 2.0.
+static void enable_implied_features(GString *enabled, unsigned standard, bool has_images)
+{
+    if (LLVM_VERSION_MAJOR < 22 || standard < 200)
+        return;
+    g_string_append(enabled, ",+__opencl_c_work_group_collective_functions"
+                             ",+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device"
+                             ",+__opencl_c_atomic_scope_all_devices");
+    if (has_images)
+        g_string_append(enabled, ",+__opencl_c_read_write_images");
+    if (standard == 200)
+        g_string_append(enabled, ",+__opencl_c_atomic_order_acq_rel,+__opencl_c_pipes"
+                                 ",+__opencl_c_generic_address_space,+__opencl_c_device_enqueue"
+                                 ",+__opencl_c_program_scope_global_variables");
+}
+
 static void add_device(GPtrArray *arguments, const LdcRequest *request, unsigned standard)
 {
     add(arguments, "--target=%s", request->address_bits == 32 ? "spir" : "spir64");
@@ -135,6 +153,7 @@ static void add_device(GPtrArray *arguments, const LdcRequest *request, unsigned
     g_autoptr(GString) enabled = g_string_new("-cl-ext=-all,+__opencl_c_int64");
     if (request->images)
         g_string_append(enabled, ",+__opencl_c_images");
+    enable_implied_features(enabled, standard, request->images);
     for (char **name = request->extensions; *name; name++) {
         g_string_append_printf(enabled, ",+%s", *name);
         if (standard >= 300 || g_str_has_prefix(*name, "cl"))

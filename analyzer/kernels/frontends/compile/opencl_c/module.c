@@ -13,7 +13,8 @@
 // None of these passes adds, moves or merges an access to a parameter's memory.
 // A library's header can define far more functions than the kernels call, so those go first.
 #define FLATTEN "globaldce,function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
-#define NORMALIZE "function(sroa<preserve-cfg>,lower-switch,fix-irreducible,loop-simplify,lcssa)"
+#define NORMALIZE \
+    "function(sroa<preserve-cfg>," LDC_IR_LOWER_SWITCH ",fix-irreducible,loop-simplify,lcssa)"
 
 bool ldc_function_is_kernel(LLVMValueRef function)
 {
@@ -75,6 +76,37 @@ static void drop_private_volatility(LLVMValueRef function)
                 is_private_variable(LLVMGetOperand(instruction, stores)))
                 LLVMSetVolatile(instruction, false);
         }
+}
+
+// From Clang 21 on, a kernel is a stub around a function that has its body. Inlining that function
+// would copy each struct parameter to a variable, whose bytes are no longer known to be the host's.
+// So the function takes the stub's place, which gives the form that earlier versions make.
+static void replace_stub(LLVMModuleRef module, LLVMValueRef stub)
+{
+    g_autofree char *name = g_strdup(LLVMGetValueName2(stub, &(size_t){0}));
+    g_autofree char *body_name = g_strconcat("__clang_ocl_kern_imp_", name, NULL);
+    LLVMValueRef body = LLVMGetNamedFunction(module, body_name);
+    if (!body || LLVMIsDeclaration(body) || LLVMTypeOf(body) != LLVMTypeOf(stub))
+        return;
+    LLVMAttributeRef uniform = ldc_ir_uniform_groups_attribute(stub);
+    if (uniform)
+        LLVMAddAttributeAtIndex(body, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, uniform);
+    LLVMReplaceAllUsesWith(stub, body);
+    LLVMDeleteFunction(stub);
+    LLVMSetValueName2(body, name, strlen(name));
+    LLVMSetFunctionCallConv(body, LLVMSPIRKERNELCallConv);
+    for (LLVMUseRef use = LLVMGetFirstUse(body); use; use = LLVMGetNextUse(use))
+        if (LLVMIsACallInst(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == body)
+            LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMSPIRKERNELCallConv);
+}
+
+static void replace_stubs(LLVMModuleRef module)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module), next; function; function = next) {
+        next = LLVMGetNextFunction(function);
+        if (ldc_function_is_kernel(function))
+            replace_stub(module, function);
+    }
 }
 
 static void prepare_functions(LLVMModuleRef module)
@@ -142,6 +174,7 @@ static void find_constants(LLVMModuleRef module)
 
 static bool flatten(LLVMModuleRef module, GError **error)
 {
+    replace_stubs(module);
     prepare_functions(module);
     if (!ldc_ir_run_passes(module, FLATTEN, error))
         return false;

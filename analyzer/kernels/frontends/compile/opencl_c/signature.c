@@ -24,14 +24,6 @@ enum {
     TAG_ATOMIC = 0x47,
 };
 
-// The C API has no getters for these parts of debug info nodes, so they are taken by position.
-enum {
-    OPERAND_BASE_TYPE = 3,
-    OPERAND_ELEMENTS = 4,
-    OPERAND_SUBPROGRAM_TYPE = 4,
-    OPERAND_TYPES = 3
-};
-
 static const char *const scalar_names[][9] = {
     [LDC_TYPE_SIGNED] = {[1] = "char", [2] = "short", [4] = "int", [8] = "long"},
     [LDC_TYPE_UNSIGNED] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"},
@@ -51,6 +43,44 @@ static unsigned operand_count(LLVMValueRef node)
 static LLVMValueRef operand(LLVMValueRef node, unsigned index)
 {
     return index < operand_count(node) ? LLVMGetOperand(node, index) : NULL;
+}
+
+// The C API has no getters for the parts of a debug info node, and their places among its operands
+// differ between versions of LLVM. So a part is found as the first operand of its kind. The search
+// skips the file, the scope and the name, which come first in all versions: a scope may be a type.
+static LLVMValueRef find_operand(LLVMValueRef node, bool (*is_wanted)(LLVMMetadataKind kind))
+{
+    enum { FIRST_AFTER_NAME = 3 };
+    for (unsigned i = FIRST_AFTER_NAME; i < operand_count(node); i++) {
+        LLVMValueRef part = LLVMGetOperand(node, i);
+        if (part && is_wanted(LLVMGetMetadataKind(LLVMValueAsMetadata(part))))
+            return part;
+    }
+    return NULL;
+}
+
+static bool is_type(LLVMMetadataKind kind)
+{
+    return kind == LLVMDIBasicTypeMetadataKind || kind == LLVMDIDerivedTypeMetadataKind ||
+           kind == LLVMDICompositeTypeMetadataKind || kind == LLVMDISubroutineTypeMetadataKind;
+}
+
+static bool is_list(LLVMMetadataKind kind)
+{
+    return kind == LLVMMDTupleMetadataKind;
+}
+
+// The type that a typedef, qualifier, pointer, array or member is of, or a function's own type.
+// NULL for void.
+static LLVMValueRef type_within(LLVMValueRef node)
+{
+    return find_operand(node, is_type);
+}
+
+// The ranges of an array, the members of a struct, or the result and parameters of a function type.
+static LLVMValueRef list_within(LLVMValueRef type)
+{
+    return find_operand(type, is_list);
 }
 
 static unsigned tag_of(LLVMValueRef type)
@@ -73,7 +103,7 @@ static char *name_of(LLVMValueRef type)
 // Looks through typedefs, qualifiers, enums and atomics, and notes the innermost typedef.
 static LLVMValueRef resolve(LLVMValueRef type, LLVMValueRef *alias)
 {
-    for (;; type = operand(type, OPERAND_BASE_TYPE)) {
+    for (;; type = type_within(type)) {
         unsigned tag = tag_of(type);
         if (tag == TAG_TYPEDEF)
             *alias = type;
@@ -115,8 +145,8 @@ static size_t add_type(Types *types, LLVMValueRef declared, unsigned depth);
 static size_t add_array(Types *types, LLVMValueRef type, unsigned depth)
 {
     bool vector = LLVMDITypeGetFlags(LLVMValueAsMetadata(type)) & LLVMDIFlagVector;
-    size_t index = add_type(types, operand(type, OPERAND_BASE_TYPE), depth + 1);
-    LLVMValueRef ranges = operand(type, OPERAND_ELEMENTS);
+    size_t index = add_type(types, type_within(type), depth + 1);
+    LLVMValueRef ranges = list_within(type);
     for (unsigned i = operand_count(ranges); i-- > 0;) {
         LLVMValueRef bound = operand(operand(ranges, i), 0);
         size_t element = index;
@@ -137,7 +167,7 @@ static size_t add_array(Types *types, LLVMValueRef type, unsigned depth)
 static size_t add_record(Types *types, LLVMValueRef type, const char *name, unsigned depth)
 {
     json_object *fields = json_object_new_array();
-    LLVMValueRef members = operand(type, OPERAND_ELEMENTS);
+    LLVMValueRef members = list_within(type);
     for (unsigned i = 0; i < operand_count(members); i++) {
         LLVMValueRef member = operand(members, i);
         if (tag_of(member) != TAG_MEMBER)
@@ -147,8 +177,7 @@ static size_t add_record(Types *types, LLVMValueRef type, const char *name, unsi
         ldc_json_set_string(field, "name", field_name);
         ldc_json_set_size(field, "offset",
                           LLVMDITypeGetOffsetInBits(LLVMValueAsMetadata(member)) / 8);
-        ldc_json_set_size(field, "type",
-                          add_type(types, operand(member, OPERAND_BASE_TYPE), depth + 1));
+        ldc_json_set_size(field, "type", add_type(types, type_within(member), depth + 1));
     }
     size_t index = add_entry(types, tag_of(type) == TAG_UNION ? LDC_TYPE_UNION : LDC_TYPE_STRUCT,
                              name, size_of(type));
@@ -218,10 +247,9 @@ static LdcParameterKind kind_of(LLVMValueRef kernel, unsigned index)
         {"spirv.Queue", LDC_PARAMETER_QUEUE},
     };
     LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(kernel, index));
-    if (LLVMGetTypeKind(type) == LLVMTargetExtTypeKind)
-        for (size_t i = 0; i < G_N_ELEMENTS(handles); i++)
-            if (g_str_equal(LLVMGetTargetExtTypeName(type), handles[i].target_type))
-                return handles[i].kind;
+    for (size_t i = 0; i < G_N_ELEMENTS(handles); i++)
+        if (ldc_ir_is_handle_type(type, handles[i].target_type))
+            return handles[i].kind;
     if (LLVMGetTypeKind(type) != LLVMPointerTypeKind || ldc_ir_struct_parameter(kernel, index))
         return LDC_PARAMETER_VALUE;
     return LLVMGetPointerAddressSpace(type) == LDC_SPACE_LOCAL ? LDC_PARAMETER_LOCAL
@@ -236,10 +264,10 @@ static size_t add_parameter_type(Types *types, LLVMValueRef kernel, unsigned ind
     if (!pointer && kind != LDC_PARAMETER_VALUE)
         return add_entry(types, LDC_TYPE_OPAQUE, name, LLVMPointerSize(layout));
 
-    LLVMValueRef signature = operand(attached(kernel, "dbg"), OPERAND_SUBPROGRAM_TYPE);
-    LLVMValueRef declared = operand(operand(signature, OPERAND_TYPES), index + 1), alias;
+    LLVMValueRef signature = type_within(attached(kernel, "dbg"));
+    LLVMValueRef declared = operand(list_within(signature), index + 1), alias;
     if (pointer)
-        return add_type(types, operand(resolve(declared, &alias), OPERAND_BASE_TYPE), 0);
+        return add_type(types, type_within(resolve(declared, &alias)), 0);
     if (declared)
         return add_type(types, declared, 0);
     LLVMTypeRef type = ldc_ir_struct_parameter(kernel, index);

@@ -144,7 +144,7 @@ void ldc_ptx_count_loops(LdcPtx *ptx)
          block = LLVMGetNextBasicBlock(block)) {
         LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
         LLVMValueRef test =
-            LLVMIsABranchInst(end) && LLVMIsConditional(end) ? LLVMGetCondition(end) : NULL;
+            ldc_ir_is_branch(end) && LLVMGetNumSuccessors(end) == 2 ? LLVMGetCondition(end) : NULL;
         if (LLVMIsAICmpInst(test) &&
             (LLVMGetICmpPredicate(test) == LLVMIntNE || LLVMGetICmpPredicate(test) == LLVMIntEQ))
             count_loop(ptx, end, test);

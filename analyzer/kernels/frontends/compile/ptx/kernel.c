@@ -113,7 +113,8 @@ static bool simplify(LdcPtx *ptx)
     ldc_ptx_count_loops(ptx);
     ldc_ptx_recover_pointers(ptx);
     if (LLVMVerifyFunction(ptx->kernel, LLVMReturnStatusAction) ||
-        !ldc_ir_run_passes(ptx->module, "function(adce,lower-switch,fix-irreducible,loop-simplify)",
+        !ldc_ir_run_passes(ptx->module,
+                           "function(adce," LDC_IR_LOWER_SWITCH ",fix-irreducible,loop-simplify)",
                            NULL))
         return false;
     ldc_ptx_mark_early_loads(ptx);

@@ -10,6 +10,13 @@ unsigned ldc_ir_attribute_kind(const char *name)
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
+LLVMAttributeRef ldc_ir_uniform_groups_attribute(LLVMValueRef kernel)
+{
+    static const char name[] = "uniform-work-group-size";
+    return LLVMGetStringAttributeAtIndex(kernel, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                         name, sizeof name - 1);
+}
+
 LLVMTypeRef ldc_ir_struct_parameter(LLVMValueRef function, unsigned index)
 {
     LLVMAttributeRef attribute =
@@ -33,6 +40,30 @@ bool ldc_ir_run_passes(LLVMModuleRef module, const char *passes, GError **error)
 LLVMOpcode ldc_ir_opcode(LLVMValueRef value)
 {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+bool ldc_ir_is_branch(LLVMValueRef terminator)
+{
+#if LLVM_VERSION_MAJOR >= 23
+    return LLVMIsAUncondBrInst(terminator) || LLVMIsACondBrInst(terminator);
+#else
+    return LLVMIsABranchInst(terminator);
+#endif
+}
+
+bool ldc_ir_is_handle_type(LLVMTypeRef type, const char *name)
+{
+    if (LLVMGetTypeKind(type) != LLVMTargetExtTypeKind)
+        return false;
+#if LLVM_VERSION_MAJOR >= 19
+    return g_str_equal(LLVMGetTargetExtTypeName(type), name);
+#else
+    char *text = LLVMPrintTypeToString(type);
+    g_autofree char *start = g_strdup_printf("target(\"%s\"", name);
+    bool has_name = g_str_has_prefix(text, start);
+    LLVMDisposeMessage(text);
+    return has_name;
+#endif
 }
 
 bool ldc_ir_is_vector(LLVMValueRef value)

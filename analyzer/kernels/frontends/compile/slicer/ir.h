@@ -3,7 +3,15 @@
 
 #include <glib.h>
 #include <llvm-c/Core.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdbool.h>
+
+// The name of the pass that turns a switch into branches.
+#if LLVM_VERSION_MAJOR >= 19
+#define LDC_IR_LOWER_SWITCH "lower-switch"
+#else
+#define LDC_IR_LOWER_SWITCH "lowerswitch"
+#endif
 
 enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL };
 
@@ -15,6 +23,9 @@ enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL 
 
 unsigned ldc_ir_attribute_kind(const char *name);
 
+// The attribute that tells whether all work-groups of the kernel have one size, or NULL.
+LLVMAttributeRef ldc_ir_uniform_groups_attribute(LLVMValueRef kernel);
+
 // Returns the struct that a parameter passes by value, or NULL.
 LLVMTypeRef ldc_ir_struct_parameter(LLVMValueRef function, unsigned index);
 
@@ -23,6 +34,12 @@ bool ldc_ir_run_passes(LLVMModuleRef module, const char *passes, GError **error)
 
 // Of an instruction or a constant expression; 0 for any other value.
 LLVMOpcode ldc_ir_opcode(LLVMValueRef value);
+
+// Whether a terminator is a branch, with or without a condition.
+bool ldc_ir_is_branch(LLVMValueRef terminator);
+
+// Whether the type is that of an OpenCL handle with this name, such as "spirv.Image".
+bool ldc_ir_is_handle_type(LLVMTypeRef type, const char *name);
 
 bool ldc_ir_is_vector(LLVMValueRef value);
 unsigned ldc_ir_lane_count(LLVMValueRef value);

@@ -62,7 +62,7 @@ int ldc_slicer_memory_parameter(const LdcSlicer *slicer, LLVMValueRef origin)
         return -1;
     LLVMTypeRef type = LLVMTypeOf(origin);
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind ||
-                   g_str_equal(LLVMGetTargetExtTypeName(type), "spirv.Image")
+                   ldc_ir_is_handle_type(type, "spirv.Image")
                ? index
                : -1;
 }

@@ -1,4 +1,5 @@
 // Reduces a kernel to its accesses, its branches, and the operations that decide them.
+#include "analyzer/kernels/frontends/compile/slicer/ir.h"
 #include "analyzer/kernels/frontends/compile/slicer/slicer.h"
 #include "analyzer/kernels/frontends/compile/slicer/uses.h"
 #include "analyzer/kernels/limits.h"
@@ -18,12 +19,11 @@ static void add_block(LdcSlicer *slicer, LLVMBasicBlockRef block)
 
 static bool has_uniform_groups(LLVMValueRef kernel)
 {
-    static const char name[] = "uniform-work-group-size";
-    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
-        kernel, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name, sizeof name - 1);
+    LLVMAttributeRef attribute = ldc_ir_uniform_groups_attribute(kernel);
     unsigned length = 0;
     const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
-    return length > 0 && value[0] == 't';
+    // From LLVM 23 on it has no value, and is absent where it would be "false".
+    return attribute && (length == 0 || value[0] == 't');
 }
 
 static void slicer_init(LdcSlicer *slicer, const LdcLanguage *language, LLVMValueRef kernel)
@@ -83,7 +83,7 @@ static bool write_blocks(LdcSlicer *slicer, json_object *list)
     for (unsigned i = 0; i < slicer->blocks->len; i++) {
         LLVMValueRef end = LLVMGetBasicBlockTerminator(slicer->blocks->pdata[i]);
         unsigned count = LLVMGetNumSuccessors(end);
-        if (count > 0 && !LLVMIsABranchInst(end))
+        if (count > 0 && !ldc_ir_is_branch(end))
             return false;
         int64_t row[LDC_BLOCK_COLUMNS] = {-1, -1, -1};
         for (unsigned j = 0; j < count; j++)

@@ -177,7 +177,7 @@ static bool lead_to_operand(const Request *request, LdcRoute *route, const LdcCo
             finder->rank[number_of(finder, to)] <= finder->rank[number_of(finder, block)];
         LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
         if (LLVMGetNumSuccessors(end) > 1)
-            return LLVMIsABranchInst(end) &&
+            return ldc_ir_is_branch(end) &&
                    prepend(finder, route, block,
                            (LdcCondition){.value = LLVMGetCondition(end),
                                           .mask = 1,
