@@ -1,4 +1,4 @@
-// Takes each event by the plan of its class, and each loss as a record, to the feeder.
+// Makes a record of each event, by the plan of its class, and of each loss. The feeder takes them.
 #include "plugins/decoder.h"
 
 #include "analyzer/model/api.h"
@@ -142,7 +142,7 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
     record->time = decoder->time = time_of(time);
     decoder->clock = bt_clock_snapshot_get_value(time);
     if (!ldc_plan_read(plan, event, decoder->clock, record)) {
-        // Left out, it reads as a lost event.
+        // An event that cannot be read counts as lost.
         ldc_record_free(record);
         note_discarded(decoder, 1, INT64_MIN);
         return true;

@@ -20,6 +20,6 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
 // How many events of other providers there were.
 uint64_t ldc_decoder_foreign_events(const LdcDecoder *decoder);
 
-// That of the latest event, or of a live source's word that nothing happened; 0 before either.
+// The time of the latest event, or of a live source's message that nothing happened; 0 before both.
 int64_t ldc_decoder_time(const LdcDecoder *decoder);
 uint64_t ldc_decoder_clock(const LdcDecoder *decoder); // of the latest event, with no offset

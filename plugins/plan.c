@@ -142,7 +142,7 @@ static const char *read_string(LdcRecord *record, const bt_field *field)
     return text;
 }
 
-// Such a time lies before its event's, but for the error of a device's clock.
+// Such a time lies before that of its event, or a little after where a device's clock is off.
 static bool read_time(const LdcRecord *record, const bt_field *field, uint64_t clock, int64_t *time)
 {
     uint64_t age = clock - bt_field_integer_unsigned_get_value(field);

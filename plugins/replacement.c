@@ -1,4 +1,4 @@
-// Writes a draft beside the target, and renames it.
+// Writes a temporary file beside the target, and renames it.
 #include "plugins/replacement.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-// Batches that go round between the two threads.
+// Passes records to the model's thread in batches, which return empty to be filled again.
 #include "analyzer/intake/feeder.h"
 
 #include <glib.h>

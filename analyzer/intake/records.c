@@ -1,4 +1,4 @@
-// The memory of records. Most need no more than the room that comes with them.
+// Allocates records. Each has a little room for its lists and texts, which is enough for most.
 #include "analyzer/intake/records.h"
 
 #include <glib.h>
@@ -12,8 +12,8 @@ typedef struct {
     uint64_t words[INLINE_WORDS];
 } Block;
 
-// One thread takes blocks and another gives them back, so they travel in batches: malloc would
-// lock for each, and follow links through memory that is in the other processor's cache.
+// The decoder's thread allocates blocks and the model's frees them, so free blocks go back in
+// batches. malloc would lock for each, and follow links through the other processor's cache.
 enum { BATCH_BLOCKS = 256, AHEAD = 4 };
 
 typedef struct {

@@ -224,7 +224,7 @@ typedef enum {
     LDC_RECORD_MISSED,
     LDC_RECORD_TRACE_END, // of no process: `source` has no more records
     LDC_RECORD_DISCARDED, // of no process: the tracer dropped events between now and `until`
-    LDC_RECORD_UNKNOWN,   // counts for its sequence number only
+    LDC_RECORD_UNKNOWN,   // an event of a later release; only its sequence number is used
     LDC_RECORD_KINDS,
 } LdcRecordKind;
 
@@ -343,11 +343,11 @@ typedef union {
         const char *prefix;            //
         uint64_t offset;               // of contents, with `size`
         uint64_t finished;             // of settled
-    } sample;                          // also of the others that tell of an argument
+    } sample;                          // also digest, guard, capture, contents, settled
     struct {
         uint64_t count; // 0 where unknown
         int64_t until;
-        bool is_lasting; // instead: any event of `source` after `time` may be missing
+        bool is_lasting; // in place of those: any event of `source` after `time` may be missing
     } discarded;
 } LdcRecordFields;
 
@@ -359,8 +359,8 @@ struct LdcRecord {
     uint64_t source; // tells apart equal pids of different traces
     uint64_t pid, tid, seq;
 
-    // Of several kinds. A record with a function is a call. A restated argument has none, and a
-    // buffer has one where its creation has no record of its own.
+    // Fields that several kinds have. A record with a function is a call. A restated argument is no
+    // call; the description of a buffer is one where it also stands for the call that made it.
     const LdcFunction *function;
     uint64_t site, queue, blocking, sample_size;
     LdcWords waits, sample;
@@ -371,7 +371,7 @@ struct LdcRecord {
     // Filled in by the sequencer.
     const LdcRecord *failure, *backtrace, *limits, *details; // of a call
     bool is_open;                                            // a call whose outcome is yet to come
-    bool is_doubtful; // events were lost since `doubtful_since`, or this call's outcome was
+    bool is_doubtful; // events were lost since `doubtful_since`, perhaps this call's outcome
     int64_t doubtful_since;
     LdcRecord *next;
 };

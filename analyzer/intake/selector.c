@@ -46,7 +46,7 @@ static Candidate *candidate_of(LdcSelector *selector, const LdcRecord *record)
 {
     uint64_t key = record->source << 32 | (uint32_t)record->pid;
     Candidate *candidate = g_hash_table_lookup(selector->candidates, &key);
-    // The latter after an exec, or when a pid is used again.
+    // A second `process` record numbered 0 follows an exec, or the reuse of a pid.
     if (!candidate || (record->kind == LDC_RECORD_PROCESS && record->seq == 0)) {
         candidate = g_new(Candidate, 1);
         *candidate = (Candidate){.key = key};
@@ -60,7 +60,7 @@ void ldc_selector_push(LdcSelector *selector, LdcRecord *record)
     Candidate *candidate = candidate_of(selector, record);
     if (record->kind == LDC_RECORD_RANK)
         candidate->choice = record->as.process.rank == selector->rank ? WANTED : UNWANTED;
-    // What is dropped here reads as earlier calls that the trace lacks.
+    // The model then takes the process for one whose first calls were not recorded.
     if (candidate->held.length == LDC_MAX_UNRANKED_RECORDS)
         drop_held(candidate);
     g_queue_push_tail(&candidate->held, record);

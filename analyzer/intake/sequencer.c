@@ -172,7 +172,8 @@ bool ldc_sequencer_is_overdue(const LdcSequencer *sequencer, int64_t time)
     const LdcRecord *record = sequencer->first;
     if (!record || record->time >= time)
         return false;
-    // A build is slow, and may well fail in the end. Other plain calls show nothing themselves.
+    // A build is slow and may still fail, so it is waited for. Another plain call changes no live
+    // view, so it is given up on only when it holds back other records.
     return record->kind != LDC_RECORD_CALL ||
            (record->next && !(record->function && record->function->role == LDC_ROLE_BUILD));
 }

@@ -6,12 +6,12 @@
 
 #include "analyzer/intake/records.h"
 
-// Callbacks within callbacks, and records held for a thread that has gone quiet.
+// Limits: on callbacks within callbacks, and on the records held behind a call with no outcome yet.
 enum { LDC_MAX_CALL_DEPTH = 8, LDC_MAX_HELD_RECORDS = 16384 };
 
 typedef struct LdcSequencer LdcSequencer;
 
-// `from_start` says that each thread's first record is expected.
+// With `from_start`, a thread whose first record is not numbered 0 has lost records.
 LdcSequencer *ldc_sequencer_new(bool from_start);
 void ldc_sequencer_free(LdcSequencer *sequencer);
 
@@ -21,11 +21,12 @@ void ldc_sequencer_push(LdcSequencer *sequencer, LdcRecord *record);
 // The next record that is ready, for the caller to free; with `flush`, whether ready or not.
 LdcRecord *ldc_sequencer_pop(LdcSequencer *sequencer, bool flush);
 
-// Whether the next record has been held since before `time`, and is worth taking for a success.
+// Whether the next record has been held since before `time`, and should now be taken for a success.
 bool ldc_sequencer_is_overdue(const LdcSequencer *sequencer, int64_t time);
 
+// How many records were pushed, and how many the gaps in their numbers show to be lost.
 uint64_t ldc_sequencer_seen(const LdcSequencer *sequencer);
 uint64_t ldc_sequencer_missing(const LdcSequencer *sequencer);
 
-// The time of the earliest record that was its thread's last.
+// Of the threads' last records, the time of the earliest. Records may be missing from then on.
 int64_t ldc_sequencer_first_silence(const LdcSequencer *sequencer);

@@ -1,4 +1,4 @@
-// Devices, and builds: what the driver's compiler was given, and what Clang makes of it.
+// Devices and builds. A build holds what the driver's compiler was given, and the analyzed code.
 #pragma once
 
 #include "analyzer/kernels/kernels.h"

@@ -8,6 +8,7 @@
 typedef struct LdcProcess LdcProcess;
 typedef struct LdcAccess LdcAccess;
 
+// One call of the interface, with its outcome.
 typedef struct {
     LdcProcess *process;
     const LdcFunction *function;
@@ -39,11 +40,11 @@ struct LdcAccess {
 };
 
 typedef struct {
-    LdcBinding *binding; // NULL where unset
-    LdcMemory *memory;   // of a pointer or image; without types, where the bytes are such a handle
-    GBytes *samples[2];  // LDC_BEFORE and LDC_AFTER; each may be NULL
+    LdcBinding *binding;   // NULL where unset
+    LdcMemory *memory;     // that it names or points into; NULL for a value
+    GBytes *samples[2];    // LDC_BEFORE and LDC_AFTER; each may be NULL
     LdcDigest *digests[2]; // likewise
-    bool is_released;      // the bound object was
+    bool is_released;      // the object that it names has been released
     bool may_write;
     bool has_no_value; // nothing had written its first bytes
 } LdcLaunchArgument;
@@ -56,9 +57,9 @@ typedef struct {
     LdcBuild *build;                // keeps the code alive
     const LdcParameter *parameters; // NULL where unknown
     const char *unanalyzed;         // why its accesses are unknown, or NULL
-    unsigned open_questions;        // a bit for each that the rules could not answer
+    unsigned open_questions;        // a bit for each LdcOpenQuestion that no rule could answer
     bool has_unlisted_writes;       // it may write device memory that its accesses do not name
-    bool is_sure;                   // no lost event can have changed its arguments
+    bool is_sure;                   // no lost event can have changed its kernel or arguments
     LdcInvocation invocation;
     size_t argument_count;
     LdcLaunchArgument *arguments;
@@ -77,20 +78,21 @@ typedef enum {
     LDC_COMMAND_OTHER,
 } LdcCommandKind;
 
+// Work that a call has enqueued. Observers hear that it is `enqueued`, `ready` and `retired`.
 struct LdcCommand {
     size_t holds;
     LdcCommandKind kind;
     LdcCall call;
     LdcQueue *queue; // NULL where unknown
     LdcStamp stamp;
-    uint64_t order;  // the process's `order` when it became ready
-    bool is_ordered; // its queue and its place in the order are known
+    uint64_t order_epoch; // the process's epoch when it became ready
+    bool is_ordered;      // its queue and its place in the order are known
     bool is_blocking;
-    bool was_gated; // it had to wait for a user event
-    bool is_staged; // the driver took a copy of its source before the call returned
-    bool is_graph;
+    bool was_gated;      // it had to wait for a user event
+    bool is_staged;      // the driver took a copy of its source before the call returned
+    bool is_graph;       // it launches a graph, whose commands are not followed
     bool awaits_samples; // more of its samples may come, even once it is complete
-    bool is_seen_done;   // by the shim, which tells the program nothing
+    bool is_seen_done;   // the shim saw it finish, though the program may not know
 
     // On the device, by the trace's clock. Known at the latest when the command is retired.
     struct {
@@ -101,7 +103,7 @@ struct LdcCommand {
     GBytes *sample; // a transfer's first bytes, a fill's pattern; may be NULL
     union {
         LdcLaunch launch;
-        uint64_t downloads_before; // of a write: the process's count of them
+        uint64_t downloads_before; // of a write: how many downloads the process had had
         struct {
             uint64_t flags, pointer;
             LdcCommand *map; // of an unmap; may be NULL

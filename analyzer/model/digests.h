@@ -1,4 +1,4 @@
-// What a kernel of the shim's found in the whole of an argument.
+// A digest: the hash and the statistics of a whole argument, which the shim computes on the device.
 #pragma once
 
 #include "analyzer/intake/records.h"

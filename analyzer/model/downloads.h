@@ -1,5 +1,5 @@
 // The latest commands that write host memory. While one is unfinished, a sample of that memory is
-// stale; and a change in it is the device's doing, not the program's.
+// stale, and a change in it must not be blamed on the program.
 #pragma once
 
 #include "analyzer/model/order.h"
@@ -14,7 +14,7 @@ typedef struct {
         LdcRange range;
         LdcStamp stamp;
     } latest[LDC_MAX_DOWNLOADS];
-    LdcStamp forgotten; // the last one that left `latest` unfinished
+    LdcStamp forgotten; // the latest that was pushed out of `latest` while unfinished
 } LdcDownloads;
 
 void ldc_downloads_add(LdcDownloads *downloads, LdcRange range, const LdcStamp *stamp);

@@ -1,4 +1,4 @@
-// Sorts records by process, and keeps the accounts of what is missing.
+// Sorts records by process, and counts what the trace lacks.
 #include "analyzer/model/model.h"
 
 #include "analyzer/model/handlers/dispatch.h"
@@ -13,7 +13,8 @@ enum { LINGERING = 16 };
 // In a live trace, a call that has not failed after this long counts as a success.
 enum { OUTCOME_PATIENCE_NS = 300000000 };
 
-// A new thread may be the one that restates, so a record numbered 0 need not be the first.
+// The `restated` of a process that has written events before. A new thread may write it, and then
+// it is numbered 0 without being the process's first record.
 enum { RESTATED_AGAIN = 2 };
 
 typedef struct {
@@ -31,7 +32,7 @@ struct LdcModel {
     Source *latest;
     GQueue open, ended;   // of Source
     GPtrArray *processes; // closed ones too
-    GHashTable *damaged;  // a record's `source` to the record that says since when
+    GHashTable *damaged;  // a trace's number to the record that says from when it lacks events
     int64_t lossy_until;
     uint64_t discarded, missing;
     LdcTotals totals;
@@ -166,8 +167,8 @@ static void set_ended(LdcModel *model, Source *source, bool has_end)
     source->process->has_end = has_end;
 }
 
-// What is wanted at once: a call that is held back needs the sites of its backtrace, which follow
-// it.
+// These records bypass the sequencer. A call that it holds needs the sites of its backtrace, and
+// those come after the call.
 static void take_at_once(LdcModel *model, Source *source, const LdcRecord *record)
 {
     LdcProcess *process = source->process;
@@ -280,7 +281,7 @@ const LdcTotals *ldc_model_finish(LdcModel *model)
     for (Source *source;
          (source = g_queue_peek_head(model->ended.length ? &model->ended : &model->open));)
         close_source(model, source);
-    // Both count the same events, and each can miss some.
+    // The tracer and the sequencer count the same lost events, and either can miss some.
     model->totals.lost_events = MAX(model->discarded, model->missing);
     return &model->totals;
 }

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t unrecorded;       // processes that escaped the recording, or outlived it
 } LdcRecordingFacts;
 
-// How whole the trace is.
+// Counts of what the trace holds, and of what it lacks.
 typedef struct {
     uint64_t events, calls, lost_events, extension_calls;
     uint64_t unfollowed_calls; // of functions that the model does not follow, or of graphs

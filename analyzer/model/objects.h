@@ -18,7 +18,7 @@ typedef struct {
     uint64_t handle;
     uint64_t serial;       // numbers the process's objects in the order of their descriptions
     uint64_t references;   // the program's
-    uint64_t trust;        // the process's epoch when the object was described
+    uint64_t trust_epoch;  // the process's epoch when the object was described
     uint64_t handle_epoch; // the process's epoch when the object was released
     size_t callbacks;      // how many callbacks that were given its handle are running
     const LdcLocation *created, *released;
@@ -56,9 +56,9 @@ typedef struct {
     bool is_used;         // a command has, or may have, touched it
     // A kernel may have written it where the shim assumed that it would not.
     bool has_stale_digests, has_stale_samples;
-    uint64_t contents;      // the process's epoch when it was made
-    LdcRangeSet written;    // read it through ldc_process_written()
-    uint64_t unseen_writes; // counts the times that ldc_memory_refresh() took it for written
+    uint64_t contents_epoch; // the process's epoch when it was made
+    LdcRangeSet written;     // read it through ldc_process_written()
+    uint64_t unseen_writes;  // counts the times that ldc_memory_refresh() took it for written
 
     // The type of its elements in the latest launch, and the build that owns that type; or NULL.
     const LdcType *element;
@@ -93,9 +93,9 @@ typedef struct {
     size_t holds;
     LdcArgumentKind kind;
     const LdcLocation *location;
-    uint64_t trust;    // the process's epoch when it was set
-    bool is_launched;  // a launch has used it
-    bool is_dangling;  // the object was released before it was set
+    uint64_t trust_epoch; // the process's epoch when it was set
+    bool is_launched;     // a launch has used it
+    bool is_dangling;     // the object was released before it was set
     LdcObject *object; // what the bytes named when they were set, if they are a handle or address
     uint64_t offset;   // of that address in its allocation
     uint64_t size;

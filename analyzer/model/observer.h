@@ -14,14 +14,16 @@ typedef struct {
     // Also for a failed call, after which the command is dropped.
     void (*enqueued)(void *data, LdcCommand *command);
 
-    // Nothing but earlier commands can hold the command back any more. This is the order in which
-    // to follow memory; what the command writes is not yet marked as written.
+    // The command waits for no unset user event. Follow the contents of memory in the order of
+    // these notices. What the command writes is not yet marked as written.
     void (*ready)(void *data, LdcCommand *command);
 
-    // A write's source as it was when the write was known to be complete, where it had changed.
+    // The source of a write changed before the write was known to be complete. `bytes` is its new
+    // start.
     void (*source_changed)(void *data, LdcCommand *command, GBytes *bytes);
 
-    // The record tells of the zones around one of the launch's arguments, or that none was checked.
+    // The record has the result of checking one argument's guard zones, or says that none were
+    // checked.
     void (*guarded)(void *data, LdcCommand *command, const LdcRecord *record);
 
     // The next bytes of a captured argument.
@@ -41,7 +43,7 @@ typedef struct {
     // The host has learned that some commands are complete.
     void (*waited)(void *data);
 
-    // All samples, or the times, have come of a command that was awaited.
+    // The last samples, or the times, of some command have come.
     void (*settled)(void *data);
 
     // The call that the record names has returned, and its event is made.
@@ -52,7 +54,7 @@ typedef struct {
     // `contents` may be NULL.
     void (*memory_made)(void *data, LdcProcess *process, LdcMemory *memory, GBytes *contents);
 
-    // Before the object gives up what only a live one needs.
+    // The object's last reference is gone. It is not retired yet.
     void (*object_released)(void *data, const LdcCall *call, LdcObject *object);
 
     void (*build_failed)(void *data, LdcProcess *process, int64_t time, const LdcBuild *build);

@@ -142,14 +142,14 @@ const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site)
 
 void ldc_process_forget(LdcProcess *process)
 {
-    process->order++;
-    process->contents++;
+    process->order_epoch++;
+    process->contents_epoch++;
     process->handle_epoch++;
 }
 
 void ldc_process_distrust(LdcProcess *process)
 {
-    process->trust++;
+    process->trust_epoch++;
     ldc_process_forget(process);
 }
 
@@ -179,7 +179,7 @@ void ldc_process_add(LdcProcess *process, LdcObject *object)
     LdcObject *old = g_hash_table_lookup(process->objects, LDC_KEY(object->handle));
     if (old)
         withdraw(process, old);
-    object->trust = process->trust;
+    object->trust_epoch = process->trust_epoch;
     object->serial = process->objects_made++;
     object->made_at = process->calls;
     g_hash_table_insert(process->objects, LDC_KEY(object->handle), object);
@@ -221,7 +221,8 @@ GPtrArray *ldc_process_list_live(const LdcProcess *process)
 bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
 {
     return object->references == 0 && !object->is_lent && !object->callbacks &&
-           object->trust == process->trust && object->handle_epoch == process->handle_epoch;
+           object->trust_epoch == process->trust_epoch &&
+           object->handle_epoch == process->handle_epoch;
 }
 
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
@@ -270,7 +271,8 @@ LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address)
 LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory)
 {
     LdcStorage *storage = memory->storage;
-    bool is_followed = !storage->is_untracked && storage->contents == process->contents &&
+    bool is_followed = !storage->is_untracked &&
+                       storage->contents_epoch == process->contents_epoch &&
                        !(memory->kind == LDC_MEMORY_SVM && process->has_indirect_access);
     return is_followed ? &storage->written : NULL;
 }

@@ -11,7 +11,7 @@ enum {
     LDC_MAX_IN_FLIGHT = 65536, // commands of one thread that may yet get a sample
 };
 
-// What all processes of a trace share.
+// What all processes of a model have in common.
 typedef struct {
     GArray *subscriptions[LDC_OBSERVER_MEMBERS]; // of LdcSubscription: those that have the member
     LdcLocations *locations;
@@ -31,12 +31,12 @@ typedef struct {
 typedef struct {
     uint64_t tid;
     LdcLastCall last;
-    LdcLastCall interrupted[LDC_MAX_CALL_DEPTH]; // `last` when a callback began, by depth
-    LdcLastCall resumed;                         // that of the callback that ended last
-    size_t depth;
-    uint64_t program; // the handle of the last that a call has named
+    LdcLastCall interrupted[LDC_MAX_CALL_DEPTH]; // by depth: what `last` was when a callback began
+    LdcLastCall resumed;                         // the call that the latest callback interrupted
+    size_t depth;                                // of callbacks
+    uint64_t program;                            // the handle of the program that a call named last
     LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
-    GPtrArray *in_flight; // of LdcCommand, by seq, from `first_in_flight` on
+    GPtrArray *in_flight; // of LdcCommand: from `first_in_flight` on, those not retired
     guint first_in_flight;
 } LdcThread;
 
@@ -63,10 +63,10 @@ struct LdcProcess {
 
     // Epochs. An object or command notes the epoch in which something was learned of it, and that
     // holds only while the epoch lasts. So one increment forgets it of all objects at once.
-    uint64_t trust;        // objects and arguments described earlier may have changed unseen
-    uint64_t order;        // earlier commands may be ordered before all later ones
-    uint64_t contents;     // memory made earlier may have been written
-    uint64_t handle_epoch; // handles released earlier may stand for new objects
+    uint64_t trust_epoch;    // objects and arguments described earlier may have changed unseen
+    uint64_t order_epoch;    // earlier commands may be ordered before all later ones
+    uint64_t contents_epoch; // memory made earlier may have been written
+    uint64_t handle_epoch;   // handles released earlier may stand for new objects
 
     GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
     GHashTable *former_sites; // an unloaded address to a GQueue of its locations for held records
@@ -105,22 +105,24 @@ void ldc_process_add_site(LdcProcess *process, const LdcRecord *record);
 void ldc_process_add_line(LdcProcess *process, const LdcRecord *record);
 void ldc_process_add_stack(LdcProcess *process, const LdcRecord *record);
 
-// Sites are added ahead of the records that the sequencer holds. So a site whose library is gone
-// keeps its place for those, from the first of these calls to the second.
+// The sequencer may hold calls from a library that has since been unloaded. The first function runs
+// as the `unloaded` record arrives, and keeps the site for those calls. The second runs as the
+// sequencer passes that record on.
 void ldc_process_unload_site(LdcProcess *process, const LdcRecord *record);
 void ldc_process_drop_former_site(LdcProcess *process, const LdcRecord *record);
 
 const LdcLocation *ldc_process_locate(const LdcProcess *process, uint64_t site);
 
-// Events may be missing just here.
+// Events may be missing here. Starts all four epochs anew.
 void ldc_process_distrust(LdcProcess *process);
 
 // Something that the model does not follow may have waited, written memory, or made objects.
 void ldc_process_forget(LdcProcess *process);
 
+// Whether no event was lost since the object was described. False for NULL.
 static inline bool ldc_process_trusts(const LdcProcess *process, const void *object)
 {
-    return object && ((const LdcObject *)object)->trust == process->trust;
+    return object && ((const LdcObject *)object)->trust_epoch == process->trust_epoch;
 }
 
 // Takes over the object, and enters it in place of any other with its handle.
@@ -141,7 +143,7 @@ GPtrArray *ldc_process_list_live(const LdcProcess *process);
 // Whether the process came to a normal exit, and the trace has all of its releases.
 static inline bool ldc_process_exited_in_full(const LdcProcess *process)
 {
-    return process->has_end && process->ending == LDC_END_EXIT && process->trust == 0 &&
+    return process->has_end && process->ending == LDC_END_EXIT && process->trust_epoch == 0 &&
            !process->missed;
 }
 
@@ -156,6 +158,7 @@ LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *mem
 
 LdcThread *ldc_process_thread(LdcProcess *process, uint64_t tid);
 
+// The thread's current call.
 static inline LdcOpenCall *ldc_thread_call(LdcThread *thread)
 {
     return &thread->calls[MIN(thread->depth, LDC_MAX_CALL_DEPTH - 1)];

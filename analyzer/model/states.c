@@ -2,10 +2,13 @@
 #include "analyzer/model/states.h"
 
 #include <glib.h>
+#include <string.h>
 
 void *ldc_states_add(LdcStates *states, const LdcStateClass *class)
 {
-    LdcState *state = g_malloc0(sizeof *state + class->size);
+    // Not calloc, which bypasses glibc's per-thread cache.
+    LdcState *state = g_malloc(sizeof *state + class->size);
+    memset(state->data, 0, class->size);
     state->class = class;
     state->next = states->first;
     states->first = state;

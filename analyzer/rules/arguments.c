@@ -57,7 +57,7 @@ static void check_repetition(LdcReport *report, const LdcCall *call, const LdcKe
 {
     const LdcBinding *old = kernel->bindings[index];
     if (call->status != 0 || !old || old->is_launched || !old->location ||
-        old->trust != call->process->trust)
+        old->trust_epoch != call->process->trust_epoch)
         return;
     LdcFinding *finding = add_for_argument(report, &ldc_rule_arg_set_twice, call, kernel, index);
     if (!finding)

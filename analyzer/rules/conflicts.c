@@ -25,7 +25,7 @@ static bool is_launch(const LdcAccess *access)
     return access->command->kind == LDC_COMMAND_LAUNCH;
 }
 
-// Takes an uncertain witness for no answer.
+// A work-item that may or may not make the access counts as no answer.
 static LdcSearch find(const LdcAccess *access, LdcExtent within, LdcWitness *witness)
 {
     LdcSearch search = ldc_invocation_find_access(

@@ -8,8 +8,8 @@ typedef struct {
     LdcWitness witnesses[2]; // for each access that is a launch's
 } LdcConflict;
 
-// Bounds that overlap prove nothing of a kernel, so this takes work-items as witnesses. Notes in
-// the report where it could not tell.
+// Overlapping bounds do not show that a kernel touches the common bytes, so this looks for
+// work-items that do. Notes in the report where it could not tell.
 bool ldc_conflict_prove(LdcReport *report, const LdcAccess *first, const LdcAccess *second,
                         LdcConflict *conflict);
 

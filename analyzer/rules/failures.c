@@ -47,7 +47,7 @@ static void on_build_failed(void *data, LdcProcess *process, int64_t time, const
     LdcCause cause = {.rule = &ldc_rule_build_failure, .call = &call, .detail = g_str_hash(error)};
     LdcFinding *finding = ldc_report_add(report, &cause);
     ldc_demote_if_handled(report->demotions, &cause);
-    // This comes between calls, and says nothing of the next one.
+    // This record comes between calls, so it does not explain the next call's failure.
     report->is_call_explained = false;
     if (!finding)
         return;

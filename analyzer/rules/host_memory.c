@@ -58,7 +58,7 @@ static void compare(LdcReport *report, const LdcCommand *write, uint64_t address
     // Behind a user event, the program decides when the write may start. A host function may fill
     // the source in its turn.
     if (!write->sample || process->has_host_functions || write->was_gated ||
-        write->order != process->order || !write->accesses[0].is_valid ||
+        write->order_epoch != process->order_epoch || !write->accesses[0].is_valid ||
         ldc_stamp_is_complete(&write->stamp))
         return;
     uint64_t source = write->accesses[0].region.bounds.begin;

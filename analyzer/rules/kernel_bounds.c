@@ -67,7 +67,7 @@ static void word(LdcFinding *finding, const LdcCommand *command, size_t index,
                            parameter->name, room.begin ? ", to an address within the buffer" : "");
 }
 
-// A certain access outside the room. Sets `is_undecided` where there may be one.
+// Finds an access that surely lies outside `room`. Sets `is_undecided` where there may be one.
 static bool find_overrun(const LdcInvocation *invocation, size_t index, LdcDirection direction,
                          LdcExtent reach, LdcExtent room, LdcWitness *witness, bool *is_undecided)
 {

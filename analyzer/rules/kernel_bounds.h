@@ -1,4 +1,4 @@
-// What the rule on overruns shares with its other source, the guard zones.
+// What the rule on overruns shares with the guard zones, which report under the same rule.
 #pragma once
 
 #include "analyzer/model/commands.h"

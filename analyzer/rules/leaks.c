@@ -31,7 +31,7 @@ static void on_object_released(void *report, const LdcCall *call, LdcObject *obj
         check_mappings(report, call, memory);
 }
 
-// A launch uses its arguments without naming them.
+// A launch's call does not name its arguments, so their use is noted here.
 static void on_enqueued(void *report, LdcCommand *command)
 {
     (void)report;

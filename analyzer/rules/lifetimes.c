@@ -70,7 +70,7 @@ static void check_unfinished_use(LdcReport *report, const LdcCall *call, const L
     const LdcPending *pending = ldc_races_pending(memory->storage);
     for (size_t i = pending ? pending->count : 0; i-- > 0;) {
         const LdcCommand *user = pending->entries[i].access->command;
-        if (user->order != call->process->order || ldc_stamp_is_complete(&user->stamp))
+        if (user->order_epoch != call->process->order_epoch || ldc_stamp_is_complete(&user->stamp))
             continue;
         LdcFinding *finding =
             ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_use_after_release, .call = call});

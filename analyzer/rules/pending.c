@@ -1,14 +1,15 @@
-// Keeps the list of pending accesses short: an access stands in for the like ones before it.
+// Keeps the list of pending accesses short: a new access replaces earlier ones that it covers.
 #include "analyzer/rules/pending.h"
 
 #include <string.h>
 
-// Within one lane nothing conflicts, so only this many are looked at, to be replaced.
+// Accesses in one lane never conflict. Then only this many of the latest are looked at, to see
+// whether the new one replaces them.
 enum { RECENT = 8 };
 
 static bool is_settled(const LdcCommand *earlier, const LdcCommand *later)
 {
-    return earlier->order != later->order || ldc_stamp_is_complete(&earlier->stamp);
+    return earlier->order_epoch != later->order_epoch || ldc_stamp_is_complete(&earlier->stamp);
 }
 
 // Whether all that would conflict with `earlier` is found by `later`, which follows it.
@@ -18,7 +19,8 @@ static bool replaces(const LdcAccess *later, const LdcAccess *earlier)
         return false;
     if (later->command->kind != LDC_COMMAND_LAUNCH)
         return later->direction == LDC_WRITE || earlier->direction == LDC_READ;
-    // A kernel need not touch all that lies within its bounds, so it replaces only its own like.
+    // A kernel need not touch all within its bounds, so it replaces only the same access of the
+    // same kernel.
     return earlier->command->kind == LDC_COMMAND_LAUNCH && later->direction == earlier->direction &&
            later->parameter == earlier->parameter &&
            later->command->launch.name == earlier->command->launch.name;

@@ -106,7 +106,7 @@ static bool may_be_signalled(const LdcAccess *earlier, const LdcAccess *later)
 static void on_unordered(const LdcAccess *earlier, const LdcAccess *later, void *data)
 {
     Partners *partners = data;
-    // A map is judged for as long as it is live, and all that an unmap can meet has met its map.
+    // check_mappings() handles live maps. What conflicts with an unmap has conflicted with its map.
     if (earlier->command->kind == LDC_COMMAND_MAP || later->command->kind == LDC_COMMAND_UNMAP)
         return;
     if (earlier->command->kind == LDC_COMMAND_UNMAP) {
@@ -163,7 +163,8 @@ static void on_ready(void *report, LdcCommand *command)
         LdcStorage *storage = access->memory ? access->memory->storage : NULL;
         if (!storage || !access->is_valid || !storage->views)
             continue;
-        // The host reaches these unseen, but commands still need an order among them.
+        // Managed and pinned memory is untracked because the host can change it, but commands on it
+        // can still race.
         if (storage->is_untracked && !access->memory->is_managed && !access->memory->is_pinned)
             continue;
         check_mappings(&partners, access);

@@ -67,7 +67,8 @@ void ldc_dwarf_free(LdcDwarf *dwarf)
     g_free(dwarf);
 }
 
-// Goes everywhere: lambdas and OpenMP regions are nested in functions that do not hold their code.
+// Visits all children, as lambdas and OpenMP regions are nested in functions that do not hold their
+// code.
 static void collect_functions(Dwarf_Die *parent, GArray *ranges, unsigned depth)
 {
     Dwarf_Die die;

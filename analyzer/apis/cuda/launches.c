@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-// How far before its allocation a pointer is taken to lie at most, as for an index from 1.
+// A pointer may lie this far before the allocation that it is meant for, as when indices start
+// at 1.
 enum { BORDER_BYTES = 64 };
 
 // A process has this empty state once it has had pinned memory.
@@ -70,7 +71,7 @@ void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel)
         if (words)
             rest = (LdcWords){rest.items + words, rest.count - words};
         binding->location = call->location;
-        binding->trust = call->process->trust;
+        binding->trust_epoch = call->process->trust_epoch;
         bool is_listed = pair + 1 < memories.count && memories.items[pair] == i;
         if (binding->kind == LDC_ARGUMENT_BYTES && size == sizeof(uint64_t))
             resolve(call->process, binding, is_listed ? memories.items[pair + 1] : 0);

@@ -110,10 +110,10 @@ static void on_enqueued(void *report, LdcCommand *command)
     }
 }
 
-// `later` is NULL for the host's present.
+// With `later` NULL: whether the host knows by now that `earlier` is complete.
 static bool is_before(const LdcCommand *earlier, const LdcCommand *later)
 {
-    return !earlier->is_ordered || earlier->order != earlier->call.process->order ||
+    return !earlier->is_ordered || earlier->order_epoch != earlier->call.process->order_epoch ||
            ldc_stamp_is_complete(&earlier->stamp) ||
            (later && ldc_stamp_precedes(&earlier->stamp, &later->stamp));
 }

@@ -143,7 +143,7 @@ void ldc_cuda_wait_for_device(const LdcCall *call)
     GHashTable *contexts = contexts_of(call->process);
     // Of several contexts, the trace does not tell which one the call waits for.
     if (g_hash_table_size(contexts) > 1)
-        call->process->order++;
+        call->process->order_epoch++;
     else
         g_hash_table_foreach(contexts, cover_all, waits);
 }

@@ -165,7 +165,7 @@ void ldc_offload_bind(const LdcCall *call, LdcKernel *kernel)
             ldc_binding_new(LDC_ARGUMENT_BYTES, is_described ? kernel->sizes[i] : sizeof word,
                             (LdcWords){&word, i < values.count});
         binding->location = call->location;
-        binding->trust = call->process->trust;
+        binding->trust_epoch = call->process->trust_epoch;
         if (pair + 1 < memories.count && memories.items[pair] == i) {
             LdcMemory *memory =
                 ldc_process_find(call->process, memories.items[pair + 1], LDC_OBJECT_MEMORY);

@@ -57,7 +57,7 @@ void ldc_take_queue(LdcProcess *process, const LdcRecord *record)
         queue->timeline.in_order != in_order) {
         ldc_timeline_clear(&queue->timeline);
         ldc_timeline_init(&queue->timeline, in_order);
-        process->order++;
+        process->order_epoch++;
     }
     if (!(queue = new_object(process, record, LDC_OBJECT_QUEUE)))
         return;
@@ -77,7 +77,7 @@ static LdcStorage *join_storage(LdcProcess *process, uint64_t number)
     if (!storage) {
         storage = g_new0(LdcStorage, 1);
         storage->number = number;
-        storage->contents = process->contents;
+        storage->contents_epoch = process->contents_epoch;
         g_hash_table_insert(process->storages, LDC_KEY(number), storage);
     }
     storage->holds++;
@@ -85,7 +85,8 @@ static LdcStorage *join_storage(LdcProcess *process, uint64_t number)
     return storage;
 }
 
-// A buffer on shared virtual memory has those very bytes, and writes them under its own number.
+// A buffer that is made on shared virtual memory has a storage of its own, so writes through it are
+// not seen in the shared memory. Those bytes are marked as written at once.
 static void cover_shared_bytes(const LdcProcess *process, const LdcMemory *memory)
 {
     const LdcMemory *shared =
@@ -138,7 +139,7 @@ void ldc_take_memory(LdcProcess *process, const LdcRecord *record)
         LDC_NOTIFY(process, memory_made, process, memory, contents);
 }
 
-// A program has no record of its build, and so goes by that of its first kernel with a source.
+// No record links a program to its build, so it gets the hash of its first kernel's source.
 static void hash_code(const LdcProcess *process, LdcKernel *kernel)
 {
     LdcObject *program = ldc_process_find(process, process->thread->program, LDC_OBJECT_PROGRAM);
@@ -173,7 +174,8 @@ void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
         original->argument_count == count) {
         for (size_t i = 0; i < count; i++) {
             if ((kernel->bindings[i] = ldc_binding_hold(original->bindings[i])))
-                kernel->bindings[i]->is_launched = true; // it has served, as the clone's start
+                kernel->bindings[i]->is_launched =
+                    true; // so that setting it anew is no arg-set-twice
         }
     } else if (record->as.object.original) {
         ldc_kernel_forget_arguments(kernel);

@@ -65,7 +65,7 @@ static void take_retain(const LdcCall *call)
         object->references++;
         return;
     }
-    // The driver had kept it alive, and its release is to come.
+    // The retain of a released object succeeded, so the driver had kept it alive.
     object =
         g_hash_table_lookup(call->process->objects, LDC_KEY(call->record->as.reference.handle));
     if (object && object->is_retired)
@@ -101,7 +101,7 @@ static void take_awaited(LdcProcess *process, const LdcRecord *record)
 // A command from before the trace may hold back any later one until its user event is set.
 static void forget_order_behind_gates(LdcProcess *process, const LdcRecord *record)
 {
-    process->order++;
+    process->order_epoch++;
     if (record->kind == LDC_RECORD_SIGNAL)
         g_hash_table_remove(process->unseen_gates, LDC_KEY(record->as.notice.handle));
 }

@@ -3,7 +3,8 @@
 
 #include "analyzer/model/handlers/schedule.h"
 
-// Whether it is a handle is for the parameter's type to say, as a number can look like one.
+// Finds the object that the bytes would name. A number can look like a handle, so the parameter's
+// type decides later whether they do.
 static void resolve(const LdcProcess *process, LdcBinding *binding)
 {
     uint64_t word = ldc_binding_word(binding);
@@ -35,13 +36,13 @@ void ldc_take_argument(const LdcCall *call)
     if (!kernel || index >= kernel->argument_count)
         return;
     const LdcBinding *old = kernel->bindings[index];
-    if (!call->function && old && old->trust == process->trust)
+    if (!call->function && old && old->trust_epoch == process->trust_epoch)
         return;
 
     LdcBinding *binding = ldc_binding_new((LdcArgumentKind)record->as.argument.kind,
                                           record->as.argument.size, record->as.argument.value);
     binding->location = call->location;
-    binding->trust = process->trust;
+    binding->trust_epoch = process->trust_epoch;
     binding->is_launched = !call->function;
     resolve(process, binding);
     if (call->function)
@@ -107,7 +108,7 @@ static void take_argument(LdcCommand *command, size_t index, LdcBinding *binding
         return;
     if (binding->kind == LDC_ARGUMENT_UNKNOWN)
         return;
-    launch->is_sure &= binding->trust == process->trust;
+    launch->is_sure &= binding->trust_epoch == process->trust_epoch;
 
     if (binding->object && binding->object->api->passes_addresses_as_values)
         parameter = NULL;
@@ -251,11 +252,11 @@ void ldc_take_launch(const LdcCall *call)
     // for unwritten. They ask nothing of a launch that is not analyzed.
     if ((!launch->is_sure && call->status == 0) ||
         (launch->has_unlisted_writes && launch->footprints))
-        call->process->contents++;
+        call->process->contents_epoch++;
 
     ldc_command_hold(command);
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
-    call->process->contents += launch->has_unlisted_writes;
+    call->process->contents_epoch += launch->has_unlisted_writes;
     if (api->after_launch)
         api->after_launch(command);
     launch->footprints = NULL;

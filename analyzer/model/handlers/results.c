@@ -97,9 +97,9 @@ void ldc_take_sample(LdcProcess *process, const LdcRecord *record)
     g_autoptr(GBytes) bytes = command ? ldc_record_copy_sample(record) : NULL;
     if (!bytes)
         return;
-    // Where the shim did not see the wait that completed a copy, it looks at the memory too late.
+    // The program may rightly have reused the source, if the copy was known to be complete by now.
     if (ldc_command_api(command)->may_sample_late && record->as.sample.moment == LDC_COMPLETION &&
-        (ldc_stamp_is_complete(&command->stamp) || command->order != process->order))
+        (ldc_stamp_is_complete(&command->stamp) || command->order_epoch != process->order_epoch))
         return;
     GBytes **place = argument ? &argument->samples[record->as.sample.moment] : NULL;
     if (command->kind == LDC_COMMAND_WRITE)

@@ -1,4 +1,5 @@
-// Records that tell more of an earlier call or command.
+// Takes in the records that come after a call or command, and add to it: times, samples and the
+// like.
 #pragma once
 
 #include "analyzer/model/process.h"

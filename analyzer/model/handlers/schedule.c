@@ -8,7 +8,7 @@ static void mark_written(LdcProcess *process, LdcCommand *command)
         command->kind == LDC_COMMAND_COPY && source->is_valid && source->memory
             ? ldc_process_written(process, source->memory)
             : NULL;
-    // A copy of bytes that hold nothing gives nothing.
+    // A copy of unwritten bytes leaves its target unwritten.
     if (copied && !ldc_range_set_touches(copied, source->region.bounds))
         return;
     for (size_t i = 0; i < command->access_count; i++) {
@@ -36,7 +36,7 @@ static void note_missing_values(const LdcProcess *process, LdcLaunch *launch)
 
 static void make_ready(LdcProcess *process, LdcCommand *command)
 {
-    command->order = process->order;
+    command->order_epoch = process->order_epoch;
     if (command->kind == LDC_COMMAND_LAUNCH)
         note_missing_values(process, &command->launch);
     if (command->kind == LDC_COMMAND_UNMAP && command->mapping.map)
@@ -51,8 +51,8 @@ static void make_ready(LdcProcess *process, LdcCommand *command)
         ldc_mapping_remove(command->mapping.map);
 }
 
-// A command behind a user event follows all that the host waits for before it sets that event. So
-// it is taken as if it were enqueued only then. Takes over the command.
+// A command that waits for a user event follows everything that the host waits for before it sets
+// that event. So it becomes ready only then. Takes over the command.
 static void hold_back_or_make_ready(LdcProcess *process, LdcCommand *command)
 {
     const LdcLane *gate = ldc_stamp_shut_gate(&command->stamp);
@@ -87,7 +87,7 @@ const LdcStamp *ldc_schedule_stamp_of(const LdcCall *call, uint64_t handle)
     const LdcEvent *event = use_event(call, handle);
     bool is_known = event && event->is_placed && ldc_process_trusts(call->process, event);
     if (!is_known && call->status == 0)
-        call->process->order++;
+        call->process->order_epoch++;
     return is_known ? &event->stamp : &complete;
 }
 
@@ -130,7 +130,7 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
         return;
     }
     if (!command->is_ordered)
-        process->order++;
+        process->order_epoch++;
     for (size_t i = 0; i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
         if (access->memory)

@@ -12,10 +12,11 @@ void ldc_schedule_retire(LdcProcess *process, LdcThread *thread);
 // The same for every command of a process that has ended.
 void ldc_schedule_retire_all(LdcProcess *process);
 
-// That of an event of a wait list. Where it is unknown, it may stand for any command so far.
+// The stamp of an event in a wait list. An unknown event may stand for any command so far, so for
+// one the order is forgotten, and the stamp is complete.
 const LdcStamp *ldc_schedule_stamp_of(const LdcCall *call, uint64_t handle);
 
-// A map fills the host's bytes, and after the unmap they are the device's to change again.
+// Notes a map or an unmap as a download, since the driver may change the mapped bytes at either.
 void ldc_schedule_note_mapped_bytes(LdcProcess *process, const LdcCommand *command);
 
 // The handlers of records.

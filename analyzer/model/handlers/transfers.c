@@ -33,7 +33,7 @@ static bool is_mapped(const LdcMemory *memory, uint64_t offset)
     return link != NULL;
 }
 
-// To a buffer's or image's transfer, shared memory is host memory for as long as it is mapped.
+// Shared memory that is mapped counts as host memory in a transfer to or from a buffer or image.
 static LdcMemory *find_shared_end(const LdcCall *call, uint64_t address)
 {
     const LdcRecord *record = call->record;

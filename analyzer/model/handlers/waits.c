@@ -32,7 +32,7 @@ void ldc_take_wait(const LdcCall *call)
 {
     LdcOpenCall *open = begin_wait(call);
     const LdcRecord *record = call->record;
-    uint64_t order = call->process->order;
+    uint64_t order = call->process->order_epoch;
     for (size_t i = 0; i < record->waits.count; i++) {
         LdcStamp stamp = ldc_stamp_copy(ldc_schedule_stamp_of(call, record->waits.items[i]));
         g_array_append_val(open->waits, stamp);
@@ -44,11 +44,11 @@ void ldc_take_wait(const LdcCall *call)
     }
     const LdcApi *api = call->function->api;
     bool is_known = api->extend_wait && api->extend_wait(call, queue, open->waits);
-    open->is_opaque = order != call->process->order ||
+    open->is_opaque = order != call->process->order_epoch ||
                       (record->queue && !is_known && !ldc_process_trusts(call->process, queue));
     // A wait also fails where a command has ended in an error, and it has waited then.
     if (call->status != 0)
-        call->process->order++;
+        call->process->order_epoch++;
 }
 
 static void add_event(LdcProcess *process, uint64_t handle, const LdcOpenCall *call)
@@ -87,7 +87,7 @@ void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
     if (call->is_opaque)
         ldc_process_forget(process);
     else if (has_waited && command && !command->is_ordered)
-        process->order++;
+        process->order_epoch++;
     ldc_open_call_clear(call);
     if (has_waited)
         note_waited(process);
@@ -96,7 +96,7 @@ void ldc_take_returned(LdcProcess *process, const LdcRecord *record)
 void ldc_waits_complete_event(LdcProcess *process, const LdcEvent *event)
 {
     if (!event || !event->is_placed || !ldc_process_trusts(process, event))
-        process->order++;
+        process->order_epoch++;
     if (event && !event->is_user)
         ldc_stamp_complete(&event->stamp);
     note_waited(process);
@@ -123,7 +123,7 @@ void ldc_take_callback(LdcProcess *process, const LdcRecord *record)
     if (kind == LDC_CALLBACK_EVENT)
         ldc_take_polled(process, record);
     else if (kind == LDC_CALLBACK_DESTRUCTOR || kind == LDC_CALLBACK_FREE)
-        process->order++; // all commands that used the object are complete
+        process->order_epoch++; // all commands that used the object are complete
 }
 
 void ldc_take_callback_end(LdcProcess *process, const LdcRecord *record)

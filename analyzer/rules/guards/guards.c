@@ -1,7 +1,7 @@
-// Decides whom an overwritten guard zone is to be blamed on, and counts what was not guarded.
+// Decides which launch overwrote a guard zone, and counts what was not guarded.
 //
-// Each launch paints the zones and then checks them, so a hit is its own unless another launch on
-// that buffer can have run in between.
+// The shim fills the zones before each launch and checks them after it. So a hit, an overwritten
+// zone, belongs to that launch unless another launch on the buffer can have run in between.
 #include "analyzer/rules/guards/guards.h"
 
 #include "analyzer/model/text.h"
@@ -54,7 +54,7 @@ static void free_group(void *data)
     g_free(group);
 }
 
-// Two threads' commands can mingle even in an in-order queue.
+// Two threads' commands can interleave even in an in-order queue.
 static bool runs_before(const LdcCommand *earlier, const LdcCommand *later)
 {
     return earlier->is_ordered && later->is_ordered && !later->call.process->is_coarse &&
@@ -110,7 +110,7 @@ static GuardedLaunch *begin_launch(LdcGuards *guards, LdcCommand *command)
     const LdcLaunch *launch = &command->launch;
     size_t count = launch->argument_count;
     GuardedLaunch *guarded = g_malloc0(sizeof *guarded + count * sizeof *guarded->arguments);
-    // A launch with no accesses has no work-items, of which the code cannot be asked.
+    // A launch with no accesses may have no work-items, and then has no footprints.
     g_autofree LdcFootprint *footprints =
         launch->unanalyzed || !command->access_count
             ? NULL
@@ -186,7 +186,7 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
         guarded = begin_launch(guards, command);
     uint64_t verdict = record->as.sample.verdict;
     if (record->as.sample.moment == LDC_BEFORE) {
-        // A launch that is not checked keeps its place in the groups until it is known to be over.
+        // A launch that is not checked stays in its groups until it is known to be over.
         for (size_t i = 0; verdict == LDC_GUARD_UNCHECKED && i < launch->argument_count; i++) {
             if (guarded->arguments[i].is_waiting && guarded->arguments[i].gap != LDC_GAP_ALLOCATOR)
                 guarded->arguments[i].gap = ldc_command_api(command)->can_capture_commands

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-// A verdict arrives amid some later call, whose own failure it does not explain.
+// A guard's result arrives during some later call, and does not explain that call's failure.
 static LdcFinding *add(LdcReport *report, const LdcCause *cause)
 {
     bool was_explained = report->is_call_explained;
@@ -84,7 +84,7 @@ void ldc_hit_attribute(LdcReport *report, const LdcHit *hit, const LdcCommand *w
 
 void ldc_hit_report(LdcReport *report, const LdcHit *hit, LdcCommand *const *suspects)
 {
-    // It stands at the buffer, so that it points at no launch that may be innocent.
+    // The finding is placed at the buffer's creation, as any one launch may be the wrong one.
     LdcCall creation = {.process = hit->command->call.process,
                         .location = hit->memory->object.created};
     LdcFinding *finding =

@@ -1,4 +1,5 @@
-// Counts a library's findings in each process, and judges them when the process has ended.
+// Counts a library's findings in each process. When the process ends, they may get their level
+// back.
 #include "analyzer/rules/libraries/demotions.h"
 
 #include "analyzer/rules/libraries/recovery.h"
@@ -15,31 +16,32 @@ typedef struct {
 typedef struct {
     GHashTable *demotions; // by the serial of their finding
     LdcRecovery *recovery;
-} Account;
+} ProcessDemotions;
 
 struct LdcDemotions {
     LdcReport *report;
-    GHashTable *accounts; // by process
-    LdcCommand *refused;  // the latest, whose finding comes with its call; may be NULL
+    GHashTable *processes; // by process
+    LdcCommand *refused;   // the latest, whose finding comes with its call; may be NULL
 };
 
-static void account_free(void *data)
+static void process_free(void *data)
 {
-    Account *account = data;
-    ldc_recovery_free(account->recovery);
-    g_hash_table_unref(account->demotions);
-    g_free(account);
+    ProcessDemotions *of_process = data;
+    ldc_recovery_free(of_process->recovery);
+    g_hash_table_unref(of_process->demotions);
+    g_free(of_process);
 }
 
-static Account *account_of(LdcDemotions *demotions, LdcProcess *process)
+static ProcessDemotions *demotions_of(LdcDemotions *demotions, LdcProcess *process)
 {
-    Account *account = g_hash_table_lookup(demotions->accounts, process);
-    if (!account) {
-        account = g_new(Account, 1);
-        *account = (Account){g_hash_table_new_full(NULL, NULL, NULL, g_free), ldc_recovery_new()};
-        g_hash_table_insert(demotions->accounts, process, account);
+    ProcessDemotions *of_process = g_hash_table_lookup(demotions->processes, process);
+    if (!of_process) {
+        of_process = g_new(ProcessDemotions, 1);
+        *of_process =
+            (ProcessDemotions){g_hash_table_new_full(NULL, NULL, NULL, g_free), ldc_recovery_new()};
+        g_hash_table_insert(demotions->processes, process, of_process);
     }
-    return account;
+    return of_process;
 }
 
 // NULL where the finding is the program's.
@@ -53,13 +55,13 @@ static Demotion *add(LdcDemotions *demotions, const LdcCause *cause)
     }
     if (finding->count == 1)
         finding->severity = LDC_NOTE;
-    Account *account = account_of(demotions, call->process);
-    Demotion *demotion = g_hash_table_lookup(account->demotions, LDC_KEY(finding->serial));
+    ProcessDemotions *of_process = demotions_of(demotions, call->process);
+    Demotion *demotion = g_hash_table_lookup(of_process->demotions, LDC_KEY(finding->serial));
     if (!demotion) {
         demotion = g_new(Demotion, 1);
         *demotion = (Demotion){.cause = *cause, .call = *call};
         demotion->cause.call = &demotion->call;
-        g_hash_table_insert(account->demotions, LDC_KEY(finding->serial), demotion);
+        g_hash_table_insert(of_process->demotions, LDC_KEY(finding->serial), demotion);
     }
     demotion->count++;
     return demotion;
@@ -80,17 +82,17 @@ void ldc_demote_if_handled(LdcDemotions *demotions, const LdcCause *cause)
     const LdcCommand *refused = demotions->refused;
     bool is_command = refused && refused->call.process == call->process &&
                       refused->call.tid == call->tid && refused->call.seq == call->seq;
-    ldc_recovery_add(account_of(demotions, call->process)->recovery, call,
+    ldc_recovery_add(demotions_of(demotions, call->process)->recovery, call,
                      is_command ? refused : NULL, demotion);
 }
 
 // NULL until a library of the process has a finding.
 static LdcRecovery *recovery_of(const LdcDemotions *demotions, const LdcProcess *process)
 {
-    const Account *account = g_hash_table_size(demotions->accounts)
-                                 ? g_hash_table_lookup(demotions->accounts, process)
-                                 : NULL;
-    return account ? account->recovery : NULL;
+    const ProcessDemotions *of_process = g_hash_table_size(demotions->processes)
+                                             ? g_hash_table_lookup(demotions->processes, process)
+                                             : NULL;
+    return of_process ? of_process->recovery : NULL;
 }
 
 static void on_called(void *demotions, const LdcCall *call)
@@ -119,9 +121,9 @@ static void on_object_released(void *demotions, const LdcCall *call, LdcObject *
         ldc_recovery_take_release(recovery, object);
 }
 
-static void withdraw(const LdcDemotions *demotions, const Demotion *demotion)
+static void restore_level(const LdcDemotions *demotions, const Demotion *demotion)
 {
-    // Lost events may have taken the finding with them.
+    // The finding may have been withdrawn because events were lost.
     LdcFinding *finding = ldc_report_find(demotions->report, &demotion->cause);
     if (finding)
         finding->severity = finding->rule->severity;
@@ -131,21 +133,21 @@ static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcDemotions *demotions = data;
     g_clear_pointer(&demotions->refused, ldc_command_drop);
-    const Account *account = g_hash_table_lookup(demotions->accounts, process);
-    if (!account)
+    const ProcessDemotions *of_process = g_hash_table_lookup(demotions->processes, process);
+    if (!of_process)
         return;
-    g_autoptr(GPtrArray) unhandled = ldc_recovery_list_unhandled(account->recovery);
+    g_autoptr(GPtrArray) unhandled = ldc_recovery_list_unhandled(of_process->recovery);
     for (guint i = 0; i < unhandled->len; i++)
-        withdraw(demotions, unhandled->pdata[i]);
+        restore_level(demotions, unhandled->pdata[i]);
     GHashTableIter all;
-    g_hash_table_iter_init(&all, account->demotions);
+    g_hash_table_iter_init(&all, of_process->demotions);
     for (const Demotion *demotion; g_hash_table_iter_next(&all, NULL, (void **)&demotion);) {
-        // A failure may be what a process crashed of.
+        // A process that did not exit may have crashed because of the failure.
         if (demotion->count > LDC_FEW || (demotion->has_failed && !process->has_end) ||
             !ldc_libraries_own_call(demotions->report->libraries, demotion->call.location))
-            withdraw(demotions, demotion);
+            restore_level(demotions, demotion);
     }
-    g_hash_table_remove(demotions->accounts, process);
+    g_hash_table_remove(demotions->processes, process);
 }
 
 LdcDemotions *ldc_demotions_new(LdcModel *model, LdcReport *report)
@@ -156,14 +158,14 @@ LdcDemotions *ldc_demotions_new(LdcModel *model, LdcReport *report)
                                          .process_ended = on_process_ended};
     LdcDemotions *demotions = g_new(LdcDemotions, 1);
     *demotions =
-        (LdcDemotions){report, g_hash_table_new_full(NULL, NULL, NULL, account_free), NULL};
+        (LdcDemotions){report, g_hash_table_new_full(NULL, NULL, NULL, process_free), NULL};
     ldc_model_subscribe(model, &observer, demotions);
     return demotions;
 }
 
 void ldc_demotions_free(LdcDemotions *demotions)
 {
-    g_hash_table_unref(demotions->accounts);
+    g_hash_table_unref(demotions->processes);
     ldc_command_drop(demotions->refused);
     g_free(demotions);
 }

@@ -1,4 +1,5 @@
-// Makes notes of what a library does a few times and lives with, such as a call that it only tries.
+// Demotes a library's finding to a note where it is rare and harmless, such as a call that the
+// library only tries.
 #pragma once
 
 #include "analyzer/model/model.h"

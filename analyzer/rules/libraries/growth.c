@@ -1,5 +1,5 @@
-// A cache or a pool uses its objects again, and stops growing. A leak forgets the older ones, or
-// goes on for as long as the run does.
+// A cache or a pool uses its objects again, and stops growing. A leak never uses its older objects,
+// or grows for as long as the run lasts.
 #include "analyzer/rules/libraries/growth.h"
 
 #include "analyzer/rules/libraries/ownership.h"
@@ -9,7 +9,8 @@
 enum {
     // A library needs only the latest of those events that cannot be used again.
     FEW_EVENTS = 2,
-    // Objects that differ are still a few up to these counts. A library has a program for each
+    // Up to these counts, objects that differ from each other are no leak. A library has a program
+    // for each
     // operation and type, and a short run may need each just once.
     FEW_THAT_DIFFER = 32,
     FEW_OF_CODE = 128,
@@ -37,7 +38,7 @@ static uint64_t likeness_of(const LdcObject *object)
 {
     if (object->kind == LDC_OBJECT_MEMORY)
         return ldc_memory_size((const LdcMemory *)object);
-    // Two binaries may be anything.
+    // Programs whose code is unknown count as different.
     return is_code(object) && !object->code_hash ? ~object->serial : object->code_hash;
 }
 
@@ -66,9 +67,9 @@ static int by_likeness(const void *left, const void *right)
     return order ? order : compare_words(a->serial, b->serial);
 }
 
-// Libraries lay in a stock of queues and events, and may never need them all. A large stock is
-// made in one go, with hardly another call between.
-static bool is_stock(const LdcObject *object, const LdcObject *later, size_t count)
+// Libraries make queues and events in advance, and may never need them all. A large pool of them is
+// made at once, with hardly another call between.
+static bool is_made_in_advance(const LdcObject *object, const LdcObject *later, size_t count)
 {
     return (object->kind == LDC_OBJECT_QUEUE || object->kind == LDC_OBJECT_EVENT) &&
            !object->used_at &&
@@ -79,7 +80,7 @@ static bool is_stock(const LdcObject *object, const LdcObject *later, size_t cou
 static bool may_be_used_unseen(const LdcProcess *process, const LdcObject *object)
 {
     return object->kind == LDC_OBJECT_MEMORY &&
-           ((const LdcMemory *)object)->storage->contents != process->contents;
+           ((const LdcMemory *)object)->storage->contents_epoch != process->contents_epoch;
 }
 
 // Whether the library was done with most objects once it had made a few more. The oldest is first.
@@ -89,7 +90,7 @@ static bool are_forgotten(const LdcProcess *process, LdcObject *const *objects, 
     for (size_t i = 0; i + LDC_FEW < count; i++) {
         const LdcObject *object = objects[i], *later = objects[i + LDC_FEW];
         forgotten += object->used_at < later->made_at && !may_be_used_unseen(process, object) &&
-                     !is_stock(object, later, count);
+                     !is_made_in_advance(object, later, count);
     }
     return count > LDC_FEW && 2 * forgotten > count - LDC_FEW;
 }
@@ -98,7 +99,7 @@ static bool span_the_run(const LdcProcess *process, LdcObject *const *objects, s
 {
     unsigned parts = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i < LDC_FEW || !is_stock(objects[i - LDC_FEW], objects[i], count))
+        if (i < LDC_FEW || !is_made_in_advance(objects[i - LDC_FEW], objects[i], count))
             parts |= 1U << objects[i]->made_at / (process->calls / PARTS + 1);
     }
     return parts == (1U << PARTS) - 1;

@@ -1,6 +1,6 @@
-// Knows a binding by what it does, in three ways. One place calls many functions, as in a foreign
-// function interface. Many functions each make just one call for the program. Or the program
-// releases what a place has made.
+// Recognizes a language binding by any of three signs. One of its sites calls many functions, as in
+// a foreign function interface. Many of its functions each make just one call for the program. Or
+// the program releases an object that one of its sites has made.
 #include "analyzer/rules/libraries/ownership.h"
 
 // Each of the first two signs needs this many functions.

@@ -1,6 +1,6 @@
 // A failure leaves something undone: a program that is not built, or memory that is not written.
-// It is handled once that is done after all, or is released. Using it before then is no handling,
-// whatever follows.
+// The failure is handled once a later call does that, or once the object is released. If the object
+// is used before then, the failure counts as unhandled.
 #include "analyzer/rules/libraries/recovery.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
-// The rule on launches that leave a NaN, or an infinity, which they were not given.
+// The rule on launches that leave a NaN, or an infinity, which they were not given. Both are called
+// odd values here.
 #include "analyzer/model/text.h"
 #include "analyzer/rules/conflicts.h"
 #include "analyzer/rules/nans/inputs.h"

@@ -110,7 +110,7 @@ static const Write *last_write(const Storage *storage, const LdcProcess *process
 {
     for (size_t i = storage->write_count; i-- > 0;) {
         const Write *write = &storage->writes[i];
-        if (write->contents == process->contents && ldc_ranges_overlap(write->range, range))
+        if (write->contents == process->contents_epoch && ldc_ranges_overlap(write->range, range))
             return write;
     }
     return NULL;
@@ -132,8 +132,8 @@ void ldc_write_log_add(LdcWriteLog *writes, const LdcProcess *process, const Ldc
     Storage *storage = storage_of(writes, memory);
     ldc_range_set_add(&storage->valued, memory->range);
     note_write(storage,
-               (Write){memory->range, process->contents, "its creation", 0, memory->object.created,
-                       .sample = sample ? g_bytes_ref(sample) : NULL});
+               (Write){memory->range, process->contents_epoch, "its creation", 0,
+                       memory->object.created, .sample = sample ? g_bytes_ref(sample) : NULL});
     // Programs fill in such memory later, and without a call.
     if (memory->flags & LDC_MEMORY_USE_HOST)
         write_clear(&storage->writes[storage->write_count - 1]);
@@ -170,7 +170,7 @@ static void summarize_uploads(LdcWriteLog *writes, const LdcAccess *access,
                      base + history->extents[LDC_READ].end};
     for (Write *write = storage->writes; write < storage->writes + storage->write_count; write++) {
         LdcRange range = ldc_range_intersect(sampled_range(write), read);
-        if (ldc_range_is_empty(range) || write->contents != command->call.process->contents)
+        if (ldc_range_is_empty(range) || write->contents != command->call.process->contents_epoch)
             continue;
         LdcSummary *summary = ldc_summary_of_argument(command, access->parameter, standing);
         summary->kind = LDC_SUMMARY_UPLOAD;
@@ -306,7 +306,7 @@ static void follow_write(LdcWriteLog *writes, const LdcAccess *access, const Ldc
         ldc_range_set_clear(&storage->valued);
     }
     const LdcFunction *function = command->call.function;
-    Write write = {range, command->call.process->contents,
+    Write write = {range, command->call.process->contents_epoch,
                    is_launch  ? command->launch.name
                    : function ? function->name
                               : NULL,

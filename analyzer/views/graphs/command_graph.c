@@ -317,7 +317,7 @@ static void on_retired(void *data, LdcCommand *command)
 static void on_process_ended(void *data, LdcProcess *model)
 {
     LdcCommandGraph *commands = data;
-    commands->has_unknown_order |= model->order != 0;
+    commands->has_unknown_order |= model->order_epoch != 0;
     g_hash_table_remove(commands->processes, model);
 }
 

@@ -81,8 +81,8 @@ static bool was_needless(const ThreadState *thread, const LdcCommand *next)
     const LdcCommand *launch = thread->launch;
     return launch && thread->wait.function && next->kind != LDC_COMMAND_OTHER && next->is_ordered &&
            next->queue == launch->queue && next->queue->timeline.in_order &&
-           launch->order == next->call.process->order && ldc_stamp_is_complete(&launch->stamp) &&
-           !shares_memory(launch);
+           launch->order_epoch == next->call.process->order_epoch &&
+           ldc_stamp_is_complete(&launch->stamp) && !shares_memory(launch);
 }
 
 static void on_enqueued(void *finder, LdcCommand *command)

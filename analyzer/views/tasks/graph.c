@@ -84,7 +84,7 @@ static void charge(LdcTaskProcess *process, LdcTaskThread *thread, int64_t now)
     LdcTask *task = thread->task;
     // Where events are missing, the thread may have done anything.
     if (!task || task->is_waiting || task->is_finished || now < thread->since ||
-        thread->trust != process->process->trust)
+        thread->trust != process->process->trust_epoch)
         return;
     uint64_t time = (uint64_t)now - (uint64_t)thread->since;
     const LdcConstruct *construct = ldc_task_construct(task);
@@ -130,7 +130,7 @@ static void on_called(void *graph, const LdcCall *call)
     LdcTaskThread *thread = thread_of(process, call->tid);
     charge(process, thread, call->time);
     thread->since = call->time;
-    thread->trust = call->process->trust;
+    thread->trust = call->process->trust_epoch;
     if (kind != LDC_OPENMP_task_depend)
         ldc_link_dependences(process, thread);
     if (kind != LDC_OPENMP_task_create)
