@@ -1,4 +1,4 @@
-// An analyzed program and its kernels, as the library holds them.
+// The fields of an analyzed program and of its kernels, which kernels.h keeps opaque.
 #pragma once
 
 #include "analyzer/kernels/kernels.h"

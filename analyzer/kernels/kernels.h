@@ -1,4 +1,8 @@
-// Compiles recorded kernel source, and says what one launch of a kernel touches.
+// Compiles recorded kernel code, and says what one launch of a kernel reads and writes.
+//
+// A compiler turns a program into an LdcCode, once. An LdcInvocation is one of its kernels with the
+// sizes and arguments of a launch. Footprints bound all accesses of an invocation; the searches
+// look for a witness, which is one work-item that makes a given access.
 #pragma once
 
 #include "analyzer/values/types.h"
@@ -19,7 +23,7 @@ typedef struct {
     size_t header_count;
 } LdcUnit;
 
-// What the device told of itself; sources test these through macros.
+// The properties of the device that a source can test through macros.
 typedef struct {
     const char *version;    // CL_DEVICE_VERSION
     const char *extensions; // extensions and OpenCL C features, separated by spaces
@@ -42,9 +46,10 @@ LdcCode *ldc_compiler_analyze(LdcCompiler *compiler, const LdcUnit *units, size_
 void ldc_code_unref(LdcCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcCode, ldc_code_unref)
 
-// A CUDA kernel, by its module's image (or NULL), its symbol and its parameters' sizes. Never NULL,
-// and lives as long as the compiler. It has `count` parameters, even where it is unanalyzed; one
-// whose type is not known is an opaque value, although it may be a pointer.
+// Finds a CUDA kernel by its module's image (or NULL), its symbol and its parameters' sizes. The
+// result is never NULL, and lives as long as the compiler. It has `count` parameters even where it
+// is unanalyzed. A parameter of unknown type is given as an opaque value, although it may be a
+// pointer.
 LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, GBytes *image,
                                              const char *symbol, const uint64_t *sizes,
                                              size_t count);
@@ -90,8 +95,8 @@ typedef enum { LDC_READ, LDC_WRITE } LdcDirection;
 bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
                                LdcDirection direction);
 
-// Whether the kernel has a fence by which it may tell `listener`, or else the host, that it is done
-// with some memory. Either may be NULL. Only PTX shows this.
+// Whether the kernel has a memory fence, by which it may signal to the kernel `listener` or to the
+// host that it is done with some memory. Either kernel may be NULL. Fences are known only from PTX.
 bool ldc_kernel_code_may_signal(const LdcKernelCode *kernel, const LdcKernelCode *listener);
 
 // Bytes [begin, end) counted from a pointer parameter.
@@ -99,7 +104,7 @@ typedef struct {
     int64_t begin, end;
 } LdcExtent;
 
-// Also stands for an access whose offset is unknown, and for any access to an image.
+// All bytes. It also stands for an access whose offset is unknown, and for any access to an image.
 #define LDC_EXTENT_ANY ((LdcExtent){INT64_MIN, INT64_MAX})
 
 // Covers all that the launch may touch through one parameter. Empty where it touches nothing.

@@ -29,8 +29,8 @@ enum {
     LDC_LIMIT_LOOP_DEPTH = 32,
     LDC_LIMIT_INSTRUCTIONS = 500000, // of all programs made from one slice
 
-    // A step is one instruction or one block, evaluated once.
-    LDC_LIMIT_SURVEY_STEPS = 1 << 18, // for one run over all work-items at once
+    // Budgets, in steps. A step is one instruction or one block, evaluated once.
+    LDC_LIMIT_FOOTPRINT_STEPS = 1 << 18, // for one run over all work-items at once
     LDC_LIMIT_SEARCH_STEPS = 1 << 20,
     LDC_LIMIT_ITERATIONS = 4096, // of one loop, followed one by one
 };

@@ -1,4 +1,4 @@
-// The operations of a slice. The helper writes them and the library evaluates them.
+// The operations and columns of a slice: what the helper writes, and the analyzer evaluates.
 //
 // Every value is a scalar of 1 to 64 bits. A vector is one value for each lane, a pointer is its
 // offset, and a float is a 64-bit key that sorts as the number does.
@@ -65,8 +65,8 @@ typedef enum {
     LDC_OP_FLOAT_FLOOR,
     LDC_OP_FLOAT_TO_INTEGER, // immediate: whether signed
 
-    // The library adds these where a branch tells more about a value. Each narrows its first
-    // operand.
+    // The helper never writes these. The emitter adds them where a branch tells more about a value,
+    // and each gives a narrower range for its first operand.
     LDC_OP_ASSUME_SIGNED, // that it stands in the immediate's relation to the second
     LDC_OP_ASSUME_UNSIGNED,
     LDC_OP_ASSUME_FLOAT,
@@ -92,12 +92,15 @@ typedef enum {
     LDC_ACCESS_DISCARDED = 4, // a read whose value goes unused, such as that of some exchanges
     LDC_ACCESS_ATOMIC = 8,    // or volatile in PTX, whose memory model treats the two alike
     LDC_ACCESS_EARLY = 16,    // a read in PTX that the source may make only under a condition
-    // Rows with either of the next two are no accesses. They settle what those leave open.
-    LDC_ACCESS_STEP = 32,        // on the way from a read to a use of its value
+    // A row with either of the next two flags is no access. Such detail rows are evaluated only
+    // where the accesses alone leave a question open.
+    LDC_ACCESS_STEP = 32,        // a condition on the way from a read to a use of its value
     LDC_ACCESS_OF_CONSTANT = 64, // repeats a store, but only where its value may be a constant NaN
     LDC_ACCESS_DETAILS = LDC_ACCESS_STEP | LDC_ACCESS_OF_CONSTANT,
-    LDC_ACCESS_CARRIED = 128, // a step that counts even once its read has been made anew
-    // The library adds these where the same bytes are always touched the other way first.
+    // A step that still counts after a later iteration has repeated its read.
+    LDC_ACCESS_CARRIED = 128,
+    // program.c adds these where the work-item always accesses the same bytes in the other
+    // direction first.
     LDC_ACCESS_WRITE_AFTER_READ = 256,
     LDC_ACCESS_READ_AFTER_WRITE = 512,
 } LdcAccessFlags;
@@ -118,14 +121,16 @@ enum {
     LDC_COLUMN_FILE,
     LDC_COLUMN_LINE,
     LDC_COLUMN_UNUSED_PARTS, // of a read: those whose value is never used
-    LDC_COLUMN_UNSURE_PARTS, // those, and the ones that are not always used; of a step, not even
-                             // after it
-    LDC_COLUMN_TRAITS,       // of a store: LdcStoreTraits
-    LDC_COLUMN_PREVIOUS,     // of a step: the row of the read, or of the step before
+    // Those, and the parts that are not always used. Of a step: the parts that are not surely used
+    // even after it.
+    LDC_COLUMN_UNSURE_PARTS,
+    LDC_COLUMN_TRAITS,   // of a store: LdcStoreTraits
+    LDC_COLUMN_PREVIOUS, // of a step: the row of the read, or of the step before
     LDC_ACCESS_COLUMNS
 };
 
-// A read is cut into at most this many parts of one size, so that a set of them is a small number.
+// To record which bytes of a read are used, it is divided into at most this many equal parts. A set
+// of parts is then a bit mask.
 enum { LDC_PARTS = 16, LDC_ALL_PARTS = (1 << LDC_PARTS) - 1 };
 
 static inline uint64_t ldc_part_size(uint64_t read_size)

@@ -1,4 +1,5 @@
-// A kernel reduced to its accesses, its branches, and the operations that decide them.
+// A slice is a kernel reduced to its memory accesses, its branches, and the operations that decide
+// them. It is a control-flow graph in SSA form, and is the same for every source language.
 #pragma once
 
 #include "analyzer/kernels/code.h"

@@ -15,7 +15,7 @@ typedef enum {
 } LdcReplayKind;
 
 typedef struct {
-    json_object *description; // has what only a runner understands
+    json_object *description; // its entry in the manifest, for the members that only a runner reads
     const char *name;
     LdcReplayKind kind;
     size_t size;

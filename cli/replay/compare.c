@@ -89,7 +89,8 @@ LdcOutputComparison ldc_compare_output(const LdcElement *element, const uint8_t 
                 if (actual_bits == expected_bits)
                     continue;
                 LdcComparedNumber place = {.index = index, .row = *row, .lane = lane};
-                // The stump of a number has no size to be near to.
+                // A number that is cut off at the end has no value to apply a tolerance to, so its
+                // bytes must be equal.
                 if (row->size > size - at)
                     place.row.kind = LDC_TYPE_UNSIGNED;
                 judge(&comparison, place, actual_bits, expected_bits, tolerance);

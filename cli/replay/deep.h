@@ -20,7 +20,8 @@ typedef struct {
 
 LdcDeepFindings ldc_deep_findings_new(void);
 
-// Returns a finding to word, or NULL where it only added `count` to a known one.
+// Returns a new finding for the caller to describe, or NULL where `count` was added to an earlier
+// finding with the same cause.
 LdcDeepFinding *ldc_deep_findings_add(LdcDeepFindings *deep, const LdcReplayCapture *capture,
                                       const LdcRule *rule, const char *cause, uint64_t count);
 

@@ -64,7 +64,8 @@ static bool read_struct(LdcElement *element, json_object *dtype)
         numbers += row.count;
         g_array_append_val(element->rows, row);
     }
-    // The members of a union overlap, but not without bound.
+    // The members of a union overlap, so there can be more numbers than bytes. The ratio is limited
+    // to bound the work.
     return numbers / 64 <= element->size;
 }
 

@@ -1,4 +1,5 @@
-// One capture on its way to a runner, and back.
+// A job is the replay of one capture: it is prepared in a scratch folder, and run by a runner
+// process.
 #pragma once
 
 #include "analyzer/kernels/kernels.h"
@@ -28,14 +29,15 @@ typedef struct {
     LdcReplayCapture capture;
     GPtrArray *notes;    // sentences on what was not as captured, or not checked
     json_object *result; // the runner's, also of a failure; or NULL
-    bool is_unavailable; // it failed as every capture of its interface would
+    // It failed for lack of a runner or a device, as every capture of its interface would.
+    bool is_unavailable;
 } LdcReplayJob;
 
 // The job is to be cleared after a failure too.
 bool ldc_replay_prepare(LdcReplayJob *job, const LdcReplaySettings *settings, const char *folder,
                         GError **error);
 
-// `words` are those of a tool to run the runner under, or none.
+// Runs the runner. `words` is the command line of a tool to run it under, or empty.
 bool ldc_replay_run(LdcReplayJob *job, GStrvBuilder *words, GError **error);
 
 void ldc_replay_note(LdcReplayJob *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,4 +1,4 @@
-// Words a comparison, whichever runner made the outputs.
+// Prints how the outputs compare with the captured ones, whichever runner made them.
 #include "cli/replay/report.h"
 
 #include <inttypes.h>

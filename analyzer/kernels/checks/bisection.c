@@ -3,14 +3,15 @@
 
 #include "analyzer/kernels/limits.h"
 
-enum { CLOSER_LOOK_SHARE = 64 };
+enum { STEPWISE_SHARE = 64 };
 
-static bool stop_if_promising(const LdcAccessEvent *event, void *data)
+static bool stop_if_worth_halving(const LdcAccessEvent *event, void *data)
 {
     LdcBisection *bisection = data;
-    bool promising = !bisection->is_promising || bisection->is_promising(event, bisection->data);
-    bisection->unsure |= !promising;
-    return !promising;
+    bool is_worthwhile =
+        !bisection->is_worth_halving || bisection->is_worth_halving(event, bisection->data);
+    bisection->unsure |= !is_worthwhile;
+    return !is_worthwhile;
 }
 
 static bool stop(const LdcAccessEvent *event, void *data)
@@ -31,7 +32,7 @@ static bool run_box(LdcBisection *bisection, const LdcBox *box, bool stepwise,
 bool ldc_bisection_may_access(LdcBisection *bisection, const LdcBox *all)
 {
     int64_t steps = bisection->machine->steps;
-    bisection->machine->steps = LDC_LIMIT_SURVEY_STEPS;
+    bisection->machine->steps = LDC_LIMIT_FOOTPRINT_STEPS;
     bool quiet = run_box(bisection, all, false, stop);
     bisection->machine->steps = steps;
     return !quiet;
@@ -48,20 +49,21 @@ bool ldc_bisection_run_item(LdcBisection *bisection, const LdcBox *item,
     return finished;
 }
 
-// Taken all at once, the iterations of `for (j = id; j < n; j += size)` seem to reach n - 1 from
-// any box. One after another they do so from few.
+// Whether no work-item of the box makes the access. With all iterations run at once, every box
+// seems to reach n - 1 in `for (j = id; j < n; j += size)`. So a box that fails that quick test is
+// run again iteration by iteration, on a small share of the budget.
 static bool can_skip(LdcBisection *bisection, const LdcBox *box)
 {
     LdcMachine *machine = bisection->machine;
-    if (run_box(bisection, box, false, stop_if_promising))
+    if (run_box(bisection, box, false, stop_if_worth_halving))
         return true;
-    if (bisection->hasty || machine->program->phis->len == 0 || machine->steps < 0)
+    if (bisection->skips_stepwise_runs || machine->program->phis->len == 0 || machine->steps < 0)
         return false;
-    int64_t withheld = machine->steps - machine->steps / CLOSER_LOOK_SHARE;
-    machine->steps -= withheld;
+    int64_t reserved = machine->steps - machine->steps / STEPWISE_SHARE;
+    machine->steps -= reserved;
     bool quiet = run_box(bisection, box, true, stop);
-    bisection->hasty = machine->steps < 0;
-    machine->steps += withheld;
+    bisection->skips_stepwise_runs = machine->steps < 0;
+    machine->steps += reserved;
     return quiet;
 }
 
@@ -91,7 +93,7 @@ LdcWitness ldc_question_witness(const LdcQuestion *question, const LdcBox *item,
                                 const LdcAccessEvent *event)
 {
     LdcWitness witness = {.extent = event->exact ? event->extent : LDC_EXTENT_ANY,
-                          .certain = event->doubt == 0,
+                          .certain = event->uncertainty == 0,
                           .is_atomic = event->access->flags & LDC_ACCESS_ATOMIC};
     for (int i = 0; i < 3; i++)
         witness.item[i] = question->machine->grid[LDC_WORD_OFFSET + i] + item->first[i];

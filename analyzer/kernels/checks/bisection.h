@@ -1,4 +1,5 @@
-// Finds the work-items that may make a watched access, by halving the box of ids.
+// Finds the work-items that may make a watched access, by bisecting the box of ids. A box in which
+// the machine reports no such access is skipped; the others are halved down to single work-items.
 #pragma once
 
 #include "analyzer/kernels/checks/questions.h"
@@ -7,23 +8,25 @@ typedef struct LdcBisection LdcBisection;
 
 struct LdcBisection {
     LdcMachine *machine;
-    LdcWatch watch; // the explorer sets its own observer
+    LdcWatch watch; // the bisection sets its own observer
     // Whether a box with this event is worth halving; NULL for always.
-    bool (*is_promising)(const LdcAccessEvent *event, void *data);
-    // Runs one work-item. False ends the exploration.
+    bool (*is_worth_halving)(const LdcAccessEvent *event, void *data);
+    // Runs one work-item. False ends the bisection.
     bool (*examine)(const LdcBox *item, void *data);
     void *data;
     bool unsure; // some access was left unexamined
-    bool hasty;  // a closer look at a box has proved too dear
+    // Running a box iteration by iteration has run out of steps once, and is not tried again.
+    bool skips_stepwise_runs;
 };
 
 // Goes through the box in order. Returns false if it was ended early, or ran out of steps.
 bool ldc_bisection_run(LdcBisection *bisection, const LdcBox *box);
 
-// Whether any work-item may make the watched access. Takes none of the machine's steps.
+// Whether any work-item may make the watched access. It has a budget of its own, and leaves the
+// machine's steps as they were.
 bool ldc_bisection_may_access(LdcBisection *bisection, const LdcBox *all);
 
-// Runs one work-item under the explorer's watch. Returns whether it got to the end.
+// Runs one work-item under the bisection's watch. Returns whether it got to the end.
 bool ldc_bisection_run_item(LdcBisection *bisection, const LdcBox *item,
                             bool (*observe)(const LdcAccessEvent *event, void *data));
 
@@ -49,6 +52,7 @@ LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *
 // Adds each store's LdcSliceAccess. Returns false where that list may lack some.
 bool ldc_question_find_stores(const LdcQuestion *question, GPtrArray *accesses);
 
-// The parts of an exact read that the work-item is not known to use, even by the steps it takes.
+// Follows the work-item from a read at a known offset to the uses of its value. Returns the parts
+// of the read that it is not known to use.
 unsigned ldc_question_find_unsure_parts(const LdcQuestion *question, const LdcBox *item,
                                         const LdcAccessEvent *read);

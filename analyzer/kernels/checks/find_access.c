@@ -1,7 +1,8 @@
 // Looks for a work-item that touches given bytes.
 #include "analyzer/kernels/checks/bisection.h"
 
-// An uncertain access at a known offset is seldom of use, and the hunt for one often fruitless.
+// An uncertain access at a known offset is seldom of use and seldom found, so the search for one
+// gets only this fraction of the budget.
 enum { UNCERTAIN_SHARE = 16 };
 
 typedef struct {
@@ -10,34 +11,34 @@ typedef struct {
     const LdcBox *item;
     LdcWitness *witness;
     bool found;
-    bool settles; // for an uncertain witness
+    bool accepts_uncertain; // whether an uncertain witness ends the search
     bool passed_over_uncertain;
 } Search;
 
 static bool is_satisfied(const Search *search)
 {
-    return search->found && (search->witness->certain || search->settles);
+    return search->found && (search->witness->certain || search->accepts_uncertain);
 }
 
-static bool is_promising(const LdcAccessEvent *event, void *data)
+static bool is_worth_halving(const LdcAccessEvent *event, void *data)
 {
     Search *search = data;
     if (event->taint & LDC_TAINT_ALWAYS && !ldc_extent_is_any(search->question->within))
         return false;
-    if (!(event->doubt & LDC_TAINT_ALWAYS))
+    if (!(event->uncertainty & LDC_TAINT_ALWAYS))
         return true;
-    bool by_data = (event->doubt & LDC_TAINT_REASONS) == LDC_TAINT_DATA;
+    bool by_data = (event->uncertainty & LDC_TAINT_REASONS) == LDC_TAINT_DATA;
     search->passed_over_uncertain |= by_data;
-    return by_data && search->settles;
+    return by_data && search->accepts_uncertain;
 }
 
 static bool observe(const LdcAccessEvent *event, void *data)
 {
     Search *search = data;
     bool placed = event->exact || ldc_extent_is_any(search->question->within);
-    bool by_data = (event->doubt & LDC_TAINT_REASONS) == LDC_TAINT_DATA;
+    bool by_data = (event->uncertainty & LDC_TAINT_REASONS) == LDC_TAINT_DATA;
     search->bisection.unsure = true;
-    if (placed && (event->doubt == 0 || (by_data && !search->found))) {
+    if (placed && (event->uncertainty == 0 || (by_data && !search->found))) {
         *search->witness = ldc_question_witness(search->question, search->item, event);
         search->found = true;
     }
@@ -69,7 +70,7 @@ LdcSearch ldc_question_find_access(const LdcQuestion *question, LdcWitness *witn
     *bisection = (LdcBisection){
         .machine = machine,
         .watch = {.directions = 1U << question->direction, .within = question->within},
-        .is_promising = is_promising,
+        .is_worth_halving = is_worth_halving,
         .examine = examine,
         .data = &search};
     if (!ldc_bisection_may_access(bisection, &question->all))
@@ -80,20 +81,20 @@ LdcSearch ldc_question_find_access(const LdcQuestion *question, LdcWitness *witn
     if (!is_satisfied(&search))
         ldc_bisection_run(bisection, &question->all);
     if (!is_satisfied(&search) && bisection->unsure) {
-        // Overruns gather at the far end, which the steps may not have lasted to.
+        // Overruns are most likely in the last work-item, which the budget may not have reached.
         int64_t left = machine->steps;
         machine->steps = question->budget / 4;
         examine_corner(&search, question->all.last);
         machine->steps += left - question->budget / 4;
     }
     if (!search.found && search.passed_over_uncertain && machine->steps > 0) {
-        int64_t withheld = ldc_extent_is_any(question->within)
+        int64_t reserved = ldc_extent_is_any(question->within)
                                ? 0
                                : machine->steps - machine->steps / UNCERTAIN_SHARE;
-        machine->steps -= withheld;
-        search.settles = true;
+        machine->steps -= reserved;
+        search.accepts_uncertain = true;
         ldc_bisection_run(bisection, &question->all);
-        machine->steps += withheld;
+        machine->steps += reserved;
     }
     if (search.found)
         return LDC_SEARCH_FOUND;

@@ -21,8 +21,8 @@ static bool collect(const LdcAccessEvent *event, void *data)
     return true;
 }
 
-// Any work-item may make a store whose place is never known, so none is looked for.
-static bool is_promising(const LdcAccessEvent *event, void *data)
+// Any work-item may make a store whose offset is never known, so it is listed without bisecting.
+static bool is_worth_halving(const LdcAccessEvent *event, void *data)
 {
     Search *search = data;
     if (event->taint & LDC_TAINT_ALWAYS)
@@ -34,7 +34,7 @@ static bool observe(const LdcAccessEvent *event, void *data)
 {
     Search *search = data;
     LdcExtent within = search->question->within;
-    if (event->exact && event->doubt == 0 && !(event->access->traits & LDC_STORE_RELOADS) &&
+    if (event->exact && event->uncertainty == 0 && !(event->access->traits & LDC_STORE_RELOADS) &&
         event->extent.begin <= within.begin && event->extent.end >= within.end)
         g_ptr_array_set_size(search->own, 0);
     return collect(event, search->own);
@@ -55,18 +55,18 @@ bool ldc_question_find_stores(const LdcQuestion *question, GPtrArray *accesses)
     LdcMachine *machine = question->machine;
     LdcWatch watch = {1U << LDC_WRITE, 0, question->within, collect, accesses};
     int64_t steps = machine->steps;
-    machine->steps = LDC_LIMIT_SURVEY_STEPS;
-    bool is_surveyed = ldc_machine_run(machine, &question->all, false, &watch);
+    machine->steps = LDC_LIMIT_FOOTPRINT_STEPS;
+    bool is_complete = ldc_machine_run(machine, &question->all, false, &watch);
     machine->steps = steps;
-    if (!is_surveyed || accesses->len < 2)
-        return is_surveyed;
+    if (!is_complete || accesses->len < 2)
+        return is_complete;
 
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     Search search = {.question = question, .found = found, .own = own};
     search.bisection = (LdcBisection){.machine = machine,
                                       .watch = watch,
-                                      .is_promising = is_promising,
+                                      .is_worth_halving = is_worth_halving,
                                       .examine = examine,
                                       .data = &search};
     if (ldc_bisection_run(&search.bisection, &question->all)) {

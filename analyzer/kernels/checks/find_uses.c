@@ -19,15 +19,16 @@ static bool observe(const LdcAccessEvent *event, void *data)
     Search *search = data;
     const LdcSliceAccess *access = event->access;
     if (access == search->read->access) {
-        search->is_latest =
-            event->doubt == 0 && event->exact && event->extent.begin == search->read->extent.begin;
-        // The watch is kept narrow where it can be, so that the machine can leap through loops.
+        search->is_latest = event->uncertainty == 0 && event->exact &&
+                            event->extent.begin == search->read->extent.begin;
+        // The watch is kept narrow where possible, so that the machine can skip iterations of
+        // loops.
         search->watch.within = search->is_latest ? LDC_EXTENT_ANY : search->read->extent;
         if (search->is_latest) {
             search->watch.skipped_flags = 0;
             pass(search, access);
         }
-    } else if (access->flags & LDC_ACCESS_STEP && event->doubt == 0 &&
+    } else if (access->flags & LDC_ACCESS_STEP && event->uncertainty == 0 &&
                (search->is_latest || access->flags & LDC_ACCESS_CARRIED) &&
                g_hash_table_contains(search->passed, GINT_TO_POINTER(access->previous + 1))) {
         pass(search, access);

@@ -78,7 +78,7 @@ static bool observe_store(const LdcAccessEvent *event, void *data)
     Search *search = data;
     if (event->access->direction == LDC_WRITE)
         search->unwritten &= ~bytes_of(search, event->extent) | search->read;
-    else if (event->exact && event->doubt == 0 && !(event->access->flags & LDC_ACCESS_EARLY))
+    else if (event->exact && event->uncertainty == 0 && !(event->access->flags & LDC_ACCESS_EARLY))
         search->read |= bytes_outside(search, event, event->access->unused_parts);
     return search->unwritten != 0;
 }
@@ -143,17 +143,17 @@ static bool comes_first(Search *search, const LdcBox *item, LdcAccessEvent *read
     return true;
 }
 
-static bool is_promising(const LdcAccessEvent *event, void *data)
+static bool is_worth_halving(const LdcAccessEvent *event, void *data)
 {
     const Search *search = data;
-    return !(event->doubt & LDC_TAINT_ALWAYS) && !(event->access->flags & LDC_ACCESS_EARLY) &&
+    return !(event->uncertainty & LDC_TAINT_ALWAYS) && !(event->access->flags & LDC_ACCESS_EARLY) &&
            (!(event->taint & LDC_TAINT_ALWAYS) || ldc_extent_is_any(search->question->within));
 }
 
 static bool observe_read(const LdcAccessEvent *event, void *data)
 {
     Search *search = data;
-    if (event->doubt == 0 && !(event->access->flags & LDC_ACCESS_EARLY) &&
+    if (event->uncertainty == 0 && !(event->access->flags & LDC_ACCESS_EARLY) &&
         (event->exact || ldc_extent_is_any(search->question->within)))
         search->candidates[search->candidate_count++] = *event;
     else
@@ -176,7 +176,7 @@ static bool examine_reads(const LdcBox *item, void *data)
 
 LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *witness)
 {
-    // Then a store may go unseen.
+    // A store through a pointer that is not followed could come first.
     const LdcKernelSlice *slice = question->kernel->slice;
     if (slice->lost[question->parameter] || slice->follows_stored_pointers)
         return LDC_SEARCH_UNKNOWN;
@@ -187,7 +187,7 @@ LdcSearch ldc_question_find_first_read(const LdcQuestion *question, LdcWitness *
                                             .skipped_flags = LDC_ACCESS_READ_AFTER_WRITE |
                                                              LDC_ACCESS_DISCARDED | LDC_ACCESS_STEP,
                                             .within = question->within},
-                                  .is_promising = is_promising,
+                                  .is_worth_halving = is_worth_halving,
                                   .examine = examine_reads,
                                   .data = &search};
     search.stores =

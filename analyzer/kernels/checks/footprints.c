@@ -2,7 +2,7 @@
 #include "analyzer/kernels/checks/questions.h"
 #include "analyzer/kernels/limits.h"
 
-// An index that nothing bounds but its type says no more than "anywhere".
+// An index that only its type bounds counts as unknown.
 static bool is_unknown(const LdcAccessEvent *event)
 {
     LdcWide size = (LdcWide)event->extent.end - event->extent.begin;
@@ -20,7 +20,8 @@ static bool cover(const LdcAccessEvent *event, void *data)
     return true;
 }
 
-static void survey(LdcKernelCode *kernel, LdcQuestionState *state, LdcFootprint *footprints)
+static void find_footprints(LdcKernelCode *kernel, LdcQuestionState *state,
+                            LdcFootprint *footprints)
 {
     const LdcFootprint *widest = ldc_kernel_code_widest_footprints(kernel);
     for (size_t i = 0; i < kernel->parameter_count; i++)
@@ -29,7 +30,7 @@ static void survey(LdcKernelCode *kernel, LdcQuestionState *state, LdcFootprint 
     if (!ldc_machine_load(state->machine, state->key, &all))
         return;
     LdcWatch watch = {1 << LDC_READ | 1 << LDC_WRITE, 0, LDC_EXTENT_ANY, cover, footprints};
-    state->machine->steps = LDC_LIMIT_SURVEY_STEPS;
+    state->machine->steps = LDC_LIMIT_FOOTPRINT_STEPS;
     if (!ldc_machine_run(state->machine, &all, false, &watch))
         memcpy(footprints, widest, kernel->parameter_count * sizeof *footprints);
 }
@@ -44,6 +45,6 @@ const LdcFootprint *ldc_invocation_footprints(const LdcInvocation *invocation)
     bool found;
     LdcFootprint *footprints = ldc_memo_place(&state->memo, state->key, &found);
     if (!found)
-        survey(invocation->kernel, state, footprints);
+        find_footprints(invocation->kernel, state, footprints);
     return footprints;
 }

@@ -14,5 +14,5 @@ typedef struct {
 void ldc_memo_init(LdcMemo *memo, size_t key_words, size_t value_bytes);
 void ldc_memo_clear(LdcMemo *memo);
 
-// Returns the value's place. Unless it was `found`, the caller fills it in.
+// Returns where the key's value is stored. Unless `*found` is set, the caller must fill it in.
 void *ldc_memo_place(LdcMemo *memo, const uint64_t *key, bool *found);

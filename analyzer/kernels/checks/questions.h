@@ -1,4 +1,5 @@
-// What a kernel keeps between questions: programs, their machines, and earlier answers.
+// What a kernel keeps between questions about its launches: programs, their machines, and earlier
+// answers.
 #pragma once
 
 #include "analyzer/kernels/checks/memo.h"
@@ -20,16 +21,17 @@ typedef struct {
     LdcWitness witness;
 } LdcAnswer;
 
-// One parameter for the searches, or all for the footprints.
+// The state of the searches through one parameter, or of the footprints of all parameters.
 typedef struct {
     LdcProgram *program; // NULL where there can be none, and then so is the rest
     LdcMachine *machine;
     uint64_t *key; // begins with the launch's words
     LdcMemo memo;
-    int64_t spent[LDC_QUESTION_KINDS]; // steps that fruitless searches took, less what was forgiven
+    // Steps that searches without a certain witness took, less what was refunded.
+    int64_t spent[LDC_QUESTION_KINDS];
 } LdcQuestionState;
 
-// Builds the subject at first use. `parameter` may be LDC_ALL_PARAMETERS.
+// Builds the state at its first use. `parameter` may be LDC_ALL_PARAMETERS.
 LdcQuestionState *ldc_kernel_code_question_state(LdcKernelCode *kernel, size_t parameter,
                                                  LdcRowSelection rows);
 

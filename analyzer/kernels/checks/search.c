@@ -2,22 +2,24 @@
 #include "analyzer/kernels/checks/bisection.h"
 #include "analyzer/kernels/limits.h"
 
-// Scalars that change at each launch defeat the cache. So fruitless searches of one parameter share
-// an allowance, which grows a little with each further search.
-enum { ALLOWANCE = 4 * LDC_LIMIT_SEARCH_STEPS, FORGIVEN_STEPS = 128, LEAST_STEPS = 256 };
+// Scalars that change at each launch defeat the cache. So the searches of one parameter that find
+// no certain witness share a total budget, of which each further search refunds a few steps.
+enum { TOTAL_BUDGET = 4 * LDC_LIMIT_SEARCH_STEPS, REFUNDED_STEPS = 128, LEAST_STEPS = 256 };
 
 enum { STEPS_OF_A_VISIT = 32 };
 
-static int64_t grant(LdcQuestionState *state, LdcQuestionKind kind)
+static int64_t next_budget(LdcQuestionState *state, LdcQuestionKind kind)
 {
     int64_t *spent = &state->spent[kind];
-    *spent = MAX(*spent - FORGIVEN_STEPS, 0);
-    int64_t left = ALLOWANCE - *spent;
-    // What trickles in is saved up, for one search that can get somewhere.
+    *spent = MAX(*spent - REFUNDED_STEPS, 0);
+    int64_t left = TOTAL_BUDGET - *spent;
+    // While little is left, searches get the minimum for free, so that refunds add up to a useful
+    // budget.
     return left < LDC_LIMIT_SEARCH_STEPS / 16 ? LEAST_STEPS : MIN(left, LDC_LIMIT_SEARCH_STEPS);
 }
 
-static void charge(LdcQuestionState *state, LdcQuestionKind kind, const LdcQuestion *question)
+static void record_spending(LdcQuestionState *state, LdcQuestionKind kind,
+                            const LdcQuestion *question)
 {
     if (question->budget > LEAST_STEPS)
         state->spent[kind] += question->budget - question->machine->steps;
@@ -26,12 +28,12 @@ static void charge(LdcQuestionState *state, LdcQuestionKind kind, const LdcQuest
 // Returns false if the launch has no work-items.
 static bool begin(LdcQuestion *question, LdcQuestionState *state, LdcQuestionKind kind)
 {
-    question->machine->steps = question->budget = grant(state, kind);
+    question->machine->steps = question->budget = next_budget(state, kind);
     return ldc_machine_load(question->machine, state->key, &question->all);
 }
 
-static LdcSearch work_out(LdcQuestion *question, LdcQuestionState *state, LdcQuestionKind kind,
-                          LdcWitness *witness)
+static LdcSearch run_search(LdcQuestion *question, LdcQuestionState *state, LdcQuestionKind kind,
+                            LdcWitness *witness)
 {
     question->machine = state->machine;
     if (!begin(question, state, kind))
@@ -39,7 +41,7 @@ static LdcSearch work_out(LdcQuestion *question, LdcQuestionState *state, LdcQue
     LdcSearch outcome = kind == LDC_FIND_ACCESS ? ldc_question_find_access(question, witness)
                                                 : ldc_question_find_first_read(question, witness);
     if (outcome != LDC_SEARCH_FOUND || !witness->certain)
-        charge(state, kind, question);
+        record_spending(state, kind, question);
     bool lost = question->kernel->slice->lost[question->parameter];
     return outcome == LDC_SEARCH_NONE && lost ? LDC_SEARCH_UNKNOWN : outcome;
 }
@@ -71,7 +73,7 @@ static LdcSearch ask(const LdcInvocation *invocation, LdcQuestionKind kind, LdcR
                                 .rows = rows,
                                 .direction = direction,
                                 .within = within};
-        answer->outcome = work_out(&question, state, kind, &answer->witness);
+        answer->outcome = run_search(&question, state, kind, &answer->witness);
     }
     if (answer->outcome == LDC_SEARCH_FOUND && witness)
         *witness = answer->witness;
@@ -113,12 +115,12 @@ static bool narrow_stores(const LdcInvocation *invocation, size_t parameter, Ldc
         return true;
     bool is_whole = ldc_question_find_stores(&question, accesses);
     if (question.machine->steps < 0)
-        charge(state, LDC_FIND_STORES, &question);
+        record_spending(state, LDC_FIND_STORES, &question);
     return is_whole;
 }
 
-// A store's traits are those of all its work-items. The one that stores to `within` may be known to
-// take no constant NaN, or to take one.
+// Returns the traits that do not apply. A store's traits cover all its work-items, but the one that
+// stores to `within` may be known not to store a constant NaN, or known to store one.
 static unsigned rule_out_traits(const LdcInvocation *invocation, size_t parameter, LdcExtent within,
                                 const GPtrArray *accesses)
 {
@@ -177,30 +179,30 @@ typedef struct {
     bool (*visit)(const LdcWitness *witness, void *data);
     void *data;
     bool ended; // by the visitor
-} Tour;
+} Visit;
 
 static bool can_be_certain(const LdcAccessEvent *event, void *data)
 {
     (void)data;
-    return !((event->taint | event->doubt) & LDC_TAINT_ALWAYS);
+    return !((event->taint | event->uncertainty) & LDC_TAINT_ALWAYS);
 }
 
-static bool show_access(const LdcAccessEvent *event, void *data)
+static bool visit_access(const LdcAccessEvent *event, void *data)
 {
-    Tour *tour = data;
-    if (event->exact && event->doubt == 0) {
-        LdcWitness witness = ldc_question_witness(tour->question, tour->item, event);
-        tour->question->machine->steps -= STEPS_OF_A_VISIT;
-        tour->ended = !tour->visit(&witness, tour->data);
+    Visit *visit_state = data;
+    if (event->exact && event->uncertainty == 0) {
+        LdcWitness witness = ldc_question_witness(visit_state->question, visit_state->item, event);
+        visit_state->question->machine->steps -= STEPS_OF_A_VISIT;
+        visit_state->ended = !visit_state->visit(&witness, visit_state->data);
     }
-    return !tour->ended;
+    return !visit_state->ended;
 }
 
-static bool show_item(const LdcBox *item, void *data)
+static bool visit_item(const LdcBox *item, void *data)
 {
-    Tour *tour = data;
-    tour->item = item;
-    return ldc_bisection_run_item(&tour->bisection, item, show_access);
+    Visit *visit_state = data;
+    visit_state->item = item;
+    return ldc_bisection_run_item(&visit_state->bisection, item, visit_access);
 }
 
 void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t parameter,
@@ -213,7 +215,7 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
         ldc_kernel_code_question_state(invocation->kernel, parameter, LDC_ROWS_ACCESSES);
     if (!state->program)
         return;
-    // The visitor may start a search that uses the subject's own machine.
+    // The visitor may start a search, which uses the state's own machine.
     g_autoptr(LdcMachine) machine = ldc_machine_new(state->program);
     LdcQuestion question = {
         .kernel = invocation->kernel, .parameter = parameter, .machine = machine};
@@ -221,13 +223,14 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
     if (!begin(&question, state, LDC_VISIT))
         return;
 
-    Tour tour = {.question = &question, .visit = visit, .data = data};
-    tour.bisection = (LdcBisection){.machine = machine,
-                                    .watch = {.directions = 1U << direction, .within = within},
-                                    .is_promising = can_be_certain,
-                                    .examine = show_item,
-                                    .data = &tour};
-    ldc_bisection_run(&tour.bisection, &question.all);
-    if (!tour.ended)
-        charge(state, LDC_VISIT, &question);
+    Visit visit_state = {.question = &question, .visit = visit, .data = data};
+    visit_state.bisection =
+        (LdcBisection){.machine = machine,
+                       .watch = {.directions = 1U << direction, .within = within},
+                       .is_worth_halving = can_be_certain,
+                       .examine = visit_item,
+                       .data = &visit_state};
+    ldc_bisection_run(&visit_state.bisection, &question.all);
+    if (!visit_state.ended)
+        record_spending(state, LDC_VISIT, &question);
 }

@@ -8,7 +8,7 @@ enum { FACTS_OF_A_BRANCH = 48, VISITS_FOR_EACH_REGISTER = 32 };
 typedef struct {
     int node;
     LdcNodeRegister binding;
-} TrailEntry;
+} UndoEntry;
 
 void ldc_emitter_init(LdcEmitter *emitter, const LdcControlFlow *flow, const LdcBlockLayout *layout,
                       LdcProgram *program, int room)
@@ -18,7 +18,7 @@ void ldc_emitter_init(LdcEmitter *emitter, const LdcControlFlow *flow, const Ldc
                             .layout = layout,
                             .program = program,
                             .bindings = g_new0(LdcNodeRegister, (size_t)count + 1),
-                            .trail = g_array_new(false, false, sizeof(TrailEntry)),
+                            .undo_log = g_array_new(false, false, sizeof(UndoEntry)),
                             .checked = ldc_indices_new(count),
                             .room = room,
                             .work = room * VISITS_FOR_EACH_REGISTER};
@@ -29,7 +29,7 @@ void ldc_emitter_init(LdcEmitter *emitter, const LdcControlFlow *flow, const Ldc
 void ldc_emitter_clear(LdcEmitter *emitter)
 {
     g_free(emitter->bindings);
-    g_array_unref(emitter->trail);
+    g_array_unref(emitter->undo_log);
     g_free(emitter->checked);
 }
 
@@ -56,18 +56,18 @@ static int emit(LdcEmitter *emitter, LdcOperation operation, unsigned width, int
 
 static void bind(LdcEmitter *emitter, int node, LdcNodeRegister binding)
 {
-    TrailEntry entry = {node, emitter->bindings[node]};
-    g_array_append_val(emitter->trail, entry);
+    UndoEntry entry = {node, emitter->bindings[node]};
+    g_array_append_val(emitter->undo_log, entry);
     emitter->bindings[node] = binding;
 }
 
 void ldc_emitter_rewind(LdcEmitter *emitter, unsigned length)
 {
-    for (unsigned i = emitter->trail->len; i-- > length;) {
-        const TrailEntry *entry = &g_array_index(emitter->trail, TrailEntry, i);
+    for (unsigned i = emitter->undo_log->len; i-- > length;) {
+        const UndoEntry *entry = &g_array_index(emitter->undo_log, UndoEntry, i);
         emitter->bindings[entry->node] = entry->binding;
     }
-    g_array_set_size(emitter->trail, length);
+    g_array_set_size(emitter->undo_log, length);
     emitter->epoch++;
 }
 
@@ -221,7 +221,7 @@ static void assume_entry(LdcEmitter *emitter, int place)
         assume_edge(emitter, entered->parent, place);
 }
 
-// `a && b` is a phi of false and b. Where it is true, control came the one other way.
+// `a && b` is a phi of false and b. Where it is true, control came along the edge that gives b.
 static void assume_phi(LdcEmitter *emitter, const LdcSliceNode *phi, bool nonzero)
 {
     const LdcBlockLayout *layout = emitter->layout;

@@ -19,11 +19,11 @@ typedef struct {
     const LdcBlockLayout *layout;
     LdcProgram *program;
     LdcNodeRegister *bindings; // by node
-    GArray *trail;             // earlier bindings, to return to
+    GArray *undo_log;          // the bindings that were replaced, for ldc_emitter_rewind()
     int *checked;              // by node: the epoch in which its binding was last found up to date
     int epoch;
     int room, work; // registers and visits of nodes that are left
-    int facts;      // how many more may be drawn from the present branch
+    int facts;      // how many more facts may be derived from the present branch
     bool failed;
 } LdcEmitter;
 
@@ -35,9 +35,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcEmitter, ldc_emitter_clear)
 // Returns the register that holds a node.
 int ldc_emitter_value(LdcEmitter *emitter, int id);
 
-// Narrows values by what is known on a way out of a block, or on the only way into one.
+// Narrows values by the branch condition that holds on an edge, or on the only edge into a block.
 void ldc_emitter_assume_edge(LdcEmitter *emitter, int from, int to);
 void ldc_emitter_assume_entry(LdcEmitter *emitter, int place);
 
-// Forgets what was learnt since the trail had this length.
+// Undoes all narrowing since the undo log had this length.
 void ldc_emitter_rewind(LdcEmitter *emitter, unsigned length);

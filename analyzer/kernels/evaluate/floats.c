@@ -124,7 +124,8 @@ LdcInterval ldc_float_arithmetic(const LdcOperands *in)
     Numbers a = numbers_of(in->first), b = numbers_of(in->second);
     bool divides = in->variant == '/';
     if (!is_finite(a) || !is_finite(b) || (divides && b.low <= 0 && b.high >= 0)) {
-        // Zero times a buffer's contents is zero or NaN, so those hardly decide a test of it.
+        // Zero times anything is zero or NaN, so the product does not count as decided by a
+        // buffer's contents.
         bool by_zero = (a.low == 0 && a.high == 0) || (b.low == 0 && b.high == 0);
         return ldc_interval_any(64, by_zero && in->variant != '+' ? LDC_TAINT_OPAQUE : 0);
     }
@@ -192,7 +193,7 @@ LdcInterval ldc_float_assume(const LdcOperands *in)
         return *in->first;
     LdcWide low = equal ? first_key(other.low) : last_key(other.low) + 1;
     LdcWide high = equal ? last_key(other.high) : first_key(other.high) - 1;
-    // The keys of NaNs run from past one infinity, around the circle, to the other.
+    // The keys of NaNs lie above +infinity and below -infinity, which is one range when it wraps.
     LdcWide circle = (LdcWide)1 << 64;
     if (less)
         low = unordered ? last_key(INFINITY) + 1 - circle : first_key(-INFINITY);

@@ -56,7 +56,8 @@ static void find_post_dominators(Pruner *pruner)
     ldc_graph_find_dominators(graph, last);
 }
 
-// A branch matters where its two ways lead to different kept blocks. Returns whether one was new.
+// Keeps each branch whose two edges lead to different kept blocks. Returns whether it found a new
+// one.
 static bool keep_deciding_branches(Pruner *pruner, bool *decides)
 {
     const LdcGraph *graph = &pruner->reversed;

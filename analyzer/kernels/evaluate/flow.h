@@ -3,8 +3,8 @@
 
 #include "analyzer/kernels/slice.h"
 
-// The rows that a question needs. Details bring in more branches and scalars, so that they are
-// left out until the accesses alone have given no answer.
+// Which rows of the slice a question needs. Detail rows depend on more branches and scalars, so
+// they are left out until the accesses alone have given no answer.
 typedef enum {
     LDC_ROWS_ACCESSES,
     LDC_ROWS_WITH_STEPS,

@@ -1,4 +1,4 @@
-// Unions, intersections and ring arithmetic of values.
+// Unions, intersections, sums and products of intervals.
 #include "analyzer/kernels/evaluate/interval.h"
 
 uint64_t ldc_gcd(uint64_t left, uint64_t right)
@@ -26,7 +26,8 @@ static uint64_t distance(const LdcInterval *from, LdcWide to)
 
 LdcInterval ldc_interval_join(const LdcInterval *left, const LdcInterval *right)
 {
-    // The union starts where one of the two does; the shorter way round the circle wins.
+    // The union starts where one of the two does. As numbers wrap, either is possible, and the
+    // shorter result is taken.
     uint64_t forward = distance(left, right->low), backward = distance(right, left->low);
     LdcWide from_left = MAX((LdcWide)left->span, (LdcWide)forward + right->span);
     LdcWide from_right = MAX((LdcWide)right->span, (LdcWide)backward + left->span);
@@ -99,8 +100,8 @@ LdcInterval ldc_interval_widen(const LdcInterval *old, const LdcInterval *grown)
         LdcBounds all = ldc_width_bounds(grown->width, is_signed);
         if (now.high - now.low != grown->span)
             continue;
-        // A counter that runs down mostly stops at zero. Halfway to a limit, one that is tested
-        // only after its step has room for that step without wrapping.
+        // A falling counter mostly stops at zero, so that is tried first. Next comes half the
+        // type's range, which leaves room for one more step without wrapping.
         if (now.low < before.low) {
             LdcWide limit = now.low >= all.low / 2 ? all.low / 2 : all.low;
             uint64_t room = (uint64_t)(now.low - (now.low >= 0 ? 0 : limit));
@@ -142,7 +143,8 @@ static uint64_t magnitude(int64_t number)
 static LdcInterval scale(const LdcInterval *value, int64_t factor)
 {
     uint64_t size = magnitude(factor), low = (uint64_t)value->low * size;
-    // Modulo 2^64 a stride keeps its trailing zeros, which is all that counts once it wraps.
+    // The product may overflow. That keeps the stride's trailing zero bits, which are all that is
+    // known of it after wrapping.
     uint64_t stride = value->stride * size;
     if (stride == 0)
         return ldc_interval_constant(value->width, (uint64_t)value->low * (uint64_t)factor);

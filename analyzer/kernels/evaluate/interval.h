@@ -1,4 +1,5 @@
-// What is known of a value: a run of evenly spaced integers, which may wrap around.
+// What is known of an integer: a strided interval, which is a run of evenly spaced numbers that may
+// wrap around.
 #pragma once
 
 #include "analyzer/kernels/operations.h"
@@ -85,12 +86,14 @@ static inline LdcBounds ldc_interval_bounds(const LdcInterval *value, bool is_si
 
 uint64_t ldc_gcd(uint64_t left, uint64_t right);
 
-// Cover the union, and the intersection. The latter keeps the taint of `value`.
+// The first covers the union of two intervals, and the other two an intersection. Those keep the
+// taint of `value`.
 LdcInterval ldc_interval_join(const LdcInterval *left, const LdcInterval *right);
 LdcInterval ldc_interval_meet(const LdcInterval *value, const LdcInterval *other);
 LdcInterval ldc_interval_clip(const LdcInterval *value, LdcWide low, LdcWide high);
 
-// Grows `grown` on the sides where it exceeds `old`, so that a loop's values settle.
+// Widening: extends `grown` on the sides where it exceeds `old`, so that the values of a loop reach
+// a fixed point in a few rounds.
 LdcInterval ldc_interval_widen(const LdcInterval *old, const LdcInterval *grown);
 bool ldc_interval_equal(const LdcInterval *left, const LdcInterval *right);
 

@@ -11,7 +11,8 @@ typedef struct {
     int *open;  // a stack of blocks
 } Loops;
 
-// Marks what reaches a way back to `header` without passing it. Outer loops are marked first.
+// Marks the loop's body: the blocks that reach a back edge to `header` without passing through it.
+// Outer loops are marked first.
 static bool mark_loop(Loops *loops, int header)
 {
     const LdcGraph *graph = &loops->graph;

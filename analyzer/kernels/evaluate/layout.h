@@ -1,4 +1,4 @@
-// Orders blocks so that one pass from first to last follows control, but for a loop's way back.
+// Orders blocks so that every edge leads forward, except for the back edges of loops.
 //
 // The blocks form a tree, listed in preorder. A block's parent is its nearest dominator that lies
 // in no loop which the block is outside of. So a loop is exactly the subtree of its header.
@@ -7,11 +7,13 @@
 #include "analyzer/kernels/evaluate/flow.h"
 
 typedef struct {
-    int block;      // in the flow
-    int parent;     // a place, as all that follow
-    int end;        // of its subtree
-    int loop;       // the innermost one's header, which may be the block itself, or LDC_NONE
-    int only_entry; // the one block that leads here, not counting ways back, or LDC_NONE
+    int block; // in the flow
+    // This and the following members are indices into `places`.
+    int parent;
+    int end;  // of its subtree
+    int loop; // the innermost one's header, which may be the block itself, or LDC_NONE
+    // The only predecessor, not counting back edges; or LDC_NONE.
+    int only_entry;
 } LdcLayoutBlock;
 
 typedef struct {

@@ -2,8 +2,8 @@
 #include "analyzer/kernels/evaluate/machine.h"
 #include "analyzer/kernels/limits.h"
 
-enum { WIDENING_ROUNDS = 6, SHORTEST_LEAP = 4 };
-#define LONGEST_LEAP (UINT64_C(1) << 40)
+enum { WIDENING_ROUNDS = 6, SHORTEST_SKIP = 4 };
+#define LONGEST_SKIP (UINT64_C(1) << 40)
 
 static const LdcPhi *phi_at(const LdcMachine *machine, int phi)
 {
@@ -47,13 +47,13 @@ static LdcInterval counter_at(const LdcMachine *machine, int phi, uint64_t first
 
 static void drop_arrivals(LdcMachine *machine, int header)
 {
-    machine->open_ways -= machine->states[header].arrivals;
+    machine->open_edges -= machine->states[header].arrivals;
     machine->states[header].arrivals = 0;
 }
 
 typedef struct {
-    bool repeats; // then the values on the way back are in `arriving`
-    bool disturbed;
+    bool repeats; // then the values on the back edge are in `arriving`
+    bool has_effect;
 } Trial;
 
 static Trial try_iteration(LdcMachine *machine, int header, LdcPassKind kind)
@@ -62,7 +62,7 @@ static Trial try_iteration(LdcMachine *machine, int header, LdcPassKind kind)
     machine->pass = (LdcPass){kind, {header, machine->program->blocks[header].end}, false, false};
     ldc_machine_run_iteration(machine, header);
     Trial trial = {machine->states[header].arrivals > 0 && !machine->stopped,
-                   machine->pass.disturbed};
+                   machine->pass.has_effect};
     drop_arrivals(machine, header);
     machine->pass = outer;
     return trial;
@@ -70,7 +70,7 @@ static Trial try_iteration(LdcMachine *machine, int header, LdcPassKind kind)
 
 // Skips the iterations that neither leave the loop nor make a watched access, by trying runs of
 // them at once. Returns whether there were any.
-static bool leap(LdcMachine *machine, int header)
+static bool skip_iterations(LdcMachine *machine, int header)
 {
     LdcIndexRange phis = machine->program->blocks[header].phis;
     for (int phi = phis.begin; phi < phis.end; phi++) {
@@ -80,14 +80,14 @@ static bool leap(LdcMachine *machine, int header)
     }
     uint64_t skipped = 0;
     bool growing = true;
-    for (uint64_t size = SHORTEST_LEAP; size >= SHORTEST_LEAP;
+    for (uint64_t size = SHORTEST_SKIP; size >= SHORTEST_SKIP;
          size = growing ? size * 2 : size / 2) {
         for (int phi = phis.begin; phi < phis.end; phi++)
             machine->registers[phi] = counter_at(machine, phi, skipped, skipped + size - 1);
         Trial trial = try_iteration(machine, header, LDC_PASS_PROBING);
-        bool quiet = trial.repeats && !trial.disturbed;
+        bool quiet = trial.repeats && !trial.has_effect;
         skipped += quiet ? size : 0;
-        growing &= quiet && size < LONGEST_LEAP;
+        growing &= quiet && size < LONGEST_SKIP;
     }
     for (int phi = phis.begin; phi < phis.end; phi++)
         machine->registers[phi] = counter_at(machine, phi, skipped, skipped);
@@ -97,19 +97,19 @@ static bool leap(LdcMachine *machine, int header)
 // Returns 0 if the loop has ended, else the reason why its remaining iterations are not known.
 static unsigned iterate(LdcMachine *machine, int header)
 {
-    int open_on_entry = machine->open_ways;
-    int next_leap = SHORTEST_LEAP, pause = SHORTEST_LEAP;
+    int open_on_entry = machine->open_edges;
+    int next_skip = SHORTEST_SKIP, pause = SHORTEST_SKIP;
     for (int iteration = 0; iteration < LDC_LIMIT_ITERATIONS; iteration++) {
-        if (iteration == next_leap) {
-            pause = leap(machine, header) ? SHORTEST_LEAP : pause * 2;
-            next_leap += pause;
+        if (iteration == next_skip) {
+            pause = skip_iterations(machine, header) ? SHORTEST_SKIP : pause * 2;
+            next_skip += pause;
         }
         ldc_machine_run_iteration(machine, header);
         if (machine->stopped || machine->states[header].arrivals == 0)
             return 0;
         ldc_machine_enter(machine, header);
-        if (machine->open_ways != open_on_entry) {
-            unsigned reasons = machine->states[header].doubt & LDC_TAINT_REASONS;
+        if (machine->open_edges != open_on_entry) {
+            unsigned reasons = machine->states[header].uncertainty & LDC_TAINT_REASONS;
             return reasons ? reasons : LDC_TAINT_OPAQUE;
         }
     }
@@ -126,9 +126,9 @@ static bool grow(LdcInterval *value, const LdcInterval *next, int round)
     return true;
 }
 
-// Finds values for the header's phis that hold in every iteration. Returns whether the loop can
-// repeat; then `arriving` covers what it hands from one iteration to the next.
-static bool settle(LdcMachine *machine, int header)
+// Finds intervals for the header's phis that hold in every iteration. Returns whether the loop can
+// repeat; then `arriving` covers the values that one iteration passes to the next.
+static bool find_fixed_point(LdcMachine *machine, int header)
 {
     LdcIndexRange phis = machine->program->blocks[header].phis;
     LdcInterval *registers = machine->registers;
@@ -166,7 +166,8 @@ static uint64_t most_repeats_by(const LdcMachine *machine, int phi)
     return UINT64_MAX;
 }
 
-// Only of use where one counter can bound another, as `i` does `p` in `for (; i < n; i++) p += k`.
+// Bounds the iterations of a loop. That only helps where one counter can bound another, as `i` does
+// `p` in `for (; i < n; i++) p += k`.
 static uint64_t most_repeats(const LdcMachine *machine, LdcIndexRange phis)
 {
     int counters = 0;
@@ -199,7 +200,8 @@ static void run_summary(LdcMachine *machine, int header, uint64_t first, uint64_
             return;
         if (value->span)
             value->taint |= (uint8_t)taint;
-        // A bound that was merely not found must not pass for the work of buffer contents.
+        // Where the analysis failed to find a bound, the value must not count as decided by buffer
+        // contents alone.
         if (taint && is_unbounded(value) && !is_unbounded(&machine->entering[phi]))
             value->taint |= LDC_TAINT_OPAQUE;
     }
@@ -211,9 +213,10 @@ static void summarize(LdcMachine *machine, int header, unsigned taint)
     LdcIndexRange phis = machine->program->blocks[header].phis;
     for (int phi = phis.begin; phi < phis.end; phi++)
         machine->entering[phi] = machine->registers[phi];
-    uint64_t repeats = settle(machine, header) ? most_repeats(machine, phis) : UINT64_MAX;
+    uint64_t repeats = find_fixed_point(machine, header) ? most_repeats(machine, phis) : UINT64_MAX;
     run_summary(machine, header, 0, repeats == UINT64_MAX ? repeats : repeats - 1, taint);
-    // The header's last visit is run apart, or the body would see each counter one step too far.
+    // The header's last visit is run separately, or the body would see each counter one step too
+    // far.
     if (repeats != UINT64_MAX && machine->states[header].arrivals > 0 && !machine->stopped) {
         ldc_machine_enter(machine, header);
         run_summary(machine, header, repeats, repeats, taint);
@@ -229,7 +232,8 @@ static void leave_by_every_exit(LdcMachine *machine, int header)
         for (int i = 0; i < 2 && blocks[block].edges[i].target != LDC_NONE; i++) {
             const LdcEdge *edge = &blocks[block].edges[i];
             if (edge->target < header || edge->target >= blocks[header].end)
-                ldc_machine_follow(machine, edge, machine->states[header].doubt | LDC_DOUBT);
+                ldc_machine_follow(machine, edge,
+                                   machine->states[header].uncertainty | LDC_UNCERTAIN);
         }
 }
 
@@ -237,8 +241,9 @@ void ldc_machine_run_loop(LdcMachine *machine, int header)
 {
     const LdcBlock *block = &machine->program->blocks[header];
     ldc_machine_enter(machine, header);
-    // Otherwise the trials of nested loops would multiply.
-    if (machine->pass.kind == LDC_PASS_SILENT && !block->exports) {
+    // An inner loop that passes no value out is skipped on trial, or the trials of nested loops
+    // would multiply.
+    if (machine->pass.kind == LDC_PASS_SILENT && !block->has_live_out) {
         leave_by_every_exit(machine, header);
         return;
     }

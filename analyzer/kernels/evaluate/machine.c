@@ -161,7 +161,7 @@ static bool overlaps(LdcBounds offsets, LdcWide size, LdcExtent within)
     return first < within.end;
 }
 
-static void report(LdcMachine *machine, const LdcSliceAccess *access, unsigned doubt)
+static void report(LdcMachine *machine, const LdcSliceAccess *access, unsigned uncertainty)
 {
     const LdcWatch *watch = machine->watch;
     const LdcInterval *guard = &machine->registers[access->guard];
@@ -169,7 +169,7 @@ static void report(LdcMachine *machine, const LdcSliceAccess *access, unsigned d
         (guard->span == 0 && guard->low == 0))
         return;
     LdcAccessEvent event = {access, LDC_EXTENT_ANY, false, LDC_TAINT_ALWAYS,
-                            guard->span ? doubt | LDC_DOUBT | guard->taint : doubt};
+                            guard->span ? uncertainty | LDC_UNCERTAIN | guard->taint : uncertainty};
     if (!(access->flags & LDC_ACCESS_IMAGE)) {
         const LdcInterval *offset = &machine->registers[access->offset];
         const LdcInterval *size = &machine->registers[access->size];
@@ -178,31 +178,31 @@ static void report(LdcMachine *machine, const LdcSliceAccess *access, unsigned d
         if (sizes.high <= 0 || !overlaps(offsets, sizes.high, watch->within))
             return;
         if (sizes.low <= 0)
-            event.doubt |= LDC_DOUBT | size->taint;
+            event.uncertainty |= LDC_UNCERTAIN | size->taint;
         event.extent =
             (LdcExtent){(int64_t)offsets.low, (int64_t)MIN(offsets.high + sizes.high, INT64_MAX)};
         event.exact = offset->span == 0 && size->span == 0 && offsets.low < INT64_MAX;
         event.taint = offset->taint | size->taint;
     }
     if (machine->pass.kind == LDC_PASS_PROBING)
-        machine->pass.disturbed = true;
+        machine->pass.has_effect = true;
     else if (!watch->observe(&event, watch->data))
         machine->stopped = true;
 }
 
-void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned doubt)
+void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned uncertainty)
 {
-    if (edge->target < machine->pass.fence.begin || edge->target >= machine->pass.fence.end) {
-        machine->pass.disturbed = true;
+    if (edge->target < machine->pass.blocks.begin || edge->target >= machine->pass.blocks.end) {
+        machine->pass.has_effect = true;
         return;
     }
     if (!ldc_machine_evaluate(machine, edge->instructions))
         return;
     LdcBlockState *state = &machine->states[edge->target];
     if (state->arrivals > 0)
-        doubt = ((doubt | state->arriving_doubt) & ~(unsigned)LDC_TAINT_ALWAYS) |
-                (doubt & state->arriving_doubt);
-    state->arriving_doubt = (uint8_t)doubt;
+        uncertainty = ((uncertainty | state->arriving_uncertainty) & ~(unsigned)LDC_TAINT_ALWAYS) |
+                      (uncertainty & state->arriving_uncertainty);
+    state->arriving_uncertainty = (uint8_t)uncertainty;
     for (int i = edge->moves.begin; i < edge->moves.end; i++) {
         const LdcMove *move = &g_array_index(machine->program->moves, LdcMove, i);
         LdcInterval *value = &machine->arriving[move->phi];
@@ -212,11 +212,11 @@ void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned doubt
         }
         *value = ldc_interval_join(value, &machine->registers[move->source]);
         if (value->span)
-            value->taint |= doubt & (LDC_TAINT_REASONS | LDC_TAINT_ALWAYS);
+            value->taint |= uncertainty & (LDC_TAINT_REASONS | LDC_TAINT_ALWAYS);
     }
     machine->steps -= edge->moves.end - edge->moves.begin;
     state->arrivals++;
-    machine->open_ways++;
+    machine->open_edges++;
 }
 
 void ldc_machine_enter(LdcMachine *machine, int index)
@@ -224,11 +224,13 @@ void ldc_machine_enter(LdcMachine *machine, int index)
     const LdcBlock *block = &machine->program->blocks[index];
     LdcBlockState *state = &machine->states[index];
     const LdcBlockState *parent = &machine->states[block->parent];
-    machine->open_ways -= state->arrivals;
+    machine->open_edges -= state->arrivals;
     state->arrivals = 0;
-    // If all that left the parent arrives here, this block is as certain as the parent.
-    state->doubt =
-        machine->open_ways == parent->bypassing ? parent->doubt : state->arriving_doubt | LDC_DOUBT;
+    // If every edge that left the parent has led here, this block is as certain to run as the
+    // parent.
+    state->uncertainty = machine->open_edges == parent->bypassing
+                             ? parent->uncertainty
+                             : state->arriving_uncertainty | LDC_UNCERTAIN;
     for (int phi = block->phis.begin; phi < block->phis.end; phi++)
         machine->registers[phi] = machine->arriving[phi];
 }
@@ -237,7 +239,7 @@ static void execute(LdcMachine *machine, int index)
 {
     const LdcBlock *block = &machine->program->blocks[index];
     LdcBlockState *state = &machine->states[index];
-    state->bypassing = machine->open_ways;
+    state->bypassing = machine->open_edges;
     machine->steps -= 1 + block->accesses.end - block->accesses.begin;
     machine->stopped |= machine->steps < 0;
     if (machine->stopped || !ldc_machine_evaluate(machine, block->instructions))
@@ -245,18 +247,18 @@ static void execute(LdcMachine *machine, int index)
     if (machine->pass.kind != LDC_PASS_SILENT)
         for (int i = block->accesses.begin; i < block->accesses.end && !machine->stopped; i++)
             report(machine, &g_array_index(machine->program->accesses, LdcSliceAccess, i),
-                   state->doubt);
+                   state->uncertainty);
 
     const LdcInterval *condition = &machine->registers[MAX(block->condition, 0)];
     if (block->edges[0].target == LDC_NONE) {
-        machine->open_ways++; // a way that has returned never rejoins
+        machine->open_edges++; // an edge that leaves the kernel stays open
     } else if (block->condition == LDC_NONE || condition->span == 0) {
         bool taken = block->condition == LDC_NONE || condition->low != 0;
-        ldc_machine_follow(machine, &block->edges[!taken], state->doubt);
+        ldc_machine_follow(machine, &block->edges[!taken], state->uncertainty);
     } else {
         for (int i = 0; i < 2; i++)
             ldc_machine_follow(machine, &block->edges[i],
-                               state->doubt | LDC_DOUBT | condition->taint);
+                               state->uncertainty | LDC_UNCERTAIN | condition->taint);
     }
 }
 
@@ -285,7 +287,7 @@ bool ldc_machine_run(LdcMachine *machine, const LdcBox *box, bool stepwise, cons
     machine->box = *box;
     machine->watch = watch;
     machine->pass = (LdcPass){LDC_PASS_OBSERVED, {0, count}, stepwise, false};
-    machine->open_ways = 0;
+    machine->open_edges = 0;
     machine->stopped = false;
     ldc_machine_run_iteration(machine, 0);
     return !machine->stopped;

@@ -1,7 +1,9 @@
-// Runs a program for a box of work-items at once, or for a single one.
+// An abstract interpreter. It runs a program on intervals, for a box of work-items at once or for a
+// single work-item, and reports each access that they may make.
 //
-// A branch that cannot be decided is taken both ways. For a single work-item, a block is certain
-// to run when no other way is still open, which also holds again once the ways have rejoined.
+// A branch whose condition is unknown is taken both ways. An edge is open from when it is taken
+// until its target runs. A single work-item is certain to run a block if no other edge is open
+// then, which is also the case after the two sides of a branch have joined.
 #pragma once
 
 #include "analyzer/kernels/evaluate/interval.h"
@@ -12,15 +14,16 @@ typedef struct {
     uint64_t first[3], last[3];
 } LdcBox;
 
-// A doubt is 0 for what is certain; else this bit, and the taints of the conditions behind it.
-enum { LDC_DOUBT = 8 };
+// An uncertainty is 0 for what is certain to happen. Otherwise it has this bit, and the taints of
+// the conditions that decide it.
+enum { LDC_UNCERTAIN = 8 };
 
 typedef struct {
     const LdcSliceAccess *access;
     LdcExtent extent; // covers all that it may touch
     bool exact;       // it touches just that
     unsigned taint;   // of the extent
-    unsigned doubt;
+    unsigned uncertainty;
 } LdcAccessEvent;
 
 typedef struct {
@@ -32,19 +35,21 @@ typedef struct {
 } LdcWatch;
 
 typedef struct {
-    int arrivals;  // ways into the block that have been taken, but not followed yet
-    int bypassing; // ways that were open elsewhere when it ran
-    uint8_t arriving_doubt, doubt;
+    int arrivals;  // open edges into the block
+    int bypassing; // edges that were open elsewhere when it ran
+    uint8_t arriving_uncertainty, uncertainty;
 } LdcBlockState;
 
 typedef enum { LDC_PASS_OBSERVED, LDC_PASS_PROBING, LDC_PASS_SILENT } LdcPassKind;
 
-// Loops are also run on trial. Such a pass stays within `fence`, and reports no access.
+// To find a loop's bounds, or iterations that can be skipped, its body is also run on trial. A
+// trial pass stays within `blocks`, and reports no access.
 typedef struct {
     LdcPassKind kind;
-    LdcIndexRange fence;
-    bool stepwise;  // loops are followed iteration by iteration
-    bool disturbed; // control left the fence, or a probing pass met a watched access
+    LdcIndexRange blocks;
+    bool stepwise; // loops are followed iteration by iteration
+    // Control left `blocks`, or a probing pass met a watched access.
+    bool has_effect;
 } LdcPass;
 
 typedef struct {
@@ -57,7 +62,7 @@ typedef struct {
     LdcBox box;
     const LdcWatch *watch;
     LdcPass pass;
-    int open_ways;
+    int open_edges;
     int64_t steps; // that are left; negative once a run was cut short for lack of them
     bool stopped;
 } LdcMachine;
@@ -66,7 +71,8 @@ LdcMachine *ldc_machine_new(const LdcProgram *program);
 void ldc_machine_free(LdcMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcMachine, ldc_machine_free)
 
-// Takes a launch's words, and gives the box of all work-items that differ. False if there is none.
+// Loads a launch's words, and sets `all` to the box of its work-items, with size 1 in each
+// dimension that the program does not use. Returns false if the launch has no work-items.
 bool ldc_machine_load(LdcMachine *machine, const uint64_t *words, LdcBox *all);
 
 // Reports to `watch` what the work-items may touch. Returns whether it got to the end.
@@ -77,7 +83,7 @@ void ldc_machine_run_loop(LdcMachine *machine, int header);
 bool ldc_machine_evaluate(LdcMachine *machine, LdcIndexRange range);
 void ldc_machine_enter(LdcMachine *machine, int index);
 void ldc_machine_run_iteration(LdcMachine *machine, int first); // runs that block's subtree once
-void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned doubt);
+void ldc_machine_follow(LdcMachine *machine, const LdcEdge *edge, unsigned uncertainty);
 
 static inline bool ldc_extent_is_any(LdcExtent extent)
 {

@@ -206,7 +206,8 @@ static LdcInterval compare(const LdcOperands *in)
     LdcBounds b = ldc_interval_bounds(in->second, in->variant);
     unsigned outcomes = (a.low < b.high ? LDC_LESS : 0) | (a.high > b.low ? LDC_GREATER : 0);
     if (a.low <= b.high && b.low <= a.high) {
-        // Looking for a common member costs more, and is needless where the others leave it open.
+        // Testing for equality costs more, and is needless where the other outcomes leave the
+        // result unknown anyway.
         bool open = (outcomes & in->immediate) && (outcomes & ~in->immediate);
         if (open || !ldc_interval_meet(in->first, in->second).empty)
             outcomes |= LDC_EQUAL;

@@ -2,8 +2,8 @@
 #include "analyzer/kernels/evaluate/emitter.h"
 #include "analyzer/kernels/graph.h"
 
-// How far back an access looks for its twin at the same address.
-enum { TWINS_COMPARED = 32 };
+// How many earlier accesses at the same offset are compared with an access.
+enum { EARLIER_ACCESSES_COMPARED = 32 };
 
 typedef struct {
     const LdcKernelSlice *slice;
@@ -63,7 +63,7 @@ static void number_phis(Builder *builder)
     }
 }
 
-// Returns the node that a header's phi takes on every way back, or LDC_NONE.
+// Returns the node that a header's phi takes on every back edge, or LDC_NONE.
 static int next_value(const Builder *builder, int header, int phi)
 {
     const LdcPhiInput *inputs = builder->slice->inputs;
@@ -95,28 +95,31 @@ static void find_step(Builder *builder, int header, int number)
     counter->subtracts = subtracts;
 }
 
-static bool always_precedes(const Builder *builder, const LdcSliceAccess *twin,
+static bool always_precedes(const Builder *builder, const LdcSliceAccess *earlier_access,
                             const LdcSliceAccess *access)
 {
-    const LdcSliceNode *guard = &builder->slice->nodes[twin->guard];
+    const LdcSliceNode *guard = &builder->slice->nodes[earlier_access->guard];
     const int *place_of = builder->layout->place_of;
-    return twin->parameter == access->parameter && twin->direction != access->direction &&
-           twin->size == access->size && !twin->unused_parts &&
-           !(twin->flags & (LDC_ACCESS_DISCARDED | LDC_ACCESS_EARLY | LDC_ACCESS_IMAGE)) &&
-           (twin->guard == access->guard ||
+    return earlier_access->parameter == access->parameter &&
+           earlier_access->direction != access->direction && earlier_access->size == access->size &&
+           !earlier_access->unused_parts &&
+           !(earlier_access->flags &
+             (LDC_ACCESS_DISCARDED | LDC_ACCESS_EARLY | LDC_ACCESS_IMAGE)) &&
+           (earlier_access->guard == access->guard ||
             (guard->operation == LDC_OP_CONSTANT && guard->immediate != 0)) &&
            ldc_block_layout_is_under(builder->layout, place_of[access->block],
-                                     place_of[twin->block]);
+                                     place_of[earlier_access->block]);
 }
 
 static void add_access(Builder *builder, int index)
 {
     const LdcSliceAccess *accesses = builder->slice->accesses;
     LdcSliceAccess access = accesses[index];
-    int twin = builder->earlier[index] = builder->last_at[access.offset];
+    int earlier_access = builder->earlier[index] = builder->last_at[access.offset];
     builder->last_at[access.offset] = index;
-    for (int i = 0; twin != LDC_NONE && i < TWINS_COMPARED; i++, twin = builder->earlier[twin])
-        if (always_precedes(builder, &accesses[twin], &access))
+    for (int i = 0; earlier_access != LDC_NONE && i < EARLIER_ACCESSES_COMPARED;
+         i++, earlier_access = builder->earlier[earlier_access])
+        if (always_precedes(builder, &accesses[earlier_access], &access))
             access.flags |= access.direction == LDC_WRITE ? LDC_ACCESS_WRITE_AFTER_READ
                                                           : LDC_ACCESS_READ_AFTER_WRITE;
     access.guard = ldc_emitter_value(builder->emitter, access.guard);
@@ -125,13 +128,13 @@ static void add_access(Builder *builder, int index)
     g_array_append_val(builder->program->accesses, access);
 }
 
-static void mark_exports(Builder *builder, int from, int to)
+static void mark_live_out(Builder *builder, int from, int to)
 {
     const LdcLayoutBlock *places = builder->layout->places;
     for (int loop = places[from].loop;
          loop != LDC_NONE && !ldc_block_layout_is_under(builder->layout, to, loop);
          loop = places[places[loop].parent].loop)
-        builder->program->blocks[loop].exports = true;
+        builder->program->blocks[loop].has_live_out = true;
 }
 
 static LdcEdge build_edge(Builder *builder, int from, int target_block)
@@ -143,10 +146,10 @@ static LdcEdge build_edge(Builder *builder, int from, int target_block)
                     .instructions.begin = length(program->instructions),
                     .moves.begin = length(program->moves)};
     LdcIndexRange phis = program->blocks[edge.target].phis;
-    unsigned mark = builder->emitter->trail->len;
+    unsigned mark = builder->emitter->undo_log->len;
     if (phis.begin < phis.end) {
         ldc_emitter_assume_edge(builder->emitter, from, edge.target);
-        mark_exports(builder, from, edge.target);
+        mark_live_out(builder, from, edge.target);
     }
     const LdcPhiInput *inputs = builder->slice->inputs;
     for (int i = builder->flow->blocks[builder->layout->places[from].block].first_input;
@@ -214,7 +217,7 @@ static bool build(LdcProgram *program, const LdcControlFlow *flow, const LdcBloc
     for (int place = 0; place < layout->count && !emitter.failed; place++) {
         ldc_emitter_rewind(&emitter, marks[layout->places[place].parent]);
         build_block(&builder, place);
-        marks[place] = emitter.trail->len;
+        marks[place] = emitter.undo_log->len;
     }
     return !emitter.failed;
 }

@@ -37,7 +37,7 @@ typedef struct {
     LdcEdge edges[2];
 
     bool is_loop;
-    bool exports;        // whether a value leaves the loop
+    bool has_live_out;   // whether a value leaves the loop
     LdcIndexRange setup; // computes the steps, once on entry
 } LdcBlock;
 
@@ -59,8 +59,8 @@ LdcProgram *ldc_program_new(const LdcKernelSlice *slice, size_t parameter, LdcRo
                             int room);
 void ldc_program_free(LdcProgram *program);
 
-// All that a program can know of a launch, as words: the grid, the inputs, and a bit for each input
-// that is unknown. Equal words give equal answers.
+// A launch as the program sees it, packed into 64-bit words: the grid, the inputs, and a bit for
+// each input that is unknown. Equal words give equal answers, so they are the key of the caches.
 enum {
     LDC_WORD_DIMENSIONS,
     LDC_WORD_GLOBAL,

@@ -6,7 +6,7 @@
 
 #include <gio/gio.h>
 
-// Programs that nobody holds are forgotten once this many answers have piled up.
+// Programs with no other reference are dropped from the cache each time it has grown by this many.
 enum { KEPT_ANSWERS = 256 };
 
 typedef struct {

@@ -5,7 +5,8 @@
 typedef struct {
     LdcType type;
     size_t depth;
-    size_t field_total; // with nested types' fields, which unions multiply at no cost in size
+    // With the fields of nested types. Nested unions can have very many, however small they are.
+    size_t field_total;
 } Entry;
 
 // A type names only earlier entries, so there are no cycles.

@@ -89,7 +89,8 @@ bool ldc_subprocess_run(char *const *arguments, const LdcSubprocessOptions *opti
     int code = spawn(arguments, options, output, messages, &child);
     if (code != 0)
         return fail(error, code, "run", arguments[0]);
-    // With SIGCHLD ignored the wait ends in ECHILD, and the output alone tells how it went.
+    // With SIGCHLD ignored, the wait fails with ECHILD. Only the output then shows whether the
+    // program succeeded.
     result->status = 0;
     while (waitpid(child, &result->status, 0) < 0 && errno == EINTR)
         continue;

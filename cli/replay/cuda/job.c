@@ -14,12 +14,12 @@
 
 #define MALFORMED "'%s/" LDC_CAPTURE_MANIFEST "' is malformed: "
 
-static bool check_strays(const LdcReplayCapture *capture, bool are_doubts_enough, GError **error)
+static bool check_strays(const LdcReplayCapture *capture, bool refuses_unsure, GError **error)
 {
     for (size_t i = 0; i < capture->count; i++) {
         json_object *stray = json_object_object_get(capture->arguments[i].description, "stray");
         bool is_sure = ldc_json_flag(stray, "sure");
-        if (is_sure || (stray && are_doubts_enough))
+        if (is_sure || (stray && refuses_unsure))
             return ldc_fail(error,
                             "'%s' cannot be replayed: '%s' %s a pointer, at byte %zu, to memory "
                             "that was not captured, and it cannot be relocated",

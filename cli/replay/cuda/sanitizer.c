@@ -1,4 +1,5 @@
-// Runs the runner under one tool after another, and takes no silence for a clean result.
+// Runs the runner under each tool of compute-sanitizer. A log without its closing summary does not
+// count as clean.
 #include "cli/replay/cuda/sanitizer.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ typedef struct {
     LdcReplayJob *job;
     const char *program;
     bool has_found;
-    GError *trouble; // why a tool could not check the whole launch
+    GError *failure; // why a tool could not check the whole launch
 } Examination;
 
 char *ldc_sanitizer_find(void)
@@ -63,12 +64,12 @@ static bool read_reports(Examination *examination, const char *tool, const GArra
             return false;
     }
     if (other || !has_ended)
-        g_clear_error(&examination->trouble);
+        g_clear_error(&examination->failure);
     if (other)
-        ldc_fail(&examination->trouble, "'%s': " NAME "'s %s says: %s%s%s", job->capture.folder,
+        ldc_fail(&examination->failure, "'%s': " NAME "'s %s says: %s%s%s", job->capture.folder,
                  tool, other->heading, *other->detail ? ": " : "", other->detail);
     else if (!has_ended)
-        ldc_fail(&examination->trouble, "'%s': " NAME "'s %s did not finish", job->capture.folder,
+        ldc_fail(&examination->failure, "'%s': " NAME "'s %s did not finish", job->capture.folder,
                  tool);
     return true;
 }
@@ -95,8 +96,8 @@ static bool examine(Examination *examination, const char *tool, GError **error)
     }
     if (!reports)
         return ldc_fail(error, "'%s': " NAME " left no log", job->capture.folder);
-    if (has_faulted && !examination->trouble)
-        examination->trouble = g_steal_pointer(&failure);
+    if (has_faulted && !examination->failure)
+        examination->failure = g_steal_pointer(&failure);
     return read_reports(examination, tool, reports, error);
 }
 
@@ -113,12 +114,12 @@ bool ldc_sanitizer_examine(LdcDeepFindings *deep, LdcReplayJob *job, GError **er
         is_sound = examine(&examination, tools[i], error);
         is_stopped = examination.has_found && ldc_json_flag(job->result, "faulted");
     }
-    g_autoptr(GError) trouble = examination.trouble;
+    g_autoptr(GError) failure = examination.failure;
     if (is_stopped)
         ldc_replay_note(job, "the kernel was stopped at its fault, so there may be others");
-    else if (is_sound && trouble && examination.has_found)
-        ldc_replay_note(job, "%s", trouble->message);
-    else if (is_sound && trouble)
-        is_sound = ldc_fail(error, "%s", trouble->message);
+    else if (is_sound && failure && examination.has_found)
+        ldc_replay_note(job, "%s", failure->message);
+    else if (is_sound && failure)
+        is_sound = ldc_fail(error, "%s", failure->message);
     return is_sound;
 }

@@ -35,7 +35,8 @@ static LdcDeepFinding *add(const Wording *wording, const LdcRule *rule, const ch
         other = &report->places[0];
     }
     g_autofree char *first = place_text(one), *second = place_text(other);
-    // Without lines, the copies of an unrolled loop cannot be told from other causes.
+    // Without source lines, the copies of one access in an unrolled loop cannot be told from
+    // different accesses.
     g_autofree char *cause =
         one->line ? g_strjoin(" ", subject, first, second, NULL) : g_strdup(subject);
     LdcDeepFinding *finding =

@@ -1,4 +1,4 @@
-// Words compute-sanitizer's reports like the findings of `check`.
+// Turns compute-sanitizer's reports into findings like those of `check`.
 #pragma once
 
 #include "cli/replay/cuda/sanitizer_log.h"

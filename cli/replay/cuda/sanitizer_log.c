@@ -54,10 +54,10 @@ static LdcSanitizerReport read_heading(const char *text)
     return report;
 }
 
-static void add_rival(GArray *reports, const char *text)
+static void add_conflicting_access(GArray *reports, const char *text)
 {
     LdcSanitizerReport pair = g_array_index(reports, LdcSanitizerReport, reports->len - 1);
-    // The heading alone was no pair.
+    // The first pair of accesses replaces the report that the heading began.
     if (pair.kind != LDC_SANITIZER_RACE)
         g_array_set_size(reports, reports->len - 1);
     const char *bracket = strrchr(text, '[');
@@ -71,7 +71,7 @@ static void read_detail(GArray *reports, const char *text)
 {
     LdcSanitizerReport *report = &g_array_index(reports, LdcSanitizerReport, reports->len - 1);
     if (g_str_has_prefix(text, "and ") && strstr(text, " access at ")) {
-        add_rival(reports, past(text, "and "));
+        add_conflicting_access(reports, past(text, "and "));
     } else if (g_str_has_prefix(text, "at ")) {
         read_place(&report->places[0], text);
     } else if (g_str_has_prefix(text, "Device Frame:") && report->kind != LDC_SANITIZER_RACE) {

@@ -1,4 +1,4 @@
-// Holds the files of a capture against what its launch touches.
+// Checks that the files of a capture cover what its launch reads and writes.
 #include "cli/replay/opencl/footprints.h"
 
 #include <inttypes.h>

@@ -17,7 +17,8 @@ static size_t line_end_length(const char *text)
     return prefix_length(text, (const char *[]){"\r\n", "\n", "\r", NULL});
 }
 
-// The line ends that go are put after the joined line, so no new continuation can form.
+// Joins continued lines. The removed line ends are put after the joined line, which keeps the line
+// numbers and lets no new continuation form.
 static char *join_lines(const char *text)
 {
     GString *joined = g_string_new(NULL);

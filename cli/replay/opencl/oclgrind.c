@@ -1,4 +1,4 @@
-// Words Oclgrind's reports like the findings of `check`: one for each cause, with a count.
+// Turns Oclgrind's reports into findings like those of `check`: one for each cause, with a count.
 #include "cli/replay/opencl/oclgrind.h"
 
 #include <inttypes.h>
@@ -59,7 +59,8 @@ static void quote(LdcDeepFinding *finding, const LdcReplayJob *job, const LdcOcl
     }
 }
 
-// Returns a finding to word, or NULL where it only counted a known one.
+// Returns a new finding for the caller to describe, or NULL where an earlier one has the same
+// cause.
 static LdcDeepFinding *add(Reading *reading, const LdcRule *rule, const char *subject)
 {
     const LdcReplayCapture *capture = &reading->job->capture;
@@ -98,7 +99,8 @@ static char *locate(Reading *reading)
     if (strstr(heading, " private "))
         return g_strdup("private memory");
     uint64_t address = digits ? g_ascii_strtoull(digits + strlen("address "), NULL, 16) : 0;
-    // The nearest, since a negative index borrows from the number.
+    // Rounded to the nearest allocation, since a negative offset borrows from the allocation's
+    // number.
     uint64_t number = (address + (UINT64_C(1) << (OFFSET_BITS - 1))) >> OFFSET_BITS;
     size_t index = allocated_argument(reading->job, number);
     if (index >= reading->job->capture.count)

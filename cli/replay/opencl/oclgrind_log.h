@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-// One of the at most two accesses or barriers that a report tells of.
+// One of the at most two accesses or barriers in a report.
 typedef struct {
     bool has_item;
     uint64_t item[3];

@@ -31,8 +31,8 @@ static const char *const passed_options[] = {"-cl-std=CL1.0",
                                              "-cl-fast-relaxed-math",
                                              NULL};
 
-// These change no result, so leaving them out is not worth a word.
-static const char *const idle_options[] = {"-w", "-Werror", "-g", "-cl-kernel-arg-info", NULL};
+// These change no result, so they are left out without a note.
+static const char *const harmless_options[] = {"-w", "-Werror", "-g", "-cl-kernel-arg-info", NULL};
 
 typedef struct {
     const char *root; // which it and its headers do not leave
@@ -40,7 +40,7 @@ typedef struct {
     LdcStagedFile *file;
 } Origin;
 
-// One unit in the making.
+// The state of copying one translation unit.
 typedef struct {
     LdcStagedProgram *staged;
     const char *folder; // of the capture
@@ -100,7 +100,7 @@ static LdcStagedFile *add_file(Staging *staging, const char *root, const char *n
 static const char *try_header(Staging *staging, const char *root, const char *directory,
                               const char *name)
 {
-    // A capture has no folder that holds nothing, so "empty/../a.h" is resolved by name as well.
+    // A capture keeps no empty folders, so "empty/../a.h" is also resolved as text.
     g_autofree char *given = g_build_filename(directory, name, NULL);
     g_autofree char *shortened = g_canonicalize_filename(given, "/");
     const char *candidates[] = {given, shortened};
@@ -163,7 +163,7 @@ static void describe_unit(LdcStagedProgram *staged, const char *copy, const char
         if (g_strv_contains(passed_options, *word))
             g_string_append_printf(passed, " %s", *word);
         else if (**word == '-' && g_ascii_isalpha((*word)[1]) && !strchr("DUI", (*word)[1]) &&
-                 !g_strv_contains(idle_options, *word))
+                 !g_strv_contains(harmless_options, *word))
             g_ptr_array_add(staged->dropped, g_strdup(*word));
     }
     json_object *unit =

@@ -12,7 +12,7 @@ static bool read_shape(LdcRunner *runner, GError **error)
         runner->grid[i] = is_given ? (unsigned)(capture->global[i] / capture->local[i]) : 1;
     }
     runner->shared = (unsigned)ldc_json_size(capture->manifest, "shared");
-    // Over 48 KiB, a kernel has to ask.
+    // A kernel must opt in to more than 48 KiB of dynamic shared memory.
     return !runner->shared ||
            ldc_cuda_check(ldc_cuda.cuFuncSetAttribute(
                               runner->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

@@ -36,8 +36,8 @@ struct LdcRunner {
 // Unless `status` is a success, fails with "cannot WHAT: CUDA_ERROR_…".
 bool ldc_cuda_check(CUresult status, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-// Loads the driver, and makes a device current. `wish` is the value of --device, or NULL.
-bool ldc_cuda_open_device(LdcRunner *runner, const char *wish, GError **error);
+// Loads the driver, and makes a device current. `requested` is the value of --device, or NULL.
+bool ldc_cuda_open_device(LdcRunner *runner, const char *requested, GError **error);
 
-// Finds the kernel in the job's module, and holds its parameters against the arguments.
+// Finds the kernel in the job's module, and checks its parameters against the arguments.
 bool ldc_cuda_load_kernel(LdcRunner *runner, GError **error);

@@ -40,12 +40,12 @@ static bool load_driver(GError **error)
            ldc_fail(error, "the CUDA driver is older than 12.4");
 }
 
-static bool is_wished(const char *name, int index, const char *wish)
+static bool is_requested(const char *name, int index, const char *requested)
 {
     guint64 number;
-    if (g_ascii_string_to_unsigned(wish, 10, 0, MAX_DEVICES - 1, &number, NULL))
+    if (g_ascii_string_to_unsigned(requested, 10, 0, MAX_DEVICES - 1, &number, NULL))
         return number == (guint64)index;
-    return g_ascii_strcasecmp(wish, "gpu") == 0 || strcasestr(name, wish);
+    return g_ascii_strcasecmp(requested, "gpu") == 0 || strcasestr(name, requested);
 }
 
 static bool enter(LdcRunner *runner, int index, GError **error)
@@ -60,7 +60,7 @@ static bool enter(LdcRunner *runner, int index, GError **error)
     return ldc_cuda_check(status, error, "open the CUDA device %d", index);
 }
 
-bool ldc_cuda_open_device(LdcRunner *runner, const char *wish, GError **error)
+bool ldc_cuda_open_device(LdcRunner *runner, const char *requested, GError **error)
 {
     int count = 0;
     if (!load_driver(error) || !ldc_cuda_check(ldc_cuda.cuInit(0), error, "find a CUDA device") ||
@@ -74,14 +74,14 @@ bool ldc_cuda_open_device(LdcRunner *runner, const char *wish, GError **error)
         CUdevice device;
         if (ldc_cuda.cuDeviceGet(&device, i) == CUDA_SUCCESS)
             ldc_cuda.cuDeviceGetName(name, NAME_BYTES - 1, device);
-        if (wish ? is_wished(name, i, wish) : g_strcmp0(name, captured) == 0)
+        if (requested ? is_requested(name, i, requested) : g_strcmp0(name, captured) == 0)
             return enter(runner, i, error);
         g_string_append_printf(list, "%d: %s (CUDA)\n", i, name);
     }
-    if (!wish)
+    if (!requested)
         return enter(runner, 0, error);
     ldc_json_set_string(runner->result, "log", list->str);
-    return ldc_fail(error, "no device matches '%s'; there are:", wish);
+    return ldc_fail(error, "no device matches '%s'; there are:", requested);
 }
 
 // compute-sanitizer may hold reports back until the context ends.

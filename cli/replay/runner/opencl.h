@@ -26,8 +26,8 @@ struct LdcRunner {
 // Unless `status` is a success, fails with "cannot WHAT: CL_…".
 bool ldc_opencl_check(cl_int status, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-// `wish` is the value of --device, or NULL.
-bool ldc_opencl_choose_device(LdcRunner *runner, const char *wish, GError **error);
+// `requested` is the value of --device, or NULL.
+bool ldc_opencl_choose_device(LdcRunner *runner, const char *requested, GError **error);
 
 bool ldc_opencl_build(LdcRunner *runner, json_object *program, bool is_deep, GError **error);
 

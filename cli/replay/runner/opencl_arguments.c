@@ -6,7 +6,8 @@
 
 enum { LARGEST_ALIGNMENT = 128 }; // of a long16
 
-// Oclgrind tells of allocations by their number. One that several arguments share has no name.
+// Records which argument an allocation belongs to, since Oclgrind reports only its number. One that
+// several arguments share belongs to none.
 static void note_allocation(LdcRunner *runner, size_t index)
 {
     json_object_array_add(json_object_object_get(runner->result, "allocations"),
@@ -78,7 +79,7 @@ static bool make_storage(LdcRunner *runner, size_t first, GError **error)
     return true;
 }
 
-// The driver moves as many bytes as it takes the image to have, so the files must have those.
+// The driver copies as many bytes as it computes for the image, so the files must be of that size.
 static bool check_image(LdcRunner *runner, size_t index, GError **error)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
@@ -208,7 +209,8 @@ static bool write_argument(LdcRunner *runner, size_t index, const void *bytes, G
     return ldc_opencl_check(status, error, "write '%s'", argument->name);
 }
 
-// Zeros go first, since another view may know the same bytes.
+// Arguments without captured contents are zeroed first, since another argument may have contents
+// for the same bytes.
 bool ldc_opencl_fill(LdcRunner *runner, GError **error)
 {
     const LdcReplayArgument *arguments = runner->capture->arguments;

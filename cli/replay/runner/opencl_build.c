@@ -18,7 +18,8 @@ static bool check_build(LdcRunner *runner, cl_program program, cl_int status, GE
     return ldc_opencl_check(status, error, "build the program");
 }
 
-// The loader would jump into a slot that such a driver leaves empty.
+// Checked first, since a driver without SPIR-V may leave that function NULL, and the ICD loader
+// would call it.
 static bool takes_spirv(cl_device_id device)
 {
     size_t size = 0;

@@ -36,40 +36,41 @@ static GArray *list_devices(void)
     return devices;
 }
 
-static bool is_wished(const Device *device, guint index, const char *wish)
+static bool is_requested(const Device *device, guint index, const char *requested)
 {
     guint64 number;
-    if (g_ascii_string_to_unsigned(wish, 10, 0, MAX_DEVICES - 1, &number, NULL))
+    if (g_ascii_string_to_unsigned(requested, 10, 0, MAX_DEVICES - 1, &number, NULL))
         return number == index;
-    if (g_ascii_strcasecmp(wish, "cpu") == 0)
+    if (g_ascii_strcasecmp(requested, "cpu") == 0)
         return device->type & CL_DEVICE_TYPE_CPU;
-    if (g_ascii_strcasecmp(wish, "gpu") == 0)
+    if (g_ascii_strcasecmp(requested, "gpu") == 0)
         return device->type & CL_DEVICE_TYPE_GPU;
-    if (g_ascii_strcasecmp(wish, "pocl") == 0)
-        wish = "Portable Computing Language";
-    return strcasestr(device->name, wish) || strcasestr(device->platform, wish);
+    if (g_ascii_strcasecmp(requested, "pocl") == 0)
+        requested = "Portable Computing Language";
+    return strcasestr(device->name, requested) || strcasestr(device->platform, requested);
 }
 
-bool ldc_opencl_choose_device(LdcRunner *runner, const char *wish, GError **error)
+bool ldc_opencl_choose_device(LdcRunner *runner, const char *requested, GError **error)
 {
     g_autoptr(GArray) devices = list_devices();
     if (devices->len == 0)
         return ldc_fail(error, "there is no OpenCL device; 'ldchecker doctor' tells why");
     const char *captured =
         ldc_json_string(json_object_object_get(runner->capture->manifest, "device"), "name");
-    const Device *chosen = wish ? NULL : &g_array_index(devices, Device, 0);
+    const Device *chosen = requested ? NULL : &g_array_index(devices, Device, 0);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < devices->len; i++) {
         const Device *device = &g_array_index(devices, Device, i);
         g_string_append_printf(list, "%u: %s (%s)\n", i, device->name, device->platform);
-        if (wish ? is_wished(device, i, wish) : g_strcmp0(device->name, captured) == 0) {
+        if (requested ? is_requested(device, i, requested)
+                      : g_strcmp0(device->name, captured) == 0) {
             chosen = device;
             break;
         }
     }
     if (!chosen) {
         ldc_json_set_string(runner->result, "log", list->str);
-        return ldc_fail(error, "no device matches '%s'; there are:", wish);
+        return ldc_fail(error, "no device matches '%s'; there are:", requested);
     }
     runner->device = chosen->id;
     ldc_json_set_string(runner->result, "device", chosen->name);

@@ -15,7 +15,8 @@ typedef struct {
     jmp_buf too_long;
 } Output;
 
-// The printer may walk the whole tree before it prints anything.
+// The size of the tree is checked first, since libiberty may walk all of it before it prints
+// anything.
 static bool fits(const struct demangle_component *part, int *room)
 {
     if (!part)

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     GHashTable *by_contents;
-    GHashTable *by_address; // spares reading a large image again for each of its kernels
+    GHashTable *by_address; // avoids hashing a large image again for each of its kernels
 } Modules;
 
 static void module_free(void *data)

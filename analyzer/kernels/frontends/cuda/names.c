@@ -15,7 +15,8 @@ typedef struct {
     const char *name, *symbol;
 } Entry;
 
-// A label stands for an address or an offset, which no name depends on.
+// Turns a section's lists of numbers into bytes. The value of a label does not matter, as no name
+// depends on it.
 static GByteArray *assemble(const char *text)
 {
     GByteArray *bytes = g_byte_array_new();

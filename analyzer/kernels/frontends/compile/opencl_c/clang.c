@@ -50,7 +50,7 @@ typedef struct {
 // OpenCL C 3.0 rejects an extension without its feature, and the reverse.
 static const struct {
     const char *extension, *feature;
-} twins[] = {
+} equivalents[] = {
     {"cl_khr_fp64", "__opencl_c_fp64"},
     {"cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"},
 };
@@ -158,9 +158,11 @@ static void add_device(GPtrArray *arguments, const LdcRequest *request, unsigned
         g_string_append_printf(enabled, ",+%s", *name);
         if (standard >= 300 || g_str_has_prefix(*name, "cl"))
             add(arguments, "-D%s=1", *name);
-        for (size_t i = 0; i < G_N_ELEMENTS(twins); i++)
-            if (g_str_equal(*name, twins[i].extension) || g_str_equal(*name, twins[i].feature))
-                g_string_append_printf(enabled, ",+%s,+%s", twins[i].extension, twins[i].feature);
+        for (size_t i = 0; i < G_N_ELEMENTS(equivalents); i++)
+            if (g_str_equal(*name, equivalents[i].extension) ||
+                g_str_equal(*name, equivalents[i].feature))
+                g_string_append_printf(enabled, ",+%s,+%s", equivalents[i].extension,
+                                       equivalents[i].feature);
     }
     add(arguments, "-Xclang");
     add(arguments, "%s", enabled->str);
@@ -247,7 +249,8 @@ GBytes *ldc_clang_compile(const LdcRequest *request, const LdcRequestUnit *unit,
     unsigned newest = unit->standard || request->version < 200 ? 0
                       : request->version >= 300                ? 300
                                                                : 200;
-    // Unless the built-in functions are declared, a function of the source hides its namesakes.
+    // Unless Clang's full header declares the built-in functions, a function of the source hides
+    // all built-in overloads of its name.
     const Dialect others[] = {{newest, false}, {standard, true}, {newest, true}};
     g_autoptr(GError) failure = NULL;
     GBytes *bitcode =

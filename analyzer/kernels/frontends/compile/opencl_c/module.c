@@ -49,9 +49,9 @@ static void keep_duplicates_private(LLVMModuleRef program, LLVMModuleRef unit)
 {
     for (LLVMValueRef function = LLVMGetFirstFunction(unit); function;
          function = LLVMGetNextFunction(function)) {
-        LLVMValueRef twin =
+        LLVMValueRef namesake =
             LLVMGetNamedFunction(program, LLVMGetValueName2(function, &(size_t){0}));
-        if (twin && !LLVMIsDeclaration(twin) && !LLVMIsDeclaration(function))
+        if (namesake && !LLVMIsDeclaration(namesake) && !LLVMIsDeclaration(function))
             LLVMSetLinkage(function, LLVMInternalLinkage);
     }
 }

@@ -16,7 +16,7 @@ static int64_t file_of(const LdcRequest *request, LLVMValueRef instruction)
     g_autofree char *name = g_strndup(length ? text : "", length);
     text = LLVMGetDebugLocDirectory(instruction, &length);
     g_autofree char *directory = g_strdup_printf("/%.*s/", (int)length, length ? text : "");
-    // Exactly two leading slashes would be kept.
+    // g_canonicalize_filename() would keep exactly two leading slashes.
     g_autofree char *path = g_canonicalize_filename(name, directory + (directory[1] == '/'));
     return ldc_request_find_file(request, path + (path[1] == '/'));
 }
@@ -110,7 +110,8 @@ static void try_driver_macros(const LdcRequest *request, const LdcMacros *macros
     }
 }
 
-// Only the macros are changed, as the slices of one source differ between the languages.
+// Finds the kernels that depend on the version of OpenCL C. Only the version's macros are changed,
+// since compiling as another version changes the slices even of a source that does not test it.
 static void try_newest_language(const LdcRequest *request, const LdcMacros *macros,
                                 const char *prelude, json_object *kernels)
 {
@@ -137,9 +138,9 @@ static json_object *analyze(json_object *description, const char *clang, GError 
     g_auto(LdcMacros) macros;
     ldc_macros_find(&macros, request);
 
-    // The specification makes NAN a constant expression, and that of Clang's own header is none.
+    // The specification makes NAN a constant expression, but Clang's header defines it as a call.
     g_autoptr(GString) prelude = g_string_new("#undef NAN\n#define NAN __builtin_nanf(\"\")\n");
-    // That header also claims extensions for every SPIR target, whatever the options say.
+    // Up to Clang 21, that header also defines the macros of extensions that the device lacks.
     for (unsigned i = 0; request->extensions && i < macros.extensions->len; i++) {
         const char *name = macros.extensions->pdata[i];
         if (g_str_has_prefix(name, "cl_") || request->version >= 300)

@@ -1,4 +1,4 @@
-// Reads the library's request.
+// Reads the analyzer's request to compile a program.
 #include "analyzer/kernels/frontends/compile/opencl_c/request.h"
 
 #include <gio/gio.h>

@@ -3,9 +3,9 @@
 
 typedef struct {
     LdcPtx *ptx;
-    GHashTable *origins; // by address: the object that it lies in, or the kernel for several
-    GHashTable *twins;   // by address: the pointer that it equals
-    LLVMValueRef unset;  // a pointer that is no constant, so that nothing is folded
+    GHashTable *origins;  // by address: the object that it lies in, or the kernel for several
+    GHashTable *pointers; // by address: the pointer that it equals
+    LLVMValueRef unset;   // a pointer that is no constant, so that nothing is folded
 } Recovery;
 
 static LLVMValueRef origin_of(const Recovery *recovery, LLVMValueRef user, unsigned index)
@@ -32,7 +32,8 @@ static LLVMValueRef derive_origin(const Recovery *recovery, LLVMValueRef value)
     return origin;
 }
 
-// Differences wait until all else is known, as that of two addresses is no address.
+// Finds the object that each address lies in. Subtractions come last, since the difference of two
+// addresses is no address.
 static void find_origins(Recovery *recovery, const GPtrArray *instructions)
 {
     GQueue open = G_QUEUE_INIT;
@@ -53,14 +54,15 @@ static void find_origins(Recovery *recovery, const GPtrArray *instructions)
 
 static LLVMValueRef pointer_for(const Recovery *recovery, LLVMValueRef address)
 {
-    LLVMValueRef twin = g_hash_table_lookup(recovery->twins, address);
-    return twin ? twin
-                : LLVMBuildIntToPtr(recovery->ptx->builder, address,
-                                    LLVMTypeOf(recovery->ptx->elsewhere), "");
+    LLVMValueRef as_pointer = g_hash_table_lookup(recovery->pointers, address);
+    return as_pointer ? as_pointer
+                      : LLVMBuildIntToPtr(recovery->ptx->builder, address,
+                                          LLVMTypeOf(recovery->ptx->elsewhere), "");
 }
 
-// Its pointer operands are filled in once all twins exist.
-static LLVMValueRef make_twin(const Recovery *recovery, LLVMValueRef address)
+// Makes the pointer that equals an address. Its pointer operands are filled in once all such
+// pointers exist.
+static LLVMValueRef make_pointer(const Recovery *recovery, LLVMValueRef address)
 {
     LdcPtx *ptx = recovery->ptx;
     LLVMValueRef unset = recovery->unset;
@@ -77,7 +79,8 @@ static LLVMValueRef make_twin(const Recovery *recovery, LLVMValueRef address)
     return LLVMBuildGEP2(ptx->builder, ldc_ptx_integer(ptx, 8), unset, &offset, 1, "");
 }
 
-static void complete_twin(const Recovery *recovery, LLVMValueRef address, LLVMValueRef twin)
+static void complete_pointer(const Recovery *recovery, LLVMValueRef address,
+                             LLVMValueRef as_pointer)
 {
     LLVMBuilderRef builder = recovery->ptx->builder;
     if (LLVMIsAPHINode(address)) {
@@ -85,20 +88,21 @@ static void complete_twin(const Recovery *recovery, LLVMValueRef address, LLVMVa
             LLVMBasicBlockRef from = LLVMGetIncomingBlock(address, i);
             LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(from));
             LLVMValueRef pointer = pointer_for(recovery, LLVMGetIncomingValue(address, i));
-            LLVMAddIncoming(twin, &pointer, &from, 1);
+            LLVMAddIncoming(as_pointer, &pointer, &from, 1);
         }
     } else if (LLVMIsASelectInst(address)) {
-        LLVMPositionBuilderBefore(builder, twin);
+        LLVMPositionBuilderBefore(builder, as_pointer);
         for (unsigned i = 1; i <= 2; i++)
-            LLVMSetOperand(twin, i, pointer_for(recovery, LLVMGetOperand(address, i)));
+            LLVMSetOperand(as_pointer, i, pointer_for(recovery, LLVMGetOperand(address, i)));
     } else if (!LLVMIsAPtrToIntInst(address)) {
         LLVMSetOperand(
-            twin, 0,
+            as_pointer, 0,
             pointer_for(recovery, LLVMGetOperand(address, !origin_of(recovery, address, 0))));
     }
 }
 
-// After `p + (q - p)`, an access that seems to be p's is q's.
+// Whether it combines addresses of two objects. After `p + (q - p)`, an access that seems to go
+// through p goes through q.
 static bool mixes_objects(const Recovery *recovery, LLVMValueRef user)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
@@ -121,14 +125,14 @@ static void use_pointers(const Recovery *recovery, LLVMValueRef user)
     bool mixes = mixes_objects(recovery, user);
     for (int i = 0; i < LLVMGetNumOperands(user) && !LLVMIsAPHINode(user); i++) {
         LLVMValueRef operand = LLVMGetOperand(user, (unsigned)i),
-                     twin = g_hash_table_lookup(recovery->twins, operand);
+                     as_pointer = g_hash_table_lookup(recovery->pointers, operand);
         if (mixes)
-            ldc_ptx_call(ptx, "unknown", ldc_ptx_integer(ptx, 1), &twin, 1);
+            ldc_ptx_call(ptx, "unknown", ldc_ptx_integer(ptx, 1), &as_pointer, 1);
         if (compares)
             LLVMSetOperand(user, (unsigned)i, pointer_for(recovery, operand));
-        else if (twin && !g_hash_table_contains(recovery->twins, user))
+        else if (as_pointer && !g_hash_table_contains(recovery->pointers, user))
             LLVMSetOperand(user, (unsigned)i,
-                           LLVMBuildPtrToInt(ptx->builder, twin, LLVMTypeOf(operand), ""));
+                           LLVMBuildPtrToInt(ptx->builder, as_pointer, LLVMTypeOf(operand), ""));
     }
 }
 
@@ -136,18 +140,18 @@ void ldc_ptx_recover_pointers(LdcPtx *ptx)
 {
     g_autoptr(GPtrArray) instructions = ldc_ptx_list_instructions(ptx);
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) pointers = g_hash_table_new(NULL, NULL);
     LLVMPositionBuilderBefore(ptx->builder,
                               LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(ptx->kernel)));
-    Recovery recovery = {ptx, origins, twins, LLVMBuildFreeze(ptx->builder, ptx->elsewhere, "")};
+    Recovery recovery = {ptx, origins, pointers, LLVMBuildFreeze(ptx->builder, ptx->elsewhere, "")};
     LLVMValueRef *all = (LLVMValueRef *)instructions->pdata;
     find_origins(&recovery, instructions);
     for (unsigned i = 0; i < instructions->len; i++)
         if (g_hash_table_contains(origins, all[i]))
-            g_hash_table_insert(twins, all[i], make_twin(&recovery, all[i]));
+            g_hash_table_insert(pointers, all[i], make_pointer(&recovery, all[i]));
     for (unsigned i = 0; i < instructions->len; i++)
         if (g_hash_table_contains(origins, all[i]))
-            complete_twin(&recovery, all[i], g_hash_table_lookup(twins, all[i]));
+            complete_pointer(&recovery, all[i], g_hash_table_lookup(pointers, all[i]));
     for (unsigned i = 0; i < instructions->len; i++)
         use_pointers(&recovery, all[i]);
 }

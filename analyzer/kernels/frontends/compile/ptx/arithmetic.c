@@ -75,7 +75,7 @@ static LLVMValueRef multiply(const Step *step)
     return LLVMBuildBinOp(step->builder, step->is_float ? LLVMFAdd : LLVMAdd, product, addend, "");
 }
 
-// PTX shifts everything out where LLVM leaves the result open.
+// A shift by the width or more moves all bits out in PTX, and is undefined in LLVM.
 static LLVMValueRef shift(const Step *step)
 {
     LLVMValueRef value = source(step, 1), count = typed_source(step, 2, count_type);
@@ -110,7 +110,7 @@ static LLVMValueRef bit_field(const Step *step)
                         with_constant(step, LLVMAnd, source(step, 2), ~(mask << start)), "");
 }
 
-// min, max and abs are OpenCL's, too.
+// min, max and abs become calls of OpenCL's built-in functions, which the slicer knows.
 static LLVMValueRef built_in(const Step *step)
 {
     if (step->instruction->count > 3)

@@ -9,7 +9,8 @@ static LdcPtxTokens read_list(const LdcPtxInstruction *instruction, unsigned ind
     return is_list ? (LdcPtxTokens){operand.begin + 1, operand.end - 1} : (LdcPtxTokens){0};
 }
 
-// Gives the function's own names to the caller's variables, which serve only this call.
+// Binds the function's parameter names to the caller's variables. Those are declared for this call
+// alone, so they need no copy.
 static bool bind(LdcPtx *ptx, GHashTable *bound, LdcPtxTokens actual, char ***formal)
 {
     g_autoptr(GArray) variables = ldc_ptx_read_variables(formal);

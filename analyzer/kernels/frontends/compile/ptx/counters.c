@@ -1,5 +1,5 @@
-// Gives a loop that ends on an equality, as nvcc's unrolled ones do, a count of its iterations.
-// Ranges say nothing about `i != n`, but much about `iteration < count`.
+// Gives a loop that ends on an equality, as nvcc's unrolled ones do, a count of its iterations. An
+// interval learns nothing from `i != n`, but is bounded by `iteration < count`.
 #include "analyzer/kernels/frontends/compile/ptx/translator.h"
 
 enum { MOST_BLOCKS = 1000, MOST_DEPTH = 8, LONGEST_CHAIN = 64 };
@@ -57,7 +57,8 @@ static LLVMValueRef first_value(const Loop *loop, LLVMValueRef value, uint64_t *
     return left && right ? LLVMBuildBinOp(loop->builder, opcode, left, right, "") : NULL;
 }
 
-// How often the loop goes back before the two sides meet. If they pass each other, they never do.
+// How often the loop repeats before the two sides of its test are equal. If one steps over the
+// other, the loop never ends.
 static LLVMValueRef count_repeats(const Loop *loop, LLVMValueRef test, LLVMTypeRef word)
 {
     LLVMBuilderRef builder = loop->builder;
@@ -118,7 +119,8 @@ static LLVMValueRef sum_steps(LLVMBuilderRef builder, LLVMValueRef value, LLVMVa
     return sum ? LLVMBuildAdd(builder, sum, LLVMGetOperand(value, !side), "") : NULL;
 }
 
-// An unrolled loop takes several steps in turn, where the evaluator looks for one.
+// An unrolled loop adds to its counter several times in each iteration. The evaluator recognizes
+// only a single addition, so they are merged.
 static void merge_steps(LLVMBuilderRef builder, LLVMValueRef phi)
 {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {

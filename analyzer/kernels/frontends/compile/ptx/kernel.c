@@ -30,7 +30,8 @@ static GHashTable *find_address_parameters(char **tokens)
     return found;
 }
 
-// PTX calls every integer unsigned, and 64 bits may be a pointer that is only passed on.
+// Guesses a parameter's C type. PTX declares every integer as unsigned, and one of 64 bits may be a
+// pointer that is only passed on.
 static const char *spell(const LdcPtxVariable *parameter)
 {
     if (parameter->is_pointer)
@@ -42,8 +43,8 @@ static const char *spell(const LdcPtxVariable *parameter)
     return parameter->size == 4 ? "int" : parameter->size == 2 ? "short" : "char";
 }
 
-// Without "pointers" in the request, the PTX tells which parameters are, and the reply has their
-// types.
+// Decides which parameters are pointers. Without "pointers" in the request that is inferred from
+// the PTX, and the inferred types are added to the reply.
 static bool classify(GArray *parameters, char **entry, json_object *request, json_object *reply)
 {
     size_t count, ignored;
@@ -121,7 +122,8 @@ static bool simplify(LdcPtx *ptx)
     return ldc_ir_run_passes(ptx->module, "function(lcssa)", NULL);
 }
 
-// Integers tell nothing, as nvcc copies floats that way too.
+// Infers `float*` and `double*` from a pointer's accesses. Integer accesses prove nothing, as nvcc
+// also copies floats as integers.
 static void spell_float_pointers(const LdcPtx *ptx, json_object *spellings)
 {
     g_autoptr(GPtrArray) instructions = ldc_ptx_list_instructions(ptx);

@@ -79,7 +79,8 @@ static bool is_strong(const LdcPtxInstruction *instruction)
            ldc_ptx_has(instruction, "acquire") || ldc_ptx_has(instruction, "release");
 }
 
-// Each lane is an access of its own, so that one that nvcc loads only to fill a vector is none.
+// Each lane is an access of its own, so that a lane which nvcc loads only to fill a vector does not
+// count as read.
 static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, bool stores)
 {
     LdcPtxTokens lanes[MOST_LANES], address = instruction->operands[!stores];

@@ -135,7 +135,7 @@ static LLVMValueRef read_name(LdcPtx *ptx, const char *name)
         return LLVMBuildPtrToInt(ptx->builder, variable, word, "");
     if (*name == '%')
         return NULL;
-    // The tables of CUDA's own mathematical functions hold nothing of the program's.
+    // The tables of CUDA's mathematical functions hold no data of the program's.
     return ldc_ptx_address_in(ptx,
                               g_str_has_prefix(name, "__cudart") ? ptx->elsewhere : ptx->variables);
 }

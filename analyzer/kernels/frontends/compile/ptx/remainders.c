@@ -24,8 +24,8 @@ static LLVMValueRef evaluate(LLVMBuilderRef builder, LLVMValueRef value, LLVMVal
     return right ? LLVMBuildBinOp(builder, opcode, left, right, "") : NULL;
 }
 
-// Division by a constant is a multiplication and shifts. Their error grows with the dividend, so
-// they are right everywhere if they are at the first and last multiples.
+// Whether `quotient` is x divided by a constant, which nvcc writes as a multiplication and shifts.
+// Their error grows with x, so it is enough to test them around the first and last multiples.
 static bool divides(LLVMBuilderRef builder, LLVMValueRef quotient, LLVMValueRef x, int64_t divisor,
                     bool is_signed)
 {

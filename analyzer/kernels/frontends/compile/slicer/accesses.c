@@ -20,54 +20,54 @@ static bool is_untraceable(const LdcSlicer *slicer, LLVMValueRef origin)
            LLVMGetPointerAddressSpace(LLVMTypeOf(origin)) != LDC_SPACE_PRIVATE;
 }
 
-LdcTouch ldc_slicer_plain_touch(LdcSlicer *slicer, LLVMValueRef instruction, LLVMValueRef pointer,
-                                bool writes, uint64_t size)
+LdcIrAccess ldc_slicer_plain_access(LdcSlicer *slicer, LLVMValueRef instruction,
+                                    LLVMValueRef pointer, bool writes, uint64_t size)
 {
-    LdcTouch touch = {.instruction = instruction, .pointer = pointer, .writes = writes};
-    touch.offset = ldc_node_constant(&slicer->nodes, 64, 0);
-    touch.size = ldc_node_constant(&slicer->nodes, 64, (int64_t)size);
-    touch.guard = ldc_node_constant(&slicer->nodes, 1, true);
-    return touch;
+    LdcIrAccess access = {.instruction = instruction, .pointer = pointer, .writes = writes};
+    access.offset = ldc_node_constant(&slicer->nodes, 64, 0);
+    access.size = ldc_node_constant(&slicer->nodes, 64, (int64_t)size);
+    access.guard = ldc_node_constant(&slicer->nodes, 1, true);
+    return access;
 }
 
-void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch)
+void ldc_slicer_add_access(LdcSlicer *slicer, LdcIrAccess access)
 {
     LdcNodes *nodes = &slicer->nodes;
-    const GPtrArray *origins = ldc_slicer_origins(slicer, touch.pointer);
+    const GPtrArray *origins = ldc_slicer_origins(slicer, access.pointer);
     for (unsigned i = 0; i < origins->len; i++) {
         int parameter = ldc_slicer_memory_parameter(slicer, origins->pdata[i]);
         slicer->follows_stored_pointers |= is_untraceable(slicer, origins->pdata[i]);
-        slicer->reads_variables |= !touch.writes && slicer->language->has_address_spaces &&
+        slicer->reads_variables |= !access.writes && slicer->language->has_address_spaces &&
                                    ldc_ir_is_lasting_variable(origins->pdata[i]);
         ptrdiff_t count = slicer->accesses->len / LDC_ACCESS_COLUMNS;
-        LdcTouched touched = {touch.instruction, origins->pdata[i], touch.writes,
-                              parameter < 0 || count > LDC_LIMIT_NODES ? -1 : count};
-        g_array_append_val(slicer->touched, touched);
-        if (touched.row < 0)
+        LdcAccessedObject accessed = {access.instruction, origins->pdata[i], access.writes,
+                                      parameter < 0 || count > LDC_LIMIT_NODES ? -1 : count};
+        g_array_append_val(slicer->accessed, accessed);
+        if (accessed.row < 0)
             continue;
-        LdcNodeId guard = touch.guard;
+        LdcNodeId guard = access.guard;
         if (origins->len > 1) {
-            LdcNodeId chosen = ldc_slicer_value(slicer, touch.pointer, LDC_LANE_PARAMETER);
+            LdcNodeId chosen = ldc_slicer_value(slicer, access.pointer, LDC_LANE_PARAMETER);
             guard = ldc_node_binary(nodes, LDC_OP_AND, guard,
                                     ldc_node_compare(nodes, LDC_EQUAL, chosen, parameter));
         }
-        LdcNodeId offset =
-            ldc_node_binary(nodes, LDC_OP_ADD,
-                            ldc_slicer_value(slicer, touch.pointer, LDC_LANE_OFFSET), touch.offset);
-        uint64_t place = slicer->language->place_of(slicer->language->sources, touch.instruction);
+        LdcNodeId offset = ldc_node_binary(
+            nodes, LDC_OP_ADD, ldc_slicer_value(slicer, access.pointer, LDC_LANE_OFFSET),
+            access.offset);
+        uint64_t place = slicer->language->place_of(slicer->language->sources, access.instruction);
         int64_t row[LDC_ACCESS_COLUMNS] = {
             [LDC_COLUMN_BLOCK] =
-                ldc_slicer_block_number(slicer, LLVMGetInstructionParent(touch.instruction)),
+                ldc_slicer_block_number(slicer, LLVMGetInstructionParent(access.instruction)),
             [LDC_COLUMN_PARAMETER] = parameter,
-            [LDC_COLUMN_DIRECTION] = touch.writes ? LDC_WRITE : LDC_READ,
-            [LDC_COLUMN_FLAGS] = touch.flags,
+            [LDC_COLUMN_DIRECTION] = access.writes ? LDC_WRITE : LDC_READ,
+            [LDC_COLUMN_FLAGS] = access.flags,
             [LDC_COLUMN_GUARD] = guard,
             [LDC_COLUMN_OFFSET] = offset,
-            [LDC_COLUMN_SIZE] = touch.size,
+            [LDC_COLUMN_SIZE] = access.size,
             [LDC_COLUMN_FILE] = (int64_t)(place >> 32),
             [LDC_COLUMN_LINE] = (uint32_t)place,
-            [LDC_COLUMN_UNUSED_PARTS] = touch.unused_parts,
-            [LDC_COLUMN_UNSURE_PARTS] = touch.unsure_parts,
+            [LDC_COLUMN_UNUSED_PARTS] = access.unused_parts,
+            [LDC_COLUMN_UNSURE_PARTS] = access.unsure_parts,
         };
         g_array_append_vals(slicer->accesses, row, LDC_ACCESS_COLUMNS);
     }
@@ -181,22 +181,22 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
     int64_t size = (int64_t)LLVMStoreSizeOfType(slicer->layout, ldc_ir_lane_type(value));
     if (ldc_ir_lane_count(value) > MOST_LANES)
         size = size * ldc_ir_lane_count(value) / MOST_LANES;
-    LdcTouch touch = ldc_slicer_plain_touch(
+    LdcIrAccess access = ldc_slicer_plain_access(
         slicer, instruction, LLVMGetOperand(instruction, writes), writes, (uint64_t)size);
     // That is how SROA names the pieces of a struct copy.
     if (strstr(LLVMGetValueName2(instruction, &(size_t){0}), "copyload"))
-        touch.flags = LDC_ACCESS_COPY;
+        access.flags = LDC_ACCESS_COPY;
     if (slicer->language->is_optimized &&
         g_str_has_prefix(LLVMGetValueName2(instruction, &(size_t){0}), LDC_IR_EARLY_LOAD))
-        touch.flags = LDC_ACCESS_EARLY;
+        access.flags = LDC_ACCESS_EARLY;
     if (slicer->language->volatile_is_atomic && LLVMGetVolatile(instruction))
-        touch.flags |= LDC_ACCESS_ATOMIC;
+        access.flags |= LDC_ACCESS_ATOMIC;
 
     LLVMValueRef index = writes ? stored_index(instruction) : loaded_index(instruction);
     if (index && ldc_ir_lane_count(value) <= MOST_LANES) {
         LdcNodeId lane = ldc_node_resize(nodes, ldc_slicer_value(slicer, index, 0), 64, false);
-        touch.offset = ldc_node_with_constant(nodes, LDC_OP_MULTIPLY, lane, size);
-        ldc_slicer_add_touch(slicer, touch);
+        access.offset = ldc_node_with_constant(nodes, LDC_OP_MULTIPLY, lane, size);
+        ldc_slicer_add_access(slicer, access);
         return;
     }
     Lanes lanes = writes ? stored_lanes(instruction) : used_lanes(slicer, value);
@@ -204,13 +204,13 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
         lanes = all_lanes(value);
     while (lanes) {
         int first = __builtin_ctz(lanes), count = __builtin_ctz(~(lanes >> first));
-        touch.offset = ldc_node_constant(nodes, 64, first * size);
-        touch.size = ldc_node_constant(nodes, 64, count * size);
+        access.offset = ldc_node_constant(nodes, 64, first * size);
+        access.size = ldc_node_constant(nodes, 64, count * size);
         if (!writes && ldc_ir_lane_count(value) <= MOST_LANES)
-            ldc_slicer_add_read(slicer, touch,
+            ldc_slicer_add_read(slicer, access,
                                 (LdcLoadedLanes){(unsigned)first, (unsigned)count, (unsigned)size});
         else
-            ldc_slicer_add_touch(slicer, touch);
+            ldc_slicer_add_access(slicer, access);
         lanes &= ~0U << (first + count);
     }
 }
@@ -259,7 +259,8 @@ void ldc_slicer_find_accesses(LdcSlicer *slicer)
         for (LLVMValueRef instruction = LLVMGetFirstInstruction(slicer->blocks->pdata[i]);
              instruction; instruction = LLVMGetNextInstruction(instruction))
             scan(slicer, instruction, made_integer);
-    // An address as an integer is harmless, as in a test of alignment, unless it can come back.
+    // Casting a pointer to an integer loses it only if an integer can become a pointer again. A
+    // test of alignment, for one, does not.
     for (unsigned i = 0; i < count; i++)
         slicer->lost[i] |= made_integer[i] && slicer->follows_stored_pointers;
 }

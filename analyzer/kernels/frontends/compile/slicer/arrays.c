@@ -1,4 +1,5 @@
-// An offset is known up to a power of two: in an array of float4, as far as which lane it is.
+// Matches stores with loads by the low bits of their offsets. Those are often known where the index
+// is not: in an array of float4, they tell the lane.
 #include "analyzer/kernels/frontends/compile/slicer/arrays.h"
 
 // An array with more pairs of a load and a store is not followed.
@@ -13,7 +14,8 @@ typedef struct {
     LLVMValueRef instruction;
     Offset offset;
     int size;
-    bool is_placed;    // of a store: an offset tells which of its bytes lies there
+    // Of a store: enough bits of its offset are known to tell which of its bytes a load gets.
+    bool is_placed;
     bool may_be_stale; // of a store: another may have replaced its bytes before they are loaded
 } Access;
 
@@ -240,23 +242,24 @@ void ldc_arrays_free(LdcArrays *arrays)
     g_free(arrays);
 }
 
-// Local memory is there to hand values on, so what cannot be followed in it counts as used.
-LdcFate ldc_arrays_fate(LdcArrays *arrays, LLVMValueRef instruction)
+// Local memory exists to pass values to other work-items, so a store to it that cannot be followed
+// counts as a use.
+LdcStoredUse ldc_arrays_stored_use(LdcArrays *arrays, LLVMValueRef instruction)
 {
     bool stores_halves = LLVMIsACallInst(instruction) && LLVMGetNumArgOperands(instruction) == 3 &&
                          g_pattern_match_simple("vstore*_half*", ldc_ir_callee(instruction).name);
     LLVMValueRef pointer = stores_halves ? LLVMGetOperand(instruction, 2) : stores_to(instruction);
     const GPtrArray *origins = pointer ? ldc_slicer_origins(arrays->slicer, pointer) : NULL;
-    LdcFate fate = origins ? LDC_FATE_FOLLOWED : LDC_FATE_USED;
+    LdcStoredUse stored_use = origins ? LDC_STORED_FOLLOWED : LDC_STORED_USED;
     for (unsigned i = 0; origins && i < origins->len; i++) {
         const Array *array = array_of(arrays, origins->pdata[i]);
         const Access *store =
             array && array->is_followed ? find_access(array->stores, instruction) : NULL;
         if (!store || !store->is_placed)
-            fate =
-                ldc_slicer_is_private(arrays->slicer, pointer) ? LDC_FATE_UNKNOWN : LDC_FATE_USED;
+            stored_use = ldc_slicer_is_private(arrays->slicer, pointer) ? LDC_STORED_MAY_BE_USED
+                                                                        : LDC_STORED_USED;
     }
-    return fate;
+    return stored_use;
 }
 
 static void match(const Array *array, const Access *store, const Access *load, LdcBytes wanted,

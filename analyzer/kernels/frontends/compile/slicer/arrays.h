@@ -11,14 +11,14 @@ LdcArrays *ldc_arrays_new(LdcSlicer *slicer);
 void ldc_arrays_free(LdcArrays *arrays);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcArrays, ldc_arrays_free)
 
-// What becomes of the value that an instruction stores.
+// Whether the value that an instruction stores is used.
 typedef enum {
-    LDC_FATE_USED,     // it goes to a buffer, or the instruction is no store
-    LDC_FATE_UNKNOWN,  // it may be used
-    LDC_FATE_FOLLOWED, // it is used where ldc_arrays_follow() leads to it
-} LdcFate;
+    LDC_STORED_USED,        // it goes to a buffer, or the instruction is no store
+    LDC_STORED_MAY_BE_USED, // it may be used
+    LDC_STORED_FOLLOWED,    // it is used where ldc_arrays_follow() leads to it
+} LdcStoredUse;
 
-LdcFate ldc_arrays_fate(LdcArrays *arrays, LLVMValueRef instruction);
+LdcStoredUse ldc_arrays_stored_use(LdcArrays *arrays, LLVMValueRef instruction);
 
 // `bytes` are those of the store's first operand. `is_shared` says that any work-item may be the
 // one that loads them. The condition is as for an LdcDemandVisitor.

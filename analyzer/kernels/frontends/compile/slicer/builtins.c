@@ -110,7 +110,7 @@ static LdcNodeId absolute(const Call *call)
 {
     LdcNodeId value = argument(call, 0);
     if (call->precision) {
-        // The larger key is the one without a sign, for NaN too.
+        // The absolute value has the larger key of x and -x, also for NaN.
         value = ldc_node_binary(call->nodes, LDC_OP_SIGNED_MAXIMUM, value, negated(call, value));
         return ldc_node_with_constant(call->nodes, LDC_OP_SIGNED_MAXIMUM, value, 0);
     }
@@ -248,7 +248,7 @@ static const struct {
     {"vload*", memory_contents, 2, 1},
 };
 
-// The others may depend on more than their arguments, and then equal calls need not agree.
+// Whether the result depends on the arguments alone, so that equal calls give equal values.
 static bool is_pure(const LdcCallee *callee)
 {
     return *callee->signature && !strstr(callee->name, "group_") &&

@@ -63,8 +63,8 @@ static LdcNodeId of_instruction(LdcSlicer *slicer, LLVMValueRef value)
     return result;
 }
 
-// Whether the functions above are right in both ways. A NaN need not get through a call or a
-// vector.
+// Whether the functions above tell exactly when the value is a NaN, and not only when it may be. A
+// NaN need not pass through a call or a vector operation.
 static bool is_exact(LLVMValueRef value)
 {
     LLVMOpcode opcode = ldc_ir_opcode(value);
@@ -97,17 +97,17 @@ LdcNodeId ldc_slicer_holds_constant_nan(LdcSlicer *slicer, LLVMValueRef value)
 
 void ldc_slicer_add_constant_stores(LdcSlicer *slicer)
 {
-    for (unsigned i = 0; i < slicer->touched->len; i++) {
-        const LdcTouched *touched = &g_array_index(slicer->touched, LdcTouched, i);
-        if (touched->row < 0 ||
-            !(ldc_slicer_row(slicer, touched->row)[LDC_COLUMN_TRAITS] & LDC_STORE_CONSTANT_NAN))
+    for (unsigned i = 0; i < slicer->accessed->len; i++) {
+        const LdcAccessedObject *accessed = &g_array_index(slicer->accessed, LdcAccessedObject, i);
+        if (accessed->row < 0 ||
+            !(ldc_slicer_row(slicer, accessed->row)[LDC_COLUMN_TRAITS] & LDC_STORE_CONSTANT_NAN))
             continue;
         int64_t row[LDC_ACCESS_COLUMNS];
-        memcpy(row, ldc_slicer_row(slicer, touched->row), sizeof row);
+        memcpy(row, ldc_slicer_row(slicer, accessed->row), sizeof row);
         row[LDC_COLUMN_FLAGS] |= LDC_ACCESS_OF_CONSTANT;
         row[LDC_COLUMN_GUARD] =
             ldc_node_binary(&slicer->nodes, LDC_OP_AND, (LdcNodeId)row[LDC_COLUMN_GUARD],
-                            ldc_slicer_holds_constant_nan(slicer, touched->instruction));
+                            ldc_slicer_holds_constant_nan(slicer, accessed->instruction));
         g_array_append_vals(slicer->accesses, row, LDC_ACCESS_COLUMNS);
     }
 }

@@ -1,4 +1,5 @@
-// Which bytes of its operands an instruction needs for some bytes of its result.
+// Demanded bytes: which bytes of its operands an instruction needs, to compute given bytes of its
+// result.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"
@@ -17,8 +18,9 @@ LdcBytes ldc_bytes_all(LLVMValueRef value);
 // 0 for a value that is taken as a whole.
 unsigned ldc_bytes_per_lane(LLVMValueRef value);
 
-// That the bits `mask` of one lane of an integer are `expected`, or are not. For an access to
-// memory the integer is its offset. With no value it always holds.
+// A condition on one lane of an integer: its bits in `mask` equal `expected`, or with `is_negated`
+// do not. With `is_of_offset`, `value` is a load or store, and the integer is its offset. A
+// condition with no value always holds.
 typedef struct {
     LLVMValueRef value;
     uint64_t mask, expected;
@@ -29,7 +31,8 @@ typedef struct {
 // The bytes are surely needed where the condition holds. If it is NULL they only may be.
 typedef void LdcDemandVisitor(void *data, LdcBytes bytes, const LdcCondition *condition);
 
-// False for an instruction that uses its operands whether or not it has a result that is used.
+// Whether the instruction needs its operands only if its result is used. False for a store or a
+// branch, for example.
 bool ldc_demands_pass_through(LLVMValueRef instruction);
 
 // Tells `visit` what the `wanted` bytes of such an instruction need of one operand.

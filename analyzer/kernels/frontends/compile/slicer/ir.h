@@ -15,7 +15,7 @@
 
 enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL };
 
-// The name of a load whose value may go unused.
+// The name that the PTX front end gives to a load which the source may make only under a condition.
 #define LDC_IR_EARLY_LOAD "early"
 
 // The name of the variable that stands for a CUDA kernel's shared and local memory.

@@ -69,7 +69,8 @@ static void spread_data(LdcSlicer *slicer, LLVMValueRef instruction)
     }
 }
 
-// Local memory may hold no more than a copy of a scalar, and then no buffer decides a branch on it.
+// Finds the local memory that holds buffer contents. Other local memory may only hold copies of
+// scalars, and a branch on it is then not decided by a buffer.
 static void find_local_data(LdcSlicer *slicer)
 {
     unsigned known;

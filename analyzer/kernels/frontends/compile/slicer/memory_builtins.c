@@ -12,10 +12,10 @@ typedef struct {
     unsigned traits;
 } Call;
 
-static LdcTouch touch_of(const Call *call, unsigned index, bool writes, uint64_t size)
+static LdcIrAccess access_of(const Call *call, unsigned index, bool writes, uint64_t size)
 {
-    return ldc_slicer_plain_touch(call->slicer, call->call, LLVMGetOperand(call->call, index),
-                                  writes, size);
+    return ldc_slicer_plain_access(call->slicer, call->call, LLVMGetOperand(call->call, index),
+                                   writes, size);
 }
 
 static bool is_pointer(const Call *call, unsigned index)
@@ -37,13 +37,13 @@ static uint64_t lane_size(const Call *call, LLVMValueRef value)
     return LLVMStoreSizeOfType(call->slicer->layout, ldc_ir_lane_type(value));
 }
 
-static bool touch_nothing(const Call *call)
+static bool access_nothing(const Call *call)
 {
     (void)call;
     return true;
 }
 
-static bool touch_vector(const Call *call)
+static bool access_vector(const Call *call)
 {
     bool writes = call->traits & WRITES;
     unsigned pointer = writes ? 2 : 1;
@@ -53,140 +53,141 @@ static bool touch_vector(const Call *call)
     uint64_t size = strstr(call->callee.name, "_half") ? 2 : lane_size(call, value);
     unsigned count = ldc_ir_lane_count(value);
     bool padded = count == 3 && strstr(call->callee.name, "a_half");
-    LdcTouch touch = touch_of(call, pointer, writes, count * size);
-    touch.offset = times(call, pointer - 1, (padded ? 4 : count) * size);
+    LdcIrAccess access = access_of(call, pointer, writes, count * size);
+    access.offset = times(call, pointer - 1, (padded ? 4 : count) * size);
     if (writes)
-        ldc_slicer_add_touch(call->slicer, touch);
+        ldc_slicer_add_access(call->slicer, access);
     else
-        ldc_slicer_add_read(call->slicer, touch, (LdcLoadedLanes){0, count, (unsigned)size});
+        ldc_slicer_add_read(call->slicer, access, (LdcLoadedLanes){0, count, (unsigned)size});
     return true;
 }
 
-static bool touch_atomic(const Call *call)
+static bool access_atomic(const Call *call)
 {
     unsigned size = ldc_callee_pointee_size(&call->callee);
     if (!size || !is_pointer(call, 0))
         return false;
     if (call->traits & READS) {
-        LdcTouch read = touch_of(call, 0, false, size);
+        LdcIrAccess read = access_of(call, 0, false, size);
         read.flags = LDC_ACCESS_ATOMIC;
         if (call->traits & EXCHANGES && !LLVMGetFirstUse(call->call))
             read.flags |= LDC_ACCESS_DISCARDED;
-        ldc_slicer_add_touch(call->slicer, read);
+        ldc_slicer_add_access(call->slicer, read);
     }
     // The second pointer of atomic_compare_exchange holds the expected value, then the found one.
     if (is_pointer(call, 1))
-        ldc_slicer_add_touch(call->slicer, touch_of(call, 1, false, size));
+        ldc_slicer_add_access(call->slicer, access_of(call, 1, false, size));
     for (unsigned i = 0; call->traits & WRITES && i < 2 && is_pointer(call, i); i++) {
-        LdcTouch write = touch_of(call, i, true, size);
+        LdcIrAccess write = access_of(call, i, true, size);
         write.flags = i == 0 ? LDC_ACCESS_ATOMIC : 0;
         if (call->traits & COMPARES)
             write.guard =
                 ldc_slicer_memory_contents(call->slicer, LLVMGetOperand(call->call, 0), 1);
-        ldc_slicer_add_touch(call->slicer, write);
+        ldc_slicer_add_access(call->slicer, write);
     }
     return true;
 }
 
-// Only the first and last elements are named exactly; those between are covered, but no witness.
-static void touch_strided(const Call *call, LdcTouch touch, uint64_t size)
+// Only the first and last elements get exact accesses. Those between are in the footprint, but
+// cannot be witnesses.
+static void add_strided(const Call *call, LdcIrAccess access, uint64_t size)
 {
     LdcNodes *nodes = call->nodes;
     LdcNodeId count = times(call, 2, 1);
     LdcNodeId before_last = ldc_node_with_constant(nodes, LDC_OP_ADD, count, -1);
     LdcNodeId last = ldc_node_binary(nodes, LDC_OP_MULTIPLY, before_last, times(call, 3, size));
-    touch.guard = ldc_node_compare(nodes, LDC_GREATER, count, 0);
-    ldc_slicer_add_touch(call->slicer, touch);
+    access.guard = ldc_node_compare(nodes, LDC_GREATER, count, 0);
+    ldc_slicer_add_access(call->slicer, access);
 
-    LdcTouch between = touch;
+    LdcIrAccess between = access;
     between.size = last;
-    between.guard = ldc_node_binary(nodes, LDC_OP_AND, touch.guard, ldc_node_opaque(nodes, 1));
-    ldc_slicer_add_touch(call->slicer, between);
-    touch.offset = last;
-    ldc_slicer_add_touch(call->slicer, touch);
+    between.guard = ldc_node_binary(nodes, LDC_OP_AND, access.guard, ldc_node_opaque(nodes, 1));
+    ldc_slicer_add_access(call->slicer, between);
+    access.offset = last;
+    ldc_slicer_add_access(call->slicer, access);
 }
 
-static bool touch_group_copy(const Call *call)
+static bool access_group_copy(const Call *call)
 {
     unsigned size = ldc_callee_pointee_size(&call->callee);
     if (!size || !is_pointer(call, 0) || !is_pointer(call, 1) ||
         LLVMGetNumArgOperands(call->call) < 4)
         return false;
     for (unsigned i = 2; i-- > 0;) {
-        LdcTouch touch = touch_of(call, i, i == 0, size);
+        LdcIrAccess access = access_of(call, i, i == 0, size);
         if (call->traits & STRIDED &&
-            LLVMGetPointerAddressSpace(LLVMTypeOf(touch.pointer)) != LDC_SPACE_LOCAL) {
-            touch_strided(call, touch, size);
+            LLVMGetPointerAddressSpace(LLVMTypeOf(access.pointer)) != LDC_SPACE_LOCAL) {
+            add_strided(call, access, size);
         } else {
-            touch.size = times(call, 2, size);
-            ldc_slicer_add_touch(call->slicer, touch);
+            access.size = times(call, 2, size);
+            ldc_slicer_add_access(call->slicer, access);
         }
     }
     return true;
 }
 
-static bool touch_bytes(const Call *call)
+static bool access_bytes(const Call *call)
 {
     for (unsigned i = call->traits & READS ? 2 : 1; i-- > 0;) {
-        LdcTouch touch = touch_of(call, i, i == 0, 0);
-        touch.size = times(call, 2, 1);
-        touch.flags = LDC_ACCESS_COPY;
+        LdcIrAccess access = access_of(call, i, i == 0, 0);
+        access.size = times(call, 2, 1);
+        access.flags = LDC_ACCESS_COPY;
         // Which fields of a variable that stays in memory are used is not followed.
         if (i == 1 && ldc_slicer_is_private(call->slicer, LLVMGetOperand(call->call, 0)))
-            touch.unsure_parts = LDC_ALL_PARTS;
-        ldc_slicer_add_touch(call->slicer, touch);
+            access.unsure_parts = LDC_ALL_PARTS;
+        ldc_slicer_add_access(call->slicer, access);
     }
     return true;
 }
 
-static bool touch_second_result(const Call *call)
+static bool access_second_result(const Call *call)
 {
-    ldc_slicer_add_touch(call->slicer, touch_of(call, LLVMGetNumArgOperands(call->call) - 1, true,
-                                                (uint64_t)ldc_ir_second_result_size(call->call) *
-                                                    ldc_ir_lane_count(call->call)));
+    ldc_slicer_add_access(call->slicer, access_of(call, LLVMGetNumArgOperands(call->call) - 1, true,
+                                                  (uint64_t)ldc_ir_second_result_size(call->call) *
+                                                      ldc_ir_lane_count(call->call)));
     return true;
 }
 
-static bool touch_image(const Call *call)
+static bool access_image(const Call *call)
 {
     if (!is_pointer(call, 0))
         return false;
-    LdcTouch touch = touch_of(call, 0, call->traits & WRITES, 1);
-    touch.flags = LDC_ACCESS_IMAGE;
-    ldc_slicer_add_touch(call->slicer, touch);
+    LdcIrAccess access = access_of(call, 0, call->traits & WRITES, 1);
+    access.flags = LDC_ACCESS_IMAGE;
+    ldc_slicer_add_access(call->slicer, access);
     return true;
 }
 
 // The first match counts.
 static const struct {
     const char *pattern;
-    bool (*touch)(const Call *call);
+    bool (*access)(const Call *call);
     unsigned traits;
 } builtins[] = {
-    {"vload*", touch_vector, READS},
-    {"vstore*", touch_vector, WRITES},
-    {"atomic_load*", touch_atomic, READS},
-    {"atomic_store*", touch_atomic, WRITES},
-    {"atomic_init", touch_atomic, WRITES},
-    {"atomic_flag_clear*", touch_atomic, WRITES},
-    {"atom*_cmpxchg", touch_atomic, READS | WRITES | COMPARES},
-    {"atomic_compare_exchange*", touch_atomic, READS | WRITES | COMPARES},
-    {"atom*_xchg", touch_atomic, READS | WRITES | EXCHANGES},
-    {"atomic_exchange*", touch_atomic, READS | WRITES | EXCHANGES},
-    {"atomic_*", touch_atomic, READS | WRITES},
-    {"atom_*", touch_atomic, READS | WRITES},
-    {"async_work_group_copy", touch_group_copy, 0},
-    {"async_work_group_strided_copy", touch_group_copy, STRIDED},
-    {"llvm.memcpy.*", touch_bytes, READS | WRITES},
-    {"llvm.memmove.*", touch_bytes, READS | WRITES},
-    {"llvm.memset.*", touch_bytes, WRITES},
-    {"read_image*", touch_image, READS},
-    {"write_image*", touch_image, WRITES},
-    {"get_image_*", touch_nothing, 0},
-    {"get_fence", touch_nothing, 0},
-    {"prefetch", touch_nothing, 0},
-    {"llvm.prefetch*", touch_nothing, 0},
-    {"llvm.assume", touch_nothing, 0},
+    {"vload*", access_vector, READS},
+    {"vstore*", access_vector, WRITES},
+    {"atomic_load*", access_atomic, READS},
+    {"atomic_store*", access_atomic, WRITES},
+    {"atomic_init", access_atomic, WRITES},
+    {"atomic_flag_clear*", access_atomic, WRITES},
+    {"atom*_cmpxchg", access_atomic, READS | WRITES | COMPARES},
+    {"atomic_compare_exchange*", access_atomic, READS | WRITES | COMPARES},
+    {"atom*_xchg", access_atomic, READS | WRITES | EXCHANGES},
+    {"atomic_exchange*", access_atomic, READS | WRITES | EXCHANGES},
+    {"atomic_*", access_atomic, READS | WRITES},
+    {"atom_*", access_atomic, READS | WRITES},
+    {"async_work_group_copy", access_group_copy, 0},
+    {"async_work_group_strided_copy", access_group_copy, STRIDED},
+    {"llvm.memcpy.*", access_bytes, READS | WRITES},
+    {"llvm.memmove.*", access_bytes, READS | WRITES},
+    {"llvm.memset.*", access_bytes, WRITES},
+    {"read_image*", access_image, READS},
+    {"write_image*", access_image, WRITES},
+    {"get_image_*", access_nothing, 0},
+    {"get_fence", access_nothing, 0},
+    {"prefetch", access_nothing, 0},
+    {"llvm.prefetch*", access_nothing, 0},
+    {"llvm.assume", access_nothing, 0},
 };
 
 bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction)
@@ -195,11 +196,11 @@ bool ldc_slicer_add_call_accesses(LdcSlicer *slicer, LLVMValueRef instruction)
     if (!*call.callee.signature && !g_str_has_prefix(call.callee.name, "llvm."))
         return g_str_equal(call.callee.name, "printf");
     if (ldc_ir_second_result_size(instruction))
-        return touch_second_result(&call);
+        return access_second_result(&call);
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
         if (g_pattern_match_simple(builtins[i].pattern, call.callee.name)) {
             call.traits = builtins[i].traits;
-            return builtins[i].touch(&call);
+            return builtins[i].access(&call);
         }
     return false;
 }

@@ -102,7 +102,7 @@ static int64_t times_local_size(const LdcNodes *nodes, LdcNodeId left, LdcNodeId
     return matches && a->immediate == b->immediate ? a->immediate : -1;
 }
 
-// Ids pass through 32-bit variables unchanged only if the sum is 32 bits wide, too.
+// An id that was truncated to 32 bits counts as the id only if the sum is 32 bits wide, too.
 static bool is_whole(const LdcNodes *nodes, LdcNodeId id)
 {
     const LdcNode *node = ldc_node(nodes, id);

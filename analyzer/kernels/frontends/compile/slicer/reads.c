@@ -17,7 +17,7 @@ static unsigned parts_with(LLVMValueRef value, LdcLoadedLanes lanes, LdcBytes wa
     return parts;
 }
 
-// Those that hold any other byte.
+// The parts of the read that hold any other byte.
 static unsigned parts_beyond(LLVMValueRef value, LdcLoadedLanes lanes, LdcBytes bytes)
 {
     bool is_widened = ldc_bytes_per_lane(value) != lanes.size;
@@ -62,7 +62,7 @@ static void add_route(LdcSlicer *slicer, ptrdiff_t read, const LdcRoute *route,
     }
 }
 
-void ldc_slicer_add_read(LdcSlicer *slicer, LdcTouch read, LdcLoadedLanes lanes)
+void ldc_slicer_add_read(LdcSlicer *slicer, LdcIrAccess read, LdcLoadedLanes lanes)
 {
     LLVMValueRef value = read.instruction;
     LdcUse use = ldc_uses_of(slicer->uses, value);
@@ -72,16 +72,17 @@ void ldc_slicer_add_read(LdcSlicer *slicer, LdcTouch read, LdcLoadedLanes lanes)
         read.unused_parts = read.unsure_parts & ~used;
         read.flags |= used ? 0 : LDC_ACCESS_DISCARDED;
     }
-    unsigned first = slicer->touched->len;
-    ldc_slicer_add_touch(slicer, read);
+    unsigned first = slicer->accessed->len;
+    ldc_slicer_add_access(slicer, read);
     for (unsigned i = 0;
          slicer->has_details && read.unsure_parts && use.routes && i < use.routes->len; i++) {
         const LdcRoute *route = &g_array_index(use.routes, LdcRoute, i);
         unsigned unsure = parts_beyond(value, lanes, use.sure | route->bytes);
-        for (unsigned j = first; unsure != read.unsure_parts && j < slicer->touched->len; j++) {
-            const LdcTouched *touched = &g_array_index(slicer->touched, LdcTouched, j);
-            if (touched->row >= 0)
-                add_route(slicer, touched->row, route, unsure);
+        for (unsigned j = first; unsure != read.unsure_parts && j < slicer->accessed->len; j++) {
+            const LdcAccessedObject *accessed =
+                &g_array_index(slicer->accessed, LdcAccessedObject, j);
+            if (accessed->row >= 0)
+                add_route(slicer, accessed->row, route, unsure);
         }
     }
 }

@@ -42,7 +42,7 @@ static void slicer_init(LdcSlicer *slicer, const LdcLanguage *language, LLVMValu
         .constant_nans = g_hash_table_new(NULL, NULL),
         .nan_nodes = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(int64_t)),
-        .touched = g_array_new(false, false, sizeof(LdcTouched)),
+        .accessed = g_array_new(false, false, sizeof(LdcAccessedObject)),
         .lost = g_new0(bool, LLVMCountParams(kernel) + 1),
     };
     ldc_nodes_init(&slicer->nodes);
@@ -67,7 +67,7 @@ static void slicer_clear(LdcSlicer *slicer)
     g_hash_table_unref(slicer->constant_nans);
     g_hash_table_unref(slicer->nan_nodes);
     g_array_unref(slicer->accesses);
-    g_array_unref(slicer->touched);
+    g_array_unref(slicer->accessed);
     g_free(slicer->lost);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcSlicer, slicer_clear)

@@ -1,4 +1,6 @@
-// What the parts of the slicer share while they work on one kernel.
+// What the slicer's files share while they work on one kernel. The slicer translates LLVM values
+// into nodes on demand, starting from the accesses and branches, so whatever those do not depend on
+// is left out.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/nodes.h"
@@ -7,7 +9,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 
-// A pointer is translated as three lanes.
+// A lane is one scalar of a value. A pointer is translated as if it had these three.
 enum {
     LDC_LANE_OFFSET,    // in bytes, from the start of what it points into
     LDC_LANE_PARAMETER, // which parameter that is, or -1
@@ -28,7 +30,7 @@ typedef struct {
     LLVMValueRef instruction, origin;
     bool writes;
     ptrdiff_t row; // among the accesses, or -1
-} LdcTouched;
+} LdcAccessedObject;
 
 typedef struct {
     const LdcLanguage *language;
@@ -53,7 +55,7 @@ typedef struct {
     GHashTable *nan_nodes; // by value, plus one
 
     GArray *accesses; // int64_t, LDC_ACCESS_COLUMNS for each
-    GArray *touched;  // LdcTouched, in the order of blocks and instructions
+    GArray *accessed; // LdcAccessedObject, in the order of blocks and instructions
     bool *lost;       // by parameter
     bool follows_stored_pointers, reads_variables;
 } LdcSlicer;
@@ -94,11 +96,11 @@ typedef struct {
     LdcNodeId offset, size; // the offset counts from `pointer`
     LdcNodeId guard;
     unsigned unused_parts, unsure_parts; // see their columns in operations.h
-} LdcTouch;
+} LdcIrAccess;
 
-LdcTouch ldc_slicer_plain_touch(LdcSlicer *slicer, LLVMValueRef instruction, LLVMValueRef pointer,
-                                bool writes, uint64_t size);
-void ldc_slicer_add_touch(LdcSlicer *slicer, LdcTouch touch);
+LdcIrAccess ldc_slicer_plain_access(LdcSlicer *slicer, LLVMValueRef instruction,
+                                    LLVMValueRef pointer, bool writes, uint64_t size);
+void ldc_slicer_add_access(LdcSlicer *slicer, LdcIrAccess access);
 void ldc_slicer_find_accesses(LdcSlicer *slicer);
 
 // memory_builtins.c: false for a function that is not known.
@@ -109,8 +111,8 @@ typedef struct {
     unsigned first, count, size;
 } LdcLoadedLanes;
 
-// reads.c: adds a touch that loads those lanes, with what becomes of them.
-void ldc_slicer_add_read(LdcSlicer *slicer, LdcTouch read, LdcLoadedLanes lanes);
+// reads.c: adds a read of those lanes, and records which of them are used.
+void ldc_slicer_add_read(LdcSlicer *slicer, LdcIrAccess read, LdcLoadedLanes lanes);
 
 // stored_values.c: fills in the traits of the stores among the accesses.
 void ldc_slicer_describe_stored_values(LdcSlicer *slicer);

@@ -60,7 +60,8 @@ typedef struct {
 
 #define ALL_BUT(index) (~(1U << (index)))
 
-// The first match counts. A function that is not listed has a domain.
+// The first match counts. A function that is not listed is taken to give NaN outside some domain,
+// as sqrt() does.
 static const struct {
     const char *patterns;
     Operation operation;
@@ -310,26 +311,26 @@ static void object_free(void *data)
     g_free(data);
 }
 
-static int64_t *row_of(const Finder *finder, const LdcTouched *touched)
+static int64_t *row_of(const Finder *finder, const LdcAccessedObject *accessed)
 {
-    return ldc_slicer_row(finder->slicer, touched->row);
+    return ldc_slicer_row(finder->slicer, accessed->row);
 }
 
-static int64_t address_of(const Finder *finder, const LdcTouched *touched)
+static int64_t address_of(const Finder *finder, const LdcAccessedObject *accessed)
 {
-    const int64_t *row = row_of(finder, touched);
+    const int64_t *row = row_of(finder, accessed);
     return (row[LDC_COLUMN_PARAMETER] + 1) << 32 | row[LDC_COLUMN_OFFSET];
 }
 
-static Traits load(Finder *finder, const LdcTouched *touched)
+static Traits load(Finder *finder, const LdcAccessedObject *accessed)
 {
-    const Object *object = find_object(finder, touched->origin);
-    if (touched->row < 0)
+    const Object *object = find_object(finder, accessed->origin);
+    if (accessed->row < 0)
         return (Traits){.own = object->initial | object->stored};
-    bool reloads =
-        object->stored_in == LLVMGetInstructionParent(touched->instruction) ||
-        (object->follows_store && object->follows_store[row_of(finder, touched)[LDC_COLUMN_BLOCK]]);
-    return reloads ? (Traits){object->initial, object->stored, address_of(finder, touched)}
+    bool reloads = object->stored_in == LLVMGetInstructionParent(accessed->instruction) ||
+                   (object->follows_store &&
+                    object->follows_store[row_of(finder, accessed)[LDC_COLUMN_BLOCK]]);
+    return reloads ? (Traits){object->initial, object->stored, address_of(finder, accessed)}
                    : (Traits){.own = object->initial};
 }
 
@@ -353,23 +354,23 @@ static void mark_blocks_after(Finder *finder, Object *object, LLVMBasicBlockRef 
     }
 }
 
-static void store(Finder *finder, const LdcTouched *touched, Traits traits)
+static void store(Finder *finder, const LdcAccessedObject *accessed, Traits traits)
 {
-    Object *object = find_object(finder, touched->origin);
+    Object *object = find_object(finder, accessed->origin);
     unsigned all = traits.own | traits.reloaded | (traits.address ? LDC_STORE_RELOADS : 0);
     finder->has_changed |= all & ~object->stored;
     object->stored |= all;
-    if (touched->row < 0)
+    if (accessed->row < 0)
         return;
-    object->stored_in = LLVMGetInstructionParent(touched->instruction);
+    object->stored_in = LLVMGetInstructionParent(accessed->instruction);
     mark_blocks_after(finder, object, object->stored_in);
-    if (traits.address == address_of(finder, touched))
+    if (traits.address == address_of(finder, accessed))
         all = traits.own | LDC_STORE_RELOADS;
-    row_of(finder, touched)[LDC_COLUMN_TRAITS] = all & ~(unsigned)FROM_INPUT;
+    row_of(finder, accessed)[LDC_COLUMN_TRAITS] = all & ~(unsigned)FROM_INPUT;
 }
 
 static void evaluate(Finder *finder, LLVMValueRef instruction, Operation operation,
-                     const LdcTouched *touches, const LdcTouched *end)
+                     const LdcAccessedObject *touches, const LdcAccessedObject *end)
 {
     Traits traits = {0};
     for (unsigned i = 0;
@@ -382,10 +383,10 @@ static void evaluate(Finder *finder, LLVMValueRef instruction, Operation operati
             join(&traits, traits_of(finder, operand));
     }
     bool is_source = operation.effect == GIVES_NAN;
-    for (const LdcTouched *touched = touches; touched < end; touched++) {
-        is_source |= !touched->writes;
-        if (!touched->writes)
-            join(&traits, load(finder, touched));
+    for (const LdcAccessedObject *accessed = touches; accessed < end; accessed++) {
+        is_source |= !accessed->writes;
+        if (!accessed->writes)
+            join(&traits, load(finder, accessed));
     }
     if (operation.effect == COMPUTES_BITS) {
         traits.own &= ~(unsigned)CONSTANTS;
@@ -393,9 +394,9 @@ static void evaluate(Finder *finder, LLVMValueRef instruction, Operation operati
     }
     traits.own |= made_by(finder, instruction, operation.effect);
     note_constant_nan(finder, instruction, traits, is_source);
-    for (const LdcTouched *touched = touches; touched < end; touched++)
-        if (touched->writes)
-            store(finder, touched, traits);
+    for (const LdcAccessedObject *accessed = touches; accessed < end; accessed++)
+        if (accessed->writes)
+            store(finder, accessed, traits);
 
     Traits *known = g_hash_table_lookup(finder->values, instruction);
     if (!known)
@@ -417,8 +418,8 @@ void ldc_slicer_describe_stored_values(LdcSlicer *slicer)
     g_autoptr(GHashTable) objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
     g_autoptr(GArray) operations = g_array_new(false, false, sizeof(Operation));
     Finder finder = {slicer, values, objects, true};
-    const LdcTouched *all = (const LdcTouched *)slicer->touched->data;
-    while (finder.has_changed && slicer->touched->len) {
+    const LdcAccessedObject *all = (const LdcAccessedObject *)slicer->accessed->data;
+    while (finder.has_changed && slicer->accessed->len) {
         finder.has_changed = false;
         g_hash_table_foreach(objects, forget_stores_in_block, NULL);
         unsigned count = 0, next = 0;
@@ -430,7 +431,7 @@ void ldc_slicer_describe_stored_values(LdcSlicer *slicer)
                     g_array_append_val(operations, operation);
                 }
                 unsigned first = next;
-                while (next < slicer->touched->len && all[next].instruction == instruction)
+                while (next < slicer->accessed->len && all[next].instruction == instruction)
                     next++;
                 evaluate(&finder, instruction, g_array_index(operations, Operation, count++),
                          all + first, all + next);

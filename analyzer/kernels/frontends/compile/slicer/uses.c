@@ -1,4 +1,5 @@
-// Goes backwards from each use to the values that it needs, until nothing changes.
+// A backward data-flow analysis: it goes from each use to the values that it needs, until nothing
+// changes.
 #include "analyzer/kernels/frontends/compile/slicer/uses.h"
 
 #include "analyzer/kernels/frontends/compile/slicer/arrays.h"
@@ -20,7 +21,8 @@ typedef struct {
     unsigned route_count;
     // By block: its subtree among the postdominators has the numbers from `first` to before `end`.
     int *first, *end;
-    int *rank; // by block: only a loop's way back leads to one that is not higher
+    // By block, in reverse postorder. Only a back edge leads to a rank that is not higher.
+    int *rank;
 } Finder;
 
 // What one user asks of one of its operands.
@@ -132,7 +134,7 @@ static bool includes(const LdcRoute *longer, const LdcRoute *route)
     return step && (route->is_carried || (step == longer->first && !longer->is_carried));
 }
 
-// Returns whether it was news.
+// Returns whether the route added anything.
 static bool add_route(Finder *finder, LdcUse *use, LdcRoute route)
 {
     route.bytes &= ~use->sure;
@@ -160,7 +162,8 @@ static bool add_route(Finder *finder, LdcUse *use, LdcRoute route)
     return true;
 }
 
-// Puts before the route what it takes for the user to get the operand. False if that is unknown.
+// Prepends to the route the steps by which the operand reaches its user. False if those are
+// unknown.
 static bool lead_to_operand(const Request *request, LdcRoute *route, const LdcCondition *condition)
 {
     Finder *finder = request->finder;
@@ -196,15 +199,15 @@ static void demand(void *data, LdcBytes bytes, const LdcCondition *condition)
     LdcUse *use = g_hash_table_lookup(finder->uses->by_value, operand);
     if (!use)
         g_hash_table_insert(finder->uses->by_value, operand, use = g_new0(LdcUse, 1));
-    bool is_news = bytes & ~use->used;
+    bool has_changed = bytes & ~use->used;
     use->used |= bytes;
     if (request->route && condition && bytes & ~use->sure) {
         LdcRoute route = *request->route;
         route.bytes = bytes;
-        route.passed = 0;
-        is_news |= lead_to_operand(request, &route, condition) && add_route(finder, use, route);
+        route.propagated = 0;
+        has_changed |= lead_to_operand(request, &route, condition) && add_route(finder, use, route);
     }
-    if (is_news && !use->is_open) {
+    if (has_changed && !use->is_open) {
         use->is_open = true;
         g_ptr_array_add(finder->open, operand);
     }
@@ -242,7 +245,8 @@ static void demand_from_store(void *data, LLVMValueRef store, LdcBytes bytes,
     demand_stored(load->finder, store, bytes, is_sure ? &route : NULL);
 }
 
-static void pass_bytes(Finder *finder, LLVMValueRef value, LdcBytes bytes, const LdcRoute *route)
+static void propagate_bytes(Finder *finder, LLVMValueRef value, LdcBytes bytes,
+                            const LdcRoute *route)
 {
     if (bytes && ldc_demands_pass_through(value))
         demand_operands(finder, value, bytes, route);
@@ -251,21 +255,24 @@ static void pass_bytes(Finder *finder, LLVMValueRef value, LdcBytes bytes, const
                           &(Request){finder, value, 0, route});
 }
 
-static LdcBytes take_news(LdcBytes bytes, LdcBytes *passed)
+static LdcBytes take_unpropagated(LdcBytes bytes, LdcBytes *propagated)
 {
-    LdcBytes news = bytes & ~*passed;
-    *passed |= bytes;
-    return news;
+    LdcBytes fresh = bytes & ~*propagated;
+    *propagated |= bytes;
+    return fresh;
 }
 
-static void pass_on(Finder *finder, LLVMValueRef value, LdcUse *use)
+static void propagate(Finder *finder, LLVMValueRef value, LdcUse *use)
 {
-    pass_bytes(finder, value, take_news(use->sure, &use->sure_passed), &(LdcRoute){0});
-    pass_bytes(finder, value, take_news(use->used, &use->used_passed) & ~use->sure, NULL);
+    propagate_bytes(finder, value, take_unpropagated(use->sure, &use->sure_propagated),
+                    &(LdcRoute){0});
+    propagate_bytes(finder, value, take_unpropagated(use->used, &use->used_propagated) & ~use->sure,
+                    NULL);
     for (unsigned i = 0; use->routes && i < use->routes->len; i++) {
         // A phi can add to its own routes, which moves them.
         LdcRoute *known = &g_array_index(use->routes, LdcRoute, i), route = *known;
-        pass_bytes(finder, value, take_news(route.bytes, &known->passed) & ~use->sure, &route);
+        propagate_bytes(finder, value,
+                        take_unpropagated(route.bytes, &known->propagated) & ~use->sure, &route);
     }
 }
 
@@ -275,13 +282,13 @@ static void start_from(Finder *finder, LLVMValueRef instruction)
     bool has_second_result = ldc_ir_second_result_size(instruction);
     if (!has_second_result && ldc_demands_pass_through(instruction))
         return;
-    LdcFate fate = ldc_arrays_fate(finder->arrays, instruction);
+    LdcStoredUse stored_use = ldc_arrays_stored_use(finder->arrays, instruction);
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
         bool is_stored = has_second_result ? !ldc_ir_is_reference(operand) : i == 0;
-        if (!is_stored || fate != LDC_FATE_FOLLOWED)
+        if (!is_stored || stored_use != LDC_STORED_FOLLOWED)
             demand(&(Request){finder, instruction, i,
-                              is_stored && fate == LDC_FATE_UNKNOWN ? NULL : &always},
+                              is_stored && stored_use == LDC_STORED_MAY_BE_USED ? NULL : &always},
                    ldc_bytes_all(operand), &(LdcCondition){0});
     }
 }
@@ -314,7 +321,7 @@ LdcUses *ldc_uses_new(LdcSlicer *slicer)
         LLVMValueRef value = g_ptr_array_steal_index(open, open->len - 1);
         LdcUse *use = g_hash_table_lookup(uses->by_value, value);
         use->is_open = false;
-        pass_on(&finder, value, use);
+        propagate(&finder, value, use);
     }
     return uses;
 }

@@ -1,4 +1,5 @@
-// Which bytes of each value reach a store to a buffer, an address or a branch.
+// Finds which bytes of each value are used, which means that they reach a store to a buffer, an
+// address or a branch.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/demands.h"
@@ -12,20 +13,21 @@ struct LdcUseStep {
     const LdcUseStep *next; // NULL after the last
 };
 
-// Bytes that are surely used if the work-item takes these steps after it has made the value.
+// A route from a value to a use: the bytes are surely used if the work-item takes these steps after
+// it has computed the value.
 typedef struct {
     LdcBytes bytes;
-    LdcBytes passed; // those that the value's operands have heard of
+    LdcBytes propagated; // those that have been propagated to the value's operands
     const LdcUseStep *first;
     bool is_carried; // the first may come in a later iteration of a loop around the value
 } LdcRoute;
 
 typedef struct {
-    LdcBytes used;                     // may be
-    LdcBytes sure;                     // are, whenever the value is made
-    LdcBytes used_passed, sure_passed; // as in a route
-    GArray *routes;                    // of LdcRoute, for some of the others; may be NULL
-    bool is_open;                      // its operands have yet to hear of a change
+    LdcBytes used;                             // possibly used
+    LdcBytes sure;                             // surely used whenever the value is computed
+    LdcBytes used_propagated, sure_propagated; // as in a route
+    GArray *routes;                            // of LdcRoute, for some of the others; may be NULL
+    bool is_open;                              // a change has yet to be propagated to its operands
 } LdcUse;
 
 // Adds nodes to `slicer`, which is therefore not the one that writes the slice.

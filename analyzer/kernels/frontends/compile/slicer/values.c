@@ -1,4 +1,5 @@
-// Translates one lane of an LLVM value into nodes, on demand: what nobody asks for is sliced away.
+// Translates one lane of an LLVM value into nodes, on demand. A value that is never asked for stays
+// out of the slice.
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"
 #include "analyzer/kernels/frontends/compile/slicer/slicer.h"
 #include "analyzer/kernels/limits.h"
@@ -38,7 +39,8 @@ LdcNodeId ldc_slicer_unmodelled(LdcSlicer *slicer, LLVMValueRef user, unsigned l
     unsigned width = width_of(user, lane);
     unsigned count =
         LLVMIsACallInst(user) ? LLVMGetNumArgOperands(user) : (unsigned)LLVMGetNumOperands(user);
-    // The first link tells apart different functions of the same operands.
+    // The chain starts with a unique constant, so that different functions of the same operands get
+    // different nodes.
     LdcNodeId chain = ldc_node_constant(&slicer->nodes, 64, slicer->nodes.list->len);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef operand = LLVMGetOperand(user, i);
