@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/recorder/protocol.h"
@@ -50,7 +51,7 @@ static uint64_t word_at(const Ring *ring, uint64_t offset)
 }
 
 // Returns the bytes of the sub-buffer at `position`, or NULL.
-static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover)
+static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover, bool *is_torn)
 {
     uint64_t size = ring->sub_buffer_size;
     uint64_t number = position / size;
@@ -67,6 +68,15 @@ static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *le
     uint64_t committed = word_at(ring, counters) - earlier;
     uint64_t whole = word_at(ring, counters + ring->offset.commit_sequence) - earlier;
     uint64_t reserved = word_at(ring, ring->offset.produced) - position;
+    const void *bytes = bytes_at(ring, word_at(ring, pages + ring->offset.pages_data), size);
+    *is_torn = committed != MIN(reserved, size);
+    // Since version 1 a sub-buffer has one writer at a time, and the others go on to the next. So
+    // what is committed comes first, and nothing whole lies behind the tear.
+    if (ring->major >= 1 && *is_torn && committed < size) {
+        uint64_t first = MAX(committed, sizeof(LdcPacketHeader));
+        *leftover = (LdcLeftover){number, first, first, 0};
+        return bytes;
+    }
     // The size of the content lies before the reference to it: an index, then the offset.
     uint64_t content = word_at(ring, pages + ring->offset.pages_data - 2 * sizeof(uint64_t));
     if (reserved < size)
@@ -78,7 +88,7 @@ static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *le
         (whole > content && whole < size))
         content = size;
     *leftover = (LdcLeftover){number, content, whole <= size ? whole : 0, reserved - committed};
-    return bytes_at(ring, word_at(ring, pages + ring->offset.pages_data), size);
+    return bytes;
 }
 
 static bool is_known(const Ring *ring)
@@ -94,9 +104,10 @@ static void save(const Ring *ring, const char *folder)
     uint64_t consumed = word_at(ring, ring->offset.consumed);
     uint64_t left = word_at(ring, ring->offset.produced) - consumed;
     LdcLeftover leftover;
-    const LdcPacketHeader *header = describe(ring, 0, &leftover);
+    bool is_torn;
+    const LdcPacketHeader *header = describe(ring, 0, &leftover, &is_torn);
     if (!left || left > ring->ring_size || !header || header->magic != LDC_PACKET_MAGIC ||
-        !describe(ring, consumed, &leftover) || !leftover.uncommitted)
+        !describe(ring, consumed, &leftover, &is_torn) || !is_torn)
         return;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" LDC_LEFTOVER_PREFIX "XXXXXX", folder);
@@ -105,7 +116,7 @@ static void save(const Ring *ring, const char *folder)
         return;
     bool is_written = write(descriptor, header, sizeof *header) == sizeof *header;
     for (uint64_t done = 0; is_written && done < left; done += ring->sub_buffer_size) {
-        const void *bytes = describe(ring, consumed + done, &leftover);
+        const void *bytes = describe(ring, consumed + done, &leftover, &is_torn);
         is_written = bytes && write(descriptor, &leftover, sizeof leftover) == sizeof leftover &&
                      write(descriptor, bytes, leftover.size) == (ssize_t)leftover.size;
     }

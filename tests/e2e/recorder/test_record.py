@@ -286,11 +286,11 @@ def test_beside_a_system_daemon(ldchecker, storm, tmp_path):
     """That daemon is this test's own: it sees a private /run and ends with the namespace."""
     script = """mount -t tmpfs none /dev/shm && mount -t tmpfs none /run &&
                 lttng-sessiond --no-kernel --background && lttng create theirs --no-output &&
-                "$@" && lttng list && ls /dev/shm"""
+                "$@" && lttng --mi xml list && ls /dev/shm"""
     result = execute("unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", script,
                      "sh", ldchecker.path, "record", "-o", tmp_path / "t", storm, "launch", 3,
                      env={"LTTNG_HOME": str(tmp_path)})
     assert result.returncode == 0, result.stderr
-    assert "1) theirs" in result.stdout and "2) " not in result.stdout
+    assert "<name>theirs</name>" in result.stdout and result.stdout.count("<session>") == 1
     assert "lttng-ust-wait" in result.stdout
     assert_whole(Trace(ldchecker, tmp_path / "t"), 4)
