@@ -19,7 +19,7 @@ demo: all
 
 test: override CMAKE_OPTIONS += -DLDCHECKER_TESTS=ON
 test: all
-	@.ci/install-packages "$$(cat tests/packages.txt)"
+	@.ci/install-packages "$$(cat $(BUILD)/tests/packages.txt)"
 	@: >$(BUILD)/skipped.txt
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_OPTIONS); \
 	status=$$?; echo "Skipped tests: $$(wc -l <$(BUILD)/skipped.txt)"; cat $(BUILD)/skipped.txt; exit $$status

@@ -31,9 +31,10 @@ static uint64_t whole_since(const char *path)
     LdcPacketHeader header;
     while (file && fread(&header, sizeof header, 1, file) == 1 &&
            header.packet_bits / 8 >= sizeof header) {
-        if (header.number != expected)
-            since = header.begin;
-        expected = header.number + 1;
+        if (header.number == expected || !expected || !ldc_packet_is_empty(&header)) {
+            since = header.number == expected ? since : header.begin;
+            expected = header.number + 1;
+        }
         if (fseeko(file, (off_t)(header.packet_bits / 8 - sizeof header), SEEK_CUR) != 0)
             break;
     }

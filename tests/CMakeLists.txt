@@ -2,6 +2,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
 add_compile_definitions(CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
+configure_file(packages.txt packages.txt @ONLY)
+
 # ldchecker_unit_test(NAME SOURCES file... LIBRARIES target...)
 function(ldchecker_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")

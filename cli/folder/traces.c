@@ -87,8 +87,8 @@ static bool read_header(const char *path, LdcPacketHeader *header)
 
 static bool is_one_empty_packet(const LdcPacketHeader *header, off_t size)
 {
-    return header->content_bits == sizeof *header * 8 &&
-           header->packet_bits / 8 == (uint64_t)size && header->discarded_events == 0;
+    return ldc_packet_is_empty(header) && header->packet_bits / 8 == (uint64_t)size &&
+           header->discarded_events == 0;
 }
 
 // Maps the name of each stream to whether any of its files holds something. A file with no header

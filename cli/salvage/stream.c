@@ -34,7 +34,8 @@ static bool is_plausible(const LdcMetadata *metadata, const LdcPacketHeader *hea
         (header->content_bits | header->packet_bits) % 8)
         return false;
     return !last || (header->stream_class == last->stream_class && header->stream == last->stream &&
-                     header->begin >= last->end && header->number >= last->number &&
+                     header->begin >= last->end &&
+                     (header->number >= last->number || ldc_packet_is_empty(header)) &&
                      header->discarded_events >= last->discarded_events);
 }
 

@@ -2,6 +2,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -22,9 +23,13 @@ KILLED = -signal.SIGKILL
 
 def execute(*command, env=None, **options):
     """Runs a command to its end and captures its output. `env` is added to the environment."""
-    return subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                          errors="replace", timeout=HANG_SECONDS,
-                          env={**os.environ, **(env or {})}, **options)
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                            errors="replace", timeout=HANG_SECONDS,
+                            env={**os.environ, **(env or {})}, **options)
+    # See require() in programs/case.h.
+    if lack := re.search(r"(?m)^case: (the device lacks .*)", result.stderr):
+        pytest.skip(lack[1])
+    return result
 
 
 @dataclass
@@ -129,6 +134,19 @@ def compile_program(tmp_path_factory):
         return built[key]
 
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def newer_opencl_c(compile_program):
+    """newer_opencl_c(source) gives the build option for OpenCL C 2.0, or else for 3.0."""
+    lacking = execute(compile_program("features.c")).stdout.splitlines()
+
+    def option_for(source):
+        if "variables at program scope" in lacking and re.match(r" *global ", source):
+            pytest.skip("the device lacks variables at program scope")
+        return "-cl-std=CL3.0" if "OpenCL C 2.0" in lacking else "-cl-std=CL2.0"
+
+    return option_for
 
 
 @pytest.fixture(scope="session")

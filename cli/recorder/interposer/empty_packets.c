@@ -1,20 +1,41 @@
-// Runs in LTTng's consumer, which closes a sub-buffer of each ring at every snapshot, even an empty
-// one. A few snapshots of a hung program would so overwrite all that it has written.
+// Runs in LTTng's consumer, which adds an empty packet to each idle ring at every snapshot.
 #include <dlfcn.h>
+#include <lttng/ust-ctl.h>
 #include <lttng/ust-version.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "tracepoints/ring.h"
 
-// Later releases write that empty packet outside the ring, and fail if a flush is refused.
-#if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION < 14
-__attribute__((visibility("default"))) int lttng_ust_ctl_flush_buffer(void *stream,
-                                                                      int unless_empty);
-int lttng_ust_ctl_flush_buffer(void *stream, int unless_empty)
+#define INTERPOSED __attribute__((visibility("default")))
+
+static bool has_ring(void)
 {
     const char *ring = getenv(TRACE_RING_VARIABLE);
-    int (*flush)(void *, int);
+    return ring && *ring;
+}
+
+#if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION < 14
+// The packet takes a sub-buffer, so a few snapshots of a hung program would overwrite all that it
+// has written. LTTng closes no empty sub-buffer of a producer that is active.
+INTERPOSED int lttng_ust_ctl_flush_buffer(struct lttng_ust_ctl_consumer_stream *stream,
+                                          int producer_active)
+{
+    __typeof__(lttng_ust_ctl_flush_buffer) *flush;
     *(void **)&flush = dlsym(RTLD_NEXT, "lttng_ust_ctl_flush_buffer");
-    return flush(stream, unless_empty || (ring && *ring));
+    return flush(stream, producer_active || has_ring());
+}
+#else
+// The packet is made outside the ring, and may get a wrong number, which readers take for a loss.
+INTERPOSED int
+lttng_ust_ctl_flush_events_or_populate_packet(struct lttng_ust_ctl_consumer_stream *stream,
+                                              struct lttng_ust_ctl_consumer_packet *packet,
+                                              bool *packet_populated, bool *flush_done)
+{
+    __typeof__(lttng_ust_ctl_flush_events_or_populate_packet) *flush;
+    *(void **)&flush = dlsym(RTLD_NEXT, "lttng_ust_ctl_flush_events_or_populate_packet");
+    int result = flush(stream, packet, packet_populated, flush_done);
+    *packet_populated &= !has_ring();
+    return result;
 }
 #endif

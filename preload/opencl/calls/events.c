@@ -22,6 +22,7 @@ struct event {
 };
 
 static atomic_size_t unset_events, awaited_events;
+static atomic_bool has_cancelled;
 
 static void describe(struct object *object, bool restated)
 {
@@ -134,6 +135,11 @@ bool events_may_cancel(void)
     return awaited_events > 0;
 }
 
+bool events_have_cancelled(void)
+{
+    return has_cancelled;
+}
+
 // Returns whether a command waits for the user event.
 static bool mark_set(cl_event handle)
 {
@@ -180,6 +186,8 @@ cl_int wrap_clSetUserEventStatus(struct call *call, cl_event event, cl_int execu
     EMIT_CALL(call, signal, .event = WORD(event), .status = execution_status);
     // Before the driver, after which another thread may release the event.
     bool was_awaited = execution_status <= CL_COMPLETE && mark_set(event);
+    if (execution_status < CL_COMPLETE)
+        has_cancelled = true;
     forward_clSetUserEventStatus(call, event, execution_status);
     awaited_events -= was_awaited;
     return call->status;

@@ -18,3 +18,6 @@ void events_note_waits(struct trace_list waits);
 // Whether some command waits for a user event that is not set yet, and may still be set to an
 // error.
 bool events_may_cancel(void);
+// Whether a user event was ever set to an error, which also cancels commands that wait for it
+// later.
+bool events_have_cancelled(void);

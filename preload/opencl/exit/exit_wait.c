@@ -49,6 +49,11 @@ static void CL_CALLBACK on_start(cl_event launch, cl_int status, void *unused)
 
 static void watch_start(cl_event launch)
 {
+    // A cancelled launch never starts, and PoCL 7 aborts if a callback for that is left over. This
+    // is asked after the enqueue, since the launch itself may be the first to wait for a user
+    // event.
+    if (events_may_cancel() || events_have_cancelled())
+        return;
     owner = getpid();
     exits_first_handler = wait_for_starts;
     if (unstarted++ == 0)
@@ -60,7 +65,6 @@ static void watch_start(cl_event launch)
 static void choose_launch(struct launch *launch)
 {
     const struct queue *queue = queues_find(launch->command.queue);
-    // Commands that wait for a user event may never run.
     if (queue && queue->feature_state[slot] && !events_may_cancel())
         launch->watch_event = watch_start;
 }

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from conftest import ROOT, execute
+from skips import require_program
 
 PAGES = sorted(path.stem for path in (ROOT / "docs/man").glob("*.txt"))
 
@@ -51,7 +52,7 @@ def test_a_page_is_whole(build, ldchecker, name):
 
 
 def test_the_rules_are_listed(build, ldchecker):
-    listed = re.findall(r"^ {7}([a-z-]+) \(", read_page(build, "explain")["RULES"], re.MULTILINE)
+    listed = re.findall(r"^ {5,7}([a-z-]+) \(", read_page(build, "explain")["RULES"], re.MULTILINE)
     assert listed == [line.split()[0] for line in ldchecker("explain").stdout.splitlines()]
 
 
@@ -61,6 +62,8 @@ def test_the_examples_run(build, shell, name):
     examples = re.findall(r"^ {8,}(\S.*)", read_page(build, name)["EXAMPLES"], re.MULTILINE)
     assert examples
     for line in examples:
+        if "--deep" in line:
+            require_program("oclgrind")
         # The program has a fault.
         finds = re.search(r"--error-exitcode|--gen-suppressions|--format sarif", line)
         status, messages = shell(line)

@@ -28,7 +28,9 @@ def field(package, name):
 
 
 def names(package, relation):
-    return set(re.findall(r"(?:^|[,|] )([^ ,]+)", field(package, relation)))
+    """Without the suffix that Debian 13 gave to some libraries, for their 64-bit time."""
+    return {name.removesuffix("t64")
+            for name in re.findall(r"(?:^|[,|] )([^ ,]+)", field(package, relation))}
 
 
 def test_control_fields(package, ldchecker):

@@ -26,7 +26,7 @@ blur(queue, values.shape, None, source, target, np.int32(2))  # second
 def total(_):
     result = np.empty_like(values)
     cl.enqueue_copy(queue, result, target)  # read
-    return result.sum()
+    return float(result.sum())
 
 
 with ThreadPoolExecutor(4) as pool:

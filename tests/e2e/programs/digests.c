@@ -16,24 +16,24 @@ static const char source[] =
 
 static cl_mem place(const char *where, char *bytes, size_t size)
 {
-    static const cl_image_format format = {CL_R, CL_FLOAT};
     if (!strcmp(where, "host"))
         return clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, memmove(bytes + 4, bytes, size),
                               NULL);
     if (!strcmp(where, "image"))
-        return clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &format, IMAGE_WIDTH,
+        return clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, one_float_a_pixel(), IMAGE_WIDTH,
                                size / IMAGE_WIDTH / sizeof(float), 0, bytes, NULL);
     if (!strcmp(where, "row")) {
         cl_image_desc row = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER,
                              .image_width = size / sizeof(float),
                              .buffer = new_buffer(CL_MEM_HOST_NO_ACCESS, size, bytes)};
-        return clCreateImage(context, 0, &format, &row, NULL, NULL);
+        return clCreateImage(context, 0, one_float_a_pixel(), &row, NULL, NULL);
     }
     if (!strcmp(where, "rows")) {
         cl_image_desc rows = {.image_type = CL_MEM_OBJECT_IMAGE1D_ARRAY,
                               .image_width = IMAGE_WIDTH,
                               .image_array_size = size / IMAGE_WIDTH / sizeof(float)};
-        return clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &rows, bytes, NULL);
+        return clCreateImage(context, CL_MEM_COPY_HOST_PTR, one_float_a_pixel(), &rows, bytes,
+                             NULL);
     }
     if (!strcmp(where, "sub")) {
         cl_mem whole = new_buffer(0, SUB_ORIGIN + size + 8, bytes - SUB_ORIGIN);

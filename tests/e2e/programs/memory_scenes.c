@@ -1,6 +1,5 @@
 // Scenes on bounds, unwritten bytes, values, arguments and lifetimes.
 #include "scenes.h"
-#include <CL/cl_ext.h>
 #include <math.h>
 
 static void before_the_start(void)
@@ -242,18 +241,39 @@ static void native_kernel_writes(void)
     download(queue, v, 0, BYTES);
 }
 
+// 0 if the device lacks the extension.
+static cl_version version_of(const char *extension)
+{
+    cl_name_version listed[256] = {0};
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof listed, listed, NULL);
+    for (size_t i = 0; i < sizeof listed / sizeof *listed; i++)
+        if (strcmp(listed[i].name, extension) == 0)
+            return listed[i].version;
+    return 0;
+}
+
 static void command_buffer_writes(void)
 {
     cl_mem v = blank();
-#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))
-    cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &queue, NULL, NULL);
-    MUST(EXTENSION(clCommandFillBufferKHR)(commands, NULL, v, "abcd", 4, 0, BYTES, 0, NULL, NULL,
-                                           NULL));
-    MUST(EXTENSION(clFinalizeCommandBufferKHR)(commands));
-    MUST(EXTENSION(clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, NULL));
+    // The extension is provisional, so its headers differ. Revision 0.9.5 added `properties`.
+#define EXTENSION(name) clGetExtensionFunctionAddressForPlatform(platform, "cl" #name "KHR")
+    cl_version revision = version_of("cl_khr_command_buffer");
+    require(revision && revision < CL_MAKE_VERSION(0, 9, 5), "cl_khr_command_buffer up to 0.9.4");
+    void *(*create)(cl_uint, const cl_command_queue *, void *, cl_int *) =
+        EXTENSION(CreateCommandBuffer);
+    cl_int (*fill)(void *, cl_command_queue, cl_mem, const void *, size_t, size_t, size_t, cl_uint,
+                   void *, void *, void *) = EXTENSION(CommandFillBuffer);
+    cl_int (*finalize)(void *) = EXTENSION(FinalizeCommandBuffer);
+    cl_int (*enqueue)(cl_uint, void *, void *, cl_uint, void *, void *) =
+        EXTENSION(EnqueueCommandBuffer);
+    cl_int (*release)(void *) = EXTENSION(ReleaseCommandBuffer);
+    void *commands = create(1, &queue, NULL, NULL);
+    MUST(fill(commands, NULL, v, "abcd", 4, 0, BYTES, 0, NULL, NULL, NULL));
+    MUST(finalize(commands));
+    MUST(enqueue(0, NULL, commands, 0, NULL, NULL));
     download(queue, v, 0, BYTES);
     MUST(memcmp(host + ITEMS - 1, "abcd", 4));
-    MUST(EXTENSION(clReleaseCommandBufferKHR)(commands));
+    MUST(release(commands));
     download(queue, faulty ? blank() : v, 0, BYTES);
 }
 

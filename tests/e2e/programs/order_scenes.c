@@ -244,8 +244,8 @@ static void mapped_shared_memory_as_host_memory(void)
 static void one_layer_with_a_slice_pitch(void)
 {
     cl_image_desc layer = {CL_MEM_OBJECT_IMAGE2D_ARRAY, 8, 8, .image_array_size = 1};
-    cl_mem image = keep(clCreateImage(context, CL_MEM_COPY_HOST_PTR,
-                                      &(cl_image_format){CL_R, CL_FLOAT}, &layer, host, NULL));
+    cl_mem image =
+        keep(clCreateImage(context, CL_MEM_COPY_HOST_PTR, one_float_a_pixel(), &layer, host, NULL));
     cl_mem v = zeros();
     MUST(clEnqueueReadImage(queue, image, CL_FALSE, (size_t[]){0, 0, 0}, (size_t[]){8, 8, 1}, 0,
                             faulty ? 0 : BYTES, host, 0, NULL, NULL));

@@ -110,7 +110,7 @@ static void creations(void)
     size_t zero[3] = {0};
     clEnqueueCopyImage(queue, image, bytes, zero, zero, SIZES(1, 1, 1), NO_EVENTS);
     // says: image #1 has the format {CL_RGBA, CL_FLOAT}, but image #3 has {CL_RGBA, CL_UNORM_INT8}
-    clEnqueueCopyBuffer(queue, buffer, part, 100, 0, 64, NO_EVENTS);
+    clEnqueueCopyBuffer(queue, SUB_BUFFER(buffer, 0, 0, 256), part, 100, 0, 64, NO_EVENTS);
     // says: the source, bytes 100 to 163 of buffer #0, overlaps the destination, bytes 128 to 191
 }
 

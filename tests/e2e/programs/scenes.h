@@ -45,7 +45,7 @@ static inline cl_mem part_of(cl_mem whole, size_t origin, size_t size)
 // 8 by 8 floats.
 static inline cl_mem picture(cl_mem_flags flags)
 {
-    return keep(clCreateImage2D(context, flags, &(cl_image_format){CL_R, CL_FLOAT}, 8, 8, 0,
+    return keep(clCreateImage2D(context, flags, one_float_a_pixel(), 8, 8, 0,
                                 flags & CL_MEM_COPY_HOST_PTR ? host : NULL, NULL));
 }
 

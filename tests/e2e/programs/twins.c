@@ -91,8 +91,7 @@ static cl_mem old_image(void)
     float pixels[COUNT];
     memset(pixels, 1 + twin, sizeof pixels);
     cl_image_desc row = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = COUNT};
-    return clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_FLOAT}, &row,
-                         pixels, NULL);
+    return clCreateImage(context, CL_MEM_COPY_HOST_PTR, one_float_a_pixel(), &row, pixels, NULL);
 }
 
 // Only in what means nothing.

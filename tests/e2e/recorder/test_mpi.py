@@ -12,7 +12,8 @@ MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none
 
 @pytest.fixture(scope="module")
 def program(compile_program):
-    return compile_program("ranks.c", libraries=("-lOpenCL", "-l:libmpi.so.40"))
+    return compile_program("ranks.c", "-Wl,--copy-dt-needed-entries",
+                           libraries=("-lOpenCL", "-l:libmpi.so.40"))
 
 
 def launches_by_rank(trace, *options):

@@ -167,20 +167,20 @@ def test_every_kind_of_argument(replay, tmp_path):
     assert "the 'image' and 'size' of 'in' differ" in replay(2, folder)
 
 
-def test_a_struct_that_holds_a_pointer(replay, tmp_path):
+def test_a_struct_that_holds_a_pointer(replay, tmp_path, newer_opencl_c):
     source = """typedef struct { global int *next; float weight; } node;
     kernel void grow(global node *nodes) { nodes->weight += 1; }"""
     node = {"names": ["next", "weight"], "formats": ["|V8", "<f4"], "offsets": [0, 8],
             "itemsize": 16}
     folder = write(tmp_path, source, [memory("nodes", pack("<Qf4x", 0, 1), pack("<Qf4x", 0, 3),
-                                             node)], "<1><1>", options="-cl-std=CL2.0")
+                                             node)], "<1><1>", options=newer_opencl_c(source))
     assert "index 0, field weight: 2, captured 3" in replay(1, folder)
 
 
-def test_repeats_that_disagree(replay, tmp_path):
+def test_repeats_that_disagree(replay, tmp_path, newer_opencl_c):
     source = "global int runs; kernel void count(global int *out) { *out = ++runs; }"
     write(tmp_path, source, [memory("out", ints(0), ints(1), "<i4")], "<1><1>",
-          options="-cl-std=CL2.0")
+          options=newer_opencl_c(source))
     assert "disagree: 2 of 2 differ from the first run, in 'out'" in replay(
         1, tmp_path, "--repeat", "3")
 

@@ -9,12 +9,13 @@ SETTER = "kernel void set(float x) { kept = x; }"
 
 
 @pytest.fixture
-def launch(compile_program, record):
+def launch(compile_program, record, newer_opencl_c):
     """launch(body) records one launch. The body starts at line 2, and p[i] is i - 4."""
     def launch_body(body, before="", second="ulong", options=()):
         source = (f"{before} kernel void k(global float *p, global {second} *q) {{"
                   f" int i = get_global_id(0);\n{body} }}")
-        return record(compile_program("launch_once.c"), source, "-cl-std=CL2.0", options=options)
+        return record(compile_program("launch_once.c"), source, newer_opencl_c(source),
+                      options=options)
 
     return launch_body
 
