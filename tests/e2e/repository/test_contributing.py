@@ -13,7 +13,7 @@ SOURCES = ["analyzer", "cli", "docs", "include", "packaging", "plugins", "preloa
 LAUNCHER = """#!/bin/bash
 object=$PWD/${@: -3:1}
 built=$BUILT/${object#"$COPY"/}
-[[ -f $built && $built != */rules/rules.c.o && $built != */views/manual.c.o ]] &&
+[[ -f $built && $built != */rules/rules.c.o && $built != */check/manual.c.o ]] &&
     exec cp "$built" "$object"
 exec "$@"
 """
@@ -33,7 +33,7 @@ int main(void) {
 
 
 def follow_guide(copy):
-    files = re.findall(r"(?ms)`(\w+/\w+/\w+\.c)`[^\n]*\n\n *```c\n(.*?)^ *```", GUIDE)
+    files = re.findall(r"(?ms)`([\w/]+\.c)`[^\n]*\n\n *```c\n(.*?)^ *```", GUIDE)
     assert len(files) == 2
     for name, code in files:
         assert not (copy / name).exists()
