@@ -13,8 +13,9 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { STAGING_BYTES = 16 << 20 };
+enum { STAGING_BYTES = 16 << 20, CALLBACK_POLLS = 100, POLL_MICROSECONDS = 1000 };
 
 // Which argument of which launch, and when.
 struct place {
@@ -29,13 +30,14 @@ struct place {
 struct capture {
     struct pending_result result;
     struct place place;
-    atomic_uint references; // the cargo's and the callback's
+    atomic_uint references; // the chain's and the callback's
     lock_t lock;
     uint64_t *words; // NULL once written
     size_t size;
     bool is_whole; // the driver took all of its reads
 };
 
+static atomic_int awaited_callbacks, polls_left;
 static _Thread_local bool is_within_limit; // of the launch that this thread is in
 
 static void record(struct place place, enum trace_capture_kind kind, struct trace_list numbers)
@@ -84,6 +86,31 @@ static void CL_CALLBACK on_read(cl_event event, cl_int status, void *capture)
     (void)event;
     write_contents(capture, status == CL_COMPLETE);
     unref(capture);
+    awaited_callbacks--;
+}
+
+// The reads of a released queue are written only by their callbacks. PoCL 7 runs those on a thread
+// of its own, some time after the program's wait has returned, and drops them with the last
+// context. So the waits that follow a queue's release give them a limited time.
+static void allow_for_callbacks(struct queue *queue)
+{
+    (void)queue;
+    polls_left = awaited_callbacks ? CALLBACK_POLLS : 0;
+}
+
+static void wait_for_callbacks(void)
+{
+    ISOLATED;
+    while (awaited_callbacks && polls_left > 0 && polls_left-- > 0)
+        usleep(POLL_MICROSECONDS);
+}
+
+static bool write_when_read(cl_event read, struct capture *capture)
+{
+    awaited_callbacks++;
+    bool is_set = DRIVER.clSetEventCallback(read, CL_COMPLETE, on_read, capture) == CL_SUCCESS;
+    awaited_callbacks -= !is_set;
+    return is_set;
 }
 
 static bool read_buffer(struct chain *chain, cl_mem buffer, size_t size, void *to)
@@ -166,8 +193,7 @@ static bool take(struct chain *chain, const struct memory_argument *argument)
     struct memory_argument source = buffer_images_unwrap(*argument);
     capture->is_whole = read_whole(chain, &source, size, words);
     chain_add_result(chain, &capture->result);
-    if (!capture->is_whole ||
-        DRIVER.clSetEventCallback(chain->last, CL_COMPLETE, on_read, capture) != CL_SUCCESS)
+    if (!capture->is_whole || !write_when_read(chain->last, capture))
         capture->references--;
     return capture->is_whole;
 }
@@ -268,5 +294,7 @@ void captures_attach(void)
     if (!settings.captures.count)
         return;
     launch_plan_add_feature(&feature);
+    HOOKS_ADD(queue_released, allow_for_callbacks);
+    HOOKS_ADD(collect, wait_for_callbacks);
     hooks.keeps_binaries = true;
 }

@@ -1,5 +1,6 @@
 // Scenes for --guard. Those that print must print the same with it and without.
 #include "scenes.h"
+#include <semaphore.h>
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -134,8 +135,31 @@ static uint64_t ask(cl_mem memory, cl_mem_info name)
     return status ? (uint64_t)status : value;
 }
 
+static void CL_CALLBACK post(cl_mem memory, void *semaphore)
+{
+    (void)memory;
+    sem_post(semaphore);
+}
+
+// PoCL 7 runs destructor callbacks in turn on a thread of its own, and frees the buffer after that.
+static void wait_for_destructors(void)
+{
+    enum { LONGEST_CHAIN = 3 };
+    static sem_t destroyed;
+    sem_init(&destroyed, 0, 0);
+    cl_context apart = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    for (int i = 0; i < LONGEST_CHAIN; i++) {
+        cl_mem last = clCreateBuffer(apart, 0, 1, NULL, NULL);
+        MUST(clSetMemObjectDestructorCallback(last, post, &destroyed));
+        MUST(clReleaseMemObject(last));
+        sem_wait(&destroyed);
+    }
+    MUST(clReleaseContext(apart));
+}
+
 static cl_uint context_references(void)
 {
+    wait_for_destructors();
     cl_uint count = 0;
     MUST(clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL));
     return count;

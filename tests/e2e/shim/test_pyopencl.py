@@ -53,6 +53,10 @@ def test_a_ring_that_has_wrapped_still_knows_the_lines(record, cache):
 
 
 def test_a_script_that_insists_on_the_cache_is_told_the_cure(record, cache):
+    if execute(PYTHON, "-c", "from pyopencl.characterize import has_src_build_cache as has\n"
+               "from pyopencl import get_platforms\n"
+               "print(has(get_platforms()[0].get_devices()[0]))").stdout == "True\n":
+        pytest.skip("this PyOpenCL leaves caching to PoCL")
     trace = record("env", "-u", "PYOPENCL_NO_CACHE", PYTHON, SCRIPT, 1, env=cache[0])
     report = trace.check()
     assert report["unanalyzed_launches"] == 2

@@ -82,9 +82,13 @@ def graph(trace):
     result = execute("dot", "-Tjson", path)
     assert (result.returncode, result.stderr) == (0, "")
     whole = json.loads(result.stdout)
+    # Newer releases of Graphviz double each backslash in this format alone.
+    probe = execute("dot", "-Tjson", input=r'graph { a [label="\\"] }').stdout
+    backslash = json.loads(probe)["objects"][0]["_ldraw_"][-1]["text"]
 
     def lines(item):
-        return [step["text"] for step in item["_ldraw_"] if step["op"] == "T"]
+        return [step["text"].replace(backslash, "\\")
+                for step in item["_ldraw_"] if step["op"] == "T"]
 
     nodes = {item["_gvid"]: lines(item) for item in whole["objects"] if "nodes" not in item}
     edges = [(nodes[edge["tail"]][0], nodes[edge["head"]][0], edge["class"])
