@@ -7,7 +7,7 @@ target_link_libraries(ldchecker-replay-common PUBLIC ldchecker-files ldchecker-v
                       PRIVATE sanitizers)
 
 # Only the runner links OpenCL. It has no sanitizers: a driver's crashes and leaks are not ours.
-add_executable(ldchecker-replay-opencl ${runner} runner/opencl.c
+add_executable(ldchecker-replay-opencl ${runner} runner/opencl.c runner/opencl_status.c
                runner/opencl_arguments.c runner/opencl_build.c runner/opencl_device.c)
 add_dependencies(ldchecker-replay-opencl traced-functions)
 target_link_libraries(ldchecker-replay-opencl PRIVATE PkgConfig::GLIB PkgConfig::JSON OpenCL m)

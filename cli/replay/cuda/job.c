@@ -8,26 +8,12 @@
 #include "analyzer/model/text.h"
 #include "cli/common/errors.h"
 #include "cli/common/installation.h"
+#include "cli/replay/cuda/relocation.h"
 #include "cli/replay/cuda/sanitizer.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"
 
 #define MALFORMED "'%s/" LDC_CAPTURE_MANIFEST "' is malformed: "
-
-static bool check_strays(const LdcReplayCapture *capture, bool refuses_unsure, GError **error)
-{
-    for (size_t i = 0; i < capture->count; i++) {
-        json_object *stray = json_object_object_get(capture->arguments[i].description, "stray");
-        bool is_sure = ldc_json_flag(stray, "sure");
-        if (is_sure || (stray && refuses_unsure))
-            return ldc_fail(error,
-                            "'%s' cannot be replayed: '%s' %s a pointer, at byte %zu, to memory "
-                            "that was not captured, and it cannot be relocated",
-                            capture->folder, capture->arguments[i].name,
-                            is_sure ? "holds" : "may hold", ldc_json_size(stray, "offset"));
-    }
-    return true;
-}
 
 // Refuses a capture that no CUDA launch could have left, or that surely cannot be relocated.
 static bool check_capture(const LdcReplayJob *job, GError **error)
@@ -55,7 +41,7 @@ static bool check_capture(const LdcReplayJob *job, GError **error)
                             "be a multiple of a block's, and less than 2^31 times that",
                             capture->folder);
     }
-    return check_strays(capture, false, error);
+    return ldc_cuda_check_relocation(capture, false, error);
 }
 
 static const char *module_name(json_object *program)
@@ -95,9 +81,9 @@ static bool stage_module(LdcReplayJob *job, json_object *program, const char *fo
     return ldc_scratch_write(job->scratch, LDC_REPLAY_MODULE, image->str, size + 1, error);
 }
 
-bool ldc_cuda_job_is_relocated(const LdcReplayJob *job, GError **error)
+static bool check_outcome(const LdcReplayJob *job, GError **error)
 {
-    return check_strays(&job->capture, true, error);
+    return ldc_cuda_check_relocation(&job->capture, true, error);
 }
 
 static void note_gaps(LdcReplayJob *job)
@@ -129,7 +115,7 @@ const LdcReplayInterface ldc_replay_cuda = {
     .runner_needs = LDC_CUDA_NEEDS,
     .check_capture = check_capture,
     .stage_program = stage_module,
-    .check_outcome = ldc_cuda_job_is_relocated,
+    .check_outcome = check_outcome,
     .note_gaps = note_gaps,
     .examine = ldc_sanitizer_examine,
     .deep_verdict = LDC_REPLAY_SANITIZED,

@@ -7,7 +7,7 @@
 #include "analyzer/kernels/json.h"
 #include "analyzer/model/text.h"
 #include "cli/common/errors.h"
-#include "cli/replay/cuda/job.h"
+#include "cli/replay/cuda/relocation.h"
 
 // How far from a pointer an address is still blamed on it.
 #define REACH (UINT64_C(1) << 30)
@@ -141,7 +141,7 @@ static bool add_overrun(const Wording *wording, const LdcReplayJob *job, GError 
     int64_t offset = 0;
     const LdcReplayArgument *argument = is_global ? locate(job, report->address, &offset) : NULL;
     if (is_global && !argument) {
-        if (!ldc_cuda_job_is_relocated(job, error))
+        if (!ldc_cuda_check_relocation(&job->capture, true, error))
             return false;
         const LdcReplayArgument *holder = find_holder(capture, report->address);
         if (holder)

@@ -20,10 +20,8 @@ NEUTRAL = [name for name in SOURCES if not name.startswith("analyzer/views/tasks
 TEXT = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
 MAX_FOLDER = 22
 
-# The first two walk a tree, with a file for each kind of node. In replay's folders, the file
-# with an interface's entry points also has a helper that the others use.
-MAY_HAVE_CIRCLES = ("analyzer/kernels/evaluate/", "analyzer/kernels/frontends/compile/",
-                    "cli/replay/cuda/", "cli/replay/runner/")
+# These walk a tree, with a file for each kind of node.
+MAY_HAVE_CIRCLES = ("analyzer/kernels/evaluate/", "analyzer/kernels/frontends/compile/")
 
 
 def place_of(name):
