@@ -1,1 +1,2 @@
 ldchecker_unit_test(values SOURCES print.c LIBRARIES ldchecker-values)
+ldchecker_unit_test(values-walk SOURCES walk.c LIBRARIES ldchecker-values)
