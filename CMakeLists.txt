@@ -75,9 +75,14 @@ if(NOT LDCHECKER_CUPTI_HEADERS)
 endif()
 
 # OpenMP's headers are copied, as Clang's own lie beside them and would clash with the compiler's.
-find_path(OMPT_HEADERS omp-tools.h HINTS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION}/include REQUIRED)
-file(COPY ${OMPT_HEADERS}/omp.h ${OMPT_HEADERS}/omp-tools.h DESTINATION openmp)
-include_directories(SYSTEM ${PROJECT_BINARY_DIR}/openmp)
+find_path(OMPT_HEADERS omp-tools.h HINTS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION}/include)
+if(OMPT_HEADERS)
+  file(COPY ${OMPT_HEADERS}/omp.h ${OMPT_HEADERS}/omp-tools.h DESTINATION openmp)
+  include_directories(SYSTEM ${PROJECT_BINARY_DIR}/openmp)
+  add_compile_definitions(LDCHECKER_OPENMP)
+else()
+  message(STATUS "OpenMP will not be recorded: that needs omp-tools.h, from LLVM's libomp")
+endif()
 
 add_subdirectory(tracepoints)
 add_subdirectory(preload)

@@ -10,25 +10,54 @@ add_custom_command(
   DEPENDS opencl/entry/generate_wrappers.py traced-functions ${OPENCL_DECLARATIONS}
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c openmp/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c)
 # These two folders are a library and a program of their own.
 list(FILTER sources EXCLUDE REGEX "/opencl/(layer|trial)/[^/]*$")
+if(OMPT_HEADERS)
+  file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
+  list(APPEND sources ${openmp})
+endif()
 file(GLOB kernels CONFIGURE_DEPENDS opencl/*/*.cl)
 ldchecker_embed(${kernels})
-add_library(ldchecker-preload MODULE ${sources} ${wrappers})
-add_dependencies(ldchecker-preload ldchecker-provider)
-# The shim is optimized in every build type: dlsym() must leave by a tail call. It has
-# clean-ups for a thread that is cancelled in the driver.
-target_compile_options(ldchecker-preload PRIVATE -O2 -ftls-model=initial-exec -fno-plt -fexceptions)
-target_link_options(ldchecker-preload PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+add_custom_target(opencl-wrappers DEPENDS ${wrappers})
+
+# ldchecker_shim(NAME compile-option...) makes a shim without its CUDA part.
+function(ldchecker_shim name)
+  add_library(${name} MODULE ${sources} ${wrappers})
+  add_dependencies(${name} opencl-wrappers ldchecker-provider ldchecker-layer)
+  # dlsym() must leave by a tail call. There are clean-ups for a thread that is cancelled in the
+  # driver.
+  target_compile_options(${name} PRIVATE ${ARGN} -foptimize-sibling-calls -fexceptions
+                         -ftls-model=initial-exec -fno-plt)
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+endfunction()
+
+# The shim is optimized in every build type.
+ldchecker_shim(ldchecker-preload -O2)
 set_target_properties(ldchecker-preload PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
 
 add_library(ldchecker-layer MODULE opencl/layer/layer.c)
-add_dependencies(ldchecker-preload ldchecker-layer)
 target_link_options(ldchecker-layer PRIVATE LINKER:-z,defs,-Bsymbolic-functions)
 set_target_properties(ldchecker-layer PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+
+# The shims of tests/e2e/shim/sanitized.py. Each finds the provider and the layer beside itself.
+function(ldchecker_sanitized_shim name sanitizers)
+  ldchecker_shim(shim-${name} -O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all ${ARGN})
+  target_link_options(shim-${name} PRIVATE -fsanitize=${sanitizers})
+  set(folder ${PROJECT_BINARY_DIR}/tests/preload/${name})
+  set_target_properties(shim-${name} PROPERTIES OUTPUT_NAME ldchecker-preload
+                        LIBRARY_OUTPUT_DIRECTORY ${folder}
+                        EXCLUDE_FROM_ALL $<NOT:$<BOOL:${LDCHECKER_SANITIZE}>>)
+  add_custom_command(TARGET shim-${name} POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E copy
+                     $<TARGET_FILE:ldchecker-provider> $<TARGET_FILE:ldchecker-layer> ${folder})
+endfunction()
+if(LDCHECKER_TESTS)
+  ldchecker_sanitized_shim(address address,undefined)
+  # ThreadSanitizer does not model a fence, and GCC warns of each.
+  ldchecker_sanitized_shim(thread thread -Wno-tsan)
+endif()
 
 if(LDCHECKER_CUPTI_HEADERS)
   set(generated ${PROJECT_BINARY_DIR}/generated/preload/cuda)

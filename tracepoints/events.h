@@ -118,7 +118,8 @@ struct trace_list {
     uint32_t count;
 };
 
-// Babeltrace's cost goes by the number of elements, so bytes travel in 64-bit words.
+// Bytes are written as 64-bit words, since Babeltrace's time to read a sequence depends on the
+// number of its elements.
 struct trace_bytes {
     const uint64_t *words; // the last one padded with zeros
     uint32_t size;

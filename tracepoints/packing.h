@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-enum { PACKING_ROOM = 256, PACKING_SLACK = 256 }; // the slack takes all fields of a fixed size
+// The slack has room for all fields of a fixed size.
+enum { PACKING_ROOM = 256, PACKING_SLACK = 256 };
 
 struct packing {
     unsigned char *end;

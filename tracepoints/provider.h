@@ -13,7 +13,8 @@ struct trace_provider {
     // Points to a value that is 0 while no LTTng session wants the events.
     const int *sessions;
 
-    // Returns that value, having made sure that it changes when a session next starts or stops.
+    // Returns that value. It first changes a value other than 0 to one that LTTng never stores, so
+    // that the next start or stop of a session is sure to change it again.
     int (*mark_sessions)(void);
 
     // Whether those sessions take events yet: they are attached a moment before they do.

@@ -116,6 +116,12 @@ bool ldc_libgomp_can_replace(const char *command, GError **error)
     return leaves_threads_unbound(error);
 }
 
+#ifdef LDCHECKER_OPENMP
+enum { HAS_OMPT_TOOL = true };
+#else
+enum { HAS_OMPT_TOOL = false };
+#endif
+
 void ldc_libgomp_tell(const char *command, bool has_no_calls)
 {
     g_autofree char *program = g_find_program_in_path(command);
@@ -123,7 +129,11 @@ void ldc_libgomp_tell(const char *command, bool has_no_calls)
     g_autoptr(GPtrArray) libraries =
         program && (user || has_no_calls) ? ldc_linkage_libraries(program, NULL, NULL) : NULL;
     if (libraries && has_tool_interface(libraries)) {
-        if (has_no_calls)
+        if (has_no_calls && !HAS_OMPT_TOOL)
+            ldc_say("'%s' is linked to libomp, but this ldchecker was built without omp-tools.h, "
+                    "and so records no OpenMP",
+                    command);
+        else if (has_no_calls)
             ldc_say("'%s' is linked to libomp, which tells nothing if OMP_TOOL turns tools off, "
                     "or if the program has ThreadSanitizer or its own ompt_start_tool",
                     command);

@@ -5,10 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef _Atomic uint64_t budget_t; // when the work may next be done
+typedef _Atomic uint64_t budget_t; // the time from which the work may be done again
 
+// The monotonic clock, in nanoseconds. It is also the trace's clock.
 uint64_t budget_now(void);
 
-// True for one thread once the work is due. The others then rest until it calls budget_spend().
+// Returns true if the work is due, and then only to one thread. For the others it is not due again
+// until that thread calls budget_spend(), or 20 ms have passed.
 bool budget_claim(budget_t *budget);
+// The work took this long, so it is not due again for 100 times as long.
 void budget_spend(budget_t *budget, uint64_t nanoseconds);

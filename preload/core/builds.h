@@ -20,11 +20,12 @@ struct build {
     enum trace_origin_kind origin;
     uint32_t units;
     struct text *texts;
-    unsigned restatement; // the last one that it was part of
+    unsigned restatement; // the value of `recorder.restatements` when it was last restated
     atomic_bool failed;
 };
 
-// Those that make, change or describe a build take NULL for it, as after a lack of memory.
+// Returns NULL where memory has run out. The functions that change, describe or count references to
+// a build accept that NULL, and do nothing.
 struct build *build_new(const void *site, enum trace_origin_kind origin);
 struct build *build_ref(struct build *build);
 void build_unref(struct build *build);
@@ -36,21 +37,22 @@ void build_add_text(struct build *build, enum trace_text_kind role, const char *
 // Adds a copy of a binary or of SPIR-V, as a unit.
 void build_add_binary(struct build *build, const void *bytes, size_t size);
 
-// Adds the units of a compiled program, and takes its device where the build has none.
+// For linking: adds the units of a compiled program. A build with no device takes the part's.
 void build_add_units(struct build *build, const struct build *part);
 
 bool build_has_same_texts(const struct build *build, const struct build *other);
 
-// The texts of a build from source as new bytes, or NULL.
+// Serializes the texts of a build from source. The caller frees the result, which may be NULL.
 void *build_pack(const struct build *build, size_t *size);
 
-// A new build with those texts, which has no site. NULL where the bytes are not of that form.
+// The reverse of build_pack(). The new build has no site. Returns NULL for malformed bytes.
 struct build *build_unpack(const void *packed, size_t size);
 
+// Writes the `build` event, and the events that hold its texts.
 void build_describe(struct build *build);
 
-// Describes the build, once in each restatement.
+// Describes the build again for a new reader, but only once however many objects share it.
 void build_restate(struct build *build);
 
-// Writes the log, and that the build failed, once.
+// Writes the compiler's log and the `build_failed` event. Later calls do nothing.
 void build_describe_failure(struct build *build, const char *log);

@@ -3,7 +3,8 @@
 
 #include "preload/core/recorder.h"
 
-// EMIT for the event that stands for a call. It comes before the driver, which may crash.
+// Writes the event that represents a call, and notes its `seq` in `call` so that later events can
+// refer to it. Use it before calling the driver, so that the trace shows a call that crashes.
 #define EMIT_CALL(call, name, ...)                                                             \
     do {                                                                                       \
         if (recorder_is_on()) {                                                                \

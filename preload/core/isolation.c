@@ -15,7 +15,11 @@ static _Thread_local int cancel_state;
 
 bool isolation_is_always_needed(void)
 {
+#ifdef __SANITIZE_THREAD__
+    return false; // the tests have built the shim itself with the sanitizer, in order to be checked
+#else
     return ignore_reads && ignore_writes && check_reads && check_writes;
+#endif
 }
 
 void isolation_toggle(void)

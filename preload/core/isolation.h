@@ -1,9 +1,10 @@
-// Hides the shim's own work from the program. An isolated thread cannot be cancelled, which would
-// leave a lock held or an event half written. ThreadSanitizer ignores it, as that cannot see the
-// shim's locks.
+// Hides the shim's own work from the program. While a thread is isolated it cannot be cancelled,
+// since that could leave a lock held or an event half written. ThreadSanitizer also ignores the
+// thread, since it cannot see the shim's locks and would report races.
 //
-// This costs two atomic operations. So the fastest paths do without, and reach no cancellation
-// point except through a function that isolates itself.
+// Isolating a thread and ending that costs two atomic operations, which is too much for the most
+// frequent calls. Those are not isolated, so any function on their path that can reach a
+// cancellation point must isolate itself.
 #pragma once
 
 #include <errno.h>
@@ -40,3 +41,11 @@ static inline void isolation_leave(const struct isolation_scope *scope)
 #define ISOLATED                                      \
     __attribute__((cleanup(isolation_leave), unused)) \
     const struct isolation_scope isolation_scope = {isolation_set(true), errno}
+
+// Marks a function that must stay as it is where the tests build the shim itself with a sanitizer:
+// one that the sanitizer calls before it is ready, or one that must leave by a tail call.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+#else
+#define UNSANITIZED
+#endif

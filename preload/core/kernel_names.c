@@ -35,7 +35,8 @@ struct kernel_name *kernel_name_intern(const char *text)
     return entry ? &entry->name : NULL;
 }
 
-// Each kernel gets an equal share of the budget. A first launch's time is the driver's compiler.
+// The time is multiplied by the number of kernels, which gives each an equal share of the budget.
+// The measured part is capped, as a first launch's time is mostly the driver's compiler.
 void kernel_name_spend(struct kernel_name *name, size_t commands, uint64_t nanoseconds)
 {
     uint64_t cost = (commands + 1) * COMMAND_NANOSECONDS;

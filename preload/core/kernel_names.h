@@ -9,16 +9,18 @@
 
 enum { ALWAYS_SAMPLED = 16 }; // each kernel's first launches
 
-// Lives for ever.
+// Never freed.
 struct kernel_name {
     _Atomic uint64_t launches;
     budget_t sample_budget;
     const char *text;
 };
 
-// May give NULL.
+// Returns the one entry for this name, or NULL where memory has run out.
 struct kernel_name *kernel_name_intern(const char *text);
 
+// Whether the launch with this number is to be sampled. Under `--sample auto` the first launches
+// are, and later ones as far as the budget allows.
 static inline bool kernel_name_wants_sample(struct kernel_name *name, uint64_t number)
 {
     if (settings.sample != SAMPLE_AUTO)
@@ -26,19 +28,23 @@ static inline bool kernel_name_wants_sample(struct kernel_name *name, uint64_t n
     return number <= ALWAYS_SAMPLED || budget_claim(&name->sample_budget);
 }
 
-// A launch was sampled with that many commands, which took that long to enqueue.
+// Charges the budget for a sampled launch, which needed that many commands and took that long to
+// enqueue.
 void kernel_name_spend(struct kernel_name *name, size_t commands, uint64_t nanoseconds);
 
-// For a launch that is the first, or may be one to stop at: see kernel_name_is_first_or_stop().
+// Counts a kernel's first launch, and stops a debugger if LDCHECKER_STOP_AT names this one. Needed
+// only where kernel_name_is_first_or_stop() is true.
 void kernel_name_note_launch(const struct kernel_name *name, uint64_t number);
 
-// Without a name the number is 0, and this wraps around.
+// A quick test of whether the launch is the first, or may be one to stop at. A launch of an unknown
+// kernel has the number 0, for which the subtraction wraps around and the answer is no.
 static inline bool kernel_name_is_first_or_stop(uint64_t number)
 {
     return number - 1 < stops.last_launch;
 }
 
-// A refused launch gives its number back, unless another thread has taken the next.
+// For a launch that the driver has refused: frees its number for the next launch, unless another
+// thread has taken a later one.
 static inline void kernel_name_undo_launch(struct kernel_name *name, uint64_t number)
 {
     atomic_compare_exchange_strong(&name->launches, &number, number - 1);

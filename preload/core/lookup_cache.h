@@ -1,5 +1,6 @@
-// Each thread's answers to its latest lookups, so that a launch takes no lock. After the driver's
-// writes to the device, each atomic exchange waits for those.
+// A cache of each thread's latest lookups of handles and addresses, so that a launch takes no lock.
+// Locks are costly there: an atomic exchange must wait for the driver's pending writes to the
+// device.
 #pragma once
 
 #include "preload/core/recorder.h"
@@ -12,9 +13,10 @@ struct cached_lookup {
 
 enum { LOOKUP_CACHE_BITS = 8 };
 
+// An entry is valid only while its `epoch` equals this.
 extern _Atomic uint64_t lookup_cache_epoch;
 
-// An object is going, so all answers are void.
+// Empties the caches of all threads. Call it before freeing an object that one may point to.
 static inline void lookup_cache_invalidate(void)
 {
     lookup_cache_epoch++;
@@ -26,9 +28,10 @@ static inline struct cached_lookup *lookup_cache_entry(uint64_t key)
     return lookups ? &lookups[key * 0x9e3779b97f4a7c15 >> (64 - LOOKUP_CACHE_BITS)] : NULL;
 }
 
-// The answer that `look_up` gives, or gave. NULL is not kept.
+// The slow path of lookup_cached().
 void *lookup_and_cache(uint64_t key, void *(*look_up)(uint64_t key));
 
+// Returns look_up(key), from the cache if it is there. A NULL result is not cached.
 static inline void *lookup_cached(uint64_t key, void *(*look_up)(uint64_t key))
 {
     const struct cached_lookup *entry = lookup_cache_entry(key);

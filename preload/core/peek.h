@@ -1,4 +1,7 @@
-// Copies bytes of the program's memory for the trace, without ever being the one to fault.
+// Copies bytes of the program's memory for the trace. A bad pointer must crash the program in the
+// driver, as it would without the shim, and never here.
+//
+// `words` must have room for WORDS_FOR(size) words. The result points to them.
 #pragma once
 
 #include "tracepoints/events.h"
@@ -8,10 +11,11 @@
 
 #define WORDS_FOR(bytes) (((bytes) + 7) / 8)
 
-// For memory that may be gone altogether. Gives no bytes where they cannot be read.
+// For memory that may not exist. Reads through the kernel, and returns no bytes if that fails.
 struct trace_bytes peek_checked(uint64_t *words, const void *memory, size_t size);
 
-// For memory whose first byte the driver is about to touch. `size` may be wrong.
+// The faster form, for memory whose first byte the driver is about to touch anyway. `size` may be
+// wrong: bytes on a later page are read as by peek_checked().
 static inline struct trace_bytes peek(uint64_t *words, const void *memory, size_t size)
 {
     enum { SMALLEST_PAGE = 4096 };

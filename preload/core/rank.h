@@ -9,5 +9,6 @@ bool rank_is_left_out(void);
 // Writes the rank, if it is known. Follows each description of the process.
 void rank_describe(void);
 
-// Writes the rank if it has become known since, as it does at MPI_Init. For slow paths.
+// Writes the rank if it has become known only since then, as it does at MPI_Init. Too slow for
+// every call.
 void rank_look_again(void);

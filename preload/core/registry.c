@@ -1,4 +1,5 @@
-// A hash table in shards, so that threads with objects of their own do not meet.
+// A hash table in shards, each with its own lock, so that threads which use different objects
+// seldom contend.
 #include "preload/core/registry.h"
 
 #include "preload/core/lookup_cache.h"
@@ -62,7 +63,7 @@ static void grow(struct shard *shard)
 
 static void destroy(struct object *object)
 {
-    // Events come and go with every command, and no memo leads to one.
+    // An event is never cached, and emptying the caches for each one would make them useless.
     if (object->class->kind != TRACE_object_event)
         lookup_cache_invalidate();
     if (object->class->clear)
@@ -73,7 +74,8 @@ static void destroy(struct object *object)
 void *registry_new(const struct object_class *class, size_t size, const void *handle,
                    const void *site)
 {
-    // Not calloc, which takes the heap's lock each time, and meets the driver's threads there.
+    // malloc() has a cache for each thread. calloc() takes the heap's lock every time, and would
+    // contend for it with the driver's threads.
     struct object *object = handle ? malloc(size) : NULL;
     if (!object)
         return NULL;
@@ -107,16 +109,6 @@ void *registry_lock_any(const void *handle)
     struct object *object = *find(shard, handle);
     if (!object)
         lock_drop(&shard->lock);
-    return object;
-}
-
-void *registry_lock(const void *handle, enum trace_object_kind kind)
-{
-    struct object *object = registry_lock_any(handle);
-    if (object && object->class->kind != kind) {
-        registry_unlock(object);
-        return NULL;
-    }
     return object;
 }
 

@@ -1,4 +1,5 @@
-// Spaces restatements by the bytes written: time says nothing of how fast a ring turns.
+// Spaces restatements by the bytes written, since that and not time decides how soon events are
+// overwritten.
 #include "preload/core/ring.h"
 
 #include "preload/core/status.h"
@@ -14,7 +15,8 @@ bool ring_advance(uint64_t bytes)
     struct trace_status *status = status_page();
     if (!status || !status->restate_interval)
         return false;
-    // If descriptions counted, those of two processes could call for each other without end.
+    // A description's own bytes do not count. Otherwise two processes could make each other restate
+    // without end.
     if (is_describing) {
         description_bytes += bytes;
         return false;

@@ -1,14 +1,17 @@
-// Says when to restate, so that a ring that overwrites itself always holds a description.
+// Under `record --ring`, new events overwrite the oldest, and with them the descriptions of objects
+// that are still alive. This tells when to restate those, so that the ring always holds a
+// description of each.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { RING_STEP_BYTES = 1024 }; // a thread tells of its events once they take this much
+enum { RING_STEP_BYTES = 1024 }; // a thread calls ring_advance() after this many bytes
 
-// Returns whether a restatement is due, which it is only under `record --ring`.
+// Counts bytes that were written. Returns whether it is time to restate, which is never without a
+// ring.
 bool ring_advance(uint64_t bytes);
 
-// Around each description of the process, by one thread at a time.
+// Call these around each description of the process, from one thread at a time.
 void ring_begin_description(void);
 void ring_end_description(void);

@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum {
-    MAX_PROBES = 64,
+    MAX_COLLISIONS = 64,
     MAX_BUILD_ID = 64,
     OWN_FRAMES = 8, // at most this many frames of the shim and the loader lie above a call site
     FREE_BACKTRACES = 256,
@@ -116,8 +116,8 @@ static inline struct site *place_of(const void *address, bool adds)
 {
     uintptr_t key = (uintptr_t)address;
     size_t start = sites_first_place(address);
-    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
-        struct site *site = &sites_table[(start + probe) % LENGTH(sites_table)];
+    for (size_t step = 0; step < MAX_COLLISIONS; step++) {
+        struct site *site = &sites_table[(start + step) % LENGTH(sites_table)];
         uintptr_t held = atomic_load_explicit(&site->address, memory_order_relaxed);
         if (held == 0 && adds && atomic_compare_exchange_strong(&site->address, &held, key))
             held = key;
@@ -131,7 +131,7 @@ struct site *sites_find(const void *address)
 {
     static struct site unlisted;
     struct site *site = place_of(address, true);
-    // Two threads may both announce it; then neither uses it before the trace has it.
+    // Two threads may both announce it. That is harmless, and neither has to wait for the other.
     if (site && !atomic_load_explicit(&site->announced, memory_order_acquire))
         announce(site);
     return site ? site : &unlisted;

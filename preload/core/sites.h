@@ -1,4 +1,5 @@
-// Call sites: tells the trace, once for each return address, in which module it lies.
+// Call sites. An event holds only its call's return address. The first time that an address is
+// seen, a `site` event says in which module it lies, so that a reader can find the source line.
 #pragma once
 
 #include "preload/core/budget.h"
@@ -7,17 +8,19 @@
 
 struct site {
     _Atomic uintptr_t address;
-    _Atomic uintptr_t ready; // `address` again, once it is announced, if it is the true caller
-    _Atomic uint64_t module; // a hash of the one that was announced; 0 for none
+    // Equals `address` once the site is announced, if it is in the program's own code.
+    _Atomic uintptr_t ready;
+    _Atomic uint64_t module; // a hash of the module that it was announced with; 0 for none
     atomic_bool announced;
-    bool in_loader;      // the true caller is further up the stack
-    bool in_interpreter; // the true caller is a script
+    bool in_loader;      // in a loader or the shim: the program's call is further up
+    bool in_interpreter; // in an interpreter's module: the program's call is in a script
     bool has_no_callers;
     atomic_uint backtraces;
     budget_t backtrace_budget;
 };
 
-// Never NULL. Past the table's capacity, a site stays without a module.
+// Announces the site if it is new. Never returns NULL: once the table is full, a new site is just
+// not announced.
 struct site *sites_find(const void *address);
 
 enum { SITES_TABLE_BITS = 14 };
@@ -28,7 +31,8 @@ static inline size_t sites_first_place(const void *address)
     return (uintptr_t)address * 0x9e3779b97f4a7c15 >> (64 - SITES_TABLE_BITS);
 }
 
-// True for nearly every call: the trace has the site already, and it is the true caller.
+// The quick test that nearly every call passes: the site is announced, and lies in the program's
+// own code. Otherwise use sites_behind().
 static inline bool sites_is_ready(const void *address)
 {
     const struct site *site = &sites_table[sites_first_place(address)];
@@ -49,14 +53,16 @@ void sites_set_interpreter(const struct interpreter *interpreter);
 // unless it lies in the OpenCL loader or in an interpreter's module. May give NULL.
 const void *sites_behind(const void *address);
 
-// Writes the callers of `address`, as far as its site's budget allows.
+// Writes a `backtrace` event with the callers of `address`. After a site's first few hundred, it
+// does so only as far as the site's budget allows.
 void sites_write_backtrace(const void *address);
 
+// Announces each known site again.
 void sites_restate(void);
 
 // Tells the trace of the sites whose module is gone, and forgets them. Returns whether there were
 // any. Another module may come to lie at their addresses.
 bool sites_forget_unloaded(void);
 
-// Whether `address` was a site, and is forgotten.
+// Whether `address` is a site that sites_forget_unloaded() has forgotten.
 bool sites_is_unloaded(const void *address);

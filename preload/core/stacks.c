@@ -11,7 +11,8 @@
 
 enum { MAX_DEPTH = 24 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
 
-// One frame of the stacks that begin with the frames on the way to it.
+// The known stacks form a tree. A node is one frame, and the path from the root to it has the
+// frames that it called. A node that `is_last` ends a whole stack.
 struct node {
     size_t place; // of its return address, in words above stacks_current()'s frame
     const void *address;
@@ -81,7 +82,7 @@ static const struct node *learn(const void *const *base)
     struct node *last = walk.frames ? walk.node : NULL;
     if (!last || last->is_last)
         return last;
-    // Two threads may both announce it; then neither uses it before the trace has it.
+    // Two threads may both announce it. That is harmless, and neither has to wait for the other.
     announce(last);
     if (!atomic_exchange(&last->is_last, true)) {
         last->previous_last = last_nodes;
@@ -131,7 +132,8 @@ void stacks_restate(void)
         announce(last);
 }
 
-// Other threads may be walking the nodes, so they stay. Those of new stacks get other addresses.
+// The nodes are not freed, as other threads may be walking them. So no new stack gets the address
+// of an old one.
 void stacks_forget(void)
 {
     root.children = last_nodes = NULL;

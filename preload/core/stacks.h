@@ -1,11 +1,13 @@
-// Call sites for a caller that is far up the stack, as when a driver calls the shim.
+// Call sites where the program's code is far up the stack, as it is when CUPTI calls the shim.
 #pragma once
 
-// Stands for the return addresses above the driver's, and serves as a call's `site`. The trace is
-// told once what they are. NULL where they are unknown.
+// Returns a value that identifies the present stack of return addresses above the driver's, or NULL
+// if that is unknown. It serves as a call's `site`. The first time, a `stack` event lists the
+// addresses.
 const void *stacks_current(void);
 
+// Writes the `stack` event of each known stack again.
 void stacks_restate(void);
 
-// Has each stack unwound and told anew.
+// Forgets all stacks, after a library was unloaded and its addresses may be reused.
 void stacks_forget(void);

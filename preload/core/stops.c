@@ -27,7 +27,7 @@ void stops_read(const char *text)
             *term = places.terms[--places.count];
             continue;
         }
-        // As a keyword of the language, `kernel` is no kernel's whole name.
+        // `kernel` means any kernel. It is a keyword of OpenCL C, so no kernel has that name.
         if (strcmp(term->name, "kernel") == 0)
             term->name = "";
         if (term->last > stops.last_launch)

@@ -73,7 +73,8 @@ static bool is_mapped_by_driver(uint64_t address)
     return is_found;
 }
 
-// A pool keeps its addresses. Others may by now be memory that the shim does not follow.
+// A pool never gives its addresses back. Any other freed address may by now be memory that the shim
+// does not follow, so the driver and the kernel are asked.
 uint64_t allocations_find_freed(uint64_t address)
 {
     uint64_t base = spans_find(&freed_in_pools, address), word;
@@ -92,7 +93,7 @@ static void add(const struct cuda_call *call, uint64_t address, size_t size, uin
 {
     struct allocation *allocation =
         size ? contexts_new_object(call, &allocation_class, sizeof *allocation,
-                                     (const void *)address)
+                                   (const void *)address)
              : NULL;
     if (!allocation)
         return;
@@ -106,8 +107,8 @@ static void add(const struct cuda_call *call, uint64_t address, size_t size, uin
     spans_add(&live, address, size);
 }
 
-// All of these calls begin with the place for the address, or the address, and most then have a
-// size.
+// The parameters of all these calls begin with the address or the place to store it, and most then
+// have a size. So one struct serves for all.
 static void allocate(struct cuda_call *call)
 {
     cuMemAlloc_v2_params *parameters = call->parameters;
@@ -154,7 +155,8 @@ static void allocated(struct cuda_call *call)
         has_zones);
 }
 
-// The oldest are forgotten, as they are by the reader of the trace.
+// Remembers a freed allocation, so that a later use of it can be recorded as such. Only the latest
+// are kept, as in the reader of the trace.
 static void remember_freed(const struct allocation *allocation)
 {
     static _Atomic uint64_t addresses[MAX_FREED], count;
@@ -173,8 +175,8 @@ static void deallocate(struct cuda_call *call)
     cuMemFreeAsync_params *parameters = call->parameters;
     uint64_t address = parameters->dptr;
     struct allocation allocation;
-    bool is_live = allocations_find(address, &allocation) &&
-                   WORD(allocation.base.object.handle) == address;
+    bool is_live =
+        allocations_find(address, &allocation) && WORD(allocation.base.object.handle) == address;
     // The driver refuses to free device memory as the host's.
     if (is_live && call->handler->variant == PINNED && !(allocation.flags & TRACE_MEMORY_PINNED)) {
         cuda_call_record(call);
@@ -244,7 +246,8 @@ static void exported(struct cuda_call *call)
     registry_unlock(&allocation->base.object);
 }
 
-// A handle leads to the start of a zone, as the process that made it is taken to be guarded too.
+// An IPC handle leads to the start of the front zone, assuming that the process which made it also
+// runs under --guard.
 static void imported(struct cuda_call *call)
 {
     if (settings.guards && call->status == CUDA_SUCCESS)

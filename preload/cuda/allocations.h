@@ -16,6 +16,6 @@ uint64_t allocations_find_start(uint64_t address);
 // Copies what is known of that allocation.
 bool allocations_find(uint64_t address, struct allocation *copy);
 
-// The address of a freed allocation that held this one, if that is still no memory of any kind. Or
-// 0.
+// The start of a freed allocation that held this address. Returns 0 if there is none, or if the
+// address has since become valid memory of any kind.
 uint64_t allocations_find_freed(uint64_t address);

@@ -7,11 +7,11 @@
 #include "preload/cuda/driver.h"
 
 struct cuda_call {
-    enum trace_function function; // the runtime's, where the call is made for that
+    enum trace_function function; // the runtime's function, if the driver is called on its behalf
     const void *site;
     uint32_t seq;
     bool recorded;
-    bool has_return;  // it blocks
+    bool has_return;  // it needs a `returned` event
     const void *read; // the host memory that a blocking copy has filled, or NULL
     size_t read_size;
 
@@ -24,10 +24,10 @@ struct cuda_call {
     uint32_t correlation;
     uint64_t began; // under --timing
 
-    bool is_counted_as_first;   // by a stream that only this thread had used
-    bool is_counted;            // by its stream, as under way
+    bool is_counted_as_first;   // in its stream's `first_entered`
+    bool is_counted;            // in its stream's `entered`
     const void *stream;         // of a command
-    _Alignas(8) char state[64]; // for the handler
+    _Alignas(8) char state[64]; // see HANDLER_STATE
 };
 
 // What the shim does about one version of a driver's function. Either step may be NULL.
@@ -35,6 +35,7 @@ struct handler {
     const char *name;
     void (*before)(struct cuda_call *call);
     void (*after)(struct cuda_call *call);
+    // Tells apart the rows that share their functions.
     unsigned variant;
 };
 
@@ -42,6 +43,8 @@ struct handler {
 extern const struct handler allocation_handlers[], copy_handlers[], launch_handlers[],
     module_handlers[], order_handlers[], unfollowed_handlers[];
 
+// The call's room for what a handler keeps from `before` to `after`, as a pointer to `type`. It
+// starts as zeros. This does not compile if the type is too large.
 #define HANDLER_STATE(type, call) \
     ((type *)(void *)(call)->state + 0 * sizeof(char[sizeof(type) <= sizeof(call)->state ? 1 : -1]))
 

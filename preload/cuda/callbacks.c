@@ -1,5 +1,6 @@
-// Turns CUPTI's callbacks into calls. The runtime's give the names that the program used, and the
-// driver's within them say what was done.
+// Turns CUPTI's callbacks into calls. A call of CUDA's runtime, such as cudaMemcpy, makes calls of
+// the driver, and CUPTI reports both. The trace takes the function's name from the former, and what
+// was done from the latter.
 #include "preload/cuda/callbacks.h"
 #include "preload/core/debug.h"
 #include "preload/core/isolation.h"
@@ -38,17 +39,18 @@ static _Thread_local struct {
     unsigned depths[DOMAINS];
     struct cuda_call calls[DOMAINS];
     bool has_driver_event;  // a driver's call was recorded under the runtime's name
-    CUresult driver_status; // and failed with this
+    CUresult driver_status; // the status of that call
 } state;
 
-// Work that is not done yet is an answer, and a runtime that has been shut down refuses everything.
+// CUDA_ERROR_NOT_READY is just the answer to a query. And once the runtime has shut down at exit,
+// every call fails through no fault of the program's.
 static bool is_failure(CUresult status)
 {
     return status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY &&
            status != CUDA_ERROR_DEINITIALIZED;
 }
 
-// Apart, so that the room for a sample is not part of every callback's frame.
+// Not inlined, so that the room for a sample is not part of every callback's frame.
 __attribute__((noinline)) static void write_return(const struct cuda_call *call)
 {
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
@@ -171,8 +173,9 @@ static const struct handler *find_handler(const char *name)
     return NULL;
 }
 
-// Each callback costs some 100 ns. Programs ask these questions all the time, and the driver's call
-// tells all about a launch. The runtime's registering returns no status.
+// Whether to do without a function's callbacks, which cost some 100 ns each. Left out are the
+// queries that programs make all the time, the runtime's launches, of which the driver's call tells
+// all, and the runtime's registration functions, which return no status.
 static bool is_left_out(const char *name)
 {
     static const char *const parts[] = {"Get",

@@ -1,6 +1,6 @@
-// Copies arguments to the trace a piece at a time. Unlike a probe this waits for the stream: the
-// driver would anyway, for memory that is not pinned, and pinning and unpinning wait for the
-// device.
+// Copies arguments to the trace a piece at a time. Unlike sampling, this waits for the stream.
+// There is no way around that: a copy to pageable memory waits too, and so do pinning and unpinning
+// memory.
 #include "preload/cuda/captures.h"
 
 #include "preload/core/capture_limit.h"
@@ -15,8 +15,8 @@ enum { PIECE_BYTES = 512 * TRACE_BYTES_CHUNK };
     .call_tid = recorder_thread()->writer.tid, .call = call->seq, .moment = moment, \
     .argument = (index)
 
-static bool take(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
-                 enum trace_moment_kind moment, char *piece)
+static bool take(const struct cuda_call *call, CUstream stream,
+                 const struct memory_argument *pointer, enum trace_moment_kind moment, char *piece)
 {
     uint64_t size = argument_size(pointer);
     for (uint64_t start = 0; start < size; start += PIECE_BYTES) {
@@ -32,8 +32,9 @@ static bool take(const struct cuda_call *call, CUstream stream, const struct mem
     return true;
 }
 
-void captures_take(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
-                   size_t count, enum trace_moment_kind moment)
+void captures_take(const struct cuda_call *call, CUstream stream,
+                   const struct memory_argument *pointer, size_t count,
+                   enum trace_moment_kind moment)
 {
     char *piece = malloc(PIECE_BYTES + sizeof(uint64_t));
     for (size_t i = 0; i < count; i++) {
@@ -44,8 +45,8 @@ void captures_take(const struct cuda_call *call, CUstream stream, const struct m
     free(piece);
 }
 
-bool captures_begin(const struct cuda_call *call, CUstream stream, const struct memory_argument *pointer,
-                    size_t count)
+bool captures_begin(const struct cuda_call *call, CUstream stream,
+                    const struct memory_argument *pointer, size_t count)
 {
     const enum trace_moment_kind moment = TRACE_moment_before;
     if (streams_any_capture()) {

@@ -18,8 +18,8 @@ struct context {
     int processors;
 };
 
-// Describes the thread's current context and its device, the first time. The
-// result is good until the context ends; NULL for none.
+// Returns the context, or NULL. `handle` must be the thread's current one. On first use this
+// describes it and its device to the trace. The result is valid until the context is destroyed.
 const struct context *contexts_use(CUcontext handle);
 
 // The handle that the trace has for the context's device.
@@ -30,13 +30,15 @@ static inline void *context_device(const struct context *context)
 
 // A new object of the call's context, yet to be given to registry_add(). May be NULL.
 void *contexts_new_object(const struct cuda_call *call, const struct object_class *class,
-                            size_t size, const void *handle);
+                          size_t size, const void *handle);
 
 // Records the call as the object's release, and forgets the object.
 void contexts_release(struct cuda_call *call, const void *handle, enum trace_object_kind kind);
 
-// The context is about to be destroyed. If the program asked for that, nothing in it has leaked.
+// The context is about to be destroyed, and its objects with it. If the program asked for that,
+// they are recorded as `lent`, so that none counts as a leak.
 void contexts_end(CUcontext handle, bool is_asked_for);
 
-// The `pass` of the classes of residents, which no other class has.
+// The `pass` of each class whose objects begin with `struct context_object`. No other class may use
+// it, as contexts_end() finds those objects by it.
 enum { CONTEXT_OBJECT_PASS = 3 };

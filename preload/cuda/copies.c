@@ -37,7 +37,8 @@ struct after_call {
     struct copy_position position;
 };
 
-// The driver goes by the address, even where the call names the host.
+// Finds what kind of memory an end is. The driver decides that by the address, even where the
+// function's name says host.
 static void resolve(struct end *end)
 {
     struct allocation allocation;
@@ -111,8 +112,8 @@ static void begin(struct cuda_call *call, struct copy *copy)
     struct trace_bytes sample = copy->pattern;
     size_t size = copy->region[0];
     if (kind == TRACE_transfer_write && source->address)
-        sample = (copy->has_shape || !target->handle ? peek_checked : peek)(words, first_byte(source),
-                                                                         peek_sample_size(size));
+        sample = (copy->has_shape || !target->handle ? peek_checked : peek)(
+            words, first_byte(source), peek_sample_size(size));
     if (is_host(target))
         host_copies_overwrite(
             first_byte(target),
@@ -130,7 +131,7 @@ static void begin(struct cuda_call *call, struct copy *copy)
     call->has_return = blocking == TRACE_BLOCKING_WHOLLY;
     *HANDLER_STATE(struct after_call, call) =
         (struct after_call){kind == TRACE_transfer_read ? first_byte(target) : NULL, size,
-                       host_copies_position(call->stream)};
+                            host_copies_position(call->stream)};
     if (kind == TRACE_transfer_write && !blocking && sample.size)
         host_copies_defer(call, first_byte(source), size, &sample);
 }
@@ -152,7 +153,8 @@ static void end(struct cuda_call *call)
     }
 }
 
-// A zone would let a copy succeed that the driver must refuse.
+// Under --guard, a copy that overruns its allocation could fit into the guard zone and succeed.
+// This lengthens it past the zone, so that the driver refuses it as it would have.
 static void keep_overrun_failing(const struct copy *copy, size_t *count, size_t unit)
 {
     size_t size = copy->region[0];
@@ -219,7 +221,8 @@ static void copy_rectangle(struct cuda_call *call)
                                    {0}});
 }
 
-// A peer's box has contexts where this has reserved fields.
+// Also serves CUDA_MEMCPY3D_PEER, which differs only in having contexts where this has reserved
+// fields.
 static void copy_box(struct cuda_call *call)
 {
     const cuMemcpy3DAsync_v2_params *parameters = call->parameters;

@@ -49,7 +49,7 @@ static void write_sample(const struct copy *copy)
              .sample = now);
 }
 
-// Drops the copies that `mark` covers, and those that overlap the bytes.
+// Drops the copies that `position` covers, and those that overlap the bytes.
 static void drop(struct copy_position position, const void *memory, size_t size)
 {
     if (!atomic_load_explicit(&copy_count, memory_order_relaxed))

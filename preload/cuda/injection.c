@@ -1,4 +1,4 @@
-// How the driver comes to call the shim, and how the shim makes way for another user of CUPTI.
+// How the driver comes to call the shim, and how the shim gives CUPTI up to another tool.
 #include "preload/core/isolation.h"
 #include "preload/core/libraries.h"
 #include "preload/cuda/activity.h"
@@ -60,8 +60,8 @@ __attribute__((constructor)) static void offer_injection(void)
         atexit(tell_of_other_tool);
 }
 
-// CUPTI serves one tool, and the program's own comes first. But guarded memory can be freed only
-// with the shim's help.
+// CUPTI accepts only one subscriber, and the program's own takes precedence. Under --guard the shim
+// stays, since a padded allocation can be freed only with its help. Returns CUPTI's own function.
 static void *give_up_cupti(const char *name)
 {
     if (!settings.guards && atomic_exchange(&is_subscribed, false)) {

@@ -106,7 +106,8 @@ static void waited(struct cuda_call *call)
     end_wait(call, *HANDLER_STATE(struct copy_position, call));
 }
 
-// A question whose answer is yes is a wait that took no time.
+// A query that finds the work complete tells the program as much as a wait does, and is recorded as
+// one.
 static void stream_queried(struct cuda_call *call)
 {
     if (call->status != CUDA_SUCCESS)
@@ -152,8 +153,9 @@ const struct handler order_handlers[] = {
     {0},
 };
 
-// What these order, or write, the trace cannot show. A host function can tell the program that
-// earlier commands are complete, and the end of a context waits for all of them.
+// The trace cannot show what these calls order or write, so they are recorded as opaque. That
+// includes a host function, which can tell the program that earlier commands are complete, and the
+// end of a context, which waits for all of them.
 #define OPAQUE(name)                           \
     {                                          \
         name, cuda_call_record_opaque, NULL, 0 \

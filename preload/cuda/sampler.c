@@ -32,8 +32,9 @@ struct sampler {
 
 static _Atomic(struct sampler *) samplers;
 
-// Streams that share a connection to the device wait for each other's probes. A kernel that waits
-// for one on another stream would then wait forever.
+// Where there are more streams than connections to the device, the shim's kernel on one stream can
+// hold up another stream. A kernel of the program's that waits for one on that other stream would
+// then never end.
 static bool may_share_connections(void)
 {
     static atomic_long connections;
@@ -147,17 +148,18 @@ static CUdeviceptr scratch_of(const struct cuda_call *call, CUstream handle)
 }
 
 void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
-                   uint64_t bytes, uint64_t size, const struct slot *slot)
+                            uint64_t bytes, uint64_t size, const struct slot *slot)
 {
     CUdeviceptr scratch = scratch_of(call, stream), result = sampler_address(sampler, slot);
     uint64_t blocks = size / LEAST_DIGEST_BYTES + 1;
     if (scratch)
-        launch(sampler->digest, blocks < sampler->max_blocks ? (unsigned)blocks : sampler->max_blocks,
-               stream, (void *[]){&bytes, &size, &scratch, &result});
+        launch(sampler->digest,
+               blocks < sampler->max_blocks ? (unsigned)blocks : sampler->max_blocks, stream,
+               (void *[]){&bytes, &size, &scratch, &result});
 }
 
-bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch, unsigned count,
-                  bool is_after)
+bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch,
+                             unsigned count, bool is_after)
 {
     return launch(sampler->sample, count, stream, (void *[]){batch, &is_after});
 }

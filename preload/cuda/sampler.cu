@@ -178,8 +178,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     result->digest = all;
 }
 
-// One block for each argument. Paints its zones before a launch, and checks them after it.
-extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batch batch, bool is_after)
+// One block for each argument. Copies its sample. Fills its guard zones before a launch, and checks
+// them after it.
+extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batch batch,
+                                            bool is_after)
 {
     __shared__ long long first_hit, last_hit;
     const sample_request &own = batch.requests[blockIdx.x];

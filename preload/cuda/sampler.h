@@ -1,4 +1,5 @@
-// What one context needs for the kernels of sampler.cu: their module, and slots for their results.
+// Loads and launches the shim's own kernels, those of sampler.cu, in one context. Keeps the pinned
+// memory that they write their results to.
 #pragma once
 
 #include "preload/cuda/contexts.h"
@@ -6,8 +7,8 @@
 
 struct sampler;
 
-// Sets the context up at its first launch, before any kernel of the program's can be running:
-// loading a module waits for those. NULL where that failed.
+// Returns the context's sampler, or NULL if it cannot sample. The first launch sets it up, because
+// loading a module waits for running kernels and there are none yet.
 struct sampler *sampler_of(CUcontext context);
 
 // The context is gone. Its slots can still be read and given back.
@@ -20,8 +21,9 @@ void sampler_free_slot(struct sampler *sampler, struct slot *slot);
 // The slot's address on the device.
 uint64_t sampler_address(const struct sampler *sampler, const struct slot *slot);
 
-// Both enqueue on the call's stream, which the driver knows as `stream`.
+// Both launch a kernel on the call's stream, which the driver knows as `stream`. The second serves
+// up to BATCH_SIZE arguments at once, and also fills or checks their guard zones.
 void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
-                   uint64_t bytes, uint64_t size, const struct slot *slot);
-bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch, unsigned count,
-                  bool is_after);
+                            uint64_t bytes, uint64_t size, const struct slot *slot);
+bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch,
+                             unsigned count, bool is_after);

@@ -1,4 +1,4 @@
-// Keeps the probes of launches from when they are planned until their results are written.
+// Keeps the samples of launches from when they are planned until they are written.
 #include "preload/cuda/sampling.h"
 
 #include "preload/core/peek.h"
@@ -13,16 +13,16 @@ struct sampling {
     CUcontext context;
     CUstream stream;
     uint32_t tid, seq;
-    uint64_t calls; // by streams_activity()
+    uint64_t calls; // streams_activity() before the launch
     bool takes_samples;
-    bool is_disturbed; // another thread's command may have come between the launch and its probes
+    bool is_disturbed; // another thread's command may have come between the launch and its samples
     bool has_failed;   // the launch was refused
     size_t launched;
     struct sampling *prev, *next;
     size_t count;
     struct target {
         struct memory_argument pointer;
-        bool has_zones;        // and is the first argument that leads into its allocation
+        bool has_zones;        // it is padded, and no earlier argument leads into its allocation
         struct slot *slots[2]; // by moment; NULL once written
     } targets[];
 };
@@ -50,18 +50,19 @@ static bool has_zones_first(const struct sampling *sampling, const struct memory
 }
 
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
-                            const struct memory_argument *pointer, size_t count, bool takes_samples)
+                               const struct memory_argument *pointer, size_t count,
+                               bool takes_samples)
 {
     sampling_collect(false);
     struct sampler *sampler = streams_any_capture() ? NULL : sampler_of(call->context);
     const struct stream *known = sampler ? streams_find(call->stream) : NULL;
     struct sampling *sampling = known && known->base.context == call->context
-                                  ? malloc(sizeof *sampling + count * sizeof *sampling->targets)
-                                  : NULL;
+                                    ? malloc(sizeof *sampling + count * sizeof *sampling->targets)
+                                    : NULL;
     if (!sampling)
         return NULL;
     *sampling = (struct sampling){sampler, call->context, stream, .calls = streams_activity(known),
-                                .takes_samples = takes_samples};
+                                  .takes_samples = takes_samples};
     bool has_room = true;
     for (const struct memory_argument *end = pointer + count; pointer < end; pointer++) {
         bool has_zones = has_zones_first(sampling, pointer);
@@ -83,7 +84,8 @@ struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
 
 static uint32_t sample_size(const struct sampling *sampling, const struct target *target)
 {
-    return sampling->takes_samples ? (uint32_t)peek_sample_size(argument_size(&target->pointer)) : 0;
+    return sampling->takes_samples ? (uint32_t)peek_sample_size(argument_size(&target->pointer))
+                                   : 0;
 }
 
 static void enqueue(struct sampling *sampling, const struct cuda_call *call,
@@ -95,19 +97,19 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
         const struct target *target = &sampling->targets[i];
         const struct memory_argument *pointer = &target->pointer;
         if (settings.sample == SAMPLE_FULL)
-            sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address, argument_size(pointer),
-                          target->slots[moment]);
+            sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address,
+                                   argument_size(pointer), target->slots[moment]);
         batch.requests[count++] =
             (struct sample_request){pointer->address,
-                           sampler_address(sampling->sampler, target->slots[moment]),
-                           sample_size(sampling, target),
-                           target->has_zones,
-                           WORD(pointer->allocation.base.object.handle),
-                           pointer->allocation.size};
+                                    sampler_address(sampling->sampler, target->slots[moment]),
+                                    sample_size(sampling, target),
+                                    target->has_zones,
+                                    WORD(pointer->allocation.base.object.handle),
+                                    pointer->allocation.size};
         if (count < BATCH_SIZE && i + 1 < sampling->count)
             continue;
         if (!sampler_enqueue_samples(sampling->sampler, sampling->stream, &batch, count,
-                          moment == TRACE_moment_after)) {
+                                     moment == TRACE_moment_after)) {
             drop_slots(sampling, moment, i + 1 - count);
             sampling->has_failed = true;
             return;
@@ -174,12 +176,13 @@ static void write_results(const struct sampling *sampling, const struct target *
              .last = is_hit ? (uint64_t)slot->last_hit - offset : 0);
 }
 
-// Returns whether all results are written. Those from before a launch are, even if it never ends.
+// Writes the results that have arrived, and returns whether that is all of them. Those from before
+// a launch are thus written even if the launch never ends.
 static bool collect(struct sampling *sampling)
 {
     for (unsigned moment = TRACE_moment_before; moment <= TRACE_moment_after; moment++) {
-        for (struct target *target = sampling->targets; target < sampling->targets + sampling->count;
-             target++) {
+        for (struct target *target = sampling->targets;
+             target < sampling->targets + sampling->count; target++) {
             struct slot *slot = target->slots[moment];
             if (!slot)
                 continue;

@@ -12,21 +12,27 @@ struct memory_argument {
 
 static inline uint64_t argument_size(const struct memory_argument *pointer)
 {
-    return WORD(pointer->allocation.base.object.handle) + pointer->allocation.size - pointer->address;
+    return WORD(pointer->allocation.base.object.handle) + pointer->allocation.size -
+           pointer->address;
 }
 
-// Enqueues nothing yet. NULL where there is nothing to probe, or no room.
+// Reserves slots for the results of a launch, and enqueues nothing yet. Returns NULL where there is
+// nothing to sample or to check, or no room.
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
-                            const struct memory_argument *pointer, size_t count, bool takes_samples);
+                               const struct memory_argument *pointer, size_t count,
+                               bool takes_samples);
 
-// The launch is recorded, and the driver is about to take it. `probing` may be NULL.
+// Enqueues the kernels that run before the launch, which must be recorded by now. `sampling` may be
+// NULL.
 void sampling_before(struct sampling *sampling, const struct cuda_call *call);
 
-// Takes over the probing. Returns the number of commands that it has enqueued.
+// Enqueues the kernels that run after the launch, and takes over `sampling`. Returns the number of
+// the shim's commands around the launch.
 size_t sampling_after(struct sampling *sampling, const struct cuda_call *call);
 
-// Writes the results that are there by now, with no call of the driver's. Unless `looks_at_all`, it
-// stops at the first launch that is not over.
+// Writes the results that have arrived in pinned memory, without calling the driver. Unless
+// `looks_at_all`, it stops at the first launch that is unfinished.
 void sampling_collect(bool looks_at_all);
 
+// The context is about to be destroyed. Writes the results that have arrived, and drops the rest.
 void sampling_end_context(CUcontext context);

@@ -14,10 +14,12 @@ enum {
 // The results for one argument at one moment, in pinned memory. Its sample follows.
 struct slot {
     uint64_t is_filled;
-    int64_t first_hit, last_hit; // in the zones, from the start of the allocation; none if reversed
+    // The overwritten bytes of the zones, from the allocation's start; none if first > last.
+    int64_t first_hit, last_hit;
     struct trace_digest_words digest;
 };
 
+// What the kernel ldchecker_sample is to do for one argument.
 struct sample_request {
     uint64_t bytes, slot; // addresses on the device
     uint32_t sample_size;

@@ -68,8 +68,9 @@ CUstream streams_explicit(const struct cuda_call *call, CUstream stream)
     return stream ? stream : call->is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
-// A default stream has no handle, so it gets one that is no address: its context's, made odd, and
-// for a thread's own with the thread's number on top.
+// The trace needs a handle for each default stream, and CUDA has none. This makes one that cannot
+// be an address: the context's plus 1 and, for a per-thread stream, the thread's number in the top
+// bits.
 static const void *name_default(const struct cuda_call *call, bool is_per_thread)
 {
     static atomic_uint threads;

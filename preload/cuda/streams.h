@@ -9,8 +9,9 @@ struct stream {
     uint64_t properties;
     _Atomic(const struct thread *) user; // the only thread that has used it, while that holds
     atomic_bool is_shared;
-    _Atomic uint64_t entered, left;             // calls since it has been shared
-    _Atomic uint64_t first_entered, first_left; // those before, which only one thread counts
+    // Count the calls that began and ended since a second thread came.
+    _Atomic uint64_t entered, left;
+    _Atomic uint64_t first_entered, first_left; // those before then, which need no atomic addition
     _Atomic CUdeviceptr scratch;                // for digests; may be 0
 };
 
@@ -24,19 +25,21 @@ size_t streams_count(void);
 // call, where the stream is being captured, and so the call enqueues nothing.
 bool streams_enter(struct cuda_call *call, CUstream stream);
 
-// The driver's name for a stream, to a function that takes 0 for the legacy one.
+// Replaces stream 0 with CU_STREAM_LEGACY or CU_STREAM_PER_THREAD, whichever it means in this call.
 CUstream streams_explicit(const struct cuda_call *call, CUstream stream);
 
 // After any call, whether or not it entered a stream.
 void streams_leave(const struct cuda_call *call);
 
-// Within a call that has entered the stream. Gives the same twice only if no other thread's call
-// was under way there in between.
+// For a call that has entered the stream. Two results are equal only if no other thread's call was
+// under way on the stream between them.
 uint64_t streams_activity(const struct stream *stream);
 
-// While any stream is being captured, many calls of the shim's own would spoil the capture.
+// Whether any stream is being captured into a graph. The shim then makes no calls of its own, as
+// many would invalidate the capture.
 bool streams_any_capture(void);
 
+// Steps of the handlers in order.c.
 void streams_created(struct cuda_call *call);
 void streams_begin_capture(struct cuda_call *call);
 void streams_began_capture(struct cuda_call *call);

@@ -1,4 +1,5 @@
-// What Clang's code tells its runtime of a target construct, and OMPT does not pass on.
+// What Clang's code tells its runtime of a target construct, and OMPT does not pass on. An *item*
+// is one entry of the construct's arrays: a variable or an array section that is mapped or passed.
 #pragma once
 
 #include <stdbool.h>
@@ -43,6 +44,7 @@ struct item {
     const void *site;    // by which a reader finds its type; or NULL
 };
 
+// Gives the name and the site of an item. `index` may be `count`, which gives neither.
 void construct_describe_item(const struct construct *construct, uint32_t index, struct item *item);
 
 // The first item that is mapped or copied, and begins in these bytes; or `count`.
@@ -55,7 +57,8 @@ bool construct_has_members(const struct construct *construct, uint32_t index);
 // its members, and the pointer that leads to an array section.
 bool construct_names_item(const struct construct *construct, uint32_t index);
 
-// Whether these bytes are mapped only to hold pointers to items.
+// Whether these bytes are mapped only because they hold pointers that the runtime attaches to
+// items.
 bool construct_only_attaches(const struct construct *construct, uintptr_t host, size_t size);
 
 // How many bytes of an allocation for `host` the runtime puts first, to align a struct's members.
@@ -67,5 +70,5 @@ bool construct_holds(const struct construct *construct, uintptr_t host, size_t s
 // Whether the construct's region can be given an address in these bytes.
 bool construct_may_reach(const struct construct *construct, uintptr_t host, size_t size);
 
-// "main_l32".
+// Names the region by its function and its line, such as "main_l32".
 void construct_name_region(const struct construct *construct, char name[MAX_NAME]);

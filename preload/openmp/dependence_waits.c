@@ -1,5 +1,5 @@
-// Keeps libomp from a fault that only a tool sets off. Where it tells of a wait for `mutexinoutset`
-// or `inoutset`, as in a task with `if(0)`, LLVM 19 writes past the end of its list.
+// Works around a bug in libomp that only a tool triggers. When LLVM 19 reports a wait for
+// `mutexinoutset` or `inoutset`, as in a task with `if(0)`, it writes past the end of its list.
 #include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
 
@@ -50,8 +50,10 @@ __attribute__((noinline)) static void *find_runtime(struct binding *last, const 
     return last->function;
 }
 
-// The runtime waits for `mutexinoutset` as for `inout`. It has a second list, which compilers leave
-// empty, and of which it tells correctly. Returns how many items stay in the first.
+// Rewrites the list so that it means the same and avoids the bug. `mutexinoutset` becomes `inout`,
+// which the runtime waits for in the same way. `inoutset` items move to the end, to be passed as
+// the second list, which compilers leave empty and the runtime reports correctly. Returns how many
+// items stay in the first.
 static int32_t divide(struct dependence *list, int32_t count)
 {
     for (int32_t i = count; i-- > 0;) {
@@ -59,7 +61,8 @@ static int32_t divide(struct dependence *list, int32_t count)
         if (item.type == MUTEXINOUTSET) {
             list[i].type = INOUT;
         } else if (item.type == ALL_MEMORY) {
-            // Its other form, for which the runtime does not leave the told type unset.
+            // The same dependence in its other form. With the first, the runtime reports an
+            // uninitialized type.
             list[i] = (struct dependence){-1, item.size, ALL_MEMORY | INOUT};
         } else if (item.type == INOUTSET) {
             list[i] = list[--count];

@@ -1,4 +1,4 @@
-// Stands between Clang's code and LLVM's offload runtime, to learn what OMPT does not tell.
+// Interposes the entry points of LLVM's offload runtime, to learn what OMPT does not report.
 #include "preload/core/libraries.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
@@ -69,8 +69,9 @@ static void *open_library_by_path(const char *name, void *error)
     return open_library(name && strcmp(name, "libomp.so") == 0 ? host_runtime : name, error);
 }
 
-// The offload runtime reaches the tool through "libomp.so", a name that is seldom on the library
-// path, and is silent without it. It gets the libomp that it is linked with.
+// The offload runtime finds the tool by opening "libomp.so". That name is seldom on the library
+// path, and without it the runtime reports nothing. So this makes it open the libomp that it is
+// linked with instead.
 static void connect_runtimes(const void *function)
 {
     static atomic_flag is_done;
@@ -96,7 +97,8 @@ static void forget(const struct table_entry *entry)
         regions_forget(entry->address);
 }
 
-// The compiler gives these calls no line of their own, but under -g a text that names it.
+// The debug information has no line for these calls, but under -g the compiler passes a text that
+// names it. The site is then that text's address plus 1, which a reader knows to look up.
 static struct construct locate(const struct source *source, const void *caller)
 {
     const char *place = source ? source->place : NULL;
@@ -112,7 +114,11 @@ void __tgt_register_lib(const struct images *images)
 {
     FIND_NEXT(__tgt_register_lib);
     connect_runtimes(next);
-    tables_add(images);
+    static atomic_flag has_warned;
+    if (!tables_add(images) && !atomic_flag_test_and_set(&has_warned))
+        fputs("ldchecker: a table of OpenMP offload entries has an unknown layout, so its `declare "
+              "target` variables are not followed, and its regions have names only under -g\n",
+              stderr);
     next(images);
 }
 

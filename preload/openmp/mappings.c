@@ -87,7 +87,7 @@ void mappings_allocate(const struct target *target, const struct data_operation 
 {
     bool is_mapping = target != NULL;
     EMIT_OMPT(target_data_alloc, data->site, (uint64_t)data->target_device, data->size,
-         WORD(data->source));
+              WORD(data->source));
     struct mapping mapping = {.host = WORD(data->source),
                               .size = data->size,
                               .flags = is_mapping ? TRACE_MEMORY_MAPPED : TRACE_MEMORY_ALLOCATED,
@@ -105,8 +105,8 @@ void mappings_allocate(const struct target *target, const struct data_operation 
         if (construct->region && index < construct->count &&
             (construct->types[index] & (ITEM_TO | ITEM_FROM)) == ITEM_TO)
             mapping.flags |= TRACE_MEMORY_INPUT;
-        // A region ends its own mappings. Without the items, all that stays is held against the
-        // program.
+        // A target region ends its own mappings, so only `enter data` leaves a count. Where the
+        // items are unknown, any mapping that remains counts as the program's leak.
         mapping.count =
             !construct->count ||
             (target->step > 0 && !construct_only_attaches(construct, mapping.host, host_size));

@@ -17,11 +17,12 @@ struct device *devices_find(int number);
 bool devices_are_open(void);
 void devices_start(ompt_set_callback_t set);
 
-// Asks the device for its buffer records, and for the last of them.
+// The first has the device deliver OMPT's buffer records of its work. The second fetches the
+// remaining ones, and stops that.
 void records_start(int number, ompt_device_t *device, ompt_function_lookup_t lookup);
 void records_stop(int number);
 
-// Host bytes that tell of a command, once the construct has waited for it.
+// A sample to take from host memory, once the construct has waited for the copy that fills it.
 struct late_sample {
     uint32_t call, argument;
     enum trace_moment_kind moment;
@@ -34,11 +35,11 @@ struct target {
     uint64_t number;
     struct device *device; // may be NULL
     const void *site;
-    int step;              // of its mappings' counts: 1 where it enters data, -1 where it exits
+    int step;              // what it adds to reference counts: 1 if it enters data, -1 if it exits
     struct launch *launch; // until it is seen to finish
-    bool has_unfinished;   // copies
+    bool has_unfinished;   // some copies are not known to be finished
     bool has_ended;        // so its buffers may be gone
-    uint64_t uploaded;     // a bit for each of the first items
+    uint64_t uploaded;     // a bit for each of the first 64 items that it has copied to the device
     uint32_t late_count;
     struct late_sample late[MAX_LATE_SAMPLES];
     struct target *outer;
@@ -66,7 +67,8 @@ void mappings_delete(const void *address, const void *site);
 // Counts an item of a construct that enters or exits data, before the runtime carries it out.
 void mappings_count(const struct target *target, uintptr_t host, int64_t type);
 
-// Tells the trace which of the mappings that are left the program need not end.
+// At a module's unloading: records as `lent` the remaining mappings that the program has ended and
+// only the runtime still holds, so that they do not count as leaks.
 void mappings_record_leftovers(void);
 
 // The program has this address on a device, so anything may write its buffer unseen.
@@ -81,14 +83,21 @@ uintptr_t mappings_translate(struct device *device, uintptr_t host);
 // How many bytes of its buffer lie from an address on.
 size_t mappings_rest(uintptr_t address);
 
-// A `declare target` variable has no allocation, so only a copy shows where it lies.
+// The runtime reports no allocation for a `declare target` variable. So it gets its buffer when a
+// copy first shows its address on the device.
 void mappings_discover(struct device *device, uintptr_t address, uintptr_t host, const void *site);
 void mappings_forget_variable(uintptr_t host);
 
+// Computes and writes the digest of bytes in the process's own memory.
 void digests_write(uint32_t call, enum trace_moment_kind moment, uint32_t argument,
                    const void *bytes, size_t size);
 
+// Records the launch of the construct's region, with its samples from before.
 void regions_submit(struct target *target, unsigned teams);
+// A copy from the device will fill these host bytes, which then serve as the sample from after the
+// launch.
 void regions_note_download(struct target *target, uintptr_t host, size_t size);
+// The construct's launch, if it has one, is over. Writes its remaining events.
 void regions_finish(struct target *target);
+// The region's module is being unloaded.
 void regions_forget(const void *region);

@@ -88,7 +88,8 @@ void regions_forget(const void *region)
     registry_unlock_and_collect(object);
 }
 
-// Only a device that is the host is read. Of another, the host's copy tells what was just sent.
+// Memory is read only on a device that is the host. On any other, an item that was just uploaded is
+// sampled from the host's copy.
 static void take_samples(const struct target *target, enum trace_moment_kind moment)
 {
     struct launch *launch = target->launch;

@@ -5,28 +5,89 @@
 
 #include <stdlib.h>
 
+// LLVM's `__tgt_offload_entry`, up to Clang 19.
+struct plain_entry {
+    const void *address;
+    const char *name;
+    size_t size;
+    int32_t flags, data;
+};
+
+// `llvm::offloading::EntryTy`, from Clang 20 on. Such a table may hold CUDA's and HIP's entries
+// too.
+struct versioned_entry {
+    uint64_t zero;
+    uint16_t version, kind;
+    uint32_t flags;
+    const void *address;
+    const char *name;
+    uint64_t size, data;
+    const void *other_address;
+};
+
+enum { KNOWN_VERSION = 1, KIND_OPENMP = 1 };
+
 static lock_t lock;
 static struct module {
     const struct images *images;
+    bool is_versioned;
+    size_t count;
     struct module *next;
 } * modules;
 
-// From Clang 20 on, an entry begins with a zero word, and then a version and a kind of 16 bits.
-static bool has_known_layout(const struct images *images)
+// A plain entry may begin with a zero too, as that of a `requires` directive does. But its second
+// word is an address, which hardly ever looks like two small numbers.
+static bool looks_versioned(const void *table)
 {
-    return images->begin < images->end &&
-           (images->begin->address || (uintptr_t)images->begin->name & 0xfff0fff0);
+    const struct versioned_entry *first = table;
+    return !first->zero && first->version < 16 && first->kind < 16;
 }
 
-void tables_add(const struct images *images)
+// Sets the module's layout and count. Returns false if the table has neither layout.
+static bool measure(struct module *module)
 {
-    struct module *module = images && has_known_layout(images) ? malloc(sizeof *module) : NULL;
-    if (!module)
-        return;
-    lock_take(&lock);
-    *module = (struct module){images, modules};
-    modules = module;
-    lock_drop(&lock);
+    const void *table = module->images->begin;
+    size_t bytes = (size_t)(module->images->end - module->images->begin);
+    module->is_versioned = bytes >= sizeof(struct versioned_entry) && looks_versioned(table);
+    size_t entry_size =
+        module->is_versioned ? sizeof(struct versioned_entry) : sizeof(struct plain_entry);
+    module->count = bytes / entry_size;
+    const struct versioned_entry *entries = table;
+    for (size_t i = 0; module->is_versioned && i < module->count; i++) {
+        if (entries[i].zero || entries[i].version != KNOWN_VERSION)
+            return false;
+    }
+    return bytes % entry_size == 0;
+}
+
+// Returns false for an entry that is not OpenMP's.
+static bool read_entry(const struct module *module, size_t index, struct table_entry *entry)
+{
+    const void *table = module->images->begin;
+    if (!module->is_versioned) {
+        const struct plain_entry *plain = (const struct plain_entry *)table + index;
+        *entry = (struct table_entry){plain->address, plain->name, plain->size};
+        return true;
+    }
+    const struct versioned_entry *versioned = (const struct versioned_entry *)table + index;
+    *entry = (struct table_entry){versioned->address, versioned->name, versioned->size};
+    return versioned->kind == KIND_OPENMP;
+}
+
+bool tables_add(const struct images *images)
+{
+    struct module measured = {.images = images};
+    if (images && !measure(&measured))
+        return false;
+    struct module *module = measured.count ? malloc(sizeof *module) : NULL;
+    if (module) {
+        *module = measured;
+        lock_take(&lock);
+        module->next = modules;
+        modules = module;
+        lock_drop(&lock);
+    }
+    return true;
 }
 
 void tables_remove(const struct images *images, void (*forget)(const struct table_entry *entry))
@@ -41,8 +102,11 @@ void tables_remove(const struct images *images, void (*forget)(const struct tabl
     lock_drop(&lock);
     if (!module)
         return;
-    for (const struct table_entry *entry = images->begin; entry < images->end; entry++)
-        forget(entry);
+    struct table_entry entry;
+    for (size_t i = 0; i < module->count; i++) {
+        if (read_entry(module, i, &entry))
+            forget(&entry);
+    }
     free(module);
 }
 
@@ -51,11 +115,9 @@ bool tables_find(uintptr_t address, struct table_entry *found)
     bool is_found = false;
     lock_take(&lock);
     for (const struct module *module = modules; module && !is_found; module = module->next) {
-        for (const struct table_entry *entry = module->images->begin;
-             entry < module->images->end && !is_found; entry++) {
-            is_found = address - (uintptr_t)entry->address < (entry->size ? entry->size : 1);
-            *found = *entry;
-        }
+        for (size_t i = 0; i < module->count && !is_found; i++)
+            is_found = read_entry(module, i, found) &&
+                       address - (uintptr_t)found->address < (found->size ? found->size : 1);
     }
     lock_drop(&lock);
     return is_found;

@@ -1,27 +1,29 @@
-// The regions and `declare target` variables that the program's modules have registered.
+// The target regions and `declare target` variables of the program's modules. Clang lists them in a
+// table of offload entries, which each module registers with the runtime when it is loaded.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-// These two are laid out as by Clang 19.
+// LLVM's `__tgt_bin_desc`: what a module registers.
+struct images {
+    int32_t count;
+    const void *images;
+    const char *begin, *end; // the table, whose layout depends on Clang's version
+};
+
+// An entry, in the same form for each layout.
 struct table_entry {
     const void *address;
     const char *name;
     size_t size; // 0 for a region
-    int32_t flags, data;
 };
 
-struct images {
-    int32_t count;
-    const void *images;
-    const struct table_entry *begin, *end;
-};
+// Returns false, and leaves the table out, if its layout is not known.
+bool tables_add(const struct images *images);
 
-void tables_add(const struct images *images);
-
-// Also calls `forget` for each of its entries.
+// Also calls `forget` for each of the table's entries.
 void tables_remove(const struct images *images, void (*forget)(const struct table_entry *entry));
 
 // Finds the region at this address, or the variable that holds it.

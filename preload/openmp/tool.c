@@ -38,7 +38,7 @@ bool openmp_awaits_other_tool(void)
     return (named && *named) || needs_archer();
 }
 
-// A runtime serves one tool, and the program's own comes first.
+// A runtime accepts only one tool, and the program's own takes precedence.
 EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     static ompt_start_tool_result_t ours = {initialize, finalize, {0}};

@@ -1,5 +1,5 @@
-// Stands before each way to start a program. The shim follows the child where it can, and counts
-// it where it cannot.
+// Interposes the exec and posix_spawn functions. The shim follows the child where it can, and
+// counts it where it cannot.
 #include "preload/process/children.h"
 #include "preload/core/recorder.h"
 #include "preload/core/status.h"

@@ -6,9 +6,10 @@
 #include <stddef.h>
 
 struct start {
-    bool escapes; // the shim cannot follow the program, which has been counted
-    size_t room;  // for environment_extend(); 0 where the caller's own environment will do
+    bool escapes; // the program will not load the shim; the status page has counted it
+    size_t room;  // the bytes that environment_extend() needs; 0 if it is not needed
 };
 
-// The arguments are those of executable_ignores_preload(), and the child's environment.
+// Decides how to start a child. `directory`, `path` and `searches` are as for
+// executable_ignores_preload(), and `variables` is the child's environment.
 struct start children_begin(int directory, const char *path, bool searches, char *const *variables);

@@ -3,6 +3,7 @@
 #include "preload/process/descriptors.h"
 
 #include "preload/core/debug.h"
+#include "preload/core/isolation.h"
 #include "preload/core/lock.h"
 #include "preload/core/recorder.h"
 #include "tracepoints/tracker.h"
@@ -21,7 +22,8 @@
 
 enum { MAX_HELD = 8192 };
 
-// Both numbers are 0 in a free entry. They differ once the descriptor has moved aside.
+// One of LTTng's descriptors: the number that LTTng uses for it, and the number that it really has.
+// The two differ once it has been moved. Both are 0 in a free entry.
 static struct held {
     atomic_int known_as, actual;
     dev_t device;
@@ -29,7 +31,8 @@ static struct held {
 } table[MAX_HELD];
 
 static atomic_size_t used;
-static atomic_uint highest; // of all that were ever held; a loop of close() may go on for millions
+// Of all that were ever held; makes a loop over millions of close() cheap.
+static atomic_uint highest;
 static lock_t lock;
 static int first_number = STDERR_FILENO + 1;
 static bool has_few_numbers; // LTTng would take over half of the numbers that the program may use
@@ -97,7 +100,8 @@ static bool is_intact(const struct held *held)
            file.st_ino == held->inode;
 }
 
-// Our lowest descriptor in a range. The child of a vfork has descriptors of its own, and no LTTng.
+// The lowest of LTTng's descriptors in a range, or NULL. The child of a vfork shares this table,
+// but has its own descriptors and no LTTng, so it gets NULL.
 static struct held *lowest_between(unsigned first, unsigned last)
 {
     if (first > highest)
@@ -131,7 +135,8 @@ static int copy_from(int descriptor, int least)
     return copy;
 }
 
-// A descriptor stays good when the limit falls below it. LTTng holds off fork() meanwhile.
+// Raises the limit on descriptors for a moment: the copy stays valid when the limit is lowered
+// again. LTTng keeps other threads from forking meanwhile.
 static int copy_past_limit(int descriptor)
 {
     struct rlimit limit;
@@ -191,7 +196,8 @@ int descriptors_close_for_lttng(int descriptor)
     return descriptor > 0 && known_as(descriptor) ? 0 : next.close(descriptor);
 }
 
-// Fails, with errno, only if the number is LTTng's and no other is free.
+// The program wants this number, so a descriptor of LTTng's that has it is moved. Fails, and sets
+// errno, only if no other number is free.
 static bool vacate(int number)
 {
     find_next();
@@ -242,7 +248,7 @@ EXPORT int close_range(unsigned fd, unsigned max_fd, int flags)
     return next.close_range(fd, max_fd, flags);
 }
 
-// One by one below ours, as the kernel may lack close_range.
+// Closes one by one up to the last of LTTng's descriptors, as the kernel may lack close_range.
 EXPORT void closefrom(int lowfd)
 {
     find_next();
@@ -258,7 +264,7 @@ EXPORT void closefrom(int lowfd)
 // parameters this leaves by a tail call, which a system call that switches stacks depends on.
 long any_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 
-EXPORT long any_syscall(long number, long a, long b, long c, long d, long e, long f)
+UNSANITIZED EXPORT long any_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     find_next();
     if (number == SYS_close_range)

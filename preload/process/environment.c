@@ -53,7 +53,8 @@ static void unpack(void)
     stpcpy(hidden, *entry + strlen(PACKED));
     for (char *rest = hidden; rest;)
         strsep(&rest, SEPARATOR);
-    // The two variables that came with it go too.
+    // Also removes the two that environment_extend() added with it: the first entry, and the one
+    // before this.
     char **kept = environ;
     for (char **other = environ + 1; *other; other++) {
         if (other != entry - 1 && other != entry)
@@ -89,7 +90,8 @@ EXPORT char *getenv(const char *name)
     return value;
 }
 
-// The two differ only in a program that has gained privileges, and that preloads nothing.
+// secure_getenv() differs from getenv() only in a program that has gained privileges, and such a
+// program does not preload the shim.
 EXPORT char *secure_getenv(const char *name)
 {
     return getenv(name);
@@ -108,8 +110,8 @@ void environment_set(const char *name, const char *value)
         snprintf(end, room, "%s=%s", name, value);
 }
 
-// A library that is bound to libc alone calls libc's getenv(), so the loader and the drivers below
-// it need the variables in the open.
+// A library that is opened with RTLD_DEEPBIND calls libc's getenv() and not the shim's. So the
+// variables that an OpenCL loader or a CUDA driver reads must be put into the real environment.
 __attribute__((noinline)) static void reveal(void)
 {
     ISOLATED;
@@ -122,7 +124,7 @@ __attribute__((noinline)) static void reveal(void)
     }
 }
 
-EXPORT void *dlopen(const char *file, int mode)
+UNSANITIZED EXPORT void *dlopen(const char *file, int mode)
 {
     static _Atomic(void *(*)(const char *, int)) next;
     if (!next)

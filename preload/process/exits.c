@@ -1,4 +1,5 @@
-// Stands before the ways out of a process. Those that run no destructors get their end marker here.
+// Interposes the functions that end a process. Those that run no destructors get the trace's end
+// marker here.
 #include "preload/process/exits.h"
 
 #include "preload/core/recorder.h"
@@ -36,10 +37,11 @@ static void before_exit(void *unused)
         handler();
 }
 
-// What C++ registers the destructor of a thread_local with.
+// The function with which C++ registers the destructor of a thread_local variable.
 int at_thread_exit(void (*)(void *), void *, void *library) __asm__("__cxa_thread_atexit_impl");
 
-// A return from main() calls exit() inside libc. That runs the thread's destructors first.
+// A return from main() calls exit() inside libc, where it cannot be interposed. But exit() runs the
+// thread's thread_local destructors before anything else, so this registers one.
 __attribute__((constructor)) static void watch_main_thread(void)
 {
     if (gettid() == getpid())

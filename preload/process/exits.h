@@ -1,4 +1,4 @@
-// The ways out of a process.
+// Lets a part of the shim run at the very start of exit().
 #pragma once
 
 // Called once when exit() begins, before any exit handler or global destructor. May be NULL.

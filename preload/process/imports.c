@@ -59,7 +59,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
             read_only_end = (start + segment->p_memsz) & page_mask;
         }
     }
-    if (!dynamic || mprotect((void *)read_only, read_only_end - read_only, PROT_READ | PROT_WRITE) != 0)
+    if (!dynamic ||
+        mprotect((void *)read_only, read_only_end - read_only, PROT_READ | PROT_WRITE) != 0)
         return 0;
     rewrite(request, info->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
     rewrite(request, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
@@ -71,8 +72,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     return 1;
 }
 
-// Two threads must not seal and unseal the same pages at once. The dynamic linker's lock, which it
-// holds while it visits, sees to that.
+// Two threads must not change the protection of the same pages at once. dl_iterate_phdr() prevents
+// that, as it holds the dynamic linker's lock.
 bool imports_redirect(const char *library, const struct import *imports, size_t count)
 {
     return dl_iterate_phdr(visit, &(struct request){library, imports, count, false});

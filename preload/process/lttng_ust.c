@@ -1,4 +1,5 @@
-// What the shim changes about LTTng-UST 2.13: its registration, its waits and its destructors.
+// All that the shim knows of LTTng-UST's insides: its registration, its waits, its descriptors and
+// its destructors. docs/architecture.md lists the versions that this is known to hold for.
 #include "preload/process/lttng_ust.h"
 
 #include "preload/core/budget.h"
@@ -40,8 +41,9 @@ static int sigtimedwait_isolated(const sigset_t *set, siginfo_t *info, const str
     return number;
 }
 
-// LTTng calls poll() only to sleep until a ring buffer has room, and counts each sleep as a whole
-// one. Once an event has waited in vain, no other waits at all.
+// LTTng calls poll() only to sleep until a ring buffer has room. It counts an interrupted sleep as
+// a whole one, so this sleeps through signals. Once one event has waited the full time in vain,
+// recording is halted and no later event waits.
 static int sleep_for_room(struct pollfd *none, nfds_t zero, int milliseconds)
 {
     (void)none, (void)zero;
@@ -116,8 +118,8 @@ static void adapt(void *library)
                                             {"sigtimedwait", sigtimedwait_isolated},
                                             {"poll", sleep_for_room}};
     imports_redirect(LIBRARY, imports, LENGTH(imports));
-    // They take 20 ms, during which the program's other threads would run on among destroyed
-    // globals. The kernel frees the same things.
+    // LTTng's destructors take 20 ms, during which the program's other threads would run on among
+    // destroyed globals. All that they would free, the kernel frees at exit.
     imports_drop_destructors(LIBRARY);
     imports_drop_destructors(TRACE_PROVIDER_FILE);
     int (*override)(int (*)(void)) = dlsym(library, "lttng_ust_getcpu_override");

@@ -1,5 +1,6 @@
-// Asks the interpreter for its frames, as a __del__ method might. The functions are those of
-// CPython 3.10 and later, found by name, so the shim depends on no version's layout.
+// Finds the script's line by asking the interpreter for its frames, which is allowed wherever a
+// __del__ method could run. The functions are those of CPython 3.10 and later, found by name, so
+// the shim depends on no version's layout.
 #include "preload/process/python.h"
 
 #include "preload/core/isolation.h"
@@ -64,8 +65,9 @@ static _Atomic(char *) package; // PyOpenCL's folder, with its last slash
 static bool has_functions;
 static bool collects_at_allocation; // as CPython does before 3.12
 
-// For an interpreter that has no global lock. Never held across a call of Python's: that may wait
-// for all threads to pause, which one that is waiting here cannot do.
+// Needed only for an interpreter without a global lock. It is never held across a call of Python's:
+// such a call may wait for all threads to pause, which a thread that is waiting for this lock
+// cannot do.
 static lock_t lock;
 static struct code *codes;
 static _Atomic(struct line *) last_line;
@@ -194,8 +196,9 @@ static void hang(void *unused)
         pause();
 }
 
-// An interpreter that is ending exits any other thread that asks for its lock. To unwind through
-// PyOpenCL would abort the process, so that thread waits, as it might have in the driver.
+// While the interpreter shuts down, it ends any other thread that asks for its lock. Unwinding that
+// thread through PyOpenCL would abort the process, so the thread blocks for ever instead, as it
+// might have in the driver.
 static void take_interpreter(void *thread)
 {
     pthread_cleanup_push(hang, NULL);

@@ -1,5 +1,5 @@
-// Stands before system() and popen(). libc starts their shell by itself, with the program's own
-// environment, so where that lacks the recording's variables the shim has to step in.
+// Interposes system() and popen(). libc starts their shell internally, with the program's own
+// environment. Where that lacks the recording's variables, the shim must supply them.
 #include "preload/core/isolation.h"
 #include "preload/core/lock.h"
 #include "preload/core/recorder.h"
@@ -65,7 +65,7 @@ static void end_shell(const struct shell *shell)
     pthread_sigmask(SIG_SETMASK, &shell->mask, NULL);
 }
 
-// What POSIX asks of system(), on the shim's own posix_spawn().
+// Implements system() as POSIX specifies it, with the shim's own posix_spawn().
 static int run_shell(const char *command)
 {
     __attribute__((cleanup(end_shell))) struct shell shell = {0};

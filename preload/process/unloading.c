@@ -1,4 +1,5 @@
-// Stands before dlclose(), after which a call site's address may come to mean another place.
+// Interposes dlclose(), after which another library may be loaded at the address of a known call
+// site.
 #include "preload/core/isolation.h"
 #include "preload/core/recorder.h"
 #include "preload/core/registry.h"
@@ -22,7 +23,7 @@ static unsigned long long count_unloads(void)
     return unloads;
 }
 
-// Else a restatement would say that the next library there made the object.
+// Otherwise a restatement would say that the next library at that address made the object.
 static bool drop_unloaded_site(struct object *object, const void *unused)
 {
     (void)unused;

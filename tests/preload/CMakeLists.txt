@@ -7,3 +7,6 @@ ldchecker_unit_test(macros SOURCES macros.c ${PROJECT_SOURCE_DIR}/preload/opencl
 ldchecker_unit_test(store SOURCES store.c ${PROJECT_SOURCE_DIR}/preload/opencl/sources/store.c
                     ${PROJECT_SOURCE_DIR}/preload/core/lock.c ${PROJECT_SOURCE_DIR}/preload/core/isolation.c
                     LIBRARIES PkgConfig::GLIB)
+ldchecker_unit_test(offload-tables SOURCES tables.c ${PROJECT_SOURCE_DIR}/preload/openmp/tables.c
+                    ${PROJECT_SOURCE_DIR}/preload/core/lock.c
+                    ${PROJECT_SOURCE_DIR}/preload/core/isolation.c)

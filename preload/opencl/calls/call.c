@@ -1,4 +1,4 @@
-// The events that any call may have.
+// The events that any call may have, and the table of hooks.
 #include "preload/opencl/calls/call.h"
 
 struct hooks hooks;

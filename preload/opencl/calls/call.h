@@ -10,23 +10,26 @@
 #include "preload/opencl/driver.h"
 #include "preload/process/session.h"
 
-// Above 80 bytes, GCC clears this with a string instruction that is slow to start.
+// Keep this within 80 bytes. GCC clears a larger one with a string instruction that is slow to
+// start.
 struct call {
     const cl_icd_dispatch *next;
     const void *site;
     enum trace_function function;
     cl_int status;
-    int saved_errno; // as the program, and then the driver, left it
+    int saved_errno; // as the program left it, and later as the driver did
     uint32_t seq;    // of the call's event
     bool recorded;   // that event was written
-    bool has_return; // the call blocks, or has something to tell
+    bool has_return; // it needs a `returned` event: it blocks, or has a result
     struct {
         uint64_t event, result;
     } returned;
     uint64_t began, duration; // in the driver, under --timing
 };
 
-// `is_quick`: by default the shim's part of this function reaches no cancellation point.
+// The first step of each wrapper. `next` has the functions below the shim. `is_quick` says that,
+// with the default settings, the shim's part of this function reaches no cancellation point and so
+// needs no isolation.
 __attribute__((always_inline)) static inline void
 call_enter(struct call *call, enum trace_function function, const void *site,
            const cl_icd_dispatch *next, bool is_quick)
@@ -42,8 +45,8 @@ call_enter(struct call *call, enum trace_function function, const void *site,
         (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }
 
-// Around the program's own call of the driver, which is not isolated. The first returns what the
-// second takes.
+// These two go around the program's own call of the driver, which runs without isolation and with
+// the program's errno. Pass the result of the first to the second.
 static inline bool call_enter_driver(struct call *call)
 {
     bool was_isolated = isolation_set(false);
@@ -73,10 +76,12 @@ static inline void call_stop_clock(struct call *call)
 // Records a call that has no event of its own, unless it is recorded already.
 void call_record(struct call *call, struct trace_list arguments);
 
-// For calls whose site alone may not lead to the program's own code. Too slow for every launch.
+// Records the call's callers, for where its site may be inside a library and tell the user little.
+// Too slow for every launch.
 void call_write_backtrace(const struct call *call);
 
-// Writes the call's `returned` event now, for a sample that does not outlive the wrapper.
+// Writes the call's `returned` event at once, with a sample that lies on the caller's stack.
+// Otherwise call_leave() writes it.
 void call_return(struct call *call, struct trace_bytes sample);
 
 static inline void call_leave(struct call *call)
@@ -93,8 +98,8 @@ static inline void call_unwind(const struct call *call)
     call_inside = false;
 }
 
-// Declares a wrapper's call. The thread is outside again however the block is left: one that is
-// cancelled in the driver may go on to make calls from its clean-up handlers.
+// Declares a wrapper's call, and clears `call_inside` however the block is left. That matters for a
+// thread that is cancelled in the driver, as its clean-up handlers may make more calls.
 #define SCOPED_CALL(name) __attribute__((cleanup(call_unwind))) struct call name
 
 // A list that the program passed. Where it is NULL, the driver will refuse a count above 0.

@@ -67,7 +67,8 @@ static struct callback take(void *data)
     return callback;
 }
 
-// For a callback that is called any number of times. Equal ones share their memory, for ever.
+// For a callback that may be called any number of times. It is never freed, so equal ones share one
+// entry.
 static struct callback *lasting_callback(struct callback key)
 {
     static lock_t lock;

@@ -46,21 +46,25 @@ struct command {
     const struct host_transfer *deferred; // of a transfer that does not block, or NULL
 };
 
-// Whether more than its place in the queue ties the command to the host or to other commands.
+// Whether the command blocks, gives an event or has a wait list. Any of those lets the host or
+// another queue learn of the commands before it.
 static inline bool command_is_linked(const struct command *command)
 {
     return command->blocking || command->event || command->wait_count;
 }
 
-// `written` is the number of the buffer that the command may write, or a WRITES_ constant.
+// Call this after recording the command, and before the driver gets it. `written` is the number of
+// the buffer that the command may write, or a WRITES_ constant.
 void command_begin(struct command *command, uint64_t written);
 
 // Whether another thread is in a call that may change a buffer through the command's queue.
 bool command_has_concurrent_writer(const struct command *command, const struct writers *writers);
 
-// Returns the call's status.
+// Call this after the driver has returned. Enters the command's event, and notes that a blocking
+// command is complete. Returns the call's status.
 cl_int command_end(struct command *command);
 
-// Records and begins a command that moves no bytes that the trace follows.
+// Writes a `command` event and calls command_begin(), for a command that is no launch, transfer or
+// map.
 void command_begin_plain(struct command *command, enum trace_command_kind kind,
                          struct trace_list objects);

@@ -217,7 +217,7 @@ static cl_int status_of_both(cl_event original, cl_int samples_status)
     return status < 0 ? status : samples_status;
 }
 
-// Whether the status differs from the one that the last poll saw.
+// Programs poll in tight loops, so only a changed status is recorded. Returns whether this one is.
 static bool remember_poll(cl_event handle, cl_int status)
 {
     struct event *event = lock_event(handle);
@@ -274,8 +274,8 @@ cl_int wrap_clGetEventProfilingInfo(struct call *call, cl_event event, cl_profil
     uint64_t words[] = {WORD(event), param_name, param_value_size, WORD(param_value),
                         WORD(param_value_size_ret)};
     call_record(call, (struct trace_list){words, LENGTH(words)});
-    // Times that are there tell the program that the launch is complete, so the stand-in goes
-    // first.
+    // If this query succeeds, the program knows that the launch is complete, and its samples must
+    // be complete by then. So the event of the last read is asked first.
     cl_event original = original_of(event);
     if (original != event &&
         forward_clGetEventProfilingInfo(call, event, param_name, param_value_size, param_value,

@@ -72,7 +72,8 @@ struct build *kernels_build_of(cl_program program)
     return build;
 }
 
-// An event is no argument, and its end voids no memo.
+// Gives 0 for an event. It cannot be an argument, and must not be cached, as its release does not
+// empty the caches.
 static void *find_serial(uint64_t handle)
 {
     struct object *object = registry_lock_any((const void *)handle);
@@ -230,7 +231,8 @@ void kernels_forget_arguments(const void *handle)
     forget(handle, 0, TRACE_MAX_ARGUMENTS);
 }
 
-// The commonest call of all sets an object that the kernel has already.
+// The commonest call of all sets an argument to the object that it already is. This tests for that
+// without a lock.
 static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes)
 {
     const struct kernel *kernel = kernels_find(handle);

@@ -12,7 +12,7 @@ struct argument {
     size_t size;
     uint64_t *words;
     uint64_t serial; // of the live object whose handle the bytes are, or 0
-    uint64_t epoch;  // of the memos, when `serial` was looked up
+    uint64_t epoch;  // `lookup_cache_epoch` when `serial` was looked up
 };
 
 struct kernel {
@@ -49,8 +49,9 @@ void kernels_add(const struct call *call, cl_kernel handle, cl_program program,
 // alive after the last release, and a query can hand it out again. This looks at every object.
 struct build *kernels_build_of(cl_program program);
 
-// Whether the locked kernel's source promises not to write through that argument.
+// Whether the kernel's source declares that argument const or read-only. The kernel must be locked.
 bool kernels_has_constant(struct kernel *kernel, uint32_t index);
 
-// If the handle is a kernel's: a call that the shim does not follow may have set its arguments.
+// Marks all arguments as unknown, after a call that the shim does not follow may have set them.
+// Does nothing if the handle is not a kernel's.
 void kernels_forget_arguments(const void *handle);

@@ -82,7 +82,8 @@ static void add_with_contents(const struct call *call, struct memory *memory, co
         memory->host = host;
         HOOKS_RUN(host_memory_shared, ());
     }
-    // The driver need not have touched memory that it only uses.
+    // With CL_MEM_USE_HOST_PTR the driver may not have touched the memory, so the pointer may be
+    // bad.
     if (host && recorder_is_on())
         memory->first_bytes =
             (memory->host ? peek_checked : peek)(words, host, peek_sample_size(contiguous_bytes));
@@ -109,8 +110,9 @@ static cl_mem add_buffer(struct call *call, cl_mem handle, cl_context context,
 cl_mem wrap_clCreateBuffer(struct call *call, cl_context context, cl_mem_flags flags, size_t size,
                            void *host_ptr, cl_int *errcode_ret)
 {
-    // Without host memory, and in a live context, the driver has nothing to crash on. So the
-    // buffer's event can stand for the call as well.
+    // A call is normally recorded before the driver gets it, in case that crashes. With no host
+    // pointer and a live context it cannot, so one `memory` event afterwards records both the call
+    // and the buffer.
     bool is_safe = !host_ptr && registry_serial(context);
     cl_mem buffer = is_safe
                         ? forward_clCreateBuffer(call, context, flags, size, NULL, errcode_ret)

@@ -17,7 +17,7 @@ enum {
 struct memory {
     struct object object;
     enum trace_memory_kind kind;
-    bool foreign; // others than OpenCL's commands can change it, or its layout is not followed
+    bool foreign; // it can change without an OpenCL command, or its layout is not followed
     cl_context context;
     uint64_t number; // shared by all objects that are views of the same bytes
     size_t origin, size;

@@ -14,9 +14,10 @@ void objects_add(const struct call *call, void *object);
 void objects_add_plain(const struct call *call, const struct object_class *class,
                        const void *handle);
 
-// Records the program's last word on a handle, as for clReleaseMemObject.
+// Records a release, and removes the object from the registry if that was the last reference.
 void objects_release(struct call *call, const void *handle, enum trace_object_kind kind);
 
-// Notes a handle that a query gave out. The driver may be keeping its object alive after the
-// program's last release.
+// For a query that has returned a handle in `value`. If the program has released that object, the
+// driver is keeping it alive, and a `lent` event tells the reader that the handle may be used
+// again.
 void objects_note_lent(const struct call *call, size_t size, const void *value);

@@ -12,6 +12,7 @@ cl_program own_program_build(cl_context context, cl_device_id device, const char
 void own_buffer_release(cl_mem buffer);
 void own_program_release(cl_program program);
 
-// The driver's count of a context's references, and what these objects have added to it.
+// The driver's count of a context's references.
 cl_uint count_context_references(cl_context context);
+// How many of those are due to the shim's own objects, and must be hidden from the program.
 cl_uint own_references(cl_context context);

@@ -277,7 +277,8 @@ struct request {
     struct build *build, *previous;
 };
 
-// The build is the program's before the driver starts, as a callback may make kernels from it.
+// Records the build, and makes it the program's before the driver starts, as the program's callback
+// may make kernels from it.
 static void begin_build(const struct call *call, struct request *request)
 {
     if (!registry_serial(request->program))
@@ -296,7 +297,8 @@ static void begin_build(const struct call *call, struct request *request)
         if (build->origin == TRACE_origin_source)
             headers_collect(build, options);
     }
-    // A kernel has one build for all its devices, and so does each of the program's binaries.
+    // The trace gives a kernel one build for all its devices. If another device keeps an earlier
+    // build from other texts, no one source is right for the kernel.
     if (keeps_earlier && build->origin == TRACE_origin_source &&
         differs_from_latest(request->program, build))
         build->origin = TRACE_origin_unknown;

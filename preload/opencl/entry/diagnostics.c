@@ -84,7 +84,8 @@ void diagnostics_after(struct call *call, struct trace_list arguments, struct tr
     if (call->status != CL_SUCCESS) {
         failures_record(call, arguments, waits);
         debug_say(DEBUG_WARNINGS, "%s failed with %s (%d)", name, status, call->status);
-        // Programs ask questions that they expect to fail, and `check` makes notes of those.
+        // Programs make queries that they expect to fail. `check` reports those only as notes, so
+        // they are no place to stop.
         bool is_question =
             strncmp(name, "clGet", strlen("clGet")) == 0 || call->status == CL_DEVICE_NOT_FOUND;
         if (stops.at_errors && !is_question)

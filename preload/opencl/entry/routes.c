@@ -35,7 +35,7 @@ static void **entry(const cl_icd_dispatch *table, const struct slot *slot)
 
 typedef void *dlsym_function(void *, const char *);
 
-static dlsym_function *next_dlsym(void)
+UNSANITIZED static dlsym_function *next_dlsym(void)
 {
     static _Atomic(dlsym_function *) next;
     if (!next)
@@ -86,7 +86,7 @@ const cl_icd_dispatch *routes_resolve(const void *caller)
     return winner;
 }
 
-static const struct slot *find_slot(const char *name)
+UNSANITIZED static const struct slot *find_slot(const char *name)
 {
     if (name[0] != 'c' || name[1] != 'l')
         return NULL;
@@ -130,7 +130,8 @@ __attribute__((noinline)) static void *look_up(void *handle, const struct slot *
 {
     void *exported = *entry(&routes_exported, slot);
     void *function = next_dlsym()(handle, slot->name);
-    // The shim's symbols must not make OpenCL seem present where it is not.
+    // A program may use dlsym() to test whether OpenCL is there. The shim's own symbol must not
+    // make it seem so.
     if (function == exported && !is_within_reach(slot, caller)) {
         next_dlsym()(RTLD_NEXT, slot->name); // fails, for dlerror() to tell
         return NULL;
@@ -139,7 +140,7 @@ __attribute__((noinline)) static void *look_up(void *handle, const struct slot *
     return wrapper ? wrapper : function;
 }
 
-EXPORT void *dlsym(void *restrict handle, const char *restrict name)
+UNSANITIZED EXPORT void *dlsym(void *restrict handle, const char *restrict name)
 {
     const struct slot *slot = handle == RTLD_NEXT || call_inside ? NULL : find_slot(name);
     if (slot)

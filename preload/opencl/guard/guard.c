@@ -1,5 +1,6 @@
-// Paints the zones before each launch and checks them after it, so that no launch inherits damage.
-// Whether another launch ran in between is for the analyzer to say, which knows their order.
+// Fills the zones with a pattern before each launch and checks them after it, so that no launch is
+// blamed for earlier damage. Whether another launch ran in between is left to the analyzer, which
+// knows their order.
 #include "preload/opencl/guard/guard.h"
 
 #include "preload/core/settings.h"
@@ -97,7 +98,8 @@ static void fill_zones(struct chain *chain)
     }
     checks->result = (struct pending_result){.write = write_checks, .free = free_checks};
     chain_add_result(chain, &checks->result);
-    // Before any paint, which may wipe out what an unordered launch has done.
+    // This event comes before the zones are filled, which may erase what an unordered launch has
+    // written there.
     record(launch, TRACE_moment_before, 0, TRACE_guard_intact);
     for (size_t i = 0; i < chain->argument_count; i++) {
         if (!add_check(checks, chain, &chain->arguments[i]))

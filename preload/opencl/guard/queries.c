@@ -1,4 +1,4 @@
-// Tells the program of its buffers what the driver would have told without the padding.
+// Answers the program's queries about its buffers as the driver would have without the padding.
 #include "preload/opencl/guard/queries.h"
 
 #include "preload/opencl/driver.h"
@@ -40,7 +40,8 @@ static void correct_whole(const struct padded_view *view, cl_mem_info name, void
         ANSWER(cl_uint, count_mappings(view, told));
 }
 
-// A part has inherited from the padded buffer or the alias, in place of the whole.
+// The driver has given a part the flags of the padded buffer or of the alias. They must be those of
+// the whole.
 static cl_mem_flags correct_flags(cl_mem_flags told, cl_mem_flags asked, cl_mem_flags whole)
 {
     cl_mem_flags foreign = CL_MEM_USE_HOST_PTR | (CL_MEM_READ_WRITE & ~(asked | whole));

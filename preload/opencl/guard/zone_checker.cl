@@ -1,5 +1,6 @@
-// One work-group paints the two zones of a padded buffer or, given a slot, writes there the first
-// and last byte that have lost the paint. Bytes are counted through both zones, without the gap.
+// Runs as one work-group. With slot 0 it fills the two zones of a padded buffer with the pattern.
+// With another slot it writes there the first and the last byte that differ from the pattern. Bytes
+// are numbered through both zones, as if the buffer between them were not there.
 kernel void ldchecker_zones(global uchar *padded, ulong size, uchar pattern, global uint *results,
                             uint slot)
 {

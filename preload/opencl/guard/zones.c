@@ -163,8 +163,9 @@ static cl_mem new_whole(cl_mem plain, cl_context context, cl_mem_flags flags, si
     return NULL;
 }
 
-// The driver has made `plain` as the program asked, and so has judged the call. It stays where it
-// cannot be padded, or may not be released because a command waits for a user event.
+// The driver has made `plain` just as the program asked, so any error is the one that the program
+// would have got. This swaps it for a padded buffer. It is kept if it cannot be padded, or cannot
+// safely be released because a command waits for a user event.
 static cl_mem replace(const struct call *call, cl_mem plain, cl_context context, cl_mem_flags flags,
                       size_t size, const void *host)
 {
@@ -196,7 +197,8 @@ static cl_mem override_clCreateBufferWithProperties(struct call *call, cl_contex
                                        : replace(call, plain, context, flags, size, host_ptr);
 }
 
-// The padded buffer limits no access, so the driver can neither hand down nor enforce the limits.
+// A part is really a sub-buffer of the padded buffer, which has no access limits. So the driver can
+// neither pass the whole's limits on to the part nor enforce them, and this does both.
 static cl_mem_flags flags_of_part(cl_mem_flags whole, cl_mem_flags part)
 {
     bool asks_more =
@@ -222,7 +224,8 @@ static cl_mem override_clCreateSubBuffer(struct call *call, cl_mem buffer, cl_me
         region = *(const cl_buffer_region *)buffer_create_info;
         buffer_create_info = &region;
     }
-    // A region that leaves the program's buffer must leave the padded one too.
+    // A region that overruns the program's buffer is shifted so far that it overruns the padded one
+    // too, and the driver refuses it.
     size_t origin = region.origin;
     if (origin <= SIZE_MAX - PADDING)
         region.origin +=
@@ -244,7 +247,7 @@ static cl_int override_clRetainMemObject(struct call *call, cl_mem memobj)
     return call->next->clRetainMemObject(memobj);
 }
 
-// Gives what was known of the handle if that was its last reference, and otherwise zeros.
+// Drops a reference. Returns the handle's view if that was the last one, and otherwise zeros.
 static struct padded_view drop(cl_mem handle, bool by_part)
 {
     struct padded_view ended = {0};

@@ -7,24 +7,27 @@
 // A page, so that mapped pointers and sub-buffers are aligned as they would have been.
 enum { ZONE_BYTES = 4096 };
 
-// A handle of the program's that leads into a padded buffer.
+// A handle of the program's that leads into a padded buffer. It is either the *whole*, which the
+// program got in place of the buffer that it asked for, or a *part*: a sub-buffer or an image that
+// the program made from the whole.
 struct padded_view {
     cl_mem handle;
-    cl_mem whole;  // the buffer that the program asked for; `handle`, unless this is made from it
+    cl_mem whole;  // equals `handle`, unless this is a part
     cl_mem padded; // a zone, the `size` bytes of the whole, and a zone
     size_t size, origin;
     uint8_t pattern; // of each byte of the zones
     bool is_image;
-    cl_mem_flags flags; // of the whole, as the driver would have told them; else as asked for
+    cl_mem_flags flags; // for the whole, what the driver would report; for a part, as asked for
 
-    // Only of the whole.
+    // The rest is set only for the whole.
     cl_context context;
 
     bool has_properties;
     cl_uint hidden_references; // of the handle, which the program must not see
     cl_uint context_references;
     bool counts_parts; // the driver counts a sub-buffer as a reference to its buffer
-    char *contents;    // these two are for zones_pocl.c, and may be NULL
+    char *contents;    // on PoCL, the host address of the bytes between the zones; else NULL
+    // A second buffer on those bytes, once aliases.c has needed one.
     cl_mem alias;
 };
 

@@ -1,5 +1,6 @@
-// The functions of cl_loader_layers. In the preloaded shim they would take the place of those of
-// the program's own layers, wherever one of them calls another.
+// The functions of cl_loader_layers. They are in a library of their own: exported by the preloaded
+// shim, they would replace those of the program's own layers wherever one of these functions calls
+// another.
 #include "preload/opencl/layer/layer.h"
 
 #include <dlfcn.h>

@@ -6,5 +6,6 @@
 #define LAYER_FILE "libldchecker-layer.so"
 #define LAYER_SHIM_FILE "libldchecker-preload.so"
 
-// Gives the shim's table, or NULL where it has another loader's. NULL takes `below` away for good.
+// Tells the shim which functions lie below the layer, and returns the shim's own. Returns NULL if
+// the shim is already a layer of another loader. With NULL for `below`, all later calls fail.
 const cl_icd_dispatch *ldchecker_attach_layer(const cl_icd_dispatch *below);

@@ -4,5 +4,5 @@
 
 #include "preload/opencl/sampling/chain.h"
 
-// Gives any other argument as it is.
+// Returns the buffer behind such an image, and any other argument unchanged.
 struct memory_argument buffer_images_unwrap(struct memory_argument argument);

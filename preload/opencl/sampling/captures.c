@@ -1,7 +1,8 @@
 // Reads each argument into memory of its own, and writes that to the trace as soon as it is there.
 //
-// Unlike samples, these reads have callbacks. So a large input is gone before the output comes, is
-// in the trace before a kernel that crashes, and outlives a queue that is released too early.
+// Unlike those of samples, these reads have callbacks. So the memory for a large input is freed
+// before the output arrives, the input is in the trace even if the kernel crashes, and a queue that
+// is released early loses nothing.
 #include "preload/opencl/sampling/captures.h"
 
 #include "preload/core/capture_limit.h"
@@ -30,7 +31,7 @@ struct place {
 struct capture {
     struct pending_result result;
     struct place place;
-    atomic_uint references; // the chain's and the callback's
+    atomic_uint references; // the sampler's and the callback's
     lock_t lock;
     uint64_t *words; // NULL once written
     size_t size;
@@ -50,7 +51,8 @@ static struct place place_of(const struct chain *chain, uint32_t argument)
     return (struct place){chain->sampling->tid, chain->sampling->seq, argument, chain->moment};
 }
 
-// The lock makes a wait of the program's return only once the callback has written all.
+// The callback and the sampler both call this, and the first one writes. The lock keeps a wait of
+// the program's from returning while the callback is still writing.
 static void write_contents(struct capture *capture, bool is_read)
 {
     lock_take(&capture->lock);
@@ -73,7 +75,7 @@ static void write_result(struct pending_result *result, const struct sampling *s
         record(capture->place, TRACE_capture_disturbed, (struct trace_list){0});
 }
 
-// Words that were never settled stay, as a read may yet fill them.
+// If the contents were never written their memory is not unmapped, as a read may still fill it.
 static void unref(struct pending_result *result)
 {
     struct capture *capture = (struct capture *)result;
@@ -139,7 +141,7 @@ static bool read_through_copy(struct chain *chain, const struct memory_argument 
     return is_taken;
 }
 
-// The last link has an event.
+// Enqueues reads of the whole argument. The last of them gets an event.
 static bool read_whole(struct chain *chain, const struct memory_argument *argument, size_t size,
                        void *to)
 {

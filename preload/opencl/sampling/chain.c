@@ -1,9 +1,10 @@
-// Orders the links of a chain.
+// Orders the commands of a chain.
 #include "preload/opencl/sampling/chain.h"
 
 #include <utlist.h>
 
-// A link waits for the one before it, and the first for what the program's launch waits for.
+// Each command waits for the one before it, and the first for the wait list of the program's
+// launch. An in-order queue does the former by itself.
 void chain_prepare(struct chain *chain, bool needs_event)
 {
     if (chain->in_order && chain->moment == TRACE_moment_after)

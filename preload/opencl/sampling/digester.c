@@ -14,8 +14,8 @@ static const char source[] = {
 #include "preload/opencl/sampling/digest.cl.h"
     0};
 
-// How the work is dealt out. A processor's core takes one stretch in wide steps; a GPU's
-// work-items read side by side.
+// How the work is divided. On a CPU each core reads one contiguous stretch with wide vectors. On a
+// GPU neighbouring work-items read neighbouring words.
 struct shape {
     unsigned lanes, group, groups_per_unit;
     size_t least_stretch; // in bytes: less is not worth a group
@@ -159,7 +159,8 @@ static bool launch(struct digester *digester, struct chain *chain, cl_kernel ker
 }
 
 // A kernel may not read a write-only buffer, and sees an image's pixels but not its bytes.
-static bool make_readable(struct digester *digester, struct chain *chain, struct memory_argument *argument)
+static bool make_readable(struct digester *digester, struct chain *chain,
+                          struct memory_argument *argument)
 {
     const struct memory *memory = &argument->memory;
     if (memory->kind != TRACE_memory_image && !(memory->flags & CL_MEM_WRITE_ONLY))
@@ -172,7 +173,8 @@ static bool make_readable(struct digester *digester, struct chain *chain, struct
     return true;
 }
 
-static bool make_digest(struct digester *digester, struct chain *chain, struct memory_argument argument)
+static bool make_digest(struct digester *digester, struct chain *chain,
+                        struct memory_argument argument)
 {
     const struct program *program = digester->program;
     size_t wanted = argument.bytes / program->shape->least_stretch + 1;
@@ -187,8 +189,8 @@ static bool make_digest(struct digester *digester, struct chain *chain, struct m
                            launch(digester, chain, digester->whole_kernel, &argument, 1));
 }
 
-void digester_run(struct digester *digester, struct chain *chain, const struct memory_argument *argument,
-                  struct trace_digest_words *result)
+void digester_run(struct digester *digester, struct chain *chain,
+                  const struct memory_argument *argument, struct trace_digest_words *result)
 {
     pthread_mutex_lock(&digester->mutex);
     if (make_digest(digester, chain, buffer_images_unwrap(*argument)))

@@ -1,4 +1,4 @@
-// Chooses what to read around a launch, and chains the reads and the launch.
+// Finds a launch's memory arguments, and builds the chain: reads, the launch, and reads again.
 #include "preload/opencl/sampling/launch_plan.h"
 
 #include "preload/core/peek.h"
@@ -33,7 +33,8 @@ static bool samples_every_launch(void)
     return settings.sample == SAMPLE_ALL || settings.sample == SAMPLE_FULL;
 }
 
-// The arguments that may be memory: the shim knows no types.
+// Lists the arguments that may be memory. The shim knows no types, so that is any whose bytes are
+// the handle of a live object.
 static void list_candidates(struct plan *plan)
 {
     struct chain *chain = &plan->chain;
@@ -93,13 +94,15 @@ static bool plan_sample(struct argument_sample *sample, const struct memory_argu
     return (sample->bytes > 0 || settings.sample == SAMPLE_FULL) && !argument->is_unreadable;
 }
 
+// A buffer is constant only if every argument that leads to it is.
 static void mark_constants(const struct chain *chain)
 {
     struct sampling *sampling = chain->sampling;
     for (size_t i = 0; i < sampling->count; i++)
         sampling->samples[i].is_constant = true;
     for (size_t i = 0; i < chain->argument_count; i++) {
-        // Samples must show what a kernel does to a read-only buffer.
+        // Digests trust CL_MEM_READ_ONLY. Samples do not, as they must show a kernel that breaks
+        // it.
         bool is_read_only =
             settings.sample == SAMPLE_FULL && chain->arguments[i].memory.flags & CL_MEM_READ_ONLY;
         bool may_write = !chain->arguments[i].is_constant && !is_read_only;
@@ -128,8 +131,9 @@ static bool find_queue(struct plan *plan)
 static bool make_plan(struct plan *plan)
 {
     struct chain *chain = &plan->chain;
-    // Reads that are cancelled along with the launch crash PoCL, and elsewhere the last of them
-    // need not fail as the launch does.
+    // A launch that a user event may cancel gets no chain. PoCL crashes when the reads are
+    // cancelled with it, and on other drivers the last read, whose event the program gets, need not
+    // fail as the launch does.
     if (events_may_cancel() || !find_queue(plan))
         return false;
     list_candidates(plan);

@@ -32,7 +32,8 @@ struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
     if (!pool)
         return NULL;
     pool->buffer = own_buffer_new(context, CL_MEM_ALLOC_HOST_PTR, capacity * slot_bytes);
-    // Such a map copies nothing, so it does no harm where a read overtakes it.
+    // This map is not waited for. It copies nothing, so no harm is done if a read into the memory
+    // runs first.
     if (pool->buffer)
         pool->words =
             DRIVER.clEnqueueMapBuffer(queue, pool->buffer, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION,

@@ -12,13 +12,14 @@ typedef uint32_t slot_t; // counted from 1
 
 struct sample_pool;
 
-// Neither of these waits for the device. Opening may give NULL. `extra_bytes` follow the sample in
-// each slot.
+// Neither of these waits for the device. Opening may give NULL. Each slot has room for a sample and
+// then `extra_bytes` more.
 struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
                                      size_t extra_bytes);
 void sample_pool_close(struct sample_pool *pool, cl_command_queue queue);
 
-// The caller serializes the rest. A slot holds one sample, and is free when no one refers to it.
+// The rest take no lock, so the caller must hold its own. Slots count their references. Taking one
+// gives NO_SLOT if the pool is full.
 slot_t sample_pool_take(struct sample_pool *pool);
 slot_t sample_pool_ref(struct sample_pool *pool, slot_t slot);
 void sample_pool_unref(struct sample_pool *pool, slot_t slot);

@@ -10,9 +10,11 @@
 
 enum { REMEMBERED = 16 };
 
-// An event costs a GPU as much as a read, so launches in quick succession share one.
+// On a GPU an event costs as much as a read. So in a burst, where launches follow each other within
+// this time, up to this many go without one and share that of a later launch.
 enum { MAX_SHARING = 15, BURST_NANOSECONDS = 100000 };
 
+// The sample that was taken of a buffer after the last launch that used it.
 struct latest {
     const void *handle;
     uint64_t serial, number;
@@ -28,7 +30,8 @@ struct sampler {
     uint64_t commands, other_completions, submitted, planned_at;
     _Atomic uint64_t complete_position;
     atomic_uint without_event; // samplings that no event covers yet
-    // Nothing is remembered or being planned, so other commands are of no interest.
+    // Set while no sample is remembered or being planned. The program's commands can then be
+    // ignored without taking the lock.
     atomic_bool is_idle;
     unsigned plans;
     size_t latest_count;
@@ -75,7 +78,8 @@ static void free_samplings(struct sampling *list)
     }
 }
 
-// Samples still in flight are given up: holding their events would keep the context alive.
+// Samples that are still in flight are dropped, since holding their events would keep the context
+// alive.
 static void close_sampler(struct sampler *sampler)
 {
     sampler_collect();
@@ -231,11 +235,13 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t o
         if (has_room && sample->is_constant && sampler->digester)
             sample->same_digest =
                 sample_pool_ref(sampler->pool, sample->slots[TRACE_moment_before]);
-        // What is known already is written now, so that it is in the trace if the launch crashes.
+        // A sample that is already known is written now, so that the trace has it even if the
+        // launch crashes.
         if (known && sampling->command->counted != COUNTED_AS_OTHER &&
             *sample_pool_is_ready(sampler->pool, known))
             write_sample(sampler, sampling, sample, TRACE_moment_before);
-        // The reader must hear of this before the next launch repeats the old sample.
+        // An empty sample tells the reader that this one was assumed and not read. It must come
+        // before the next launch repeats the old bytes.
         enum trace_moment_kind moment = TRACE_moment_after;
         if (sample->is_assumed)
             EMIT(sample, SAMPLE_FIELDS);
@@ -248,7 +254,8 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t o
         sampler->plans++;
         atomic_store_explicit(&sampler->is_idle, false, memory_order_relaxed);
     }
-    // A command of another thread is either seen here, or finds the sampler awake.
+    // Pairs with command_begin() in another thread: either that thread's command is seen among the
+    // writers here, or that thread sees `is_idle` clear and counts its command.
     atomic_thread_fence(memory_order_seq_cst);
     sampler->commands += command_has_concurrent_writer(sampling->command, sampling->writers);
     lock_drop(&sampler->lock);
@@ -326,7 +333,7 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
     if (has_end)
         append(sampler, sampling);
     else
-        free(sampling); // its slots stay taken, as nothing would tell when their reads end
+        free(sampling); // its slots are never reused, as nothing would show when their reads end
     lock_drop(&sampler->lock);
 }
 
@@ -346,7 +353,8 @@ static void add_marker(struct sampler *sampler)
     sampler_submit(sampler, marker, false);
 }
 
-// `*proven` counts the samplings that an event has shown to be complete.
+// The status of the sampling's own event or, if it has none, of the first later event that covers
+// it. `*known_complete` saves asking again: samplings with a lower index are complete.
 static cl_int status_of(const struct sampling *sampling, uint64_t *known_complete)
 {
     if (sampling->shares_event && sampling->index < *known_complete)

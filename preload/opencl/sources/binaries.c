@@ -24,8 +24,9 @@ static uint64_t add_answer(uint64_t hash, cl_device_id device, cl_device_info qu
     return hash;
 }
 
-// A source tests the device's version and extensions. Another device may take the same binary, but
-// the source would be analyzed with macros that it was not compiled with.
+// The key includes the device's version and extensions, since a source can test them with macros.
+// Another device may accept the same binary, but the source would then be analyzed with macros that
+// it was not compiled with.
 static struct store_key key_of(cl_device_id device, const unsigned char *binary, size_t size)
 {
     // Programs round a binary's size up, or end it as a string.

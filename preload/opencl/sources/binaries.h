@@ -1,5 +1,5 @@
-// Remembers which texts the program got each binary from, also for later runs. Programs keep their
-// kernels as binaries and load them again, and the source is then still known.
+// Remembers the source of each binary that the program fetches, also for later runs. Programs cache
+// their kernels as binaries and load them again, and can then still be analyzed.
 #pragma once
 
 #include "preload/core/builds.h"

@@ -198,7 +198,8 @@ static const char *skip_word(const char *at)
     return at + strspn(at, " \t");
 }
 
-// Whether a file exists can decide what the source means, though nothing includes it.
+// Also records the files that __has_include tests for. Whether one exists can change the source's
+// meaning, even if nothing includes it.
 static void take_tests_for_files(struct search *search, const char *line)
 {
     while ((line = strstr(line, "__has_include")) && *(line = skip_word(line))) {

@@ -15,9 +15,11 @@
 
 enum { MAX_PROPERTIES = 32 };
 
-// An event may outlive its queue, so this stays until the handle is used again.
+// What the program asked for when it made a queue. An event may outlive its queue, so this is kept
+// until the handle is used again.
 struct requested {
     cl_command_queue queue;
+    // Profiling is on, though the program did not ask for it.
     bool is_hidden;
     size_t count; // of the program's own list, with its end; 0 where it gave none
     cl_queue_properties properties[MAX_PROPERTIES];

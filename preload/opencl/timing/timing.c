@@ -11,7 +11,7 @@
 
 enum {
     COLLECT_EVERY = 1024,  // commands, for a program that never waits
-    MAX_OVERTAKEN = 64,    // unfinished commands that a harvest looks past
+    MAX_OVERTAKEN = 64,    // unfinished commands that timing_collect() looks past
     MAX_PENDING = 1 << 20, // of one queue
 };
 
@@ -118,8 +118,9 @@ static bool is_later(uint64_t time, uint64_t other)
     return (int64_t)(time - other) > 0;
 }
 
-// The offset moves only as far as it must for this command to be queued within its call, and to end
-// before now. So it follows a drifting clock, and keeps the distances between commands.
+// Estimates the offset between the clocks. It changes only as far as it must for this command to
+// have been queued during its call, and to have ended by now. So it follows a drifting clock, and
+// yet keeps the distances between commands.
 static void adjust(struct timer *timer, const struct pending *pending, cl_ulong queued,
                    cl_ulong end)
 {

@@ -205,3 +205,11 @@ def test_a_forked_child_is_a_process_of_its_own(ldchecker, record, clang):
     assert trace.check()["lost_events"] == 0
     graph = json.loads(ldchecker("tasks", trace.path, "--format", "json").stdout)
     assert (graph["tasks"], graph["dependences"]) == (5, 3)
+
+
+@pytest.mark.parametrize("version, warnings", [(1, 0), (2, 1)])
+def test_an_offload_table_of_an_unknown_layout_is_told_once(record, compile_program, version,
+                                                            warnings):
+    runtime = compile_program("offload_table.c", "-DRUNTIME", "-shared", "-fPIC", libraries=())
+    trace = record(compile_program("offload_table.c", libraries=(runtime,)), version)
+    assert trace.result.stderr.count("offload entries has an unknown layout") == warnings

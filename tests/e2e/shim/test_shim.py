@@ -140,9 +140,9 @@ def test_auto_samples_each_kernels_first_launches(compile_program, record):
     assert len(launches) == 32 and all(launch["args"][0]["before"] for launch in launches)
 
 
-@pytest.mark.parametrize("proof", ["finish", "read", "event", "other-queue"])
-def test_a_proof_brings_all_samples_of_a_burst(compile_program, record, proof):
-    trace = record(compile_program("bursts.c"), proof, options=["--sample", "all"], status=KILLED)
+@pytest.mark.parametrize("wait", ["finish", "read", "event", "other-queue"])
+def test_a_wait_brings_all_samples_of_a_burst(compile_program, record, wait):
+    trace = record(compile_program("bursts.c"), wait, options=["--sample", "all"], status=KILLED)
     launches = trace.launches()
     assert len(launches) == 123
     for number, launch in enumerate(launches):
