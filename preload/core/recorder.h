@@ -29,7 +29,7 @@ struct thread {
 enum { RECORDER_LOOK_AGAIN = -1 };
 
 struct recorder {
-    struct trace_provider *provider;
+    struct trace_provider *provider; // set once, before `on` first is
     atomic_int known_sessions; // the provider's `*sessions` when the process was last described
     atomic_bool on;
     unsigned restatements; // how often the live objects have been described again
@@ -78,12 +78,15 @@ static inline bool recorder_is_still_off(void)
     return !recorder_is_on();
 }
 
+// Steps a counter that only this thread writes, and that another may read when it ends the process.
+#define RECORDER_STEP(counter) __atomic_store_n(&(counter), (counter) + 1, __ATOMIC_RELAXED)
+
 static inline struct trace_writer recorder_next_event(void)
 {
     struct thread *thread = recorder_thread();
     struct trace_writer writer = thread->writer;
     thread->writer.seq++;
-    thread->events++;
+    RECORDER_STEP(thread->events);
     return writer;
 }
 

@@ -30,7 +30,7 @@ extern void (*const first_call_begin[])(void) __asm__("__start_ldchecker_first_c
 extern void (*const first_call_end[])(void) __asm__("__stop_ldchecker_first_call") HIDDEN;
 
 static const int no_sessions = 0;
-const int *session_state = &no_sessions;
+_Atomic(const int *) session_state = &no_sessions;
 
 static lock_t lock;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
@@ -77,14 +77,15 @@ __attribute__((destructor)) static void await_destructors(void)
 static struct trace_provider *join_recording(void)
 {
     static _Atomic pid_t counted_pid;
-    if (!recorder.provider && rank_is_left_out())
+    struct trace_provider *loaded = __atomic_load_n(&recorder.provider, __ATOMIC_ACQUIRE);
+    if (!loaded && rank_is_left_out())
         return NULL;
     struct trace_status *status = status_page();
     if (status && atomic_exchange(&counted_pid, getpid()) != getpid())
         status->processes++;
     if (status_is_halted())
         return NULL;
-    return recorder.provider ? recorder.provider : lttng_ust_load();
+    return loaded ? loaded : lttng_ust_load();
 }
 
 static void describe_process(bool is_late)
@@ -155,7 +156,8 @@ void session_update(void)
     if (provider && forked)
         lttng_ust_rejoin(provider);
     forked = false;
-    recorder.provider = provider ? provider : recorder.provider;
+    if (provider && !recorder.provider)
+        __atomic_store_n(&recorder.provider, provider, __ATOMIC_RELEASE);
     session_state = provider ? provider->sessions : &no_sessions;
     if (__atomic_load_n(session_state, __ATOMIC_ACQUIRE) != atomic_load(&recorder.known_sessions))
         join_sessions(provider);

@@ -5,7 +5,7 @@
 #include "preload/core/recorder.h"
 
 // Points to the provider's `sessions`, whose value changes whenever a session starts or stops.
-extern const int *session_state;
+extern _Atomic(const int *) session_state;
 
 // Turns the recorder on or off to match the sessions. The first call also reads the settings.
 void session_update(void);
@@ -17,7 +17,8 @@ static inline void session_count_call(void)
                              atomic_load_explicit(&recorder.known_sessions, memory_order_acquire),
                          0))
         session_update();
-    recorder_thread()->calls++;
+    struct thread *thread = recorder_thread();
+    RECORDER_STEP(thread->calls);
 }
 
 // Writes the end marker, if this process has written anything. It first lets other threads finish

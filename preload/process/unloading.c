@@ -40,7 +40,8 @@ EXPORT int dlclose(void *handle)
     unsigned long long unloads = count_unloads();
     int result = next(handle);
     // A driver unloads its own libraries inside the shim's calls, where the registry may be locked.
-    if (!recorder.provider || isolation_is_on || count_unloads() == unloads)
+    if (!__atomic_load_n(&recorder.provider, __ATOMIC_RELAXED) || isolation_is_on ||
+        count_unloads() == unloads)
         return result;
     ISOLATED;
     if (sites_forget_unloaded()) {

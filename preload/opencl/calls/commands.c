@@ -12,8 +12,10 @@ __attribute__((noinline)) static void note_user(struct queue *queue)
 }
 
 // Lets another thread tell that this command may land between two commands of its own.
-static void count_in(struct command *command, struct queue *queue)
+static void count_in(struct command *command, struct queue *queue, uint32_t epoch)
 {
+    command->counted_in = queue;
+    command->epoch = epoch;
     command->queue_serial = (uint32_t)queue->object.serial;
     // The flag may be set already: a callback can enqueue from within this thread's own enqueue
     // call.
@@ -26,10 +28,19 @@ static void count_in(struct command *command, struct queue *queue)
     }
 }
 
+// The queue that the command is counted in, or NULL if the program has released that meanwhile.
+static struct queue *counted_queue(const struct command *command)
+{
+    if (command->epoch == (uint32_t)lookup_cache_epoch)
+        return command->counted_in;
+    struct queue *queue = queues_find(command->queue);
+    return queue && (uint32_t)queue->object.serial == command->queue_serial ? queue : NULL;
+}
+
 static void count_out(const struct command *command)
 {
-    struct queue *queue = command->counted ? queues_find(command->queue) : NULL;
-    if (!queue || (uint32_t)queue->object.serial != command->queue_serial)
+    struct queue *queue = command->counted ? counted_queue(command) : NULL;
+    if (!queue)
         return;
     if (command->counted == COUNTED_AS_OTHER) {
         queue->writers.others--;
@@ -50,13 +61,14 @@ void command_begin(struct command *command, uint64_t written)
 {
     if (command->wait_count)
         events_note_waits(list_of(command->waits, command->wait_count));
+    uint32_t epoch = (uint32_t)lookup_cache_epoch;
     struct queue *queue = queues_find(command->queue);
     if (!queue)
         return;
     if (queue->first_user != recorder_self && !queue->is_shared)
         note_user(queue);
     if (!command->counted && (!command->blocking || written != WRITES_NOTHING))
-        count_in(command, queue);
+        count_in(command, queue, epoch);
     command->may_write = written != WRITES_NOTHING;
     command->position = queue->position;
     HOOKS_RUN(command_begins, (command, queue, written));

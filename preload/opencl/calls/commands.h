@@ -27,19 +27,23 @@ struct host_transfer {
     cl_event event;
 };
 
-// One enqueue call, on the wrapper's stack.
+// How a call is counted in its queue's `writers`.
+enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER };
+
+// One enqueue call, on the wrapper's stack. Like `struct call`, keep it within 80 bytes.
 struct command {
     struct call *call;
     cl_command_queue queue;
-    cl_uint wait_count;
     const cl_event *waits;
     cl_event *event;
-    bool blocking, is_launch;
+    cl_uint wait_count;
+    bool blocking, is_launch, may_write;
 
-    // How the call is counted in its queue's `writers`.
-    enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER } counted;
-    uint32_t queue_serial; // where it is counted; by the call's end the handle may be a new queue's
-    bool may_write;
+    uint8_t counted;
+    // This is valid while the low half of `lookup_cache_epoch` equals `epoch`. After that the
+    // handle may be a new queue's, which has another serial.
+    struct queue *counted_in;
+    uint32_t epoch, queue_serial;
     uint64_t position; // the queue's, when the call began
     // The driver's event for a launch, where a feature has given the program another in `*event`.
     cl_event original;

@@ -98,8 +98,16 @@ cl_int wrap_clEnqueueNDRangeKernel(struct call *call, cl_command_queue command_q
                                    const size_t *global_work_offset, const size_t *global_work_size,
                                    const size_t *local_work_size, ENQUEUE_PARAMETERS)
 {
-    return run(&(struct launch){COMMAND_OF(CL_FALSE), kernel, work_dim, global_work_offset,
-                                global_work_size, local_work_size, NULL});
+    // Member by member, as GCC would clear the whole struct with a slow string instruction.
+    struct launch launch;
+    launch.command = (struct command)COMMAND_OF(CL_FALSE);
+    launch.kernel = kernel;
+    launch.dimensions = work_dim;
+    launch.offset = global_work_offset;
+    launch.global = global_work_size;
+    launch.local = local_work_size;
+    launch.watch_event = NULL;
+    return run(&launch);
 }
 
 cl_int wrap_clEnqueueTask(struct call *call, cl_command_queue command_queue, cl_kernel kernel,

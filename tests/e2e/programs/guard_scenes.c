@@ -100,7 +100,7 @@ static void gated(void)
 }
 
 // Two launches on the halves of a buffer that nothing orders. The innocent one cannot be checked,
-// so it paints no zone over what the other does.
+// so it fills no zone over what the other does.
 static void unordered(void)
 {
     cl_mem whole = keep(new_buffer(0, 4096 + BYTES, NULL));

@@ -25,9 +25,9 @@ MAY_HAVE_CIRCLES = ("analyzer/kernels/evaluate/", "analyzer/kernels/frontends/co
 
 
 def place_of(name):
-    """The row of a file's folder. Only the analyzer's inner folders are in order."""
+    """The row of a file's folder. Those within cli/ are in no order."""
     rows = [row for row, folder in enumerate(FOLDERS) if name.startswith(folder)]
-    return rows[-1] if name.startswith("analyzer/") else rows[0]
+    return rows[-1] if name.startswith(("analyzer/", "preload/")) else rows[0]
 
 
 def includes_of(text):
@@ -91,6 +91,12 @@ def test_no_interface_uses_another():
     assert [(name, header) for name, text in SOURCES.items() if name.startswith("analyzer/apis/")
             for header in includes_of(text) if header.startswith("analyzer/apis/")
             and Path(header).parent != Path(name).parent] == []
+
+
+def test_no_part_of_the_shim_uses_another_interfaces():
+    assert [(name, header) for name, text in SOURCES.items() for header in includes_of(text)
+            if header.startswith(tuple(f"preload/{part}/" for part in INTERFACES))
+            and name.startswith("preload/") and header.split("/")[1] != name.split("/")[1]] == []
 
 
 def types_of(text):

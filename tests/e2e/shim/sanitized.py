@@ -1,4 +1,4 @@
-"""The shim itself under the sanitizers. Only a build with LDCHECKER_SANITIZE has such shims."""
+"""The shim itself under the sanitizers. ctest runs this only with LDCHECKER_SANITIZE."""
 import pytest
 from conftest import BUILD, PROGRAMS, THE_FAULT, execute
 from llvm import CLANG, OFFLOAD
@@ -53,6 +53,11 @@ def test_threads_that_share_a_queue(record_under, compile_program, sanitizer):
 def test_callbacks_and_polls(record_under, compile_program, sanitizer):
     trace = record_under(sanitizer, compile_program("observant.c"), options=EVERYTHING)
     assert [launch["args"][0]["after"][1] for launch in trace.launches()] == [6, 7, 8] * 2
+
+
+@pytest.mark.parametrize("scene", ["quits_among_threads", "execs_among_threads"])
+def test_an_end_among_busy_threads(record_under, compile_program, scene):
+    assert THE_FAULT in record_under("thread", compile_program(*HAZARDS), scene, "faulty").rules()
 
 
 @pytest.mark.parametrize("scene", ["through_part", "images"])
