@@ -47,7 +47,9 @@ function(ldchecker_sanitized_shim name sanitizers)
   ldchecker_shim(shim-${name} -O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all ${ARGN})
   target_link_options(shim-${name} PRIVATE -fsanitize=${sanitizers})
   set(folder ${PROJECT_BINARY_DIR}/tests/preload/${name})
+  # The linter is to see each source once, with the real shim's options.
   set_target_properties(shim-${name} PROPERTIES OUTPUT_NAME ldchecker-preload
+                        EXPORT_COMPILE_COMMANDS OFF
                         LIBRARY_OUTPUT_DIRECTORY ${folder}
                         EXCLUDE_FROM_ALL $<NOT:$<BOOL:${LDCHECKER_SANITIZE}>>)
   add_custom_command(TARGET shim-${name} POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E copy

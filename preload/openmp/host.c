@@ -35,7 +35,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
     if (endpoint & ompt_scope_begin) {
         task->value = ++tasks;
         EMIT_OMPT(implicit_task_begin, NULL, task->value, number_of(region), threads, index,
-             (unsigned)flags);
+                  (unsigned)flags);
     }
     if (endpoint & ompt_scope_end)
         EMIT_OMPT(implicit_task_end, NULL, number_of(task));
@@ -76,9 +76,10 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependenc
 {
     for (int i = 0; i < count; i++)
         EMIT_OMPT(task_depend, NULL, number_of(task),
-             dependences[i].variable.value == UINT64_MAX ? ompt_dependence_type_inout_all_memory
-                                                         : dependences[i].dependence_type,
-             dependences[i].variable.value);
+                  dependences[i].variable.value == UINT64_MAX
+                      ? ompt_dependence_type_inout_all_memory
+                      : dependences[i].dependence_type,
+                  dependences[i].variable.value);
 }
 
 static void on_task_schedule(ompt_data_t *task, ompt_task_status_t status, ompt_data_t *next)
