@@ -1,9 +1,7 @@
 // The trace format's version and enumerations: what the writer and the reader of a trace share.
 #pragma once
 
-#include "tracepoints/cuda_functions.h"
-#include "tracepoints/opencl_functions.h"
-#include "tracepoints/openmp_functions.h"
+#include "tracepoints/interfaces.h"
 
 enum { TRACE_FORMAT_VERSION = 1 };
 
@@ -17,16 +15,15 @@ enum {
     TRACE_BYTES_CHUNK = 7680, // two fit in the smallest sub-buffer of a ring
 };
 
-// Each interface's list of functions. CUDA's is so long that lttng_events.h declares it apart.
-#define TRACE_INTERFACE_FUNCTIONS(F) OPENCL_FUNCTIONS(F, ) OPENMP_FUNCTIONS(F, )
-
 // Readers know a function by its label, so its number may change from one release to the next.
 enum trace_function {
     TRACE_FUNCTION_none,           // the event stands for no call
     TRACE_FUNCTION_ldchecker_mark, // a point that the program names
     TRACE_FUNCTION_extension,      // a function that was found by address query
 #define TRACE_FUNCTION_NUMBER(name, ...) TRACE_FUNCTION_##name,
-    TRACE_INTERFACE_FUNCTIONS(TRACE_FUNCTION_NUMBER) CUDA_FUNCTIONS(TRACE_FUNCTION_NUMBER)
+#define TRACE_FUNCTION_NUMBERS(name, functions, labelled) functions
+    TRACE_INTERFACES(TRACE_FUNCTION_NUMBERS, TRACE_FUNCTION_NUMBER)
+#undef TRACE_FUNCTION_NUMBERS
 #undef TRACE_FUNCTION_NUMBER
 };
 

@@ -48,6 +48,7 @@
             TRACE_FIELDS_##name(FIELD)))
 
 #define LABEL(enumeration, value) lttng_ust_field_enum_value(#value, TRACE_##enumeration##_##value)
+#define FUNCTION_LABELS(name, functions, labelled) labelled
 #define FUNCTION_LABEL(name, ...) LABEL(FUNCTION, name)
 #define DECLARE_ENUMERATION(name) \
     LTTNG_UST_TRACEPOINT_ENUM(ldchecker, name, \
@@ -61,7 +62,7 @@
 
 LTTNG_UST_TRACEPOINT_ENUM(ldchecker, function, LTTNG_UST_TP_ENUM_VALUES(
     LABEL(FUNCTION, none) LABEL(FUNCTION, ldchecker_mark) LABEL(FUNCTION, extension)
-    TRACE_INTERFACE_FUNCTIONS(FUNCTION_LABEL)))
+    TRACE_INTERFACES(FUNCTION_LABELS, FUNCTION_LABEL)))
 TRACE_ENUMERATIONS(DECLARE_ENUMERATION)
 TRACE_EVENTS(DECLARE_EVENT)
 

@@ -1,11 +1,9 @@
-// The table of interfaces.
+// Lists the descriptor of each interface in the table.
 #include "analyzer/model/api.h"
+#include "tracepoints/interfaces.h"
 
-// The first is the base interface.
-#define APIS(API) API(opencl) API(cuda) API(openmp)
+#define DECLARE(name, ...) extern const LdcApi ldc_##name##_api;
+TRACE_INTERFACES(DECLARE, )
 
-#define DECLARE(name) extern const LdcApi ldc_##name##_api;
-APIS(DECLARE)
-
-#define LIST(name) &ldc_##name##_api,
-const LdcApi *const ldc_apis[] = {APIS(LIST) NULL};
+#define LIST(name, ...) &ldc_##name##_api,
+const LdcApi *const ldc_apis[] = {TRACE_INTERFACES(LIST, ) NULL};

@@ -146,7 +146,7 @@ struct LdcApi {
     LdcApiWording wording;
 };
 
-// The table in analyzer/apis/apis.c. Ends with NULL.
+// One for each row of tracepoints/interfaces.h. Ends with NULL.
 extern const LdcApi *const ldc_apis[];
 
 // The interface whose terms are the model's own. It has the objects that no other claims.

@@ -9,7 +9,8 @@ static GStrv environment_with(const char *debug)
     GStrv environment = g_get_environ();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_str_has_prefix(*name, "LDCHECKER_"))
+        // Where Clang lies is part of the installation, and no setting.
+        if (g_str_has_prefix(*name, "LDCHECKER_") && !g_str_equal(*name, "LDCHECKER_CLANG"))
             environment = g_environ_unsetenv(environment, *name);
     return debug ? g_environ_setenv(environment, "LDCHECKER_DEBUG", debug, true) : environment;
 }

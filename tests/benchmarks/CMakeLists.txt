@@ -16,8 +16,10 @@ target_link_libraries(benchmark-strain PRIVATE PkgConfig::OPENCL_LOADER)
 target_link_libraries(benchmark-storm PRIVATE PkgConfig::OPENCL_LOADER Threads::Threads)
 
 # Only LLVM's runtime tells a tool of tasks.
-add_custom_command(OUTPUT tasks
-                   COMMAND ${LLVM_CLANG} -O2 -g -Wall -Wextra -fopenmp
-                           ${CMAKE_CURRENT_SOURCE_DIR}/tasks.c -o tasks
-                   DEPENDS tasks.c)
-add_custom_target(benchmark-tasks ALL DEPENDS tasks)
+if(OMPT_HEADERS)
+  add_custom_command(OUTPUT tasks
+                     COMMAND ${LLVM_CLANG} -O2 -g -Wall -Wextra -fopenmp
+                             ${CMAKE_CURRENT_SOURCE_DIR}/tasks.c -o tasks
+                     DEPENDS tasks.c)
+  add_custom_target(benchmark-tasks ALL DEPENDS tasks)
+endif()

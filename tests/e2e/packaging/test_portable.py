@@ -55,6 +55,8 @@ def test_the_whole_form_analyzes_with_its_own_clang(whole, hazards, record, tmp_
         (tmp_path / tool).symlink_to(shutil.which(tool))
     result = execute(whole / "ldchecker", "check", trace.path, env={"PATH": str(tmp_path)})
     assert result.returncode == 1 and f"[{THE_FAULT}]" in result.stdout, result.stdout
+    doctor = execute(whole / "ldchecker", "doctor", env={"PATH": str(tmp_path)})
+    assert "traced a launch on " in doctor.stdout, doctor.stdout
 
 
 def test_only_the_c_and_cpp_libraries_and_the_loader_are_the_machines(whole):

@@ -10,7 +10,11 @@ enum { COUNT = 256 };
 static const char *const source =
     "kernel void bump(global int *data, int step) { data[get_global_id(0)] += step; }\n"
     "kernel void hold(volatile global int *flag) { while (!*flag) {} }\n"
-    "kernel void crash(global int *data, ulong address) { *(global int *)address = *data; }\n";
+    // It counts first, as a driver may run the callback that writes its inputs beside it.
+    "kernel void crash(global int *data, ulong address) {\n"
+    "    for (volatile int i = 0; i < 100000000; i++) {}\n"
+    "    *(global int *)address = *data;\n"
+    "}\n";
 
 static const char *word; // the second argument
 
