@@ -33,20 +33,20 @@ static bool take(const struct cuda_call *call, CUstream stream,
 }
 
 void captures_take(const struct cuda_call *call, CUstream stream,
-                   const struct memory_argument *pointer, size_t count,
+                   const struct memory_argument *pointers, size_t count,
                    enum trace_moment_kind moment)
 {
     char *piece = malloc(PIECE_BYTES + sizeof(uint64_t));
     for (size_t i = 0; i < count; i++) {
-        if (!piece || !take(call, stream, &pointer[i], moment, piece))
-            EMIT(capture, PLACE_FIELDS(pointer[i].argument), .kind = TRACE_capture_refused,
+        if (!piece || !take(call, stream, &pointers[i], moment, piece))
+            EMIT(capture, PLACE_FIELDS(pointers[i].argument), .kind = TRACE_capture_refused,
                  .prefix = "");
     }
     free(piece);
 }
 
 bool captures_begin(const struct cuda_call *call, CUstream stream,
-                    const struct memory_argument *pointer, size_t count)
+                    const struct memory_argument *pointers, size_t count)
 {
     const enum trace_moment_kind moment = TRACE_moment_before;
     if (streams_any_capture()) {
@@ -55,9 +55,9 @@ bool captures_begin(const struct cuda_call *call, CUstream stream,
     }
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += 2 * argument_size(&pointer[i]);
+        bytes += 2 * argument_size(&pointers[i]);
     if (!capture_limit_admits(call->seq, bytes))
         return false;
-    captures_take(call, stream, pointer, count, moment);
+    captures_take(call, stream, pointers, count, moment);
     return true;
 }

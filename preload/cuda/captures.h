@@ -5,8 +5,8 @@
 
 // Writes the arguments as they are before the launch. Returns whether they are wanted after it.
 bool captures_begin(const struct cuda_call *call, CUstream stream,
-                    const struct memory_argument *pointer, size_t count);
+                    const struct memory_argument *pointers, size_t count);
 
 void captures_take(const struct cuda_call *call, CUstream stream,
-                   const struct memory_argument *pointer, size_t count,
+                   const struct memory_argument *pointers, size_t count,
                    enum trace_moment_kind moment);

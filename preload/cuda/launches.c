@@ -22,7 +22,7 @@ struct arguments {
     uint32_t value_count, memory_count, pointer_count;
     uint64_t values[MAX_VALUE_WORDS]; // each parameter starts a word
     uint64_t memories[2 * MAX_POINTERS];
-    struct memory_argument pointer[MAX_POINTERS];
+    struct memory_argument pointers[MAX_POINTERS];
 };
 
 // What is left to do after the call.
@@ -58,8 +58,8 @@ static bool add_pointer(struct arguments *arguments, uint32_t index, uint64_t ad
         return true;
     if (arguments->memory_count == LENGTH(arguments->memories))
         return false;
-    arguments->pointer[arguments->memory_count / 2].argument = index;
-    arguments->pointer[arguments->memory_count / 2].address = address;
+    arguments->pointers[arguments->memory_count / 2].argument = index;
+    arguments->pointers[arguments->memory_count / 2].address = address;
     arguments->memories[arguments->memory_count++] = index;
     arguments->memories[arguments->memory_count++] = handle;
     return true;
@@ -69,9 +69,9 @@ static bool add_pointer(struct arguments *arguments, uint32_t index, uint64_t ad
 static void bind(struct arguments *arguments)
 {
     for (uint32_t i = 0; i < arguments->memory_count / 2; i++) {
-        struct memory_argument *pointer = &arguments->pointer[arguments->pointer_count];
-        *pointer = (struct memory_argument){.argument = arguments->pointer[i].argument,
-                                            .address = arguments->pointer[i].address};
+        struct memory_argument *pointer = &arguments->pointers[arguments->pointer_count];
+        *pointer = (struct memory_argument){.argument = arguments->pointers[i].argument,
+                                            .address = arguments->pointers[i].address};
         arguments->pointer_count += allocations_find(pointer->address, &pointer->allocation);
     }
 }
@@ -122,9 +122,9 @@ static void capture(const struct cuda_call *call, const struct arguments *argume
                     struct after_call *state)
 {
     size_t count = state->captured_count = arguments->pointer_count;
-    if (captures_begin(call, state->stream, arguments->pointer, count) &&
+    if (captures_begin(call, state->stream, arguments->pointers, count) &&
         (state->captured = malloc((count + 1) * sizeof *state->captured)))
-        memcpy(state->captured, arguments->pointer, count * sizeof *state->captured);
+        memcpy(state->captured, arguments->pointers, count * sizeof *state->captured);
 }
 
 static void begin(struct cuda_call *call, const struct launch *launch)
@@ -146,7 +146,7 @@ static void begin(struct cuda_call *call, const struct launch *launch)
     if (takes_samples || settings.guards_or_captures)
         bind(&arguments);
     if (takes_samples || (is_watched && settings.guards))
-        state->sampling = sampling_plan(call, state->stream, arguments.pointer,
+        state->sampling = sampling_plan(call, state->stream, arguments.pointers,
                                         arguments.pointer_count, takes_samples);
     record(call, launch, &arguments, state);
     if (kernel_name_is_first_or_stop(state->number))

@@ -50,7 +50,7 @@ static bool has_zones_first(const struct sampling *sampling, const struct memory
 }
 
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
-                               const struct memory_argument *pointer, size_t count,
+                               const struct memory_argument *pointers, size_t count,
                                bool takes_samples)
 {
     sampling_collect(false);
@@ -64,7 +64,7 @@ struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
     *sampling = (struct sampling){sampler, call->context, stream, .calls = streams_activity(known),
                                   .takes_samples = takes_samples};
     bool has_room = true;
-    for (const struct memory_argument *end = pointer + count; pointer < end; pointer++) {
+    for (const struct memory_argument *pointer = pointers; pointer < pointers + count; pointer++) {
         bool has_zones = has_zones_first(sampling, pointer);
         // A number may look like a pointer to memory that this device cannot reach.
         if (pointer->allocation.base.context != call->context || !(takes_samples || has_zones))

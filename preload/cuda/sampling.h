@@ -19,7 +19,7 @@ static inline uint64_t argument_size(const struct memory_argument *pointer)
 // Reserves slots for the results of a launch, and enqueues nothing yet. Returns NULL where there is
 // nothing to sample or to check, or no room.
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
-                               const struct memory_argument *pointer, size_t count,
+                               const struct memory_argument *pointers, size_t count,
                                bool takes_samples);
 
 // Enqueues the kernels that run before the launch, which must be recorded by now. `sampling` may be

@@ -35,8 +35,8 @@ void streams_leave(const struct cuda_call *call);
 // under way on the stream between them.
 uint64_t streams_activity(const struct stream *stream);
 
-// Whether any stream is being captured into a graph. The shim then makes no calls of its own, as
-// many would invalidate the capture.
+// Whether any stream is being captured into a graph. The shim then adds no commands of its own,
+// as many calls would invalidate the capture.
 bool streams_any_capture(void);
 
 // Steps of the handlers in order.c.

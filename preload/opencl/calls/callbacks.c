@@ -217,7 +217,7 @@ cl_int wrap_clSetEventCallback(struct call *call, cl_event event, cl_int command
         return forward_clSetEventCallback(call, event, command_exec_callback_type, pfn_notify,
                                           user_data);
     callback->event = event;
-    HOOKS_RUN(host_access_queued, ());
+    HOOKS_RUN(host_access_queued);
     cl_event original = events_hold(event);
     cl_event watched = command_exec_callback_type == CL_COMPLETE ? event : original;
     if (watched != event)

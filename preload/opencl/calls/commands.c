@@ -47,7 +47,7 @@ static void count_out(const struct command *command)
         return;
     }
     if (queue->is_shared)
-        HOOKS_RUN(command_overlapped, (queue));
+        HOOKS_RUN(command_overlapped, queue);
     atomic_store_explicit(&queue->writers.is_first_user, false, memory_order_release);
 }
 
@@ -71,7 +71,7 @@ void command_begin(struct command *command, uint64_t written)
         count_in(command, queue, epoch);
     command->may_write = written != WRITES_NOTHING;
     command->position = queue->position;
-    HOOKS_RUN(command_begins, (command, queue, written));
+    HOOKS_RUN(command_begins, command, queue, written);
 }
 
 cl_int command_end(struct command *command)
@@ -82,13 +82,13 @@ cl_int command_end(struct command *command)
         return call->status;
 
     if (!command->blocking && !command->is_launch)
-        HOOKS_RUN(host_access_queued, ());
+        HOOKS_RUN(host_access_queued);
     if (!command->event && !command->deferred && !command->blocking)
         return CL_SUCCESS;
     cl_event event = command->event ? *command->event : NULL;
     struct queue *queue = event || command->deferred ? queues_lock(command->queue) : NULL;
     if (queue) {
-        HOOKS_RUN(command_enqueued, (command, queue));
+        HOOKS_RUN(command_enqueued, command, queue);
         registry_unlock(&queue->object);
     }
     if (event)

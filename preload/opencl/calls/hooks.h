@@ -93,9 +93,9 @@ extern struct hooks hooks;
         hooks.name[hook_index] = function;    \
     } while (0)
 
-// HOOKS_RUN(queue_created, (queue))
-#define HOOKS_RUN(name, arguments)                                        \
+// Calls each function of the hook with the remaining arguments.
+#define HOOKS_RUN(name, ...)                                              \
     do {                                                                  \
         for (__typeof__(hooks.name[0]) *hook = hooks.name; *hook; hook++) \
-            (*hook) arguments;                                            \
+            (*hook)(__VA_ARGS__);                                         \
     } while (0)

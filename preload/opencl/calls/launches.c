@@ -81,7 +81,7 @@ static cl_int run(struct launch *launch)
     command->is_launch = true;
     bool is_followed = name && call->recorded;
     if (number <= EARLY_LAUNCHES && is_followed)
-        HOOKS_RUN(early_launch, (launch));
+        HOOKS_RUN(early_launch, launch);
     if (!hooks.enqueue_launch || !is_followed || !hooks.enqueue_launch(launch, name, number)) {
         command_begin(command, WRITES_ANYTHING);
         launches_forward(launch, command->wait_count, command->waits, command->event);

@@ -80,7 +80,7 @@ static void add_with_contents(const struct call *call, struct memory *memory, co
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
     if (host && memory->flags & CL_MEM_USE_HOST_PTR) {
         memory->host = host;
-        HOOKS_RUN(host_memory_shared, ());
+        HOOKS_RUN(host_memory_shared);
     }
     // With CL_MEM_USE_HOST_PTR the driver may not have touched the memory, so the pointer may be
     // bad.

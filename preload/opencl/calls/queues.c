@@ -17,7 +17,7 @@ static void describe(struct object *object, bool restated)
 
 static void clear(struct object *object)
 {
-    HOOKS_RUN(queue_released, ((struct queue *)object));
+    HOOKS_RUN(queue_released, (struct queue *)object);
 }
 
 static const struct object_class queue_class = {
@@ -58,7 +58,7 @@ static void add(const struct call *call, cl_command_queue handle, cl_context con
     static _Atomic uint64_t made;
     queue->position = ++made << 36;
     devices_note(device);
-    HOOKS_RUN(queue_created, (queue));
+    HOOKS_RUN(queue_created, queue);
     objects_add(call, queue);
 }
 
@@ -110,7 +110,7 @@ cl_int wrap_clFinish(struct call *call, cl_command_queue command_queue)
     struct queue *queue = queues_find(command_queue);
     completion.position = queue ? queue->position : 0;
     if (queue)
-        HOOKS_RUN(finish_begins, (queue));
+        HOOKS_RUN(finish_begins, queue);
     if (forward_clFinish(call, command_queue) == CL_SUCCESS)
         queues_note_completion(&completion);
     else
@@ -126,17 +126,17 @@ void queues_note_completion(const struct completion *completion)
         queues_note_unknown_completion();
         return;
     }
-    HOOKS_RUN(queue_completed, (queue, completion));
+    HOOKS_RUN(queue_completed, queue, completion);
     queue->completions++;
     atomic_fetch_add(&all_completions, 1);
     registry_unlock(&queue->object);
-    HOOKS_RUN(collect, ());
+    HOOKS_RUN(collect);
 }
 
 void queues_note_unknown_completion(void)
 {
     atomic_fetch_add(&all_completions, 1);
-    HOOKS_RUN(collect, ());
+    HOOKS_RUN(collect);
 }
 
 uint64_t queue_other_completions(const struct queue *queue)

@@ -70,7 +70,7 @@ static void begin(struct transfer *transfer, uint64_t *words)
         transfer->host.written = sample;
     } else if (transfer->kind == TRACE_transfer_read && find_end(&transfer->source, &source)) {
         locate_host_bytes(transfer, &transfer->target, &source);
-        HOOKS_RUN(download_begins, (transfer));
+        HOOKS_RUN(download_begins, transfer);
     }
 
     size_t shape[SHAPE_WORDS];
@@ -99,7 +99,7 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
     }
     command_end(command);
     if (host->is_write)
-        HOOKS_RUN(upload_enqueued, (transfer));
+        HOOKS_RUN(upload_enqueued, transfer);
     if (command->blocking && !host->is_write)
         call_return(command->call, peek(words, host->memory, peek_sample_size(host->size)));
     return CL_SUCCESS;

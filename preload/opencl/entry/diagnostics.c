@@ -40,7 +40,7 @@ static const char *status_name(cl_int status)
 
 void diagnostics_before(const struct call *call, struct trace_list arguments)
 {
-    HOOKS_RUN(call_begins, (call));
+    HOOKS_RUN(call_begins, call);
     if (!debug_wants(DEBUG_CALLS))
         return;
     const struct signature *signature = &signatures[call->function];

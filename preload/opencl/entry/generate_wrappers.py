@@ -86,8 +86,9 @@ def next_call(function: Function) -> str:
 
 def forward(function: Function) -> str:
     hooked = give(function, invoke("forward_hooked", function))
+    last = [] if function.result == "void" else [give(function)]
     return "\n    ".join([f"if (__builtin_expect(hooks.wraps_driver, 0)) {{ {hooked} }}",
-                          *call_driver(function, next_call(function)), give(function)])
+                          *call_driver(function, next_call(function)), *last])
 
 
 def forward_hooked(function: Function) -> str:
