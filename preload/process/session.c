@@ -26,8 +26,8 @@ enum { WRITER_TIMEOUT_MILLISECONDS = 500, HOLD_MILLISECONDS = 2000 };
 
 // The linker gathers the functions of AT_FIRST_CALL between these two.
 #define HIDDEN __attribute__((visibility("hidden")))
-extern void (*const first_call_begin[])(void) __asm__("__start_ldchecker_first_call") HIDDEN;
-extern void (*const first_call_end[])(void) __asm__("__stop_ldchecker_first_call") HIDDEN;
+extern void (*const __start_ldchecker_first_call[])(void) HIDDEN;
+extern void (*const __stop_ldchecker_first_call[])(void) HIDDEN;
 
 static const int no_sessions = 0;
 _Atomic(const int *) session_state = &no_sessions;
@@ -55,7 +55,8 @@ static void prepare(void)
     recorder_prepare();
     python_attach();
     pthread_atfork(NULL, NULL, start_over_in_child);
-    for (void (*const *function)(void) = first_call_begin; function != first_call_end; function++)
+    for (void (*const *function)(void) = __start_ldchecker_first_call;
+         function != __stop_ldchecker_first_call; function++)
         (*function)();
 }
 
