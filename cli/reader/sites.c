@@ -9,6 +9,7 @@
 #include "cli/folder/traces.h"
 #include "cli/reader/graph.h"
 #include "cli/recorder/protocol.h"
+#include "cli/salvage/seal.h"
 #include "cli/salvage/torn.h"
 #include "tracepoints/ring.h"
 
@@ -70,12 +71,20 @@ static bool link_site_streams(const char *trace, const char *view, GError **erro
     return true;
 }
 
+// Babeltrace 2.1 aborts where a fault has left the metadata empty.
+static bool has_metadata(const char *trace, GError **error)
+{
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, "metadata", NULL);
+    return file.size > 0 || ldc_fail(error, "'%s' has no metadata", trace);
+}
+
 // The view lies inside the trace, where no search for traces looks if it is ever left behind.
 static bool read_sites(const char *trace, LdcSymbols *symbols, GError **error)
 {
     g_autofree char *view = g_build_filename(trace, ".sites", NULL);
-    bool read =
-        link_site_streams(trace, view, error) && ldc_graph_read(view, consume, symbols, error);
+    bool read = link_site_streams(trace, view, error) &&
+                (ldc_trace_is_blank(view) ||
+                 (has_metadata(trace, error) && ldc_graph_read(view, consume, symbols, error)));
     ldc_remove_tree(view);
     return read;
 }

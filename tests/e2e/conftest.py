@@ -95,6 +95,8 @@ def neutral_environment(tmp_path_factory):
         # pass for the status 1 of a finding.
         patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0:exitcode=99")
         patch.setenv("UBSAN_OPTIONS", "exitcode=99")
+        # Debian 13 has no package for the hash that PyOpenCL would like.
+        patch.setenv("PYTHONWARNINGS", "ignore:Unable to import recommended hash")
         yield
 
 

@@ -5,9 +5,10 @@ import pytest
 from conftest import KILLED, Trace, execute
 
 # Shared memory alone: the ranks need no network.
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-          "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
-          "--mca", "oob_tcp_if_include", "lo", "-n", "4")
+# The variable keeps Open MPI 4 off the network. Release 5 ignores it, and refuses it as an option.
+MPIRUN = ("env", "OMPI_MCA_oob_tcp_if_include=lo",
+          "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+          "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "-n", "4")
 
 
 @pytest.fixture(scope="module")
