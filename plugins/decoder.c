@@ -221,7 +221,7 @@ bool ldc_decoder_take(LdcDecoder *decoder, const bt_message *message, GError **e
         return take_event(decoder, message, error);
     if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
         take_discarded_events(decoder, message);
-    // The packets that a ring lacks lie before its window.
+    // A ring's overwritten packets are no loss: they precede the window of time that is read.
     else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS &&
              !trace_of(decoder, bt_message_discarded_packets_borrow_stream_const(message))->window)
         take_discarded_packets(decoder, message);

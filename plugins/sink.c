@@ -60,7 +60,8 @@ static bool select_rank(Sink *sink, const char *text, GError **error)
     return sink->rank != TRACE_NO_RANK || !text;
 }
 
-// The events can be read without the stored sites, so their damage is only one more fault.
+// Returns the text of the recording's faults. A damaged file of sites only adds to that, as the
+// events can be read without it.
 static char *load_sites(LdcSymbols *symbols, const LdcSinkParameters *parameters)
 {
     g_autoptr(GError) error = NULL;

@@ -84,8 +84,8 @@ static bool find_overrun(const LdcInvocation *invocation, size_t index, LdcDirec
     return false;
 }
 
-// A bare address may be meant for another allocation than the one that it lies in, unless the
-// kernel also uses that one through it.
+// Whether the pointer is surely meant for the allocation that it lies in. A raw one may be offset
+// from another, as in `a - 1`, so the kernel must also make an access within `room` through it.
 static bool is_anchored(const LdcCommand *command, size_t index, LdcExtent room)
 {
     const LdcLaunch *launch = &command->launch;

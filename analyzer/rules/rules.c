@@ -18,7 +18,7 @@ const char *ldc_severity_name(LdcSeverity severity)
 }
 
 // Observers hear of things in the order of their subscriptions. The report's own comes last, as it
-// ends each call.
+// clears `is_call_explained` once all rules have seen the call.
 LdcReport *ldc_report_new(LdcModel *model)
 {
     LdcReport *report = g_new(LdcReport, 1);

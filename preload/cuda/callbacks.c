@@ -147,7 +147,7 @@ static void on_callback(void *unused, CUpti_CallbackDomain cupti_domain, CUpti_C
         // The runtime destroys its context at exit too, and what is left then has leaked.
         contexts_end(context, state.depths[DRIVER] && state.calls[DRIVER].handler);
     } else if (id >= MAX_ID || !routes[domain][id].callback) {
-        // Not asked for.
+        // The shim has not enabled this callback.
     } else if (data->callbackSite == CUPTI_API_ENTER) {
         if (state.depths[domain]++ == 0)
             enter(domain, &routes[domain][id], data);

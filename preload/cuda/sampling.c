@@ -196,7 +196,8 @@ static bool collect(struct sampling *sampling)
     return true;
 }
 
-// The launches of the context `ended` are given up.
+// Writes the results that have arrived. Stops at the first unfinished launch, unless
+// `looks_at_all`. Those of the destroyed context `ended` are settled as unfinished.
 static void collect_all(bool looks_at_all, CUcontext ended)
 {
     if (!atomic_load_explicit(&in_flight, memory_order_relaxed))

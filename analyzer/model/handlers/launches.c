@@ -248,8 +248,8 @@ void ldc_take_launch(const LdcCall *call)
     }
     if (call->status == 0 && api->before_launch)
         api->before_launch(command);
-    // An analyzed launch may read what it writes unlisted, so the rules must not take that memory
-    // for unwritten. They ask nothing of a launch that is not analyzed.
+    // A launch may write memory that its accesses do not list, and then read it. So forget what is
+    // unwritten before the rules see the launch. They do not judge the reads of an unanalyzed one.
     if ((!launch->is_sure && call->status == 0) ||
         (launch->has_unlisted_writes && launch->footprints))
         call->process->contents_epoch++;

@@ -1,4 +1,4 @@
-// Queues, wait lists and user events.
+// Orders each command by its queue and its wait list, makes it ready, and retires it.
 #include "analyzer/model/handlers/schedule.h"
 
 static void mark_written(LdcProcess *process, LdcCommand *command)

@@ -125,7 +125,8 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
                              check->notes, check->post_mortem, check->coverage});
 }
 
-// A pool kills its idle workers. They leave no end marker, yet the trace has all that they did.
+// A process without an end marker does not count if no work was left open. A pool of processes
+// kills its idle workers, and the trace has all that they did.
 static bool has_lost_data(const LdcVerdict *verdict)
 {
     LdcTotals totals = *verdict->totals;

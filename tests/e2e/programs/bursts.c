@@ -1,4 +1,4 @@
-// Bursts of launches that count up, each ended by another proof. The process then dies at once.
+// Bursts of launches that count up, each ended by a kind of wait. The process then dies at once.
 //
 //   bursts finish|read|event|other-queue
 #include "case.h"
