@@ -6,6 +6,9 @@
 
 enum { EXTENDED_ID = 0xffff, MAX_ALIGNMENT = 8, MAX_MEMBER_BYTES = 1 << 20 };
 
+// An empty sequence takes a step and no byte, so only this bounds the time that a byte can take.
+enum { MAX_STEPS = 64 };
+
 // Fixed members that follow each other are one step, of which only the last is read.
 typedef struct {
     LdcEventMember member; // with the alignment of the first
@@ -65,7 +68,7 @@ LdcEventLayout *ldc_layouts_add(LdcLayouts *layouts, uint32_t stream_class, uint
 bool ldc_event_layout_append(LdcEventLayout *layout, LdcEventMember member)
 {
     if (member.size == 0 || member.size > MAX_MEMBER_BYTES || member.alignment > MAX_ALIGNMENT ||
-        __builtin_popcountll(member.alignment) != 1)
+        __builtin_popcountll(member.alignment) != 1 || layout->steps->len == MAX_STEPS)
         return false;
     layout->alignment = MAX(layout->alignment, member.alignment);
     GArray *steps = layout->steps;

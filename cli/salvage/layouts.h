@@ -44,7 +44,7 @@ void ldc_layouts_clear(LdcLayouts *layouts);
 // Returns an empty layout, which `layouts` owns.
 LdcEventLayout *ldc_layouts_add(LdcLayouts *layouts, uint32_t stream_class, uint32_t id);
 
-// False if LTTng writes no member of that size or alignment.
+// False if LTTng writes no member of that size or alignment, or if there are too many.
 bool ldc_event_layout_append(LdcEventLayout *layout, LdcEventMember member);
 
 bool ldc_layouts_have_stream_class(const LdcLayouts *layouts, uint32_t stream_class);

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     const LdcMetadata *metadata;
+    uint64_t now;           // no event is later
     GHashTable *next_seq;   // by thread
     LdcPacketHeader header; // of the packet being filled; `end` is the clock
     GByteArray *content;    // its bytes, which begin with room for the header
@@ -109,17 +110,62 @@ static size_t end_of_last(const GArray *events, size_t start)
     return events->len ? g_array_index(events, Event, events->len - 1).extent.end : start;
 }
 
+static bool read_new_event(const Recovery *recovery, const uint8_t *packet, size_t offset,
+                           size_t size, uint64_t clock, Event *event)
+{
+    return read_event(recovery, packet, offset, size, clock, event) &&
+           is_new(recovery, event->origin) && event->extent.time <= recovery->now;
+}
+
+static bool is_followed(const Recovery *recovery, const uint8_t *packet, size_t size,
+                        const Event *event)
+{
+    Event next;
+    return read_new_event(recovery, packet, event->extent.end, size, event->extent.time, &next);
+}
+
+// Where fields are aligned, padding lets several headers lead to one payload: the true one, and
+// some made of the bytes around it. `event` is the first of them. It becomes the one that begins
+// where the event before ends, or else the only one that another event follows. False if that
+// leaves a doubt.
+static bool choose_header(const Recovery *recovery, const uint8_t *packet, size_t size,
+                          size_t previous_end, uint64_t clock, Event *event)
+{
+    size_t expected = ldc_layouts_next_begin(&recovery->metadata->layouts, previous_end);
+    const LdcEventExtent first = event->extent;
+    unsigned readings = 0, followed = 0;
+    for (size_t begin = first.begin; begin < first.payload; begin += sizeof(uint16_t)) {
+        Event reading;
+        if (!read_new_event(recovery, packet, begin, size, clock, &reading) ||
+            reading.extent.payload != first.payload)
+            continue;
+        readings++;
+        if (begin == expected) {
+            *event = reading;
+            return true;
+        }
+        if (is_followed(recovery, packet, size, &reading)) {
+            *event = reading;
+            followed++;
+        }
+    }
+    return readings == 1 || followed == 1;
+}
+
 // Tries each byte, since a torn event may claim a length that covers whole ones.
 static GArray *search(Recovery *recovery, const uint8_t *packet, size_t start, size_t size)
 {
     GArray *events = g_array_new(false, false, sizeof(Event));
-    uint64_t now = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
     uint64_t clock = recovery->header.end;
     for (size_t offset = start; offset < size; offset++) {
         Event event;
-        if (!read_event(recovery, packet, offset, size, clock, &event) ||
-            !is_new(recovery, event.origin) || event.extent.time > now)
+        if (!read_new_event(recovery, packet, offset, size, clock, &event))
             continue;
+        if (recovery->metadata->layouts.is_aligned &&
+            !choose_header(recovery, packet, size, end_of_last(events, start), clock, &event)) {
+            offset = event.extent.payload;
+            continue;
+        }
         size_t begin = event.extent.begin;
         if (end_of_last(events, start) > begin)
             g_array_set_size(events, events->len - 1);
@@ -195,12 +241,12 @@ static void recover_sub_buffer(Recovery *recovery, const LdcLeftover *leftover,
 }
 
 static bool recover_ring(const LdcTraceFile *ring, const char *trace, const LdcMetadata *metadata,
-                         GError **error)
+                         uint64_t now, GError **error)
 {
     const LdcPacketHeader *header = (const LdcPacketHeader *)ring->bytes;
     g_autoptr(GHashTable) next_seq = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) content = g_byte_array_set_size(g_byte_array_new(), sizeof *header);
-    Recovery recovery = {metadata, next_seq, *header, content, NULL};
+    Recovery recovery = {metadata, now, next_seq, *header, content, NULL};
     recovery.header.begin = recovery.header.end = 0;
     recovery.header.number = recovery.header.discarded_events = 0;
     g_autoptr(GPtrArray) names = ldc_stream_names(trace);
@@ -231,7 +277,7 @@ static bool recover_ring(const LdcTraceFile *ring, const char *trace, const LdcM
 }
 
 static bool recover_file(const char *directory, const char *name, const GPtrArray *traces,
-                         GError **error)
+                         uint64_t now, GError **error)
 {
     g_auto(LdcTraceFile) ring = ldc_trace_file_open(directory, name, NULL);
     const LdcPacketHeader *header = (const LdcPacketHeader *)ring.bytes;
@@ -239,19 +285,19 @@ static bool recover_file(const char *directory, const char *name, const GPtrArra
         g_auto(LdcTraceFile) file = ldc_trace_file_open(traces->pdata[i], "metadata", NULL);
         g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
         if (metadata.is_understood && memcmp(metadata.uuid, header->uuid, sizeof header->uuid) == 0)
-            return recover_ring(&ring, traces->pdata[i], &metadata, error);
+            return recover_ring(&ring, traces->pdata[i], &metadata, now, error);
     }
     return true;
 }
 
-bool ldc_torn_recover(const char *directory, const GPtrArray *traces, GError **error)
+bool ldc_torn_recover(const char *directory, const GPtrArray *traces, uint64_t now, GError **error)
 {
     bool is_done = true;
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         if (!g_str_has_prefix(name, LDC_LEFTOVER_PREFIX))
             continue;
-        is_done &= recover_file(directory, name, traces, is_done ? error : NULL);
+        is_done &= recover_file(directory, name, traces, now, is_done ? error : NULL);
         g_autofree char *path = g_build_filename(directory, name, NULL);
         unlink(path);
     }

@@ -3,9 +3,11 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // The stream's file that takes them is named this, then its stream class and processor.
 #define LDC_RECOVERED_PREFIX "recovered_"
 
 // Moves the whole events of each leftover in `directory` to the one of `traces` that it is of.
-bool ldc_torn_recover(const char *directory, const GPtrArray *traces, GError **error);
+// `now` is the time on the traces' clock.
+bool ldc_torn_recover(const char *directory, const GPtrArray *traces, uint64_t now, GError **error);

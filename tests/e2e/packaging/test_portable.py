@@ -66,6 +66,11 @@ def test_only_the_c_and_cpp_libraries_and_the_loader_are_the_machines(whole):
     assert "libc.so.6" in foreign and all(re.search(OF_THE_MACHINE, name) for name in foreign)
 
 
+def test_what_is_bundled_has_its_licence(whole):
+    names = " ".join(path.name for path in (whole / "share/licenses").iterdir())
+    assert all(part in names for part in ["lttng-tools", "libbabeltrace2", "libllvm", "clang"])
+
+
 def test_the_programs_own_clang_is_not_hidden(whole, tmp_path):
     result = execute(whole / "ldchecker", "record", "-o", tmp_path / "trace", "--",
                      "printenv", "PATH")

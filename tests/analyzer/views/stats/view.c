@@ -6,9 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <json.h>
+
 enum { QUEUE = 1, BUFFER, KERNEL };
 
 typedef void Play(Script *script, const char *name);
+
+// From this release on, an empty array takes one line.
+enum { JSON_C_0_17 = 17 << 8 };
 
 static void assert_prints(const char *format, Play *play, const char *name, const char *expected)
 {
@@ -111,7 +116,8 @@ static void a_loss_withdraws_a_waste(void **state)
 {
     (void)state;
     assert_prints("text", upload_twice, NULL, "1 upload (8 bytes) is unchanged data");
-    assert_prints("json", upload_twice, "loss", "\"wastes\": [\n  ]");
+    assert_prints("json", upload_twice, "loss",
+                  json_c_version_num() < JSON_C_0_17 ? "\"wastes\": [\n  ]" : "\"wastes\": []");
     assert_prints("text", upload_twice, "loss", "1 event was lost");
 }
 
