@@ -47,7 +47,8 @@ static bool looks_like_name(const char *word)
     return false;
 }
 
-// In a word with a star, only a name with an interface's prefix is checked: the rest may be any text.
+// In a word with a star, only a name with an interface's prefix is checked: the rest may be any
+// text.
 static char *find_unknown(const GPtrArray *names, const char *fields)
 {
     for (LdcSlice rest = ldc_slice(fields), name, value;

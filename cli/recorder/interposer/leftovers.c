@@ -51,7 +51,8 @@ static uint64_t word_at(const Ring *ring, uint64_t offset)
 }
 
 // Returns the bytes of the sub-buffer at `position`, or NULL.
-static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover, bool *is_torn)
+static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover,
+                            bool *is_torn)
 {
     uint64_t size = ring->sub_buffer_size;
     uint64_t number = position / size;
