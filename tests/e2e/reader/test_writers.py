@@ -63,8 +63,8 @@ def test_changed_ctf_2_metadata_crashes_no_reader(ldchecker, stored, seed):
     metadata, = (stored / "ctf-2").rglob("metadata")
     text = metadata.read_text()
     for _ in range(3):
-        value = dice.choice(list(re.finditer(r'"(?:alignment|length|id|type|name|path)": (\S+?),?\n',
-                                             text)))
+        values = re.finditer(r'"(?:alignment|length|id|type|name|path)": (\S+?),?\n', text)
+        value = dice.choice(list(values))
         other = dice.choice(["0", "3", "-8", "99999999999999999999", "null", "{}", "[", '"x"'])
         text = text[:value.start(1)] + other + text[value.end(1):]
     metadata.write_text(text)
