@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c evaluate/*.c checks/*.c frontends/*.c
+file(GLOB sources CONFIGURE_DEPENDS *.c evaluate/*.c checks/*.c simulate/*.c frontends/*.c
      frontends/cuda/*.c)
 add_library(ldchecker-kernels STATIC ${sources})
 pkg_check_modules(UNPACK REQUIRED IMPORTED_TARGET libzstd liblz4)

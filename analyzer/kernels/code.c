@@ -23,6 +23,8 @@ static void kernel_free(void *data)
     LdcKernelCode *kernel = data;
     if (kernel->questions)
         kernel->free_questions(kernel->questions);
+    if (kernel->simulations)
+        kernel->free_simulations(kernel->simulations);
     g_free(kernel);
 }
 

@@ -1,10 +1,11 @@
 // The fields of an analyzed program and of its kernels, which kernels.h keeps opaque.
 #pragma once
 
-#include "analyzer/kernels/kernels.h"
+#include "analyzer/kernels/faults.h"
 
 typedef struct LdcKernelSlice LdcKernelSlice;
 typedef struct LdcQuestions LdcQuestions;
+typedef struct LdcSimulationCache LdcSimulationCache;
 
 typedef struct {
     const char *path; // NULL for a unit's own source
@@ -27,6 +28,9 @@ struct LdcKernelCode {
     LdcKernelSlice *slice;   // NULL where unanalyzed
     LdcQuestions *questions; // made at the first launch
     void (*free_questions)(LdcQuestions *questions);
+    LdcBody *body;                   // NULL where unanalyzed, or too large to simulate
+    LdcSimulationCache *simulations; // made at the first launch
+    void (*free_simulations)(LdcSimulationCache *simulations);
 };
 
 // A program with no kernels and no files yet.

@@ -18,13 +18,14 @@ typedef enum {
 
 // How an interface names and explains things. Read a member through LDC_WORDING().
 typedef struct {
-    const char *queue, *work_item; // nouns
-    const char *set_argument;      // the function that sets an argument
-    const char *capture;           // the `interface` in a capture's manifest
-    const char *reproducer;        // the interface's part of a capture's replay.c
-    const char *map_flags_type;    // for name_value()
-    const char *complete_status;   // of a user event
-    const char *unguardable;       // why memory that `is_unguardable` has no guard zones
+    const char *queue, *work_item, *work_group; // nouns
+    const char *local_barrier, *global_barrier; // the calls that fence such memory
+    const char *set_argument;                   // the function that sets an argument
+    const char *capture;                        // the `interface` in a capture's manifest
+    const char *reproducer;                     // the interface's part of a capture's replay.c
+    const char *map_flags_type;                 // for name_value()
+    const char *complete_status;                // of a user event
+    const char *unguardable; // why memory that `is_unguardable` has no guard zones
 
     // The fix for a finding of each kind.
     const char *handle_size_fix;    // a buffer is set with the wrong size

@@ -4,17 +4,16 @@
 
 enum { MAX_REASONS = 64 };
 
-#define TRY_REPLAY "record with --capture, and run 'replay --deep'"
+#define TRY_DEEP "record with --deep, which may tell more"
 
 static const char *const open_questions[] = {
-    [LDC_OPEN_BOUNDS] = ("an index depends on data, or was too hard to follow; --guard catches a "
-                         "write past the buffer, and for a read " TRY_REPLAY),
+    [LDC_OPEN_BOUNDS] = ("an index depends on data, or was too hard to follow; " TRY_DEEP),
     [LDC_OPEN_STORED_POINTER] = ("it uses pointers from a struct or from memory, which no rule "
-                                 "follows; pass them as parameters, or " TRY_REPLAY),
+                                 "follows; pass them as parameters"),
     [LDC_OPEN_ALLOCATION] = "a pointer is not known to lie in an allocation that was recorded, so "
                             "its bounds are unknown",
     [LDC_OPEN_ACCESS_FLAG] = ("it may write a read-only buffer or read a write-only one, under a "
-                              "condition that was too hard to follow; " TRY_REPLAY),
+                              "condition that was too hard to follow; " TRY_DEEP),
     [LDC_OPEN_FIRST_READ] =
         "it may read bytes that nothing has written; fill the whole buffer first to rule that out",
     [LDC_OPEN_OVERLAP] =
@@ -24,6 +23,9 @@ static const char *const open_questions[] = {
         "only a fence in a kernel may order it with another command; add an event to be sure",
     [LDC_OPEN_NAN] = "it may have made a NaN, which cannot be told from a constant or an older "
                      "one; record with --capture to see each value",
+    [LDC_OPEN_INSIDE] = ("its barriers or its own arrays depend on data, or it is too long to "
+                         "follow to its end; " TRY_DEEP),
+    [LDC_OPEN_INPUTS] = "its inputs could not be recorded, as when they pass --capture-limit",
 };
 
 static LdcKernelCoverage new_counts(const char *kernel)

@@ -13,6 +13,8 @@ typedef enum {
     LDC_OPEN_OVERLAP,
     LDC_OPEN_HAND_OFF,
     LDC_OPEN_NAN,
+    LDC_OPEN_INSIDE,
+    LDC_OPEN_INPUTS,
 } LdcOpenQuestion;
 
 // Why some launches were not checked, or not wholly.

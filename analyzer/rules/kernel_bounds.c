@@ -67,6 +67,18 @@ static void word(LdcFinding *finding, const LdcCommand *command, size_t index,
                            parameter->name, room.begin ? ", to an address within the buffer" : "");
 }
 
+void ldc_bounds_report(LdcReport *report, const LdcCommand *command, size_t index,
+                       LdcDirection direction, const LdcWitness *witness)
+{
+    LdcExtent room;
+    ldc_bounds_find_room(command, index, &room);
+    LdcFinding *finding = ldc_report_add(
+        report,
+        &(LdcCause){.rule = &ldc_rule_kernel_out_of_bounds, .command = command, .detail = index});
+    if (finding)
+        word(finding, command, index, direction, room, witness);
+}
+
 // Finds an access that surely lies outside `room`. Sets `is_undecided` where there may be one.
 static bool find_overrun(const LdcInvocation *invocation, size_t index, LdcDirection direction,
                          LdcExtent reach, LdcExtent room, LdcWitness *witness, bool *is_undecided)
@@ -132,11 +144,7 @@ static bool check(LdcReport *report, LdcCommand *command, size_t index, LdcDirec
         ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_ALLOCATION);
         return false;
     }
-    LdcFinding *finding = ldc_report_add(
-        report,
-        &(LdcCause){.rule = &ldc_rule_kernel_out_of_bounds, .command = command, .detail = index});
-    if (finding)
-        word(finding, command, index, direction, room, &witness);
+    ldc_bounds_report(report, command, index, direction, &witness);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // What the rule on overruns shares with the guard zones, which report under the same rule.
 #pragma once
 
-#include "analyzer/model/commands.h"
+#include "analyzer/rules/report.h"
 
 // The bytes that a pointer argument may reach, counted from it. False where they are unknown.
 bool ldc_bounds_find_room(const LdcCommand *command, size_t index, LdcExtent *room);
@@ -11,3 +11,7 @@ char *ldc_bounds_describe_room(const LdcLaunch *launch, size_t index, uint64_t b
 
 // Whether the kernel's code alone proves an overrun through this argument.
 bool ldc_bounds_is_reported(const LdcCommand *command, size_t index, LdcFootprint footprint);
+
+// Reports an access outside the room of this argument.
+void ldc_bounds_report(LdcReport *report, const LdcCommand *command, size_t index,
+                       LdcDirection direction, const LdcWitness *witness);

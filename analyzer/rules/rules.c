@@ -3,10 +3,6 @@
 
 #include "analyzer/rules/report.h"
 
-// No trace shows these: `replay --deep` finds them.
-const LdcRule ldc_rule_kernel_race = {"kernel-race", LDC_ERROR, NULL};
-const LdcRule ldc_rule_barrier_divergence = {"barrier-divergence", LDC_ERROR, NULL};
-
 #define LIST_RULE(name) &ldc_rule_##name,
 const LdcRule *const ldc_rules[] = {LDC_RULES(LIST_RULE) NULL};
 

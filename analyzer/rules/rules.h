@@ -30,6 +30,8 @@ typedef struct {
     RULE(aliased_arguments) \
     RULE(kernel_race) \
     RULE(barrier_divergence) \
+    RULE(misaligned_access) \
+    RULE(index_overflow) \
     RULE(nan_produced) \
     RULE(leak) \
     RULE(arg_set_twice) \

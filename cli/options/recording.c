@@ -69,7 +69,8 @@ static bool settle_capture(LdcRecording *recording, GError **error)
         return ldc_fail(error, "%s takes a size such as 512M, not '%s'", limit,
                         recording->capture_limit);
     if (!recording->capture)
-        return !has_limit_option || ldc_fail(error, "--capture-limit needs --capture");
+        return !has_limit_option || recording->is_deep ||
+               ldc_fail(error, "--capture-limit needs --capture");
     const char *chosen = g_str_equal(recording->capture, "*") ? g_getenv("LD_KERNEL_FILTER") : NULL;
     bool is_chosen = chosen && *chosen;
     g_autoptr(LdcFilter) filter = ldc_filter_parse(is_chosen ? chosen : recording->capture, error);
@@ -95,7 +96,9 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
         {"capture", 0, 0, LDC_OPTION_VALUE, &recording->capture,
          "Record all bytes of these launches: NAME, NAME:N, NAME:N-M or '*'", "FILTER"},
         {"capture-limit", 0, 0, LDC_OPTION_VALUE, &recording->capture_limit,
-         "Capture at most this much in each process (default: 4G)", "SIZE"},
+         "Capture at most this much in each process (default: 4G; for --deep, 256M)", "SIZE"},
+        {"deep", 0, 0, G_OPTION_ARG_NONE, &recording->is_deep,
+         "Spend more, find more: guard zones, and the data of each kernel's first launches", NULL},
         {"guard", 0, 0, G_OPTION_ARG_NONE, &recording->guards,
          "Put zones around buffers, and check them after each launch", NULL},
         {"timing", 0, 0, G_OPTION_ARG_NONE, &recording->timing,
@@ -170,6 +173,7 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
         {CAPTURE_VARIABLE, recording->capture},
         {CAPTURE_LIMIT_VARIABLE, recording->capture_limit},
         {"LDCHECKER_TIMING", recording->timing ? "1" : NULL},
+        {"LDCHECKER_DEEP", recording->is_deep ? "1" : NULL},
         {"LDCHECKER_GUARD", recording->guards ? "1" : NULL},
         {TRACE_RANK_VARIABLE, recording->rank},
         {"LTTNG_HOME", home},

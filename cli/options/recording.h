@@ -16,7 +16,7 @@ typedef struct {
     const LdcChecking *live; // how to check while the program runs, or NULL
     char *ring;
     char *capture, *capture_limit;
-    gboolean guards, timing, libomp;
+    gboolean is_deep, guards, timing, libomp;
     GStrv command;
 } LdcRecording;
 

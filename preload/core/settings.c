@@ -75,6 +75,16 @@ static void read_capture(const char *text)
                 is_chosen ? "LD_KERNEL_FILTER" : "LDCHECKER_CAPTURE");
 }
 
+// After --guard and --capture, and before the limit.
+static void read_deep(const char *text)
+{
+    settings.is_deep = read_switch("LDCHECKER_DEEP", text);
+    settings.guards |= settings.is_deep;
+    settings.guards_or_captures |= settings.is_deep;
+    if (settings.is_deep && !settings.captures.count)
+        settings.capture_limit = UINT64_C(256) << 20;
+}
+
 static void read_capture_limit(const char *text)
 {
     uint64_t bytes = trace_parse_size(text);
@@ -103,6 +113,7 @@ void settings_read(void)
         {"LDCHECKER_GUARD", read_guard},
         {"LDCHECKER_TIMING", read_timing},
         {"LDCHECKER_CAPTURE", read_capture},
+        {"LDCHECKER_DEEP", read_deep},
         {"LDCHECKER_CAPTURE_LIMIT", read_capture_limit},
         {"LD_KERNEL_SUBDIR_PREFIX", read_capture_prefix},
     };

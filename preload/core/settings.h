@@ -14,6 +14,7 @@ struct settings {
     const char *sample_name;
     uint32_t sample_bytes;
     bool guards, timing;
+    bool is_deep; // --deep, which also sets `guards`
     struct trace_filter captures;
     uint64_t capture_limit; // bytes, for all captures of the process
     const char *capture_prefix;

@@ -119,6 +119,9 @@ const LdcApi ldc_cuda_api = {
         {
             .queue = "stream",
             .work_item = "thread",
+            .work_group = "block",
+            .local_barrier = "__syncthreads()",
+            .global_barrier = "__syncthreads()",
             .capture = "cuda",
             .reproducer = reproducer,
             .unguardable = "only memory from cudaMalloc has zones",

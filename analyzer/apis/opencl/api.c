@@ -112,6 +112,9 @@ const LdcApi ldc_opencl_api = {
         {
             .queue = "queue",
             .work_item = "work-item",
+            .work_group = "work-group",
+            .local_barrier = "barrier(CLK_LOCAL_MEM_FENCE)",
+            .global_barrier = "barrier(CLK_GLOBAL_MEM_FENCE)",
             .set_argument = "clSetKernelArg",
             .capture = "opencl",
             .reproducer = reproducer,

@@ -15,6 +15,9 @@ static bool add_kernel(LdcCode *code, json_object *description)
     if (!kernel->unanalyzed)
         kernel->slice =
             ldc_slice_read(kernel, ldc_json_member(description, "slice", json_type_object));
+    if (kernel->slice)
+        kernel->body =
+            ldc_body_read(kernel, ldc_json_member(description, "body", json_type_object));
     return kernel->unanalyzed || kernel->slice;
 }
 

@@ -12,3 +12,6 @@ bool ldc_kernel_code_read_parameters(LdcKernelCode *kernel, json_object *descrip
 
 // Returns NULL if the description is malformed. The kernel's program owns the result.
 LdcKernelSlice *ldc_slice_read(const LdcKernelCode *kernel, json_object *description);
+
+// The same for a body. `description` may be NULL.
+LdcBody *ldc_body_read(const LdcKernelCode *kernel, json_object *description);

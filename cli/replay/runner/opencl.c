@@ -11,7 +11,7 @@ LdcRunner *ldc_runner_open(const LdcReplayCapture *capture, json_object *job, js
     static LdcRunner runner;
     runner = (LdcRunner){.capture = capture,
                          .result = result,
-                         .bindings = g_new0(LdcArgumentMemory, capture->count)};
+                         .bindings = g_new0(LdcReplayedMemory, capture->count)};
     if (!ldc_opencl_choose_device(&runner, ldc_json_string(job, "device"), error)) {
         ldc_json_set_flag(result, "no_device", true);
         return NULL;

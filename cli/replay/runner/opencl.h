@@ -11,7 +11,7 @@ typedef struct {
     cl_mem memory;
     char *pointer;    // in its place, for shared virtual memory
     size_t region[3]; // of an image
-} LdcArgumentMemory;
+} LdcReplayedMemory;
 
 struct LdcRunner {
     const LdcReplayCapture *capture;
@@ -20,7 +20,7 @@ struct LdcRunner {
     cl_context context;
     cl_command_queue queue;
     cl_kernel kernel;
-    LdcArgumentMemory *bindings; // one for each argument
+    LdcReplayedMemory *bindings; // one for each argument
 };
 
 // Unless `status` is a success, fails with "cannot WHAT: CL_…".

@@ -22,11 +22,11 @@ static bool has_svm(const LdcRunner *runner)
     return capabilities != 0;
 }
 
-static bool make_view(LdcRunner *runner, size_t index, const LdcArgumentMemory *whole,
+static bool make_view(LdcRunner *runner, size_t index, const LdcReplayedMemory *whole,
                       cl_buffer_region span, GError **error)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
-    LdcArgumentMemory *binding = &runner->bindings[index];
+    LdcReplayedMemory *binding = &runner->bindings[index];
     cl_buffer_region region = {argument->origin - span.origin, argument->size};
     cl_int status = CL_SUCCESS;
     if (whole->pointer)
@@ -58,7 +58,7 @@ static bool make_storage(LdcRunner *runner, size_t first, GError **error)
     if (is_svm && has_several_origins)
         begin -= begin % LARGEST_ALIGNMENT;
     cl_buffer_region span = {begin, end - begin};
-    LdcArgumentMemory whole = {0};
+    LdcReplayedMemory whole = {0};
     cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!is_svm)
         whole.memory = clCreateBuffer(runner->context, CL_MEM_READ_WRITE, span.size, NULL, &status);
@@ -83,7 +83,7 @@ static bool make_storage(LdcRunner *runner, size_t first, GError **error)
 static bool check_image(LdcRunner *runner, size_t index, GError **error)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
-    const LdcArgumentMemory *binding = &runner->bindings[index];
+    const LdcReplayedMemory *binding = &runner->bindings[index];
     size_t size = 0;
     clGetImageInfo(binding->memory, CL_IMAGE_ELEMENT_SIZE, sizeof size, &size, NULL);
     bool fits = true;
@@ -99,7 +99,7 @@ static bool make_image(LdcRunner *runner, size_t index, GError **error)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
     const LdcReplayArgument *first = &runner->capture->arguments[argument->first_view];
-    LdcArgumentMemory *binding = &runner->bindings[index];
+    LdcReplayedMemory *binding = &runner->bindings[index];
     json_object *image = json_object_object_get(argument->description, "image");
     if (first != argument && first->origin == argument->origin &&
         json_object_equal(image, json_object_object_get(first->description, "image"))) {
@@ -108,7 +108,7 @@ static bool make_image(LdcRunner *runner, size_t index, GError **error)
     }
     size_t width = ldc_json_size(image, "width"), height = MAX(ldc_json_size(image, "height"), 1),
            depth = MAX(ldc_json_size(image, "depth"), 1);
-    *binding = (LdcArgumentMemory){.region = {width, height, depth}};
+    *binding = (LdcReplayedMemory){.region = {width, height, depth}};
     cl_image_format format = {(cl_channel_order)ldc_json_size(image, "channel_order"),
                               (cl_channel_type)ldc_json_size(image, "channel_type")};
     cl_mem_object_type type = (cl_mem_object_type)ldc_json_size(image, "type");
@@ -164,7 +164,7 @@ static cl_int set_sampler(LdcRunner *runner, cl_uint index, json_object *setting
 static cl_int set_argument(LdcRunner *runner, cl_uint index)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
-    const LdcArgumentMemory *binding = &runner->bindings[index];
+    const LdcReplayedMemory *binding = &runner->bindings[index];
     switch (argument->kind) {
     case LDC_REPLAY_VALUE:
         return clSetKernelArg(runner->kernel, index, argument->size,
@@ -192,7 +192,7 @@ bool ldc_opencl_bind(LdcRunner *runner, GError **error)
 static bool write_argument(LdcRunner *runner, size_t index, const void *bytes, GError **error)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
-    const LdcArgumentMemory *binding = &runner->bindings[index];
+    const LdcReplayedMemory *binding = &runner->bindings[index];
     cl_command_queue queue = runner->queue;
     cl_int status;
     if (!bytes)
@@ -231,7 +231,7 @@ bool ldc_opencl_fill(LdcRunner *runner, GError **error)
 bool ldc_runner_read(LdcRunner *runner, size_t argument, void *bytes, GError **error)
 {
     const LdcReplayArgument *captured = &runner->capture->arguments[argument];
-    const LdcArgumentMemory *binding = &runner->bindings[argument];
+    const LdcReplayedMemory *binding = &runner->bindings[argument];
     cl_command_queue queue = runner->queue;
     cl_int status;
     if (captured->kind == LDC_REPLAY_IMAGE)

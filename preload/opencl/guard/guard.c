@@ -25,9 +25,9 @@ struct launch_checks {
     struct check buffers[];
 };
 
-static bool wants(const char *kernel, uint64_t number)
+static bool wants(const struct launch *launch, const char *kernel, uint64_t number)
 {
-    (void)kernel, (void)number;
+    (void)launch, (void)kernel, (void)number;
     return true;
 }
 

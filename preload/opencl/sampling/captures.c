@@ -10,6 +10,7 @@
 #include "preload/opencl/calls/kernels.h"
 #include "preload/opencl/calls/own_objects.h"
 #include "preload/opencl/sampling/buffer_images.h"
+#include "preload/opencl/sampling/first_launches.h"
 #include "preload/opencl/sampling/launch_plan.h"
 
 #include <stdlib.h>
@@ -285,15 +286,16 @@ static void skip(const struct call *launch)
            TRACE_capture_unchained, (struct trace_list){0});
 }
 
-static bool wants(const char *kernel, uint64_t number)
+static bool wants(const struct launch *launch, const char *kernel, uint64_t number)
 {
-    return trace_filter_matches(&settings.captures, kernel, number);
+    return (settings.captures.count && trace_filter_matches(&settings.captures, kernel, number)) ||
+           (settings.is_deep && first_launches_choose(launch, kernel, number));
 }
 
 void captures_attach(void)
 {
     static const struct launch_feature feature = {wants, enqueue, skip};
-    if (!settings.captures.count)
+    if (!settings.captures.count && !settings.is_deep)
         return;
     launch_plan_add_feature(&feature);
     HOOKS_ADD(queue_released, allow_for_callbacks);

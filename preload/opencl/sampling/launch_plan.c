@@ -252,7 +252,7 @@ __attribute__((noinline)) static bool enqueue_in_chain(struct launch *launch,
 {
     unsigned chosen = 0;
     for (unsigned i = 0; i < feature_count; i++)
-        chosen |= (unsigned)features[i]->wants(name->text, number) << i;
+        chosen |= (unsigned)features[i]->wants(launch, name->text, number) << i;
     if (!takes_samples && !chosen)
         return false;
     isolation_set(true);

@@ -3,10 +3,12 @@
 
 #include "preload/opencl/sampling/chain.h"
 
+struct launch;
+
 // A feature that adds commands of its own to the chain, as --guard and --capture do.
 struct launch_feature {
     // `number` counts the launches of kernels with this name, from 1.
-    bool (*wants)(const char *kernel, uint64_t number);
+    bool (*wants)(const struct launch *launch, const char *kernel, uint64_t number);
     // Called before the launch is enqueued and, if the driver took it, again afterwards.
     void (*enqueue)(struct chain *chain);
     // Called instead where no commands can be added, so that the trace can say so.

@@ -45,7 +45,7 @@ def test_an_unknown_rule_is_an_error(ldchecker):
     assert "'rase' is not a rule" in result.stderr
 
 
-@pytest.mark.parametrize("rule", [rule for rule in SECTIONS if rule not in DEEP])
+@pytest.mark.parametrize("rule", SECTIONS)
 def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_program, record,
                                                                tmp_path):
     def findings(title, status):

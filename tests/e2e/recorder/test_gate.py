@@ -89,7 +89,7 @@ def test_coverage_tells_each_kernel_and_the_step_that_would_settle_it(ldchecker,
     assert whole == {"kernel": "count", "launches": 1, "unanalyzed": 0, "undecided": 0,
                      "reasons": []}
     assert (gather["kernel"], gather["launches"], gather["undecided"]) == ("gather", 2, 2)
-    assert "--guard" in gather["reasons"][0]
+    assert "--deep" in gather["reasons"][0]
     text = ldchecker("check", traces["undecided"].path, "--coverage").stdout
     assert f"2 undecided: {gather['reasons'][0]}\n" in text
     assert "0 warnings; 3 of 3 launches were analyzed, 2 only in part\n" in text

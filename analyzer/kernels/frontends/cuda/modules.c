@@ -131,6 +131,8 @@ static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKerne
     reason = ldc_code_keep_string(module->code, ldc_json_string(reply, "unanalyzed"));
     if (!reason)
         kernel->slice = ldc_slice_read(kernel, ldc_json_member(reply, "slice", json_type_object));
+    if (kernel->slice)
+        kernel->body = ldc_body_read(kernel, ldc_json_member(reply, "body", json_type_object));
     return reason || kernel->slice ? reason : "ldchecker-compile gave no valid answer";
 }
 

@@ -60,6 +60,17 @@ static bool add_function(GHashTable *table, const char *start, const char **at)
     return *token.start == '{';
 }
 
+// `start` is the first token of the declaration.
+static void add_shared_variable(GHashTable *table, const char *start, const char **at)
+{
+    LdcToken token;
+    while ((token = ldc_ptx_next_token(at)).length &&
+           (*token.start == '.' || g_ascii_isdigit(*token.start)))
+        continue;
+    if (token.length && is_word(*token.start))
+        g_hash_table_insert(table, g_strndup(token.start, token.length), (char *)start);
+}
+
 static void add_file(LdcPtxModule *module, const char **at)
 {
     uint64_t number = g_ascii_strtoull(ldc_ptx_next_token(at).start, NULL, 10);
@@ -81,7 +92,8 @@ LdcPtxModule *ldc_ptx_module_new(char *text)
     module->files = g_ptr_array_new_with_free_func(g_free);
     const char *at = text;
     int depth = 0;
-    for (LdcToken token; (token = ldc_ptx_next_token(&at)).length;) {
+    for (LdcToken token, previous = {0}; (token = ldc_ptx_next_token(&at)).length;
+         previous = token) {
         depth += (*token.start == '{') - (*token.start == '}');
         if (*token.start != '.' || depth != 0)
             continue;
@@ -89,6 +101,9 @@ LdcPtxModule *ldc_ptx_module_new(char *text)
             depth += add_function(module->entries, token.start, &at);
         else if (token_is(token, ".func"))
             depth += add_function(module->functions, token.start, &at);
+        else if (token_is(token, ".shared"))
+            add_shared_variable(module->functions,
+                                token_is(previous, ".extern") ? previous.start : token.start, &at);
         else if (token_is(token, ".file"))
             add_file(module, &at);
         else if (token_is(token, ".debug_info"))
@@ -128,7 +143,7 @@ static char *cut_function(const LdcPtxModule *module, const char *at, GHashTable
             g_hash_table_add(seen, name))
             g_queue_push_tail(open, name);
         depth += (*token.start == '{') - (*token.start == '}');
-        if (*token.start == '}' && depth == 0)
+        if ((*token.start == '}' || *token.start == ';') && depth == 0)
             break;
     }
     return g_string_free(tokens, false);

@@ -10,7 +10,8 @@ typedef struct {
 
 typedef struct {
     char *text;
-    GHashTable *entries, *functions;              // where each definition starts, by name
+    GHashTable *entries,
+        *functions; // where each definition starts, by name. Shared variables are among the latter
     GPtrArray *files;                             // paths by number, or NULL
     const char *debug_info, *debug_abbreviations; // the sections, or NULL
 } LdcPtxModule;

@@ -20,6 +20,7 @@ static const char *const fixed_arguments[] = {
     "-Xclang",
     "-disable-O0-optnone",
     "-g",
+    "-fno-discard-value-names",
     "-fdebug-compilation-dir=/",
     "-cl-kernel-arg-info",
     "-fgnu89-inline",

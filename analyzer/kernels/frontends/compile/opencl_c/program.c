@@ -1,6 +1,7 @@
 // Describes the kernels of a program in OpenCL C, and gives up on those that differ between
 // drivers.
 #include "analyzer/kernels/frontends/compile/frontends.h"
+#include "analyzer/kernels/frontends/compile/lowering/body.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/macros.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/module.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/signature.h"
@@ -28,7 +29,7 @@ static uint64_t place_of(const void *request, LLVMValueRef access)
 }
 
 static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json_object *kernels,
-                            GError **error)
+                            size_t *room, GError **error)
 {
     const char *name = LLVMGetValueName2(kernel, &(size_t){0});
     if (LLVMCountParams(kernel) > LDC_LIMIT_PARAMETERS) {
@@ -42,6 +43,8 @@ static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json
         LdcLanguage language = {
             .place_of = place_of, .sources = request, .has_address_spaces = true};
         ldc_slice_describe(&language, kernel, description);
+        if (!ldc_json_string(description, "unanalyzed"))
+            ldc_body_describe(&language, kernel, description, room);
         json_object_array_add(kernels, g_steal_pointer(&description));
     }
     return true;
@@ -52,9 +55,11 @@ static json_object *describe_kernels(const LdcRequest *request, const char *prel
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = ldc_module_build(context, request, prelude, error);
     json_object *kernels = module ? json_object_new_array() : NULL;
+    size_t room = LDC_LIMIT_PROGRAM_INSTRUCTIONS;
     for (LLVMValueRef function = module ? LLVMGetFirstFunction(module) : NULL; function && kernels;
          function = LLVMGetNextFunction(function))
-        if (ldc_function_is_kernel(function) && !describe_kernel(request, function, kernels, error))
+        if (ldc_function_is_kernel(function) &&
+            !describe_kernel(request, function, kernels, &room, error))
             g_clear_pointer(&kernels, json_object_put);
     LLVMContextDispose(context);
     return kernels;
@@ -73,7 +78,16 @@ static void keep_unchanged(json_object *kernels, json_object *variant, const cha
 {
     for (size_t i = 0; i < json_object_array_length(kernels); i++) {
         json_object *kernel = json_object_array_get_idx(kernels, i);
-        if (!ldc_json_string(kernel, "unanalyzed") && !contains(variant, kernel)) {
+        if (ldc_json_string(kernel, "unanalyzed") || contains(variant, kernel))
+            continue;
+        // A macro may change the body alone. The slice then still holds.
+        json_object_object_del(kernel, "body");
+        for (size_t j = 0; variant && j < json_object_array_length(variant); j++) {
+            json_object *other = json_object_array_get_idx(variant, j);
+            if (g_strcmp0(ldc_json_string(other, "name"), ldc_json_string(kernel, "name")) == 0)
+                json_object_object_del(other, "body");
+        }
+        if (!contains(variant, kernel)) {
             json_object_object_del(kernel, "slice");
             ldc_json_set_string(kernel, "unanalyzed", reason);
         }

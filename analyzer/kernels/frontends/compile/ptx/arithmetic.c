@@ -166,7 +166,7 @@ static LLVMValueRef move(const Step *step)
 // A global address is the same number as a generic one.
 static LLVMValueRef convert_address(const Step *step)
 {
-    if (has(step, "global") || has(step, "param*"))
+    if (has(step, "global") || has(step, "param*") || step->ptx->is_whole)
         return source(step, 1);
     return ldc_ptx_address_in(step->ptx,
                               has(step, "const") ? step->ptx->variables : step->ptx->elsewhere);

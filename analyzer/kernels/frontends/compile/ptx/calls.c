@@ -68,6 +68,8 @@ void ldc_ptx_translate_call(LdcPtx *ptx, const LdcPtxInstruction *instruction)
                  arguments = read_list(instruction, index + 1);
     const char *name = callee.begin < callee.end ? *callee.begin : "";
     if (g_str_equal(name, "__assertfail")) {
+        if (ptx->is_whole)
+            ldc_ptx_stop(ptx);
         LLVMBuildRetVoid(ptx->builder);
         LLVMPositionBuilderAtEnd(ptx->builder, ldc_ptx_new_block(ptx));
     } else if (g_str_equal(name, "vprintf")) {

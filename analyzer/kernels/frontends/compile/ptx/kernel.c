@@ -1,5 +1,6 @@
 // Builds one CUDA kernel in LLVM's form from its PTX, and slices it as an OpenCL kernel is.
 #include "analyzer/kernels/frontends/compile/frontends.h"
+#include "analyzer/kernels/frontends/compile/lowering/body.h"
 #include "analyzer/kernels/frontends/compile/ptx/translator.h"
 #include "analyzer/kernels/frontends/compile/slicer/slice.h"
 #include "analyzer/kernels/limits.h"
@@ -110,6 +111,10 @@ static bool simplify(LdcPtx *ptx)
         !ldc_ir_run_passes(ptx->module, "function(sccp,sroa<preserve-cfg>,instsimplify,adce)",
                            NULL))
         return false;
+    if (ptx->is_whole) {
+        ldc_ptx_mark_early_loads(ptx);
+        return ldc_ir_run_passes(ptx->module, "function(" LDC_IR_LOWER_SWITCH ")", NULL);
+    }
     ldc_ptx_find_remainders(ptx);
     ldc_ptx_count_loops(ptx);
     ldc_ptx_recover_pointers(ptx);
@@ -161,6 +166,15 @@ static void translate(LdcPtx *ptx, char **entry, json_object *request, json_obje
     LdcPtxScope scope;
     ldc_ptx_enter(ptx, &scope, NULL);
     begin_kernel(ptx, parameters);
+    // The module's shared variables come among its functions.
+    size_t count;
+    json_object *definitions = ldc_json_array(request, "functions", &count);
+    for (size_t i = 0; ptx->is_whole && i < count; i++) {
+        const char *name = ldc_json_string(json_object_array_get_idx(definitions, i), "name");
+        char **tokens = name ? g_hash_table_lookup(ptx->functions, name) : NULL;
+        if (tokens)
+            ldc_ptx_declare_variable(ptx, (LdcPtxTokens){tokens, ldc_ptx_find(tokens, ";")});
+    }
     ldc_ptx_translate_body(ptx, entry);
     ldc_ptx_leave(ptx);
     LLVMBuildRetVoid(ptx->builder);
@@ -171,15 +185,50 @@ static void translate(LdcPtx *ptx, char **entry, json_object *request, json_obje
         spell_float_pointers(ptx, spellings);
 }
 
+// Adds the slice to `reply`, or with `is_whole` the body.
+static void describe(GHashTable *functions, char **entry, json_object *request, json_object *reply,
+                     bool is_whole)
+{
+    static const LdcLanguage language = {.place_of = ldc_ptx_place_of,
+                                         .is_optimized = true,
+                                         .volatile_is_atomic = true,
+                                         .warp_size = 32};
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) arrays = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    LdcPtx ptx = {.context = LLVMContextCreate(),
+                  .functions = functions,
+                  .calls = calls,
+                  .places = places,
+                  .struct_pointers = ldc_json_member(request, "struct_pointers", json_type_array),
+                  .file_count = ldc_json_size(request, "file_count"),
+                  .room = LDC_LIMIT_PTX_TOKENS,
+                  .is_whole = is_whole,
+                  .arrays = arrays};
+    ptx.module = LLVMModuleCreateWithNameInContext("", ptx.context);
+    ptx.builder = LLVMCreateBuilderInContext(ptx.context);
+    g_autoptr(json_object) ignored = json_object_new_object();
+    translate(&ptx, entry, request, is_whole ? ignored : reply);
+    if (!ptx.failure && is_whole)
+        ldc_body_describe(&language, ptx.kernel, reply, &(size_t){LDC_LIMIT_PROGRAM_INSTRUCTIONS});
+    else if (!ptx.failure)
+        ldc_slice_describe(&language, ptx.kernel, reply);
+    else if (!is_whole)
+        ldc_json_set_string(reply, "unanalyzed", ptx.failure);
+    json_object *slice = ldc_json_member(reply, "slice", json_type_object);
+    if (slice) {
+        ldc_json_set_flag(slice, "fences_device", ptx.fences_device);
+        ldc_json_set_flag(slice, "fences_system", ptx.fences_system);
+    }
+    LLVMDisposeBuilder(ptx.builder);
+    LLVMContextDispose(ptx.context);
+}
+
 void ldc_ptx_describe(json_object *request, const char *tool, json_object *reply)
 {
     (void)tool;
-    static const LdcLanguage language = {
-        .place_of = ldc_ptx_place_of, .is_optimized = true, .volatile_is_atomic = true};
     g_autoptr(GHashTable) functions =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
     size_t count;
     json_object *list = ldc_json_array(request, "functions", &count);
     char **entry = NULL;
@@ -193,25 +242,7 @@ void ldc_ptx_describe(json_object *request, const char *tool, json_object *reply
         g_hash_table_insert(functions, (char *)name, tokens);
         entry = entry ? entry : tokens;
     }
-    LdcPtx ptx = {.context = LLVMContextCreate(),
-                  .functions = functions,
-                  .calls = calls,
-                  .places = places,
-                  .struct_pointers = ldc_json_member(request, "struct_pointers", json_type_array),
-                  .file_count = ldc_json_size(request, "file_count"),
-                  .room = LDC_LIMIT_PTX_TOKENS};
-    ptx.module = LLVMModuleCreateWithNameInContext("", ptx.context);
-    ptx.builder = LLVMCreateBuilderInContext(ptx.context);
-    translate(&ptx, entry, request, reply);
-    if (ptx.failure)
-        ldc_json_set_string(reply, "unanalyzed", ptx.failure);
-    else
-        ldc_slice_describe(&language, ptx.kernel, reply);
-    json_object *slice = ldc_json_member(reply, "slice", json_type_object);
-    if (slice) {
-        ldc_json_set_flag(slice, "fences_device", ptx.fences_device);
-        ldc_json_set_flag(slice, "fences_system", ptx.fences_system);
-    }
-    LLVMDisposeBuilder(ptx.builder);
-    LLVMContextDispose(ptx.context);
+    describe(functions, entry, request, reply, false);
+    if (!ldc_json_string(reply, "unanalyzed"))
+        describe(functions, entry, request, reply, true);
 }

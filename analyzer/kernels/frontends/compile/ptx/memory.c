@@ -10,6 +10,8 @@ static LLVMValueRef as_pointer(LdcPtx *ptx, LLVMValueRef address)
 
 void ldc_ptx_lose(LdcPtx *ptx, LLVMValueRef address)
 {
+    if (ptx->is_whole)
+        ldc_ptx_stop(ptx);
     LLVMValueRef pointer = as_pointer(ptx, address);
     ldc_ptx_call(ptx, "unknown", ldc_ptx_integer(ptx, 1), &pointer, 1);
 }
@@ -51,7 +53,7 @@ uint64_t ldc_ptx_place_of(const void *sources, LLVMValueRef access)
     return node ? LLVMConstIntGetZExtValue(LLVMGetOperand(node, 0)) : 0;
 }
 
-static LLVMValueRef locate(LdcPtx *ptx, LLVMValueRef access)
+LLVMValueRef ldc_ptx_locate(LdcPtx *ptx, LLVMValueRef access)
 {
     LLVMValueRef place = LLVMConstInt(ldc_ptx_integer(ptx, 64), ptx->place, false);
     LLVMSetMetadata(access, place_kind(access), LLVMMDNodeInContext(ptx->context, &place, 1));
@@ -64,6 +66,19 @@ static bool is_elsewhere(const LdcPtxInstruction *instruction)
     return !ldc_ptx_has(instruction, "global") &&
            (ldc_ptx_has(instruction, "shared*") || ldc_ptx_has(instruction, "local") ||
             ldc_ptx_has(instruction, "const"));
+}
+
+static LLVMValueRef find_start(LdcPtx *ptx, const LdcPtxInstruction *instruction,
+                               LdcPtxTokens address)
+{
+    if (is_elsewhere(instruction) && !ptx->is_whole)
+        return ldc_ptx_has(instruction, "const") ? ptx->variables : ptx->elsewhere;
+    LLVMValueRef pointer = read_pointer(ptx, address);
+    return ptx->is_whole && ldc_ptx_has(instruction, "global")
+               ? LLVMBuildAddrSpaceCast(ptx->builder, pointer,
+                                        LLVMPointerTypeInContext(ptx->context, LDC_SPACE_GLOBAL),
+                                        "")
+               : pointer;
 }
 
 static unsigned read_lanes(LdcPtxTokens operand, LdcPtxTokens *lanes)
@@ -89,9 +104,7 @@ static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, boo
     if (!is_address(address) || type.bits < 8 || count > MOST_LANES ||
         ldc_ptx_has(instruction, "async") || ldc_ptx_has(instruction, "bulk"))
         return false;
-    LLVMValueRef start = !is_elsewhere(instruction)          ? read_pointer(ptx, address)
-                         : ldc_ptx_has(instruction, "const") ? ptx->variables
-                                                             : ptx->elsewhere;
+    LLVMValueRef start = find_start(ptx, instruction, address);
     for (unsigned i = 0; i < count; i++) {
         if (ldc_ptx_is(lanes[i].begin, "_"))
             continue;
@@ -100,7 +113,14 @@ static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, boo
         LLVMValueRef access =
             stores ? LLVMBuildStore(ptx->builder, ldc_ptx_get(ptx, lanes[i], type), pointer)
                    : LLVMBuildLoad2(ptx->builder, ldc_ptx_value_type(ptx, type), pointer, "");
-        LLVMSetVolatile(locate(ptx, access), is_strong(instruction) && !is_elsewhere(instruction));
+        LLVMSetVolatile(ldc_ptx_locate(ptx, access),
+                        is_strong(instruction) && (ptx->is_whole || !is_elsewhere(instruction)));
+        // A vector is aligned as a whole. Parameters are, too, but not here, where each starts
+        // anew.
+        if (ptx->is_whole)
+            LLVMSetAlignment(access, i == 0 && count % 3 && !ldc_ptx_has(instruction, "param*")
+                                         ? 1U << (g_bit_storage(count * type.bits / 8) - 1)
+                                         : 1);
         if (!stores)
             ldc_ptx_set(ptx, lanes[i], access, type.kind == 's');
     }
@@ -114,18 +134,18 @@ static bool atomic(LdcPtx *ptx, const LdcPtxInstruction *instruction, bool has_r
     if (!is_address(address) || type.bits < 16 || type.bits > 64 ||
         ldc_ptx_has(instruction, "v?") || ldc_ptx_has(instruction, "async"))
         return false;
-    const char *function = ldc_ptx_has(instruction, "cas")    ? "atomic_cmpxchg"
-                           : ldc_ptx_has(instruction, "exch") ? "atomic_xchg"
-                                                              : "atomic_add";
+    const char *function = ldc_ptx_has(instruction, "cas")                     ? "atomic_cmpxchg"
+                           : ldc_ptx_has(instruction, "exch")                  ? "atomic_xchg"
+                           : ldc_ptx_has(instruction, "add") || !ptx->is_whole ? "atomic_add"
+                                                                               : "atomic_other";
     g_autofree char *name =
         g_strdup_printf("_Z%zu%sP%c", strlen(function), function, "sil"[type.bits / 32]);
-    LLVMValueRef arguments[LDC_PTX_OPERANDS] = {
-        is_elsewhere(instruction) ? ptx->elsewhere : read_pointer(ptx, address)};
+    LLVMValueRef arguments[LDC_PTX_OPERANDS] = {find_start(ptx, instruction, address)};
     unsigned count = 1;
     for (unsigned i = has_result + 1U; i < instruction->count; i++)
         arguments[count++] = ldc_ptx_get(ptx, instruction->operands[i], type);
-    LLVMValueRef old =
-        locate(ptx, ldc_ptx_call(ptx, name, ldc_ptx_value_type(ptx, type), arguments, count));
+    LLVMValueRef old = ldc_ptx_locate(
+        ptx, ldc_ptx_call(ptx, name, ldc_ptx_value_type(ptx, type), arguments, count));
     if (has_result)
         ldc_ptx_set(ptx, instruction->operands[0], old, false);
     return true;
@@ -146,7 +166,7 @@ static bool copy_asynchronously(LdcPtx *ptx, const LdcPtxInstruction *instructio
     LLVMValueRef pointer = read_pointer(ptx, instruction->operands[1]);
     LLVMValueRef value =
         LLVMBuildLoad2(ptx->builder, ldc_ptx_integer(ptx, 8 * (unsigned)bytes), pointer, "");
-    LLVMBuildStore(ptx->builder, locate(ptx, value), ptx->elsewhere);
+    LLVMBuildStore(ptx->builder, ldc_ptx_locate(ptx, value), ptx->elsewhere);
     return true;
 }
 
@@ -159,6 +179,11 @@ bool ldc_ptx_translate_memory(LdcPtx *ptx, const LdcPtxInstruction *instruction)
         return true;
     if ((has_result || g_str_equal(name, "red")) && atomic(ptx, instruction, has_result))
         return true;
+    if (ptx->is_whole) {
+        if (ldc_ptx_has_unknown_effect(instruction))
+            ldc_ptx_stop(ptx);
+        return false;
+    }
     if (g_str_equal(name, "cp") && copy_asynchronously(ptx, instruction))
         return true;
     if (is_elsewhere(instruction))

@@ -35,9 +35,10 @@ LLVMValueRef ldc_ptx_call(LdcPtx *ptx, const char *name, LLVMTypeRef result,
         types[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
     LLVMValueRef function = LLVMGetNamedFunction(ptx->module, name);
-    return LLVMBuildCall2(ptx->builder, type,
-                          function ? function : LLVMAddFunction(ptx->module, name, type), arguments,
-                          count, "");
+    LLVMValueRef call = LLVMBuildCall2(
+        ptx->builder, type, function ? function : LLVMAddFunction(ptx->module, name, type),
+        arguments, count, "");
+    return ptx->is_whole ? ldc_ptx_locate(ptx, call) : call;
 }
 
 LLVMValueRef ldc_ptx_unknown(LdcPtx *ptx, LLVMTypeRef type)
@@ -131,9 +132,11 @@ static LLVMValueRef read_name(LdcPtx *ptx, const char *name)
     if (g_str_equal(name, "WARP_SZ"))
         return LLVMConstInt(word, 32, false);
     variable = ldc_ptx_find_parameter(ptx, name);
+    if (!variable && ptx->is_whole)
+        variable = g_hash_table_lookup(ptx->arrays, name);
     if (variable)
         return LLVMBuildPtrToInt(ptx->builder, variable, word, "");
-    if (*name == '%')
+    if (*name == '%' || ptx->is_whole)
         return NULL;
     // The tables of CUDA's mathematical functions hold no data of the program's.
     return ldc_ptx_address_in(ptx,

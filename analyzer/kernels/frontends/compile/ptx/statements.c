@@ -126,6 +126,8 @@ static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
         if (branches)
             return;
     }
+    if (ptx->is_whole)
+        ldc_ptx_translate_meeting(ptx, &instruction);
     if (g_str_equal(parts[0], "call"))
         ldc_ptx_translate_call(ptx, &instruction);
     else if (!has_no_effect(&instruction) && !translate_control(ptx, &instruction) &&
@@ -139,6 +141,8 @@ static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
 static void declare(LdcPtx *ptx, LdcPtxTokens tokens)
 {
     LdcPtxVariable variable = ldc_ptx_read_variable(tokens);
+    if (ptx->is_whole)
+        ldc_ptx_declare_variable(ptx, tokens);
     if (ldc_ptx_is(tokens.begin, ".param"))
         g_hash_table_insert(
             ptx->scope->parameters, (char *)variable.name,

@@ -59,6 +59,9 @@ typedef struct {
     GHashTable *places; // what each .loc stood for
     int64_t room;       // in tokens
     bool fences_device, fences_system;
+    // A whole translation is for the simulator. It keeps barriers, and shared and local memory.
+    bool is_whole;
+    GHashTable *arrays; // the variables in those, by symbol
     const char *failure;
 } LdcPtx;
 
@@ -77,6 +80,13 @@ void ldc_ptx_enter(LdcPtx *ptx, LdcPtxScope *scope, LdcPtxScope *outer);
 void ldc_ptx_leave(LdcPtx *ptx);
 void ldc_ptx_translate_body(LdcPtx *ptx, char **function);
 LLVMBasicBlockRef ldc_ptx_new_block(LdcPtx *ptx);
+
+// whole.c
+void ldc_ptx_stop(LdcPtx *ptx);
+void ldc_ptx_declare_variable(LdcPtx *ptx, LdcPtxTokens declaration); // ignores other declarations
+void ldc_ptx_translate_meeting(LdcPtx *ptx, const LdcPtxInstruction *instruction); // likewise
+// For an instruction that is not translated: whether it may write memory.
+bool ldc_ptx_has_unknown_effect(const LdcPtxInstruction *instruction);
 
 // calls.c
 void ldc_ptx_translate_call(LdcPtx *ptx, const LdcPtxInstruction *instruction);
@@ -99,6 +109,7 @@ void ldc_ptx_set_unknown(LdcPtx *ptx, const LdcPtxInstruction *instruction, bool
 bool ldc_ptx_translate_arithmetic(LdcPtx *ptx, const LdcPtxInstruction *instruction);
 bool ldc_ptx_translate_memory(LdcPtx *ptx, const LdcPtxInstruction *instruction);
 void ldc_ptx_lose(LdcPtx *ptx, LLVMValueRef address);
+LLVMValueRef ldc_ptx_locate(LdcPtx *ptx, LLVMValueRef access);       // gives it the current place
 uint64_t ldc_ptx_place_of(const void *sources, LLVMValueRef access); // see LdcLanguage
 
 // These work on the kernel once its registers are out of memory.

@@ -16,6 +16,7 @@ typedef struct {
     // An optimizer has merged equal loads, and may have moved a load ahead of its condition.
     bool is_optimized;
     bool volatile_is_atomic;
+    unsigned warp_size; // 0 where the driver chooses sub-groups
 } LdcLanguage;
 
 // Adds "slice" or "unanalyzed" to the kernel's description. The kernel calls no function that has a

@@ -1,0 +1,58 @@
+"""What is said of faults inside a kernel, by default and under --deep."""
+import pytest
+
+HEAD = ("kernel void k(global float *p, global ulong *q) { local float tile[4];"
+        " int i = get_global_id(0);\n")
+
+
+@pytest.fixture
+def launch(compile_program, record):
+    """launch(body) records eight work-items. p[i] is i - 4, and the body is line 2."""
+    return lambda body, *options: record(compile_program("launch_once.c"), f"{HEAD}{body} }}", "",
+                                         options=options, status=None)
+
+
+@pytest.mark.parametrize("body, rule, words", [
+    ("p[0] +=\ni;", "kernel-race",
+     "work-item 7 reads p[0] at line 2, which work-item 0 writes at line 2,"
+     " and nothing orders them"),
+    ("volatile float a[7]; a[i] = 1;", "kernel-out-of-bounds",
+     "work-item 7 writes a[7]; the array holds 7 elements"),
+    ("float a[8]; a[i] = 1;\np[i] = a[i ^ 1];", "uninitialized-read",
+     "work-item 0 reads a[1], which nothing has written; the value reaches an output at line 3"),
+    ("if (i == 1) *(global float2 *)(p + i) = 0;", "misaligned-access",
+     "work-item 1 writes at byte 4 of 'p',"
+     " but the access needs an address that is a multiple of 8"),
+    ("int j = mul24(i << 23, 0);\np[j + i] = 0;", "index-overflow",
+     "work-item 7 gives mul24 or mad24 a factor that does not fit into 24 bits at line 2,"
+     " and the result indexes 'p' at line 3"),
+])
+def test_a_fault_is_worded(launch, body, rule, words):
+    finding, = launch(body).findings()
+    assert (finding["rule"], finding["message"]) == (rule, f"in kernel 'k', {words}")
+
+
+def test_what_data_decides_is_undecided_until_deep(launch):
+    body = "volatile float a[7]; a[(int)p[i] + 4] = 1;"
+    report = launch(body).check()
+    assert (report["findings"], report["undecided_launches"]) == ([], 1)
+    assert any("--deep" in caveat for caveat in report["caveats"])
+    finding, = launch(body, "--deep").findings()
+    assert finding["message"].endswith("work-item 7 writes a[7]; the array holds 7 elements")
+
+
+def test_deep_counts_a_fault_once(launch):
+    finding, = launch("p[0] += i;", "--deep").findings()
+    assert (finding["rule"], finding["count"]) == ("kernel-race", 1)
+
+
+def test_deep_captures_the_first_launches_within_its_limit(record, compile_program, ldchecker,
+                                                           tmp_path):
+    trace = record(compile_program("wave.c"), 5, options=["--deep"])
+    assert trace.findings() == []
+    assert ldchecker("extract", trace.path, "-o", tmp_path).returncode == 0
+    assert sorted(path.name for path in (tmp_path / "damp").iterdir()) == ["1", "2"]
+    options = ["--deep", "--capture-limit", "1"]
+    report = record(compile_program("wave.c"), 5, options=options).check()
+    assert report["undecided_launches"] == 4
+    assert any("inputs" in caveat for caveat in report["caveats"])
