@@ -69,6 +69,7 @@ typedef struct {
     size_t fault_count;
     // A barrier, or an access to local memory or to the kernel's own arrays, could not be followed.
     bool is_open;
+    bool has_doubtful_stores; // two that nothing orders, whose values may or may not be the same
 } LdcSimulation;
 
 // Runs the work-items of some work-groups. `memories` has an entry for each parameter, and

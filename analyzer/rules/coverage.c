@@ -25,6 +25,8 @@ static const char *const open_questions[] = {
                      "one; record with --capture to see each value",
     [LDC_OPEN_INSIDE] = ("its barriers or its own arrays depend on data, or it is too long to "
                          "follow to its end; " TRY_DEEP),
+    [LDC_OPEN_STORES] =
+        ("two work-items store to one place, which is a race if their values differ; " TRY_DEEP),
     [LDC_OPEN_INPUTS] = "its inputs could not be recorded, as when they pass --capture-limit",
 };
 

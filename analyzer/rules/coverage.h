@@ -14,6 +14,7 @@ typedef enum {
     LDC_OPEN_HAND_OFF,
     LDC_OPEN_NAN,
     LDC_OPEN_INSIDE,
+    LDC_OPEN_STORES,
     LDC_OPEN_INPUTS,
 } LdcOpenQuestion;
 

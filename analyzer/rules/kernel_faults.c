@@ -102,6 +102,8 @@ static void check_launch(LdcReport *report, LdcCommand *command, const GPtrArray
         report_fault(report, command, &simulation->faults[i], inputs != NULL);
     if (simulation->is_open && !simulation->fault_count)
         ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_INSIDE);
+    if (simulation->has_doubtful_stores && !simulation->fault_count)
+        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_STORES);
 }
 
 static void on_enqueued(void *report, LdcCommand *command)

@@ -128,9 +128,10 @@ const LdcSimulation *ldc_invocation_simulate(const LdcInvocation *invocation,
     const Entry *entry = cache->latest && cache->latest->key == wanted.key
                              ? cache->latest
                              : g_hash_table_lookup(cache->entries, &wanted.key);
-    if (!entry || (entry->simulation.fault_count && entry->others != wanted.others)) {
+    if (!entry || ((entry->simulation.fault_count || entry->simulation.has_doubtful_stores) &&
+                   entry->others != wanted.others)) {
         if (!simulate(cache, invocation, memories, shared_bytes, false, &wanted.simulation))
-            return unsimulated;
+            return entry ? &open : unsimulated;
         wanted.simulation.is_open &= unsimulated->is_open;
         entry = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_add(cache->entries, (void *)entry);

@@ -40,16 +40,22 @@ static bool may_coexist(const LdcSimulator *run, const LdcItemStep *write, const
            (flags_of(run, write) & LDC_BODY_EXCHANGES && !(other->flags & LDC_STEP_WRITES));
 }
 
-// Whether two writes surely leave different values in some byte.
+// Whether two writes surely leave different values in some byte. Notes it where that is not known.
 static bool leave_other_values(const LdcSimulator *run, const LdcItemStep *first,
                                const LdcItemStep *second)
 {
     int64_t shift = (run->regions[second->region - 1].base + second->offset) -
                     (run->regions[first->region - 1].base + first->offset);
-    if (shift == 0 && first->size == second->size)
-        return ldc_scalars_differ(&first->value, &second->value);
-    if (!ldc_scalar_is_exact(&first->value) || !ldc_scalar_is_exact(&second->value))
+    if (shift == 0 && first->size == second->size && first->value.kind && second->value.kind) {
+        if (!ldc_scalars_differ(&first->value, &second->value))
+            return false;
+        if (first->value.kind == LDC_SCALAR_KNOWN && second->value.kind == LDC_SCALAR_KNOWN)
+            return true;
+    }
+    if (!ldc_scalar_is_exact(&first->value) || !ldc_scalar_is_exact(&second->value)) {
+        run->result->has_doubtful_stores = true;
         return false;
+    }
     for (int64_t i = MAX(shift, 0); i < MIN(first->size, shift + second->size); i++)
         if ((uint8_t)(first->value.bits >> 8 * i) !=
             (uint8_t)(second->value.bits >> 8 * (i - shift)))

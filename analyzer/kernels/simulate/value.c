@@ -183,7 +183,8 @@ static void pass_marks(const LdcBodyInstruction *instruction, const LdcScalar *a
         (opcode == LDC_BODY_MULTIPLY && (absorbs(instruction, a) || absorbs(instruction, b))))
         marks &= ~(unsigned)UNSET_MARKS;
     if (masks || opcode == LDC_BODY_XOR || opcode == LDC_BODY_REMAINDER ||
-        opcode == LDC_BODY_SHIFT_RIGHT || opcode == LDC_BODY_COMPARE || opcode == LDC_BODY_FUNCTION)
+        opcode == LDC_BODY_SHIFT_RIGHT || opcode == LDC_BODY_COMPARE ||
+        opcode == LDC_BODY_FUNCTION || (opcode == LDC_BODY_RESIZE && instruction->width < 32))
         marks &= ~(unsigned)LDC_MARK_OVERFLOWED;
     // Shifts and resizes also take the pieces of a copied struct apart.
     if (marks & LDC_MARK_UNSET && opcode != LDC_BODY_RESIZE && opcode != LDC_BODY_SHIFT_LEFT &&

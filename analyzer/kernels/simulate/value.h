@@ -7,7 +7,7 @@ typedef enum {
     LDC_SCALAR_UNKNOWN,
     LDC_SCALAR_KNOWN,
     // A function of buffer contents. `bits` is a hash of the expression, so two with the same hash
-    // are equal, and two others differ for some contents.
+    // are equal, and two others may be.
     LDC_SCALAR_SYMBOLIC,
 } LdcScalarKind;
 

@@ -40,9 +40,9 @@ static inline const char *faults_of(const LdcSimulation *simulation)
                                         "left",  "elsewhere", "arguments", "no wait"};
     static char text[256];
     g_strlcpy(text,
-              simulation->fault_count ? ""
-              : simulation->is_open   ? "open"
-                                      : "none",
+              simulation->fault_count                                  ? ""
+              : simulation->is_open || simulation->has_doubtful_stores ? "open"
+                                                                       : "none",
               sizeof text);
     for (size_t i = 0; i < simulation->fault_count; i++) {
         const LdcKernelFault *fault = &simulation->faults[i];
