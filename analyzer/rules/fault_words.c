@@ -52,16 +52,16 @@ static void append_element(const Wording *wording, int64_t byte)
                                byte / size - (byte % size < 0));
 }
 
-static void append_verb(const Wording *wording, const LdcFaultPlace *place)
+static void append_item_and_verb(const Wording *wording, const LdcFaultPlace *place)
 {
+    append_item(wording, place);
     g_string_append_printf(wording->text, " %s%s ", place->witness.is_atomic ? "atomically " : "",
                            ldc_verb(place->direction));
 }
 
 static void append_access(const Wording *wording, int64_t byte)
 {
-    append_item(wording, &wording->fault->place);
-    append_verb(wording, &wording->fault->place);
+    append_item_and_verb(wording, &wording->fault->place);
     append_element(wording, byte);
 }
 
@@ -72,8 +72,7 @@ static void word_race(const Wording *wording)
     append_access(wording, fault->place.witness.extent.begin);
     append_line(wording, &fault->place);
     g_string_append(wording->text, ", which ");
-    append_item(wording, &fault->other);
-    append_verb(wording, &fault->other);
+    append_item_and_verb(wording, &fault->other);
     g_string_truncate(wording->text, wording->text->len - 1);
     append_line(wording, &fault->other);
     if (fault->is_between_groups) {
@@ -115,8 +114,7 @@ static void word_bounds(const Wording *wording)
 static void word_member(const Wording *wording)
 {
     const LdcKernelFault *fault = wording->fault;
-    append_item(wording, &fault->place);
-    append_verb(wording, &fault->place);
+    append_item_and_verb(wording, &fault->place);
     g_string_append_printf(wording->text,
                            "element %" PRId64 " of an array in '%s'; that array holds %" PRId64,
                            fault->other.witness.extent.begin, fault->name, fault->room.end);
@@ -124,8 +122,7 @@ static void word_member(const Wording *wording)
 
 static void word_null(const Wording *wording)
 {
-    append_item(wording, &wording->fault->place);
-    append_verb(wording, &wording->fault->place);
+    append_item_and_verb(wording, &wording->fault->place);
     g_string_append(wording->text, "through a NULL pointer");
 }
 
@@ -133,8 +130,7 @@ static void word_pixel(const Wording *wording)
 {
     const LdcKernelFault *fault = wording->fault;
     const LdcMemory *image = wording->command->launch.arguments[fault->region].memory;
-    append_item(wording, &fault->place);
-    append_verb(wording, &fault->place);
+    append_item_and_verb(wording, &fault->place);
     g_string_append_printf(
         wording->text, "'%s' at %c = %" PRId64 "; %s has %" PRIu64 " pixel%s that way", fault->name,
         "xyz"[fault->dimension], fault -> place.witness.extent.begin, ldc_object_text(image),
@@ -148,8 +144,7 @@ static void word_pixel(const Wording *wording)
 static void word_alignment(const Wording *wording)
 {
     const LdcKernelFault *fault = wording->fault;
-    append_item(wording, &fault->place);
-    append_verb(wording, &fault->place);
+    append_item_and_verb(wording, &fault->place);
     g_string_append_printf(
         wording->text,
         "at byte %" PRId64
