@@ -110,13 +110,12 @@ const LdcSimulation *ldc_invocation_simulate(const LdcInvocation *invocation,
                                              const LdcArgumentMemory *memories,
                                              uint64_t shared_bytes, bool has_contents)
 {
-    static const LdcSimulation open = {.is_open = true}, unchecked = {0};
+    static const LdcSimulation open = {.is_open = true};
     if (!invocation->kernel->body)
         return &open;
     LdcSimulationCache *cache = cache_of(invocation->kernel);
     const LdcSimulationPlan *plan = cache->plan;
-    const LdcSimulation *unsimulated =
-        plan->has_meetings || plan->has_own_memory ? &open : &unchecked;
+
     if (has_contents) {
         g_free(cache->uncached.faults);
         cache->uncached = (LdcSimulation){0};
@@ -131,8 +130,8 @@ const LdcSimulation *ldc_invocation_simulate(const LdcInvocation *invocation,
     if (!entry || ((entry->simulation.fault_count || entry->simulation.has_doubtful_stores) &&
                    entry->others != wanted.others)) {
         if (!simulate(cache, invocation, memories, shared_bytes, false, &wanted.simulation))
-            return entry ? &open : unsimulated;
-        wanted.simulation.is_open &= unsimulated->is_open;
+            return &open;
+        wanted.simulation.is_open &= plan->has_meetings || plan->has_own_memory;
         entry = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_add(cache->entries, (void *)entry);
     }

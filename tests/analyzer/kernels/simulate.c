@@ -205,6 +205,21 @@ static void test_only_scalars_that_decide_spend_the_budget(void **state)
     assert_string_equal(faults_of(simulate(launch, 0, NULL)), "open");
 }
 
+static void test_a_launch_past_the_budget_is_open(void **state)
+{
+    (void)state;
+    Launch *launch = launch_source("kernel void k(global int *p, int end) { int i = "
+                                   "get_global_id(0); if (i < end) p[i] = 1; }",
+                                   16, 16);
+    set_int(launch, 1, 0);
+    assert_string_equal(faults_of(simulate(launch, 0, NULL)), "none");
+    for (int end = 1; end < 2000; end++) {
+        set_int(launch, 1, end);
+        simulate(launch, 0, NULL);
+    }
+    assert_string_equal(faults_of(simulate(launch, 0, NULL)), "open");
+}
+
 // The kernels of cuda/inside.cu take (out, in, n), and run in 2 blocks of 64, with n = 64.
 static void test_ptx(void **state)
 {
@@ -265,6 +280,7 @@ int main(void)
         cmocka_unit_test(test_the_witness_of_a_race),
         cmocka_unit_test(test_a_local_size_that_the_driver_chooses),
         cmocka_unit_test(test_only_scalars_that_decide_spend_the_budget),
+        cmocka_unit_test(test_a_launch_past_the_budget_is_open),
         cmocka_unit_test(test_ptx)};
     return cmocka_run_group_tests(tests, NULL, release_fixture);
 }
