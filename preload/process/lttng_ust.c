@@ -10,6 +10,7 @@
 #include "preload/process/descriptors.h"
 #include "preload/process/imports.h"
 #include "preload/process/last_thread.h"
+#include "preload/process/ring_fences.h"
 
 #include <dlfcn.h>
 #include <poll.h>
@@ -165,8 +166,10 @@ static void end_registration(const struct registration *registration,
 {
     prctl(PR_SET_NAME, registration->name);
     pthread_sigmask(SIG_SETMASK, &registration->mask, NULL);
-    if (provider)
+    if (provider) {
         last_thread_watch("-ust"); // LTTng ends the names of its threads so
+        ring_fences_raise();
+    }
     uint64_t waited = (budget_now() - registration->began) / NANOSECONDS_IN_A_MILLISECOND;
     if (status_page() && provider && !*provider->sessions && waited >= TRACE_BLOCKING_MILLISECONDS)
         trace_status_halt(status_page(), TRACE_HALT_STALLED);

@@ -1,5 +1,6 @@
 """Death inside a tracepoint."""
 import os
+import signal
 import sys
 
 import pytest
@@ -44,3 +45,9 @@ def test_a_tear_is_recovered_though_the_daemons_hear_late_of_the_death(record, c
     # LTTng itself waits 5 s for an answer on the socket that the child holds.
     trace = record(program, 10, 10, 7, status=KILLED)
     assert trace.check()["calls"] == OTHER_CALLS + 20
+
+
+def test_a_runaway_loop_stops_before_the_rings(record, compile_program):
+    trace = record(compile_program("runaway.c"), status=-signal.SIGSEGV)
+    report = trace.check()
+    assert report["lost_events"] == 0 and report["calls"] >= OTHER_CALLS
