@@ -10,4 +10,5 @@ typedef struct {
     struct LdcRun *run;      // given to the sink `diff`
     uint64_t clock;          // of the latest event read, as the trace holds it
     void (*make_room)(void); // given to the sink, which calls it before it writes to a terminal
+    void (*show_simulation)(void); // likewise, before a launch is simulated on its inputs
 } LdcOutcome;

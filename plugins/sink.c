@@ -94,6 +94,8 @@ static bool open_sink(Sink *sink, const bt_value *values, const char *help, GErr
                              .recorded_rank = parameters->recorded_rank,
                              .processes = parameters->rank ? 0 : parameters->processes.value,
                              .unrecorded = parameters->unrecorded.value});
+    if (sink->outcome)
+        ldc_model_show_simulations(sink->model, sink->outcome->show_simulation);
     sink->feeder = ldc_model_start_feeder(sink->model);
     sink->decoder = ldc_decoder_new(sink->feeder);
     if (!select_rank(sink, parameters->rank, error))

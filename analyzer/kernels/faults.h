@@ -13,7 +13,7 @@ typedef struct {
     bool has_room;
     uint64_t misalignment; // its address, modulo LDC_LARGEST_ALIGNMENT
     uint64_t image[3];
-    const uint8_t *contents; // of the room, before the launch; or NULL
+    const uint8_t *contents; // from where it points to the room's end, before the launch; or NULL
 } LdcArgumentMemory;
 
 enum { LDC_LARGEST_ALIGNMENT = 128, LDC_MOST_KERNEL_FAULTS = 32 };
@@ -24,7 +24,7 @@ typedef enum {
     LDC_FAULT_MEMBER, // `room` is the length of an array in a struct, and `other` begins at the
                       // index
     LDC_FAULT_NULL,   // the kernel itself has made the pointer
-    LDC_FAULT_PIXEL,  // the witness's extent begins at the coordinate
+    LDC_FAULT_PIXEL,  // the witness's extent begins at the coordinate, and `room` is the size
     LDC_FAULT_ALIGNMENT,
     LDC_FAULT_OVERFLOW, // `other` is the arithmetic
     LDC_FAULT_UNSET,    // `other` is the use of what was read
@@ -64,17 +64,39 @@ typedef struct {
     LdcValueUse use;
 } LdcKernelFault;
 
+// Why a fault may have been missed in the work-groups that were run.
+typedef enum {
+    // Buffer contents decide a barrier, an access to the kernel's own memory, or who writes where.
+    LDC_UNSEEN_DATA = 1,
+    LDC_UNSEEN_STORES = 2, // two that nothing orders, whose values may or may not be the same
+    LDC_UNSEEN_BUDGET = 4,
+    LDC_UNSEEN_LOCAL_SIZE = 8, // the driver chooses it, and the kernel depends on it
+    LDC_UNSEEN_UNSUPPORTED = 16,
+} LdcSimulationGaps;
+
 typedef struct {
     LdcKernelFault *faults;
     size_t fault_count;
-    // A barrier, or an access to local memory or to the kernel's own arrays, could not be followed.
-    bool is_open;
-    bool has_doubtful_stores; // two that nothing orders, whose values may or may not be the same
+    unsigned gaps;             // LdcSimulationGaps
+    bool has_all_groups;       // none was left out
+    bool has_unchecked_access; // its place was not known, or it lay in code that was passed over
 } LdcSimulation;
+
+typedef enum {
+    LDC_SIMULATE_SOME,
+    // All work-groups, if the budget allows that and each access has a known place.
+    LDC_SIMULATE_BOUNDS,
+    LDC_SIMULATE_CONTENTS, // all that the budget allows; the memories have their contents
+} LdcSimulationAim;
 
 // Runs the work-items of some work-groups. `memories` has an entry for each parameter, and
 // `shared_bytes` is the dynamic shared memory. Without contents, the answer comes from a cache. It
 // is valid until the next call for this kernel.
 const LdcSimulation *ldc_invocation_simulate(const LdcInvocation *invocation,
                                              const LdcArgumentMemory *memories,
-                                             uint64_t shared_bytes, bool has_contents);
+                                             uint64_t shared_bytes, LdcSimulationAim aim);
+
+// The same for all work-groups, with no budget but a `deadline` on GLib's monotonic clock.
+const LdcSimulation *ldc_invocation_simulate_until(const LdcInvocation *invocation,
+                                                   const LdcArgumentMemory *memories,
+                                                   uint64_t shared_bytes, int64_t deadline);

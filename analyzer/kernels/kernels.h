@@ -151,6 +151,12 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
                                    bool (*visit)(const LdcWitness *witness, void *data),
                                    void *data);
 
+// The same on a small budget of its own, for a caller that can do without an answer.
+void ldc_invocation_probe_accesses(const LdcInvocation *invocation, size_t parameter,
+                                   LdcDirection direction, LdcExtent within,
+                                   bool (*visit)(const LdcWitness *witness, void *data),
+                                   void *data);
+
 // Where a NaN or an infinity in a stored value can come from, other than an input that holds one.
 typedef enum {
     LDC_STORE_MAKES_NAN = 1,

@@ -32,16 +32,19 @@ enum {
     // Budgets, in steps. A step is one instruction or one block, evaluated once.
     LDC_LIMIT_FOOTPRINT_STEPS = 1 << 18, // for one run over all work-items at once
     LDC_LIMIT_SEARCH_STEPS = 1 << 20,
+    LDC_LIMIT_PROBE_STEPS = 1 << 14,
     LDC_LIMIT_ITERATIONS = 4096, // of one loop, followed one by one
 
     // The simulator's. A step is one instruction of one work-item.
     LDC_LIMIT_BODY_INSTRUCTIONS = 100000,
     LDC_LIMIT_PROGRAM_INSTRUCTIONS = 250000, // of all bodies of one program
     LDC_LIMIT_BODY_VARIABLES = 4096,
-    LDC_LIMIT_SIMULATED_GROUP = 4096,           // in work-items
-    LDC_LIMIT_SIMULATED_REGISTERS = 1 << 22,    // of one work-group
-    LDC_LIMIT_SHADOW_PAGES = 1 << 18,           // each of 16 bytes
-    LDC_LIMIT_SIMULATED_KERNEL_STEPS = 1 << 22, // for all launches of one kernel
-    LDC_LIMIT_SIMULATED_ITEMS = 4096, // of a launch with no recorded inputs, beside its corners
-    LDC_DEEP_STEP_FACTOR = 8,         // for launches whose inputs were recorded
+    LDC_LIMIT_SIMULATED_GROUP = 4096,        // in work-items
+    LDC_LIMIT_SIMULATED_REGISTERS = 1 << 22, // of one work-group
+    LDC_LIMIT_SHADOW_PAGES = 1 << 19,        // each of 16 bytes
+    LDC_LIMIT_LOGGED_ACCESSES = 1 << 22,
+    LDC_LIMIT_SIMULATED_KERNEL_STEPS = 1 << 24, // for all launches of one kernel
+    LDC_FURTHER_GROUPS_SHARE = 8,     // of a launch's steps, after which it begins no further group
+    LDC_LIMIT_SIMULATED_ITEMS = 4096, // of a launch with no recorded inputs, beside chosen groups
+    LDC_DEEP_STEP_FACTOR = 2,         // for launches whose inputs were recorded
 };

@@ -269,6 +269,11 @@ LdcFeeder *ldc_model_start_feeder(LdcModel *model)
     return ldc_feeder_new((LdcConsumer){feed, advance, model});
 }
 
+void ldc_model_show_simulations(LdcModel *model, void (*show)(void))
+{
+    model->common.show_simulation = show;
+}
+
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)
 {
     model->totals.recording = (LdcRecordingFacts){

@@ -46,6 +46,9 @@ LdcFeeder *ldc_model_start_feeder(LdcModel *model);
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts);
 
+// `show` is called before each launch that is simulated on its inputs, which may take long.
+void ldc_model_show_simulations(LdcModel *model, void (*show)(void));
+
 // Ends all processes.
 const LdcTotals *ldc_model_finish(LdcModel *model);
 

@@ -16,6 +16,7 @@ typedef struct {
     GArray *subscriptions[LDC_OBSERVER_MEMBERS]; // of LdcSubscription: those that have the member
     LdcLocations *locations;
     LdcCompiler *compiler;
+    void (*show_simulation)(void); // tells the user of a launch that is run on its inputs; or NULL
 } LdcModelCommon;
 
 // A call that has yet to return.

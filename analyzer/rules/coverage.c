@@ -4,16 +4,17 @@
 
 enum { MAX_REASONS = 64 };
 
-#define TRY_DEEP "record with --deep, which may tell more"
+static const unsigned questions_of_inputs =
+    1 << LDC_OPEN_BOUNDS | 1 << LDC_OPEN_ACCESS_FLAG | 1 << LDC_OPEN_INSIDE | 1 << LDC_OPEN_STORES;
 
 static const char *const open_questions[] = {
-    [LDC_OPEN_BOUNDS] = ("an index depends on data, or was too hard to follow; " TRY_DEEP),
+    [LDC_OPEN_BOUNDS] = "an index depends on data, or was too hard to follow",
     [LDC_OPEN_STORED_POINTER] = ("it uses pointers from a struct or from memory, which no rule "
                                  "follows; pass them as parameters"),
     [LDC_OPEN_ALLOCATION] = "a pointer is not known to lie in an allocation that was recorded, so "
                             "its bounds are unknown",
-    [LDC_OPEN_ACCESS_FLAG] = ("it may write a read-only buffer or read a write-only one, under a "
-                              "condition that was too hard to follow; " TRY_DEEP),
+    [LDC_OPEN_ACCESS_FLAG] = "it may write a read-only buffer or read a write-only one, under a "
+                             "condition that was too hard to follow",
     [LDC_OPEN_FIRST_READ] =
         "it may read bytes that nothing has written; fill the whole buffer first to rule that out",
     [LDC_OPEN_OVERLAP] =
@@ -23,10 +24,14 @@ static const char *const open_questions[] = {
         "only a fence in a kernel may order it with another command; add an event to be sure",
     [LDC_OPEN_NAN] = "it may have made a NaN, which cannot be told from a constant or an older "
                      "one; record with --capture to see each value",
-    [LDC_OPEN_INSIDE] = ("its barriers or its own arrays depend on data, or it is too long to "
-                         "follow to its end; " TRY_DEEP),
-    [LDC_OPEN_STORES] =
-        ("two work-items store to one place, which is a race if their values differ; " TRY_DEEP),
+    [LDC_OPEN_INSIDE] = "data decides its barriers, how it uses its own arrays, or whether its "
+                        "work-items race",
+    [LDC_OPEN_LENGTH] = "it is too long to simulate to its end, or its kernel has been launched in "
+                        "too many ways; 'replay --deep' simulates a capture for longer",
+    [LDC_OPEN_LOCAL_SIZE] =
+        "the driver chooses its local size, which the kernel depends on; pass one",
+    [LDC_OPEN_CODE] = "it has code that the simulator cannot run",
+    [LDC_OPEN_STORES] = "two work-items store to one place, which is a race if their values differ",
     [LDC_OPEN_INPUTS] = "its inputs could not be recorded, as when they pass --capture-limit",
 };
 
@@ -75,17 +80,21 @@ static LdcKernelCoverage *counts_of(LdcCoverage *coverage, const char *kernel)
     return counts;
 }
 
-static void count_reason(GArray *reasons, const char *text, const char *kernel)
+static LdcCoverageReason *find_reason(const GArray *reasons, const char *text)
 {
-    for (guint i = 0; i < reasons->len; i++) {
-        LdcCoverageReason *reason = &g_array_index(reasons, LdcCoverageReason, i);
-        if (reason->text == text) {
-            reason->launches++;
-            return;
-        }
-    }
-    if (reasons->len < MAX_REASONS)
-        g_array_append_vals(reasons, &(LdcCoverageReason){text, kernel, 1}, 1);
+    for (guint i = 0; i < reasons->len; i++)
+        if (g_array_index(reasons, LdcCoverageReason, i).text == text)
+            return &g_array_index(reasons, LdcCoverageReason, i);
+    return NULL;
+}
+
+static void count_reason(GArray *reasons, const char *text, const char *kernel, bool needs_inputs)
+{
+    LdcCoverageReason *reason = find_reason(reasons, text);
+    if (reason)
+        reason->launches++;
+    else if (reasons->len < MAX_REASONS)
+        g_array_append_vals(reasons, &(LdcCoverageReason){text, kernel, 1, needs_inputs}, 1);
 }
 
 void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
@@ -96,7 +105,7 @@ void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
         both[i]->launches++;
         both[i]->unanalyzed += reason != NULL;
         if (reason)
-            count_reason(both[i]->unanalyzed_reasons, reason, kernel);
+            count_reason(both[i]->unanalyzed_reasons, reason, kernel, false);
     }
     bool has_source = ldc_command_api(launch)->has_source;
     coverage->source_launches += has_source;
@@ -112,7 +121,40 @@ void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQ
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         both[i]->undecided += !earlier;
-        count_reason(both[i]->undecided_reasons, open_questions[question], kernel);
+        count_reason(both[i]->undecided_reasons, open_questions[question], kernel,
+                     questions_of_inputs >> question & 1);
     }
     launch->launch.open_questions |= 1U << question;
+}
+
+void ldc_coverage_settle(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question)
+{
+    if (!(launch->launch.open_questions >> question & 1))
+        return;
+    launch->launch.open_questions &= ~(1U << question);
+    const char *text = open_questions[question];
+    LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, launch->launch.name)};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        both[i]->undecided -= !launch->launch.open_questions;
+        GArray *reasons = both[i]->undecided_reasons;
+        LdcCoverageReason *reason = find_reason(reasons, text);
+        if (--reason->launches == 0)
+            g_array_remove_index(reasons, (guint)(reason - (LdcCoverageReason *)reasons->data));
+    }
+    // The total may have named this kernel.
+    LdcCoverageReason *total = find_reason(coverage->total.undecided_reasons, text);
+    if (!total || total->first_kernel != both[1]->kernel ||
+        find_reason(both[1]->undecided_reasons, text))
+        return;
+    for (guint i = coverage->kernels->len; i-- > 0;) {
+        const LdcKernelCoverage *counts = coverage->kernels->pdata[i];
+        if (find_reason(counts->undecided_reasons, text))
+            total->first_kernel = counts->kernel;
+    }
+}
+
+char *ldc_coverage_describe(const LdcCoverage *coverage, const LdcCoverageReason *reason)
+{
+    bool suggests_deep = reason->needs_inputs && !coverage->has_inputs;
+    return g_strconcat(reason->text, suggests_deep ? "; " LDC_TRY_DEEP : "", NULL);
 }

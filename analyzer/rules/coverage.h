@@ -3,6 +3,8 @@
 
 #include "analyzer/model/commands.h"
 
+#define LDC_TRY_DEEP "record with --deep, which may tell more"
+
 // What a rule may be unable to tell about an analyzed launch.
 typedef enum {
     LDC_OPEN_BOUNDS,
@@ -15,6 +17,9 @@ typedef enum {
     LDC_OPEN_NAN,
     LDC_OPEN_INSIDE,
     LDC_OPEN_STORES,
+    LDC_OPEN_LENGTH,
+    LDC_OPEN_LOCAL_SIZE,
+    LDC_OPEN_CODE,
     LDC_OPEN_INPUTS,
 } LdcOpenQuestion;
 
@@ -23,6 +28,7 @@ typedef struct {
     const char *text;         // lives as long as the model
     const char *first_kernel; // NULL where it is unknown
     uint64_t launches;
+    bool needs_inputs; // the launch's data may settle it
 } LdcCoverageReason;
 
 typedef struct {
@@ -38,6 +44,8 @@ typedef struct {
     GHashTable *by_name;
     // Those of interfaces whose kernels can be expected to come with their source.
     uint64_t source_launches, analyzed_source_launches;
+    uint64_t partly_simulated_launches; // of which some work-groups were left out
+    bool has_inputs;                    // of some launch, as under --deep
 } LdcCoverage;
 
 void ldc_coverage_init(LdcCoverage *coverage);
@@ -47,3 +55,7 @@ void ldc_coverage_clear(LdcCoverage *coverage);
 void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch);
 
 void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question);
+void ldc_coverage_settle(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question);
+
+// A new string. It suggests --deep where that may help, and was not used.
+char *ldc_coverage_describe(const LdcCoverage *coverage, const LdcCoverageReason *reason);

@@ -6,28 +6,28 @@
 #include <inttypes.h>
 
 typedef struct {
-    LdcFinding *finding;
     GString *text;
-    const LdcCommand *command;
+    char **fix;
+    const LdcApi *api;
+    const LdcGrid *grid;
     const LdcKernelFault *fault;
 } Wording;
 
 static const char *item_word(const Wording *wording)
 {
-    return LDC_WORDING(ldc_command_api(wording->command), work_item);
+    return LDC_WORDING(wording->api, work_item);
 }
 
 static const char *group_word(const Wording *wording)
 {
-    return LDC_WORDING(ldc_command_api(wording->command), work_group);
+    return LDC_WORDING(wording->api, work_group);
 }
 
 static void append_item(const Wording *wording, const LdcFaultPlace *place)
 {
-    g_string_append_printf(
-        wording->text, "%s%s %s", place->is_async ? "the asynchronous copy of " : "",
-        item_word(wording),
-        ldc_item_text(place->witness.item, wording->command->launch.invocation.grid.dimensions));
+    g_string_append_printf(wording->text, "%s%s %s",
+                           place->is_async ? "the asynchronous copy of " : "", item_word(wording),
+                           ldc_item_text(place->witness.item, wording->grid->dimensions));
 }
 
 static void append_line(const Wording *wording, const LdcFaultPlace *place)
@@ -68,7 +68,6 @@ static void append_access(const Wording *wording, int64_t byte)
 static void word_race(const Wording *wording)
 {
     const LdcKernelFault *fault = wording->fault;
-    const LdcApi *api = ldc_command_api(wording->command);
     append_access(wording, fault->place.witness.extent.begin);
     append_line(wording, &fault->place);
     g_string_append(wording->text, ", which ");
@@ -76,21 +75,21 @@ static void word_race(const Wording *wording)
     g_string_truncate(wording->text, wording->text->len - 1);
     append_line(wording, &fault->other);
     if (fault->is_between_groups) {
-        bool has_groups = wording->command->launch.invocation.grid.local[0];
+        bool has_groups = wording->grid->local[0];
         g_string_append_printf(wording->text,
                                has_groups ? ", in another %s" : ", and nothing orders them",
                                group_word(wording));
-        ldc_finding_fix(
-            wording->finding,
-            "write to another buffer, use atomics, or part the kernel into two launches");
+        *wording->fix =
+            g_strdup("write to another buffer, use atomics, or part the kernel into two launches");
     } else if (fault->other.is_async) {
         g_string_append(wording->text, ", with no wait between");
-        ldc_finding_fix(wording->finding, "call wait_group_events() first");
+        *wording->fix = g_strdup("call wait_group_events() first");
     } else {
         g_string_append(wording->text, ", with no barrier between");
-        ldc_finding_fix(wording->finding, "put %s between the two, or use atomics",
-                        fault->space == LDC_MEMORY_SPACE_LOCAL ? LDC_WORDING(api, local_barrier)
-                                                               : LDC_WORDING(api, global_barrier));
+        *wording->fix = g_strdup_printf("put %s between the two, or use atomics",
+                                        fault->space == LDC_MEMORY_SPACE_LOCAL
+                                            ? LDC_WORDING(wording->api, local_barrier)
+                                            : LDC_WORDING(wording->api, global_barrier));
     }
 }
 
@@ -107,8 +106,8 @@ static void word_bounds(const Wording *wording)
                                                  : "the array holds",
                            count, is_whole ? "element" : "byte", ldc_plural(count));
     if (fault->is_dynamic)
-        ldc_finding_fix(wording->finding,
-                        "give the size of the dynamic shared memory at the launch, in bytes");
+        *wording->fix =
+            g_strdup("give the size of the dynamic shared memory at the launch, in bytes");
 }
 
 static void word_member(const Wording *wording)
@@ -129,16 +128,14 @@ static void word_null(const Wording *wording)
 static void word_pixel(const Wording *wording)
 {
     const LdcKernelFault *fault = wording->fault;
-    const LdcMemory *image = wording->command->launch.arguments[fault->region].memory;
     append_item_and_verb(wording, &fault->place);
-    g_string_append_printf(
-        wording->text, "'%s' at %c = %" PRId64 "; %s has %" PRIu64 " pixel%s that way", fault->name,
-        "xyz"[fault->dimension], fault -> place.witness.extent.begin, ldc_object_text(image),
-        image->image.size[fault->dimension], ldc_plural(image->image.size[fault->dimension]));
-    ldc_finding_remark_creation(wording->finding, image);
+    char axis = "xyz"[fault->dimension];
+    g_string_append_printf(wording->text,
+                           "'%s' at %c = %" PRId64 "; the image has %" PRId64 " pixel%s that way",
+                           fault->name, axis, fault->place.witness.extent.begin, fault->room.end,
+                           ldc_plural((uint64_t)fault->room.end));
     if (fault->place.direction == LDC_READ)
-        ldc_finding_fix(wording->finding,
-                        "test the coordinates, or read with a sampler that clamps them");
+        *wording->fix = g_strdup("test the coordinates, or read with a sampler that clamps them");
 }
 
 static void word_alignment(const Wording *wording)
@@ -150,8 +147,7 @@ static void word_alignment(const Wording *wording)
         "at byte %" PRId64
         " of '%s', but the access needs an address that is a multiple of %" PRIu64,
         fault->place.witness.extent.begin, fault->name, fault->alignment);
-    ldc_finding_fix(wording->finding,
-                    "access single elements there, or pad the data so that it is aligned");
+    *wording->fix = g_strdup("access single elements there, or pad the data so that it is aligned");
 }
 
 static void word_overflow(const Wording *wording)
@@ -166,8 +162,7 @@ static void word_overflow(const Wording *wording)
     g_string_append_printf(wording->text, ", and the result indexes '%s'",
                            fault->name ? fault->name : "memory");
     append_line(wording, &fault->place);
-    ldc_finding_fix(wording->finding,
-                    fault->is_factor ? "multiply with *" : "compute the index in 64 bits");
+    *wording->fix = g_strdup(fault->is_factor ? "multiply with *" : "compute the index in 64 bits");
 }
 
 static void word_unset(const Wording *wording)
@@ -202,9 +197,9 @@ static void word_divergence(const Wording *wording)
                                                                     : "gives it other arguments");
     if (fault->kind == LDC_FAULT_OTHER_MEETING)
         append_line(wording, &fault->other);
-    ldc_finding_fix(wording->finding,
-                    "let every %s reach it, and put only the work around it under the condition",
-                    item_word(wording));
+    *wording->fix = g_strdup_printf(
+        "let every %s reach it, and put only the work around it under the condition",
+        item_word(wording));
 }
 
 static void word_missing_wait(const Wording *wording)
@@ -212,10 +207,24 @@ static void word_missing_wait(const Wording *wording)
     g_string_append_printf(wording->text, "the %s of ", group_word(wording));
     append_item(wording, &wording->fault->place);
     g_string_append(wording->text, " ends without waiting for its asynchronous copy");
-    ldc_finding_fix(wording->finding, "call wait_group_events() before the kernel ends");
+    *wording->fix = g_strdup("call wait_group_events() before the kernel ends");
 }
 
-void ldc_fault_word(LdcFinding *finding, const LdcCommand *command, const LdcKernelFault *fault)
+const LdcRule *ldc_fault_rule(const LdcKernelFault *fault)
+{
+    static const LdcRule *const rules[] = {[LDC_FAULT_RACE] = &ldc_rule_kernel_race,
+                                           [LDC_FAULT_BOUNDS] = &ldc_rule_kernel_out_of_bounds,
+                                           [LDC_FAULT_MEMBER] = &ldc_rule_kernel_out_of_bounds,
+                                           [LDC_FAULT_NULL] = &ldc_rule_kernel_out_of_bounds,
+                                           [LDC_FAULT_PIXEL] = &ldc_rule_kernel_out_of_bounds,
+                                           [LDC_FAULT_ALIGNMENT] = &ldc_rule_misaligned_access,
+                                           [LDC_FAULT_OVERFLOW] = &ldc_rule_index_overflow,
+                                           [LDC_FAULT_UNSET] = &ldc_rule_uninitialized_read};
+    return fault->kind < G_N_ELEMENTS(rules) ? rules[fault->kind] : &ldc_rule_barrier_divergence;
+}
+
+char *ldc_fault_describe(const LdcKernelFault *fault, const LdcApi *api, const char *kernel,
+                         const LdcGrid *grid, char **fix)
 {
     static void (*const wordings[])(const Wording *) = {[LDC_FAULT_RACE] = word_race,
                                                         [LDC_FAULT_BOUNDS] = word_bounds,
@@ -230,8 +239,8 @@ void ldc_fault_word(LdcFinding *finding, const LdcCommand *command, const LdcKer
                                                         [LDC_FAULT_OTHER_ARGUMENTS] =
                                                             word_divergence,
                                                         [LDC_FAULT_NO_WAIT] = word_missing_wait};
-    g_autoptr(GString) text = g_string_new(NULL);
-    wordings[fault->kind](&(Wording){finding, text, command, fault});
-    ldc_finding_say(finding, "in kernel '%s', %s", command->launch.name, text->str);
-    ldc_finding_set_witness(finding, &fault->place.witness);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "in kernel '%s', ", kernel);
+    wordings[fault->kind](&(Wording){text, fix, api, grid, fault});
+    return g_string_free(text, false);
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "analyzer/kernels/faults.h"
-#include "analyzer/rules/findings.h"
+#include "analyzer/model/api.h"
+#include "analyzer/rules/rules.h"
 
-// For any fault but the overrun of a buffer or a local argument.
-void ldc_fault_word(LdcFinding *finding, const LdcCommand *command, const LdcKernelFault *fault);
+const LdcRule *ldc_fault_rule(const LdcKernelFault *fault);
+
+// Returns a new message. May set `fix` to another new string.
+char *ldc_fault_describe(const LdcKernelFault *fault, const LdcApi *api, const char *kernel,
+                         const LdcGrid *grid, char **fix);

@@ -6,19 +6,6 @@
 #include "analyzer/rules/kernel_bounds.h"
 #include "analyzer/rules/report.h"
 
-static const LdcRule *rule_of(LdcKernelFaultKind kind)
-{
-    static const LdcRule *const rules[] = {[LDC_FAULT_RACE] = &ldc_rule_kernel_race,
-                                           [LDC_FAULT_BOUNDS] = &ldc_rule_kernel_out_of_bounds,
-                                           [LDC_FAULT_MEMBER] = &ldc_rule_kernel_out_of_bounds,
-                                           [LDC_FAULT_NULL] = &ldc_rule_kernel_out_of_bounds,
-                                           [LDC_FAULT_PIXEL] = &ldc_rule_kernel_out_of_bounds,
-                                           [LDC_FAULT_ALIGNMENT] = &ldc_rule_misaligned_access,
-                                           [LDC_FAULT_OVERFLOW] = &ldc_rule_index_overflow,
-                                           [LDC_FAULT_UNSET] = &ldc_rule_uninitialized_read};
-    return kind < G_N_ELEMENTS(rules) ? rules[kind] : &ldc_rule_barrier_divergence;
-}
-
 static LdcArgumentMemory memory_of(const LdcCommand *command, size_t index)
 {
     const LdcLaunchArgument *argument = &command->launch.arguments[index];
@@ -62,7 +49,7 @@ static void report_fault(LdcReport *report, LdcCommand *command, const LdcKernel
     // These addresses keep the causes apart from those of the same rules' other findings.
     static const char kinds[LDC_FAULT_NO_WAIT + 1];
     bool overruns = is_overrun(command, fault);
-    const LdcCause cause = {.rule = rule_of(fault->kind),
+    const LdcCause cause = {.rule = ldc_fault_rule(fault),
                             .command = command,
                             .detail = fault->region,
                             .other = overruns ? NULL : &kinds[fault->kind]};
@@ -75,8 +62,44 @@ static void report_fault(LdcReport *report, LdcCommand *command, const LdcKernel
         return;
     }
     LdcFinding *finding = ldc_report_add(report, &cause);
-    if (finding)
-        ldc_fault_word(finding, command, fault);
+    if (!finding)
+        return;
+    const LdcLaunch *launch = &command->launch;
+    finding->message = ldc_fault_describe(fault, ldc_command_api(command), launch->name,
+                                          &launch->invocation.grid, &finding->fix);
+    ldc_finding_set_witness(finding, &fault->place.witness);
+    if (fault->kind == LDC_FAULT_PIXEL)
+        ldc_finding_remark_creation(finding, launch->arguments[fault->region].memory);
+}
+
+static const struct {
+    LdcSimulationGaps gap;
+    LdcOpenQuestion question;
+} questions[] = {{LDC_UNSEEN_DATA, LDC_OPEN_INSIDE},
+                 {LDC_UNSEEN_STORES, LDC_OPEN_STORES},
+                 {LDC_UNSEEN_BUDGET, LDC_OPEN_LENGTH},
+                 {LDC_UNSEEN_LOCAL_SIZE, LDC_OPEN_LOCAL_SIZE},
+                 {LDC_UNSEEN_UNSUPPORTED, LDC_OPEN_CODE}};
+
+static void count_gaps(LdcCoverage *coverage, LdcCommand *command, const LdcSimulation *simulation)
+{
+    if (command->call.status == 0 && !simulation->has_all_groups)
+        coverage->partly_simulated_launches++;
+    for (size_t i = 0; simulation->gaps && !simulation->fault_count && i < G_N_ELEMENTS(questions);
+         i++)
+        if (simulation->gaps & questions[i].gap)
+            ldc_coverage_leave_open(coverage, command, questions[i].question);
+}
+
+// A whole run answers what a search or an earlier run has left open.
+static void settle_gaps(LdcCoverage *coverage, LdcCommand *command, const LdcSimulation *simulation)
+{
+    if (!simulation->has_all_groups || simulation->gaps)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
+        ldc_coverage_settle(coverage, command, questions[i].question);
+    if (!simulation->has_unchecked_access)
+        ldc_coverage_settle(coverage, command, LDC_OPEN_BOUNDS);
 }
 
 // `inputs` has a GByteArray or NULL for each argument, or is NULL.
@@ -93,17 +116,23 @@ static void check_launch(LdcReport *report, LdcCommand *command, const GPtrArray
         memories[i] = memory_of(command, i);
         // A capture begins where the argument points.
         const GByteArray *input = inputs ? inputs->pdata[i] : NULL;
-        if (input && memories[i].room.begin == 0 && memories[i].room.end == input->len)
+        if (input && memories[i].room.end == input->len)
             memories[i].contents = input->data;
     }
+    void (*show_progress)(void) = command->call.process->common->show_simulation;
+    if (inputs && show_progress)
+        show_progress();
+    LdcSimulationAim aim = inputs                                          ? LDC_SIMULATE_CONTENTS
+                           : launch->open_questions >> LDC_OPEN_BOUNDS & 1 ? LDC_SIMULATE_BOUNDS
+                                                                           : LDC_SIMULATE_SOME;
     const LdcSimulation *simulation =
-        ldc_invocation_simulate(&launch->invocation, memories, launch->shared, inputs != NULL);
+        ldc_invocation_simulate(&launch->invocation, memories, launch->shared, aim);
     for (size_t i = 0; i < simulation->fault_count; i++)
         report_fault(report, command, &simulation->faults[i], inputs != NULL);
-    if (simulation->is_open && !simulation->fault_count)
-        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_INSIDE);
-    if (simulation->has_doubtful_stores && !simulation->fault_count)
-        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_STORES);
+    if (!inputs)
+        count_gaps(&report->coverage, command, simulation);
+    if (launch->open_questions)
+        settle_gaps(&report->coverage, command, simulation);
 }
 
 static void on_enqueued(void *report, LdcCommand *command)
@@ -135,7 +164,7 @@ static void on_captured(void *report, LdcCommand *command, size_t index, LdcMome
                         const void *bytes, size_t size)
 {
     enum { MOST_BYTES = 256 << 20 };
-    (void)report;
+    ((LdcReport *)report)->coverage.has_inputs = true;
     if (moment != LDC_BEFORE || command->launch.unanalyzed)
         return;
     Inputs *inputs = ldc_states_get(&command->call.process->states, &inputs_class);

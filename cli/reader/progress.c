@@ -14,6 +14,7 @@ static struct {
         const uint64_t *clock;
     } traces[MAX_TRACES];
     int64_t next_time;
+    unsigned simulations;
     bool is_drawn;
 } bar;
 
@@ -51,6 +52,8 @@ static void draw(void)
     double fraction = fraction_read();
     g_autofree char *filled = g_strnfill((size_t)(fraction * WIDTH), '#');
     fprintf(stderr, "\rldchecker: reading [%-*s] %3d%%", WIDTH, filled, (int)(100 * fraction));
+    if (bar.simulations)
+        fprintf(stderr, ", simulating launch %u", bar.simulations);
     bar.is_drawn = true;
 }
 
@@ -60,6 +63,14 @@ void ldc_progress_update(void)
     if (bar.count && g_get_monotonic_time() >= bar.next_time)
         draw();
     g_mutex_unlock(&mutex);
+}
+
+void ldc_progress_show_simulation(void)
+{
+    g_mutex_lock(&mutex);
+    bar.simulations++;
+    g_mutex_unlock(&mutex);
+    ldc_progress_update();
 }
 
 void ldc_progress_end(void)

@@ -11,3 +11,6 @@ void ldc_progress_update(void);
 
 // Erases the bar for good, unless another trace is added. Any thread may call this.
 void ldc_progress_end(void);
+
+// Counts one more launch that is simulated on its inputs. Any thread may call it.
+void ldc_progress_show_simulation(void);

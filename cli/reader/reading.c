@@ -125,6 +125,7 @@ bool ldc_reading_start(LdcReading *reading, const char *sink_name,
     if (!fill_map(map, reading->directory, parameters, reading->salvage.damage->str))
         return ldc_graph_fail(error);
     outcome->make_room = ldc_progress_end;
+    outcome->show_simulation = ldc_progress_show_simulation;
     ldc_progress_add(&reading->salvage, &outcome->clock);
     const bt_component_sink *sink = ldc_add_sink(reading->graph, sink_name, map, outcome, error);
     return sink && ldc_graph_connect(reading->graph, events, sink, error);

@@ -12,6 +12,7 @@ static void free_finding(void *data)
     g_free(finding->place);
     g_free(finding->message);
     g_free(finding->first);
+    g_free(finding->fix);
     g_ptr_array_unref(finding->lines);
     g_free(finding);
 }
@@ -42,7 +43,8 @@ void ldc_deep_findings_print(const LdcDeepFindings *deep)
         else
             ldc_replay_print("  first at %s, %" PRIu64 " times in all", finding->first,
                              finding->count);
-        ldc_replay_print("  fix: %s", finding->fix);
+        if (finding->fix)
+            ldc_replay_print("  fix: %s", finding->fix);
     }
 }
 

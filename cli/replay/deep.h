@@ -7,7 +7,7 @@
 typedef struct {
     const LdcRule *rule;
     char *place, *message, *first;
-    const char *fix;
+    char *fix; // or NULL
     GPtrArray *lines;
     uint64_t count;
 } LdcDeepFinding;

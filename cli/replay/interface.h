@@ -30,9 +30,11 @@ struct LdcReplayInterface {
     bool (*check_outcome)(const LdcReplayJob *job, GError **error);
     void (*note_gaps)(LdcReplayJob *job);
 
-    // Runs a prepared job for --deep. A job that ran to its end gets `deep_verdict`.
-    bool (*examine)(LdcDeepFindings *deep, LdcReplayJob *job, GError **error);
-    LdcReplayVerdict deep_verdict;
+    // The user's name for a header that the analysis knows by `path`. NULL where it is the same.
+    const char *(*name_header)(const LdcReplayJob *job, const char *path);
+
+    // Runs a prepared job for --deep. Sets `error` if the verdict is LDC_REPLAY_FAILED.
+    LdcReplayVerdict (*examine)(LdcDeepFindings *deep, LdcReplayJob *job, GError **error);
 };
 
 // Ends with NULL. A capture without a manifest is of the first.

@@ -14,7 +14,8 @@ typedef struct {
     const char *device; // or NULL
     const char *source; // the absolute path of a file or a trace, or NULL
     LdcReplayTolerance tolerance;
-    unsigned repeat; // 0 without --repeat
+    unsigned repeat;     // 0 without --repeat
+    unsigned time_limit; // in seconds, for the simulation of one capture
     const char *scratch;
     LdcCompiler *compiler;
 } LdcReplaySettings;

@@ -28,7 +28,7 @@ void ldc_replay_print(const char *format, ...)
 void ldc_replay_print_head(const LdcReplayJob *job, const char *verdict)
 {
     ldc_replay_print("%s: %s %s on %s", job->capture.folder, job->capture.label, verdict,
-                     ldc_json_string(job->result, "device"));
+                     job->result ? ldc_json_string(job->result, "device") : "the simulator");
     for (guint i = 0; i < job->notes->len; i++)
         ldc_replay_print("  note: %s", (char *)job->notes->pdata[i]);
 }

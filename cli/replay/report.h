@@ -8,6 +8,7 @@ typedef enum {
     LDC_REPLAY_DIFFERED,
     LDC_REPLAY_UNCOMPARED, // it ran, but has no output to compare with
     LDC_REPLAY_SIMULATED,
+    LDC_REPLAY_PARTLY_SIMULATED,
     LDC_REPLAY_SANITIZED,
     LDC_REPLAY_FAILED,
     LDC_REPLAY_VERDICTS,

@@ -67,13 +67,6 @@ static void check_clang(Doctor *doctor)
              "install " LDC_CLANG " where traces are read; recording works without it");
 }
 
-static void check_oclgrind(void)
-{
-    g_autofree char *path = g_find_program_in_path("oclgrind");
-    tell(path ? "ok" : "note", "Oclgrind",
-         path ? path : "it is not on the PATH; install oclgrind for 'replay --deep'");
-}
-
 #ifdef LDCHECKER_CUDA
 static void check_cuda_libraries(void)
 {
@@ -210,7 +203,6 @@ static int examine(const char *trial)
     Doctor doctor = {.self = self, .trial = trial, .scratch = scratch};
     check_lttng(&doctor);
     check_clang(&doctor);
-    check_oclgrind();
     check_opencl(&doctor);
     check_cuda();
     return doctor.failed ? LDC_EXIT_FINDINGS : 0;

@@ -13,7 +13,7 @@
 #include "cli/replay/folder.h"
 #include "cli/replay/interface.h"
 
-enum { MAX_REPEATS = 100000, MAX_LOG_LINES = 30 };
+enum { MAX_REPEATS = 100000, MAX_LOG_LINES = 30, DEFAULT_SECONDS = 60, MAX_SECONDS = 1000000 };
 
 static volatile sig_atomic_t interruption;
 
@@ -35,10 +35,11 @@ static void say_failure(const LdcReplayJob *job, const GError *error)
 static LdcReplayVerdict judge(LdcReplayJob *job, LdcDeepFindings *deep, GError **error)
 {
     if (job->settings->is_deep) {
-        if (!job->interface->examine(deep, job, error) || interruption)
+        LdcReplayVerdict verdict = job->interface->examine(deep, job, error);
+        if (verdict == LDC_REPLAY_FAILED || interruption)
             return LDC_REPLAY_FAILED;
         ldc_replay_print_head(job, "ran");
-        return job->interface->deep_verdict;
+        return verdict;
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autoptr(GError) failure = NULL;
@@ -52,15 +53,19 @@ static LdcReplayVerdict judge(LdcReplayJob *job, LdcDeepFindings *deep, GError *
 
 static void print_summary(const unsigned *counts, guint total, const LdcDeepFindings *deep)
 {
-    static const char *const words[] = {
-        [LDC_REPLAY_MATCHED] = "matched",         [LDC_REPLAY_DIFFERED] = "differed",
-        [LDC_REPLAY_UNCOMPARED] = "not compared", [LDC_REPLAY_SIMULATED] = "simulated",
-        [LDC_REPLAY_SANITIZED] = "sanitized",     [LDC_REPLAY_FAILED] = "not replayed"};
+    static const char *const words[] = {[LDC_REPLAY_MATCHED] = "matched",
+                                        [LDC_REPLAY_DIFFERED] = "differed",
+                                        [LDC_REPLAY_UNCOMPARED] = "not compared",
+                                        [LDC_REPLAY_SIMULATED] = "simulated",
+                                        [LDC_REPLAY_PARTLY_SIMULATED] = "simulated in part",
+                                        [LDC_REPLAY_SANITIZED] = "sanitized",
+                                        [LDC_REPLAY_FAILED] = "not replayed"};
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = 0; i < LDC_REPLAY_VERDICTS; i++)
         if (counts[i])
             g_string_append_printf(line, "%s%u %s", line->len ? ", " : "", counts[i], words[i]);
-    if (counts[LDC_REPLAY_SIMULATED] || counts[LDC_REPLAY_SANITIZED])
+    if (counts[LDC_REPLAY_SIMULATED] || counts[LDC_REPLAY_PARTLY_SIMULATED] ||
+        counts[LDC_REPLAY_SANITIZED])
         g_string_append_printf(line, ", %u error%s", deep->findings->len,
                                ldc_plural(deep->findings->len));
     if (counts[LDC_REPLAY_FAILED] < total)
@@ -119,6 +124,7 @@ static int replay(LdcReplaySettings settings, const char *path)
 int ldc_replay_main(const LdcVerb *verb, char **arguments)
 {
     g_autofree char *device = NULL, *source = NULL, *rtol = NULL, *atol = NULL, *repeat = NULL;
+    g_autofree char *time_limit = NULL;
     gboolean is_deep = false;
     const GOptionEntry entries[] = {
         {"device", 0, 0, LDC_OPTION_VALUE, &device,
@@ -130,16 +136,20 @@ int ldc_replay_main(const LdcVerb *verb, char **arguments)
         {"repeat", 0, 0, LDC_OPTION_VALUE, &repeat,
          "Run N times: tell the time, and whether the runs agree", "N"},
         {"deep", 0, 0, G_OPTION_ARG_NONE, &is_deep,
-         "Look for races, divergent barriers and overruns, under Oclgrind or compute-sanitizer",
-         NULL},
+         "Simulate each launch, and look for races, divergent barriers and overruns", NULL},
+        {"time-limit", 0, 0, LDC_OPTION_VALUE, &time_limit,
+         "For --deep: give up a capture after so many seconds (default: 60)", "S"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = ldc_options_new(verb, entries);
     g_autofree char *path = ldc_options_parse_operand(context, verb, arguments, &error);
-    LdcReplaySettings settings = {.is_deep = is_deep, .device = device};
+    LdcReplaySettings settings = {
+        .is_deep = is_deep, .device = device, .time_limit = DEFAULT_SECONDS};
     if (!path || !ldc_option_real("--rtol", rtol, &settings.tolerance.relative, &error) ||
         !ldc_option_real("--atol", atol, &settings.tolerance.absolute, &error) ||
+        !ldc_option_number("--time-limit", time_limit, 1, MAX_SECONDS, &settings.time_limit,
+                           &error) ||
         !ldc_option_number("--repeat", repeat, 1, MAX_REPEATS, &settings.repeat, &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
     g_autofree char *real_source = source ? realpath(source, NULL) : NULL;
@@ -147,6 +157,8 @@ int ldc_replay_main(const LdcVerb *verb, char **arguments)
         ldc_fail_errno(&error, "cannot read '%s'", source);
     else if (is_deep && repeat)
         ldc_fail(&error, "--deep takes no time and compares nothing; leave out --repeat");
+    else if (time_limit && !is_deep)
+        ldc_fail(&error, "--time-limit is for --deep");
     settings.source = real_source;
     return error ? ldc_report(error, LDC_EXIT_TROUBLE) : replay(settings, path);
 }

@@ -10,6 +10,7 @@ typedef enum {
     LDC_FIND_FIRST_READ,
     LDC_FIND_STORES,
     LDC_VISIT,
+    LDC_PROBE,
     LDC_QUESTION_KINDS
 } LdcQuestionKind;
 

@@ -15,7 +15,8 @@ static int64_t next_budget(LdcQuestionState *state, LdcQuestionKind kind)
     int64_t left = TOTAL_BUDGET - *spent;
     // While little is left, searches get the minimum for free, so that refunds add up to a useful
     // budget.
-    return left < LDC_LIMIT_SEARCH_STEPS / 16 ? LEAST_STEPS : MIN(left, LDC_LIMIT_SEARCH_STEPS);
+    int64_t most = kind == LDC_PROBE ? LDC_LIMIT_PROBE_STEPS : LDC_LIMIT_SEARCH_STEPS;
+    return left < LDC_LIMIT_SEARCH_STEPS / 16 ? LEAST_STEPS : MIN(left, most);
 }
 
 static void record_spending(LdcQuestionState *state, LdcQuestionKind kind,
@@ -205,9 +206,9 @@ static bool visit_item(const LdcBox *item, void *data)
     return ldc_bisection_run_item(&visit_state->bisection, item, visit_access);
 }
 
-void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t parameter,
-                                   LdcDirection direction, LdcExtent within,
-                                   bool (*visit)(const LdcWitness *witness, void *data), void *data)
+static void visit_accesses(const LdcInvocation *invocation, LdcQuestionKind kind, size_t parameter,
+                           LdcDirection direction, LdcExtent within,
+                           bool (*visit)(const LdcWitness *witness, void *data), void *data)
 {
     if (parameter >= invocation->kernel->parameter_count || within.begin >= within.end)
         return;
@@ -220,7 +221,7 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
     LdcQuestion question = {
         .kernel = invocation->kernel, .parameter = parameter, .machine = machine};
     ldc_program_read_launch(state->program, invocation, state->key);
-    if (!begin(&question, state, LDC_VISIT))
+    if (!begin(&question, state, kind))
         return;
 
     Visit visit_state = {.question = &question, .visit = visit, .data = data};
@@ -232,5 +233,19 @@ void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t param
                        .data = &visit_state};
     ldc_bisection_run(&visit_state.bisection, &question.all);
     if (!visit_state.ended)
-        record_spending(state, LDC_VISIT, &question);
+        record_spending(state, kind, &question);
+}
+
+void ldc_invocation_visit_accesses(const LdcInvocation *invocation, size_t parameter,
+                                   LdcDirection direction, LdcExtent within,
+                                   bool (*visit)(const LdcWitness *witness, void *data), void *data)
+{
+    visit_accesses(invocation, LDC_VISIT, parameter, direction, within, visit, data);
+}
+
+void ldc_invocation_probe_accesses(const LdcInvocation *invocation, size_t parameter,
+                                   LdcDirection direction, LdcExtent within,
+                                   bool (*visit)(const LdcWitness *witness, void *data), void *data)
+{
+    visit_accesses(invocation, LDC_PROBE, parameter, direction, within, visit, data);
 }

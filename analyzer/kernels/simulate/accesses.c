@@ -37,15 +37,24 @@ void ldc_simulator_clobber(LdcSimulator *run, LdcWorkItem *item,
             shadow_of(run, item, i)->clobbers++;
 }
 
+static bool is_shared(const LdcSimulatedRegion *region)
+{
+    return region->shadow && region->shadow->is_written;
+}
+
 // An access at a place that is not known. A buffer's bounds are the business of the searches.
 static void pass_over(LdcSimulator *run, const LdcWorkItem *item, const LdcScalar *address)
 {
-    int32_t region =
-        address->region
-            ? address->region - 1
-            : ldc_simulation_plan_region(run->plan, instruction_of(run, item)->operands[0]);
-    run->result->is_open |= region >= 0 && ((size_t)region >= run->plan->kernel->parameter_count ||
-                                            run->regions[region].space == LDC_MEMORY_SPACE_LOCAL);
+    const LdcBodyInstruction *instruction = instruction_of(run, item);
+    int32_t region = address->region
+                         ? address->region - 1
+                         : ldc_simulation_plan_region(run->plan, instruction->operands[0]);
+    run->result->has_unchecked_access = true;
+    if (region >= 0 &&
+        ((size_t)region >= run->plan->kernel->parameter_count ||
+         run->regions[region].space == LDC_MEMORY_SPACE_LOCAL ||
+         (is_shared(&run->regions[region]) && !(instruction->flags & LDC_BODY_ATOMIC))))
+        run->result->gaps |= ldc_simulator_gap_of_unknown(run);
 }
 
 static bool is_inside(const LdcSimulatedRegion *region, int64_t offset, unsigned size)
@@ -85,6 +94,7 @@ static bool locate(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *addres
         return false;
     }
     if (!address->region) {
+        run->result->has_unchecked_access = true;
         if (is_sure && address->bits < NULL_BYTES && !(address->marks & LDC_MARK_NULL_ARGUMENT) &&
             (!run->plan->body->warp_size || instruction->flags & LDC_BODY_GLOBAL))
             ldc_simulator_add_fault(run, LDC_FAULT_NULL, step, NULL);
@@ -92,6 +102,7 @@ static bool locate(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *addres
     }
     LdcSimulatedRegion *region = &run->regions[address->region - 1];
     if (!is_inside(region, step->offset, step->size)) {
+        run->result->has_unchecked_access |= !is_sure;
         if (is_sure && region->has_room)
             ldc_simulator_add_fault(run, LDC_FAULT_BOUNDS, step, NULL);
         return false;
@@ -106,13 +117,9 @@ static bool locate(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *addres
             fault->alignment = alignment;
     }
     // With no groups, it is not known who shares local memory.
-    run->result->is_open |= region->space == LDC_MEMORY_SPACE_LOCAL && !run->has_groups;
-    return region->space != LDC_MEMORY_SPACE_LOCAL || run->has_groups;
-}
-
-static bool is_shared(const LdcSimulatedRegion *region)
-{
-    return region->shadow && region->shadow->is_written;
+    bool is_placed = region->space != LDC_MEMORY_SPACE_LOCAL || run->has_groups;
+    run->result->gaps |= is_placed ? 0 : LDC_UNSEEN_LOCAL_SIZE;
+    return is_placed;
 }
 
 static bool races(LdcSimulator *run, const LdcWorkItem *item, const LdcSimulatedRegion *region,
@@ -169,6 +176,14 @@ void ldc_simulator_store(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *
     if (region->space == LDC_MEMORY_SPACE_GLOBAL)
         step.value.marks &= (uint8_t) ~(LDC_MARK_UNSET | LDC_MARK_COMPUTED);
     LdcShadow *shadow = shadow_of(run, item, step.region - 1U);
+    if (item->flags & LDC_STEP_UNSURE) {
+        // Bytes that may stay unset cannot be told from here on.
+        if (region->space != LDC_MEMORY_SPACE_GLOBAL &&
+            (ldc_shadow_read(run, region, shadow, step.offset, size).marks | value->marks) &
+                LDC_MARK_UNSET)
+            run->result->gaps |= ldc_simulator_gap_of_unknown(run);
+        step.value = (LdcScalar){.marks = value->marks & LDC_MARK_SIGNAL};
+    }
     if (shadow->is_written)
         ldc_shadow_write(run, shadow, region->base + step.offset, size, &step.value);
 }

@@ -94,44 +94,62 @@ static Entry hash_launch(const LdcSimulationPlan *plan, const LdcInvocation *inv
 
 // Each launch may take half of what its kernel has left. False if that is too little to begin with.
 static bool simulate(LdcSimulationCache *cache, const LdcInvocation *invocation,
-                     const LdcArgumentMemory *memories, uint64_t shared_bytes, bool has_contents,
+                     const LdcArgumentMemory *memories, uint64_t shared_bytes, LdcSimulationAim aim,
                      LdcSimulation *result)
 {
-    int64_t *left = &cache->steps[has_contents], given = *left / 2, steps = given;
-    if (given < LDC_LIMIT_SIMULATED_KERNEL_STEPS / 64)
+    enum { MOST_SIMULATIONS = 4096, LEAST_STEPS = 1 << 16 };
+    int64_t *left = &cache->steps[aim == LDC_SIMULATE_CONTENTS], given = *left / 2;
+    if (given < LEAST_STEPS)
         return false;
-    ldc_simulate_launch(cache->plan, invocation, memories, shared_bytes,
-                        has_contents ? UINT64_MAX : LDC_LIMIT_SIMULATED_ITEMS, &steps, result);
-    *left -= MAX(given - steps, LDC_LIMIT_SIMULATED_KERNEL_STEPS / 1024);
+    LdcSimulationBudget budget = {given, .aim = aim};
+    ldc_simulate_launch(cache->plan, invocation, memories, shared_bytes, &budget, result);
+    *left -= MAX(given - budget.steps, LDC_LIMIT_SIMULATED_KERNEL_STEPS / MOST_SIMULATIONS);
     return true;
+}
+
+static const LdcSimulation unsupported = {.gaps = LDC_UNSEEN_UNSUPPORTED},
+                           over_budget = {.gaps = LDC_UNSEEN_BUDGET};
+
+static LdcSimulation *new_uncached(LdcSimulationCache *cache)
+{
+    g_free(cache->uncached.faults);
+    cache->uncached = (LdcSimulation){0};
+    return &cache->uncached;
+}
+
+const LdcSimulation *ldc_invocation_simulate_until(const LdcInvocation *invocation,
+                                                   const LdcArgumentMemory *memories,
+                                                   uint64_t shared_bytes, int64_t deadline)
+{
+    if (!invocation->kernel->body)
+        return &unsupported;
+    LdcSimulationCache *cache = cache_of(invocation->kernel);
+    ldc_simulate_launch(cache->plan, invocation, memories, shared_bytes,
+                        &(LdcSimulationBudget){INT64_MAX, deadline, LDC_SIMULATE_CONTENTS},
+                        new_uncached(cache));
+    return &cache->uncached;
 }
 
 const LdcSimulation *ldc_invocation_simulate(const LdcInvocation *invocation,
                                              const LdcArgumentMemory *memories,
-                                             uint64_t shared_bytes, bool has_contents)
+                                             uint64_t shared_bytes, LdcSimulationAim aim)
 {
-    static const LdcSimulation open = {.is_open = true};
     if (!invocation->kernel->body)
-        return &open;
+        return &unsupported;
     LdcSimulationCache *cache = cache_of(invocation->kernel);
     const LdcSimulationPlan *plan = cache->plan;
-
-    if (has_contents) {
-        g_free(cache->uncached.faults);
-        cache->uncached = (LdcSimulation){0};
-        return simulate(cache, invocation, memories, shared_bytes, true, &cache->uncached)
+    if (aim == LDC_SIMULATE_CONTENTS)
+        return simulate(cache, invocation, memories, shared_bytes, aim, new_uncached(cache))
                    ? &cache->uncached
-                   : &open;
-    }
+                   : &over_budget;
     Entry wanted = hash_launch(plan, invocation, memories, shared_bytes);
     const Entry *entry = cache->latest && cache->latest->key == wanted.key
                              ? cache->latest
                              : g_hash_table_lookup(cache->entries, &wanted.key);
-    if (!entry || ((entry->simulation.fault_count || entry->simulation.has_doubtful_stores) &&
+    if (!entry || ((entry->simulation.fault_count || entry->simulation.gaps & LDC_UNSEEN_STORES) &&
                    entry->others != wanted.others)) {
-        if (!simulate(cache, invocation, memories, shared_bytes, false, &wanted.simulation))
-            return &open;
-        wanted.simulation.is_open &= plan->has_meetings || plan->has_own_memory;
+        if (!simulate(cache, invocation, memories, shared_bytes, aim, &wanted.simulation))
+            return &over_budget;
         entry = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_add(cache->entries, (void *)entry);
     }

@@ -78,13 +78,22 @@ void ldc_detours_clear(LdcSimulationPlan *plan)
     ldc_graph_clear(&plan->reversed);
 }
 
-static bool is_own_access(const LdcSimulationPlan *plan, const LdcBodyInstruction *instruction)
+static bool is_access(const LdcBodyInstruction *instruction)
 {
-    int32_t region = ldc_simulation_plan_region(plan, instruction->operands[0]);
-    if (region < 0 || (instruction->opcode != LDC_BODY_LOAD && !ldc_body_writes(instruction)))
-        return false;
-    return ldc_simulation_plan_space(plan, (size_t)region) == LDC_MEMORY_SPACE_LOCAL ||
-           ((size_t)region >= plan->kernel->parameter_count && instruction->operands[0] >= 0);
+    return instruction->opcode == LDC_BODY_LOAD || ldc_body_writes(instruction);
+}
+
+static bool is_risky(const LdcSimulationPlan *plan, const LdcBodyInstruction *access)
+{
+    int32_t region = ldc_simulation_plan_region(plan, access->operands[0]);
+    LdcMemorySpace space =
+        region < 0 ? LDC_MEMORY_SPACE_GLOBAL : ldc_simulation_plan_space(plan, (size_t)region);
+    if (space == LDC_MEMORY_SPACE_GLOBAL &&
+        (region < 0 || (size_t)region < plan->kernel->parameter_count))
+        return !(access->flags & LDC_BODY_ATOMIC) &&
+               (ldc_body_writes(access) || (region >= 0 && plan->is_written[region]));
+    return space == LDC_MEMORY_SPACE_LOCAL ||
+           ((size_t)region >= plan->kernel->parameter_count && access->operands[0] >= 0);
 }
 
 static void add_instruction(const LdcSimulationPlan *plan, LdcDetour *detour, int32_t number,
@@ -105,7 +114,8 @@ static void add_instruction(const LdcSimulationPlan *plan, LdcDetour *detour, in
     detour->has_barrier |= opcode == LDC_BODY_BARRIER || opcode >= LDC_BODY_ASYNC_COPY;
     detour->has_signal |=
         opcode == LDC_BODY_LOAD && instruction->flags & (LDC_BODY_ATOMIC | LDC_BODY_VOLATILE);
-    detour->has_own_access |= is_own_access(plan, instruction);
+    detour->has_access |= is_access(instruction) || opcode == LDC_BODY_PIXEL;
+    detour->has_risky_access |= is_access(instruction) && is_risky(plan, instruction);
 }
 
 static LdcDetour *find_detour(const LdcSimulationPlan *plan, int32_t branch, int64_t *steps)
@@ -132,8 +142,7 @@ static LdcDetour *find_detour(const LdcSimulationPlan *plan, int32_t branch, int
                 add_instruction(plan, detour, i, written);
         }
     }
-    if (detour->end < 0)
-        g_array_set_size(detour->registers, 0);
+    detour->repeats = g_hash_table_contains(seen, GINT_TO_POINTER(start));
     return detour;
 }
 

@@ -43,6 +43,10 @@ LdcKernelFault *ldc_simulator_add_fault(LdcSimulator *run, LdcKernelFaultKind ki
                                         const LdcItemStep *step, const LdcItemStep *other)
 {
     LdcSimulation *result = run->result;
+    if (run->unsure_depth || (other && other->flags & LDC_STEP_UNSURE)) {
+        result->gaps |= ldc_simulator_gap_of_unknown(run);
+        return NULL;
+    }
     size_t region = step->region ? step->region - 1U : SIZE_MAX;
     for (size_t i = 0; i < result->fault_count; i++)
         if (result->faults[i].kind == kind && result->faults[i].region == region)

@@ -1,5 +1,4 @@
 // Lets the work-items of one group take turns, and checks that they all meet at the same places.
-#include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/simulate/simulator.h"
 
 typedef struct {
@@ -26,15 +25,15 @@ static void drop_variables(LdcSimulator *run, LdcWorkItem *item)
 }
 
 // Runs each work-item until all wait for the whole group, or have ended. False if one cannot.
-static bool advance(Group *group, int64_t floor)
+static bool advance(Group *group)
 {
     for (bool is_at_sub_group = true; is_at_sub_group;) {
         is_at_sub_group = false;
         for (LdcWorkItem *item = group->items; item < group->items + group->count; item++) {
             if (item->state == LDC_ITEM_AT_SUB_GROUP)
                 item->state = LDC_ITEM_READY;
-            ldc_simulate_work_item(group->run, item, floor);
-            if (item->state == LDC_ITEM_READY || item->state == LDC_ITEM_STOPPED)
+            ldc_simulate_work_item(group->run, item);
+            if (group->run->steps <= 0 || item->state == LDC_ITEM_STOPPED)
                 return false;
             if (item->state == LDC_ITEM_ENDED)
                 drop_variables(group->run, item);
@@ -157,10 +156,10 @@ static void meet(Group *group, const LdcWorkItem *first)
             item->state = item->next < 0 ? LDC_ITEM_ENDED : LDC_ITEM_READY;
 }
 
-static bool run_to_end(Group *group, int64_t floor)
+static void run_to_end(Group *group)
 {
     LdcSimulator *run = group->run;
-    while (advance(group, floor)) {
+    while (advance(group)) {
         const LdcWorkItem *first = group->items;
         while (first < group->items + group->count && first->state == LDC_ITEM_ENDED)
             first++;
@@ -168,18 +167,18 @@ static bool run_to_end(Group *group, int64_t floor)
             group->items->at = MAX(run->unawaited_copy, 0);
             if (run->unawaited_copy >= 0)
                 report(group, LDC_FAULT_NO_WAIT, group->items, group->items);
-            return true;
+            return;
         }
+        run->result->gaps |= run->has_groups ? 0 : LDC_UNSEEN_LOCAL_SIZE;
         if (!run->has_groups || !are_together(group, first))
-            break;
+            return;
         meet(group, first);
     }
-    return false;
 }
 
-bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3], int64_t floor)
+bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3])
 {
-    LdcWorkGroup shape;
+    LdcWorkGroup shape = {0};
     for (size_t i = 0; i < 3; i++) {
         shape.id[i] = id[i];
         shape.size[i] =
@@ -190,8 +189,11 @@ bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3], int64_t fl
     size_t length = (size_t)run->plan->body->instruction_count,
            step = run->plan->has_meetings ? length : 0;
     size_t register_count = length + step * (count - 1);
-    if (register_count > LDC_LIMIT_SIMULATED_REGISTERS)
+    g_array_append_val(run->groups, shape);
+    if (register_count > LDC_LIMIT_SIMULATED_REGISTERS) {
+        run->result->gaps |= LDC_UNSEEN_BUDGET;
         return false;
+    }
     run->steps -= (int64_t)(register_count / 16 + count + run->plan->region_count / 8);
     g_autofree LdcScalar *registers = g_new0(LdcScalar, register_count);
     g_autofree LdcWorkItem *items = g_new(LdcWorkItem, count);
@@ -201,13 +203,16 @@ bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3], int64_t fl
                                  .local = {i % shape.size[0], i / shape.size[0] % shape.size[1],
                                            i / shape.size[0] / shape.size[1]},
                                  .registers = registers + i * step};
-    g_array_append_val(run->groups, shape);
     run->unawaited_copy = -1;
-    bool has_ended = run_to_end(&(Group){run, items, count}, floor);
+    run->path = 0;
+    run_to_end(&(Group){run, items, count});
+    g_array_index(run->groups, LdcWorkGroup, run->groups->len - 1).path = run->path;
+    bool is_in_budget = run->steps > 0;
+    run->result->gaps |= is_in_budget ? 0 : LDC_UNSEEN_BUDGET;
     for (uint32_t i = 0; i < count; i++)
         drop_variables(run, &items[i]);
     for (size_t i = 0; i < run->plan->region_count; i++)
         if (run->regions[i].space == LDC_MEMORY_SPACE_LOCAL)
             ldc_shadow_empty(run, run->regions[i].shadow);
-    return has_ended;
+    return is_in_budget;
 }

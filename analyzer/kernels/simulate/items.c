@@ -1,10 +1,11 @@
 // Runs the instructions of one work-item.
 #include "analyzer/kernels/simulate/simulator.h"
 
-static LdcScalar query(const LdcSimulator *run, const LdcWorkItem *item, LdcBodyQuery which,
+static LdcScalar query(LdcSimulator *run, const LdcWorkItem *item, LdcBodyQuery which,
                        const LdcScalar *dimension)
 {
     const LdcGrid *grid = &run->invocation->grid;
+    run->lacks_local_size |= !run->has_groups && which >= LDC_BODY_GET_local_id;
     if (!ldc_scalar_is_exact(dimension) || (!run->has_groups && which >= LDC_BODY_GET_local_id))
         return (LdcScalar){0};
     const LdcWorkGroup *group = ldc_simulator_group(run, run->groups->len - 1);
@@ -43,35 +44,89 @@ static void check_pixel(LdcSimulator *run, const LdcWorkItem *item,
                         const LdcScalar *coordinate, const LdcScalar *sampler)
 {
     ldc_simulator_check_set(run, item, coordinate, LDC_USE_ADDRESS);
+    if (ldc_scalar_is_exact(sampler) && sampler->bits & (LDC_BODY_NORMALIZED | LDC_BODY_ADDRESSING))
+        return;
     uint64_t size = image_size(run, image, instruction->immediate);
-    if (!size || !ldc_scalar_is_exact(coordinate) || !ldc_scalar_is_exact(sampler) ||
-        sampler->bits & (LDC_BODY_NORMALIZED | LDC_BODY_ADDRESSING) || coordinate->bits < size)
+    bool is_known = size && ldc_scalar_is_exact(coordinate) && ldc_scalar_is_exact(sampler);
+    run->result->has_unchecked_access |= !is_known;
+    if (!is_known || coordinate->bits < size)
         return;
     LdcItemStep step = ldc_simulator_describe(run, item);
     step.region = image->region;
     step.offset = ldc_bits_signed(coordinate->bits, instruction->width);
     step.flags |= instruction->flags & LDC_BODY_WRITES ? LDC_STEP_WRITES : 0;
     LdcKernelFault *fault = ldc_simulator_add_fault(run, LDC_FAULT_PIXEL, &step, NULL);
-    if (fault)
+    if (fault) {
         fault->dimension = (unsigned)instruction->immediate;
+        fault->room.end = (int64_t)size;
+    }
+}
+
+static void run_next(LdcSimulator *run, LdcWorkItem *item);
+
+static LdcScalar *register_of(LdcWorkItem *item, const LdcDetour *detour, guint index)
+{
+    return &item->registers[g_array_index(detour->registers, int32_t, index)];
+}
+
+// Runs each side up to where they meet. Their accesses are unsure: they leave unknown values, and
+// what would be a fault only leaves a gap.
+static void try_sides(LdcSimulator *run, LdcWorkItem *item, const LdcDetour *detour)
+{
+    int32_t at = item->at;
+    uint32_t targets[2];
+    ldc_body_targets(&run->plan->body->instructions[at], targets);
+    guint count = detour->registers->len;
+    g_autofree LdcScalar *saved = g_new(LdcScalar, count);
+    for (guint i = 0; i < count; i++)
+        saved[i] = *register_of(item, detour, i);
+    run->unsure_depth++;
+    item->flags |= LDC_STEP_UNSURE;
+    for (size_t side = 0; side < 2; side++) {
+        item->state = LDC_ITEM_READY;
+        item->next = (int32_t)targets[side];
+        while (item->state == LDC_ITEM_READY && item->next != detour->end && run->steps > 0)
+            run_next(run, item);
+        for (guint i = 0; i < count; i++) {
+            LdcScalar *value = register_of(item, detour, i);
+            if (value->marks & LDC_MARK_UNSET && value->origin)
+                run->result->gaps |= ldc_simulator_gap_of_unknown(run);
+            *value = saved[i];
+        }
+    }
+    if (--run->unsure_depth == 0)
+        item->flags &= (uint8_t)~LDC_STEP_UNSURE;
+    item->at = at;
+}
+
+static void pass_over_sides(LdcSimulator *run, LdcWorkItem *item, const LdcDetour *detour)
+{
+    for (guint i = 0; i < detour->written->len; i++)
+        ldc_simulator_clobber(
+            run, item, &run->plan->body->instructions[g_array_index(detour->written, int32_t, i)],
+            0);
+    run->steps -= detour->written->len;
+    run->result->has_unchecked_access |= detour->has_access;
+    if (detour->has_risky_access || detour->has_barrier || detour->has_stop)
+        run->result->gaps |= ldc_simulator_gap_of_unknown(run);
 }
 
 // Goes on where the two sides of the branch meet, and forgets all that either may change.
 static void take_detour(LdcSimulator *run, LdcWorkItem *item)
 {
+    enum { DEEPEST_TRIAL = 8 };
     const LdcDetour *detour = ldc_detour_of(run->plan, item->at, &run->steps);
     uint8_t signal = detour->has_signal ? LDC_MARK_SIGNAL : 0;
-    for (guint i = 0; i < detour->registers->len; i++)
-        item->registers[g_array_index(detour->registers, int32_t, i)] =
-            (LdcScalar){.marks = signal};
-    for (guint i = 0; i < detour->written->len; i++)
-        ldc_simulator_clobber(
-            run, item, &run->plan->body->instructions[g_array_index(detour->written, int32_t, i)],
-            0);
-    run->steps -= detour->registers->len / 4 + detour->written->len;
-    run->result->is_open |= detour->has_own_access || detour->has_barrier;
     item->flags |= (detour->has_sub_group_barrier ? LDC_STEP_LOOSE : 0) |
                    (signal ? LDC_STEP_ITEM_SIGNALLED | LDC_STEP_GROUP_SIGNALLED : 0);
+    if (detour->has_access && !detour->repeats && !detour->has_barrier &&
+        !detour->has_sub_group_barrier && !detour->has_stop && run->unsure_depth < DEEPEST_TRIAL)
+        try_sides(run, item, detour);
+    else
+        pass_over_sides(run, item, detour);
+    for (guint i = 0; i < detour->registers->len; i++)
+        *register_of(item, detour, i) = (LdcScalar){.marks = signal};
+    run->steps -= detour->registers->len / 4;
     item->next = detour->end;
     item->state = detour->has_stop      ? LDC_ITEM_STOPPED
                   : detour->has_barrier ? LDC_ITEM_AT_DETOUR
@@ -82,6 +137,8 @@ static void take_detour(LdcSimulator *run, LdcWorkItem *item)
 static void branch(LdcSimulator *run, LdcWorkItem *item, const LdcBodyInstruction *instruction,
                    const LdcScalar *condition)
 {
+    if (++run->branches % 4096 == 0 && run->deadline && g_get_monotonic_time() > run->deadline)
+        run->steps = 0;
     if (condition->marks) {
         ldc_simulator_check_set(run, item, condition, LDC_USE_BRANCH);
         if (condition->marks & LDC_MARK_SIGNAL)
@@ -117,6 +174,15 @@ static LdcScalar compute(LdcSimulator *run, const LdcWorkItem *item,
     return result;
 }
 
+static void note_relation(LdcSimulator *run, const LdcBodyInstruction *instruction,
+                          const LdcScalar *a, const LdcScalar *b)
+{
+    if (a->kind != LDC_SCALAR_KNOWN || b->kind != LDC_SCALAR_KNOWN)
+        return;
+    int64_t difference = ldc_bits_signed(a->bits - b->bits, instruction->width);
+    run->path = ldc_bits_hash(run->path, (uint64_t)(2 + (difference > 0) - (difference < 0)));
+}
+
 static void run_instruction(LdcSimulator *run, LdcWorkItem *item,
                             const LdcBodyInstruction *instruction)
 {
@@ -134,6 +200,10 @@ static void run_instruction(LdcSimulator *run, LdcWorkItem *item,
     case LDC_BODY_JUMP:
         item->next = (int32_t)instruction->immediate;
         break;
+    case LDC_BODY_COMPARE:
+        note_relation(run, instruction, a, b);
+        *result = compute(run, item, instruction, a, b, c);
+        break;
     case LDC_BODY_BRANCH:
         branch(run, item, instruction, a);
         break;
@@ -142,6 +212,7 @@ static void run_instruction(LdcSimulator *run, LdcWorkItem *item,
         break;
     case LDC_BODY_SLOT:
     case LDC_BODY_STOP:
+        run->result->gaps |= LDC_UNSEEN_UNSUPPORTED;
         item->state = LDC_ITEM_STOPPED;
         break;
     case LDC_BODY_QUERY:
@@ -195,11 +266,15 @@ static void run_instruction(LdcSimulator *run, LdcWorkItem *item,
     }
 }
 
-void ldc_simulate_work_item(LdcSimulator *run, LdcWorkItem *item, int64_t floor)
+static void run_next(LdcSimulator *run, LdcWorkItem *item)
 {
-    while (item->state == LDC_ITEM_READY && run->steps > floor) {
-        run->steps--;
-        item->at = item->next++;
-        run_instruction(run, item, &run->plan->body->instructions[item->at]);
-    }
+    run->steps--;
+    item->at = item->next++;
+    run_instruction(run, item, &run->plan->body->instructions[item->at]);
+}
+
+void ldc_simulate_work_item(LdcSimulator *run, LdcWorkItem *item)
+{
+    while (item->state == LDC_ITEM_READY && run->steps > 0)
+        run_next(run, item);
 }

@@ -1,7 +1,6 @@
-// Sets up the regions of a launch, and chooses the work-groups that are run.
+// Sets up the regions of a launch, and runs it.
 #include "analyzer/kernels/simulate/launches.h"
 
-#include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/simulate/simulator.h"
 
 // Arguments that share bytes share a shadow, and so do all arrays of dynamic shared memory.
@@ -78,53 +77,9 @@ static LdcScalar value_of(const LdcSimulator *run, const LdcBodyConstant *consta
     return value;
 }
 
-static bool has_run(const LdcSimulator *run, guint among, const uint64_t id[3])
-{
-    for (guint i = 0; i < among; i++)
-        if (memcmp(ldc_simulator_group(run, i)->id, id, 3 * sizeof *id) == 0)
-            return true;
-    return false;
-}
-
-// Faults gather at the corners of the grid, and races between neighbours. Those groups come first,
-// and each may take half of what is left. The others follow in order.
-static void run_groups(LdcSimulator *run, uint64_t most_items)
-{
-    enum { LAST = 2, BEFORE_LAST };
-    static const uint8_t firsts[][3] = {{0, 0, 0},
-                                        {LAST, LAST, LAST},
-                                        {1, 0, 0},
-                                        {0, 1, 0},
-                                        {0, 0, 1},
-                                        {LAST, 0, 0},
-                                        {0, LAST, 0},
-                                        {BEFORE_LAST, LAST, LAST},
-                                        {LAST, BEFORE_LAST, LAST}};
-    uint64_t last[3], id[3];
-    for (size_t i = 0; i < 3; i++)
-        last[i] = (run->invocation->grid.global[i] - 1) / run->group_size[i];
-    for (size_t i = 0; i < G_N_ELEMENTS(firsts); i++) {
-        for (size_t j = 0; j < 3; j++)
-            id[j] = firsts[i][j] < LAST ? MIN(firsts[i][j], last[j])
-                                        : last[j] - MIN(firsts[i][j] - (uint64_t)LAST, last[j]);
-        bool is_alone = !(last[0] | last[1] | last[2]);
-        if (!has_run(run, run->groups->len, id) &&
-            !ldc_simulate_work_group(run, id, is_alone ? 0 : MAX(run->steps, 0) / 2))
-            run->result->is_open |= i == 0 || (i == 1 && run->plan->has_meetings);
-    }
-    guint first_count = run->groups->len;
-    uint64_t size = run->group_size[0] * run->group_size[1] * run->group_size[2], items = 0;
-    for (id[2] = 0; id[2] <= last[2]; id[2]++)
-        for (id[1] = 0; id[1] <= last[1]; id[1]++)
-            for (id[0] = 0; id[0] <= last[0]; id[0]++, items += size)
-                if (items >= most_items || run->steps <= 0 ||
-                    (!has_run(run, first_count, id) && !ldc_simulate_work_group(run, id, 0)))
-                    return;
-}
-
 void ldc_simulate_launch(LdcSimulationPlan *plan, const LdcInvocation *invocation,
                          const LdcArgumentMemory *memories, uint64_t shared_bytes,
-                         uint64_t most_items, int64_t *steps, LdcSimulation *result)
+                         LdcSimulationBudget *budget, LdcSimulation *result)
 {
     const LdcGrid *grid = &invocation->grid;
     g_autofree LdcScalar *constants = g_new(LdcScalar, (size_t)plan->body->constant_count);
@@ -136,8 +91,9 @@ void ldc_simulate_launch(LdcSimulationPlan *plan, const LdcInvocation *invocatio
                         invocation,
                         memories,
                         result,
-                        *steps - plan->body->constant_count,
+                        budget->steps - plan->body->constant_count,
                         LDC_LIMIT_SHADOW_PAGES,
+                        budget->deadline,
                         .has_groups = grid->local[0] && grid->local[1] && grid->local[2],
                         .constants = constants,
                         .regions = regions,
@@ -154,11 +110,11 @@ void ldc_simulate_launch(LdcSimulationPlan *plan, const LdcInvocation *invocatio
     for (int32_t i = 0; i < plan->body->constant_count; i++)
         constants[i] = value_of(&run, &plan->body->constants[i]);
     if (size > LDC_LIMIT_SIMULATED_GROUP)
-        result->is_open = true;
+        result->gaps |= LDC_UNSEEN_BUDGET;
     else if (grid->global[0] && grid->global[1] && grid->global[2])
-        run_groups(&run, most_items);
+        ldc_simulate_work_groups(&run, budget->aim);
     ldc_simulator_drop_doubtful_faults(&run);
     for (size_t i = 0; i < plan->region_count; i++)
         ldc_shadow_empty(&run, &shadows[i]);
-    *steps = run.steps;
+    budget->steps = run.steps;
 }

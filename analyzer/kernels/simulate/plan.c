@@ -89,10 +89,6 @@ static void survey(LdcSimulationPlan *plan, const LdcBodyInstruction *instructio
         plan->is_written[region] = true;
     plan->writes_anywhere |= writes && region < 0;
     plan->has_meetings |= instruction->opcode >= LDC_BODY_BARRIER;
-    plan->has_own_memory |=
-        (writes || instruction->opcode == LDC_BODY_LOAD) && region >= 0 &&
-        ((size_t)region >= plan->kernel->parameter_count ||
-         ldc_simulation_plan_space(plan, (size_t)region) == LDC_MEMORY_SPACE_LOCAL);
 }
 
 static bool mark(LdcSimulationPlan *plan, bool *decides, int32_t operand)

@@ -8,13 +8,17 @@
 enum { LDC_NO_REGION = -1, LDC_ANY_REGION = -2 };
 
 // What a work-item may do between a branch and the place where both of its sides meet again. The
-// simulator takes neither side of a branch that it cannot decide, and forgets all this instead.
+// simulator tries both sides of a branch that it cannot decide. Where it cannot, it takes neither,
+// and forgets all this instead.
 typedef struct {
     int32_t end;       // the instruction at which the work-item goes on; -1 if it ends first
     GArray *registers; // of int32_t: those that are set, and used after the end
     GArray *written;   // of int32_t: one instruction for each region that may be written
     bool has_barrier, has_sub_group_barrier, has_stop, has_signal;
-    bool has_own_access; // to local memory or to a variable of the kernel, at a place that varies
+    bool repeats; // the branch is part of it, as a loop's is
+    bool has_access;
+    // To local memory, to a variable of the kernel at a place that varies, or one that may race.
+    bool has_risky_access;
 } LdcDetour;
 
 typedef struct {
@@ -25,9 +29,8 @@ typedef struct {
     int32_t *regions; // by register: the region that it points into, whatever the launch
     bool *is_written; // by region
     bool writes_anywhere;
-    bool *decides;       // by parameter: a value on which a branch or an address may depend
-    bool has_meetings;   // a work-item may have to wait for others
-    bool has_own_memory; // it has local memory, or variables that lie in memory
+    bool *decides;     // by parameter: a value on which a branch or an address may depend
+    bool has_meetings; // a work-item may have to wait for others
 
     // For detours: the blocks, their flow with one more vertex for the end, and the same reversed.
     int32_t *block_of, *block_starts;

@@ -53,7 +53,7 @@ static bool leave_other_values(const LdcSimulator *run, const LdcItemStep *first
             return true;
     }
     if (!ldc_scalar_is_exact(&first->value) || !ldc_scalar_is_exact(&second->value)) {
-        run->result->has_doubtful_stores = true;
+        run->result->gaps |= LDC_UNSEEN_STORES;
         return false;
     }
     for (int64_t i = MAX(shift, 0); i < MIN(first->size, shift + second->size); i++)
@@ -72,16 +72,28 @@ static bool conflicts(const LdcSimulator *run, uint32_t earlier, const LdcItemSt
            (!writes || !(other->flags & LDC_STEP_WRITES) || leave_other_values(run, other, step));
 }
 
+static bool is_unsure(const LdcSimulator *run, uint32_t number)
+{
+    return ldc_simulator_step(run, number)->flags & LDC_STEP_UNSURE;
+}
+
+// Of two steps that a third races with, or 0, the one that is surer to happen.
+static uint32_t surer_of(const LdcSimulator *run, uint32_t first, uint32_t second)
+{
+    return !first || (second && is_unsure(run, first)) ? second : first;
+}
+
 // The earlier step that this one races with, or 0. Forgets the reads that it shows to be harmless.
 static uint32_t find_rival(const LdcSimulator *run, LdcByteHistory *history,
                            const LdcItemStep *step)
 {
+    uint32_t rival = 0;
     const uint32_t writes[] = {history->write, history->atomics[0], history->atomics[1]};
     for (size_t i = 0; i < G_N_ELEMENTS(writes); i++)
         if (conflicts(run, writes[i], step))
-            return writes[i];
-    if (!(step->flags & LDC_STEP_WRITES))
-        return 0;
+            rival = surer_of(run, rival, writes[i]);
+    if (rival || !(step->flags & LDC_STEP_WRITES))
+        return rival;
     // A work-item that reads what it has written gets the same if another writes that again.
     bool repeats_write = history->write && !(flags_of(run, step) & LDC_BODY_ATOMIC) &&
                          !are_ordered(run, ldc_simulator_step(run, history->write), step);
@@ -89,10 +101,17 @@ static uint32_t find_rival(const LdcSimulator *run, LdcByteHistory *history,
         if (repeats_write && history->reads[i] > history->write)
             history->reads[i] = 0;
         if (conflicts(run, history->reads[i], step))
-            return history->reads[i];
+            rival = surer_of(run, rival, history->reads[i]);
     }
+    return rival;
+}
 
-    return 0;
+// Whether the later step takes the earlier one's place. One that may not happen replaces a sure one
+// only after a barrier.
+static bool replaces(const LdcItemStep *later, const LdcItemStep *earlier)
+{
+    return !(later->flags & ~earlier->flags & LDC_STEP_UNSURE) ||
+           (later->group == earlier->group && later->epoch != earlier->epoch);
 }
 
 static void keep_among(const LdcSimulator *run, uint32_t kept[2], uint32_t number)
@@ -101,10 +120,14 @@ static void keep_among(const LdcSimulator *run, uint32_t kept[2], uint32_t numbe
     for (size_t i = 0; i < 2; i++) {
         const LdcItemStep *old = ldc_simulator_step(run, kept[i]);
         if (!kept[i] || (old->group == step->group && are_ordered(run, old, step))) {
-            kept[i] = number;
+            if (!kept[i] || replaces(step, old))
+                kept[i] = number;
             return;
         }
     }
+    size_t weaker = !is_unsure(run, kept[0]);
+    if (is_unsure(run, kept[weaker]))
+        kept[weaker] = number;
 }
 
 bool ldc_simulator_check_order(LdcSimulator *run, LdcShadow *shadow, int64_t offset,
@@ -120,10 +143,10 @@ bool ldc_simulator_check_order(LdcSimulator *run, LdcShadow *shadow, int64_t off
         if (i == 0 || memcmp(history, &before, sizeof before) != 0) {
             before = after = *history;
             rival = rival ? rival : find_rival(run, &after, step);
-            if (writes && !(flags_of(run, step) & LDC_BODY_ATOMIC))
-                after.write = number;
-            else
+            if (!writes || flags_of(run, step) & LDC_BODY_ATOMIC)
                 keep_among(run, writes ? after.atomics : after.reads, number);
+            else if (!after.write || replaces(step, ldc_simulator_step(run, after.write)))
+                after.write = number;
         }
         *history = after;
     }

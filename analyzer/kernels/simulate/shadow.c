@@ -28,6 +28,22 @@ void ldc_shadow_empty(LdcSimulator *run, LdcShadow *shadow)
     *shadow = (LdcShadow){.is_written = shadow->is_written};
 }
 
+bool ldc_simulator_is_half_full(const LdcSimulator *run)
+{
+    return run->pages < LDC_LIMIT_SHADOW_PAGES / 2 ||
+           MAX(run->log->len, run->groups->len) > LDC_LIMIT_LOGGED_ACCESSES / 2;
+}
+
+// The groups that follow might as well have come first. Only races with the earlier are missed.
+void ldc_simulator_start_over(LdcSimulator *run, guint kept)
+{
+    for (size_t i = 0; i < run->plan->region_count; i++)
+        ldc_shadow_empty(run, &run->shadows[i]);
+    g_array_set_size(run->log, 1);
+    g_array_set_size(run->groups, kept);
+    run->result->gaps |= LDC_UNSEEN_BUDGET;
+}
+
 void ldc_shadow_write(LdcSimulator *run, LdcShadow *shadow, int64_t offset, unsigned size,
                       const LdcScalar *value)
 {
@@ -46,9 +62,9 @@ static LdcScalar read_initial(const LdcSimulator *run, const LdcSimulatedRegion 
                               int64_t offset, unsigned size)
 {
     LdcScalar value = {0};
-    if (region->contents) {
+    if (region->contents && offset >= 0) {
         value.kind = LDC_SCALAR_KNOWN;
-        memcpy(&value.bits, region->contents + (offset - region->room.begin), size);
+        memcpy(&value.bits, region->contents + offset, size);
     } else if (region->space == LDC_MEMORY_SPACE_GLOBAL) {
         value.kind = LDC_SCALAR_SYMBOLIC;
         value.bits =

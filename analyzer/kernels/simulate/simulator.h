@@ -4,6 +4,7 @@
 // That is a schedule which a device may choose, so what goes wrong in it is a true fault.
 #pragma once
 
+#include "analyzer/kernels/limits.h"
 #include "analyzer/kernels/simulate/plan.h"
 #include "analyzer/kernels/simulate/value.h"
 
@@ -13,6 +14,7 @@ typedef enum {
     LDC_STEP_LOOSE = 4, // the work-item has met only some of its sub-group since the last barrier
     LDC_STEP_ITEM_SIGNALLED = 8,   // it has since then waited on an atomic, which may order it
     LDC_STEP_GROUP_SIGNALLED = 16, // some work-item of its group has, at any time
+    LDC_STEP_UNSURE = 32,          // buffer contents decide whether it happens
 } LdcStepFlags;
 
 // One thing that a work-item did: an access, or an overflow.
@@ -57,7 +59,7 @@ typedef struct {
     bool has_room;
     bool is_entered; // some access has been within its room
     uint64_t misalignment;
-    const uint8_t *contents; // of the room, when the launch begins; NULL where unknown
+    const uint8_t *contents; // from offset 0, when the launch begins; NULL where unknown
 } LdcSimulatedRegion;
 
 typedef enum {
@@ -82,6 +84,7 @@ typedef struct {
 
 typedef struct {
     uint64_t id[3], size[3];
+    uint64_t path; // a hash of how the integers that its work-items compared stood to each other
 } LdcWorkGroup;
 
 typedef struct {
@@ -89,10 +92,13 @@ typedef struct {
     const LdcInvocation *invocation;
     const LdcArgumentMemory *memories;
     LdcSimulation *result;
-    int64_t steps; // that are left
-    int64_t pages; // likewise
+    int64_t steps;     // that are left
+    int64_t pages;     // likewise
+    int64_t deadline;  // on the monotonic clock; 0 for none
+    uint32_t branches; // counts them, so that the clock is seldom read
 
     bool has_groups;        // else the driver chooses, and each work-item counts as a group
+    bool lacks_local_size;  // and the kernel has asked for something that depends on it
     uint64_t group_size[3]; // of a whole one
     LdcScalar *constants;
     LdcSimulatedRegion *regions;
@@ -103,7 +109,8 @@ typedef struct {
     uint32_t epochs[2]; // for global memory, and for local
     uint32_t waits;
     int32_t unawaited_copy; // the instruction, or -1
-    bool is_group_signalled;
+    uint64_t path;          // of the running group, so far
+    unsigned unsure_depth;  // the undecided branches whose sides are being tried
 } LdcSimulator;
 
 static inline const LdcScalar *ldc_simulator_operand(const LdcSimulator *run,
@@ -135,15 +142,25 @@ static inline LdcItemStep ldc_simulator_describe(const LdcSimulator *run, const 
 static inline uint32_t ldc_simulator_log(LdcSimulator *run, const LdcItemStep *step)
 {
     g_array_append_vals(run->log, step, 1);
+    if (run->log->len > LDC_LIMIT_LOGGED_ACCESSES)
+        run->steps = MIN(run->steps, 0);
     return run->log->len - 1;
 }
 
-// groups.c: runs one work-group until it ends, or `run->steps` falls to `floor`. False if it did
-// not end.
-bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3], int64_t floor);
+// The gap for something that a value decides which is not known.
+static inline unsigned ldc_simulator_gap_of_unknown(const LdcSimulator *run)
+{
+    return run->lacks_local_size ? LDC_UNSEEN_LOCAL_SIZE : LDC_UNSEEN_DATA;
+}
 
-// items.c: runs a work-item until it is no longer ready, or the steps fall to `floor`.
-void ldc_simulate_work_item(LdcSimulator *run, LdcWorkItem *item, int64_t floor);
+// choice.c: runs some work-groups, or all that the budget allows.
+void ldc_simulate_work_groups(LdcSimulator *run, LdcSimulationAim aim);
+
+// groups.c: runs one work-group as far as it can be followed. False if the budget cut it short.
+bool ldc_simulate_work_group(LdcSimulator *run, const uint64_t id[3]);
+
+// items.c: runs a work-item until it is no longer ready, or the steps are spent.
+void ldc_simulate_work_item(LdcSimulator *run, LdcWorkItem *item);
 
 // accesses.c: these are made at the work-item's current instruction.
 LdcScalar ldc_simulator_load(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *address,
@@ -163,6 +180,9 @@ void ldc_simulator_clobber(LdcSimulator *run, LdcWorkItem *item,
 // shadow.c
 LdcShadowByte *ldc_shadow_byte(LdcSimulator *run, LdcShadow *shadow, int64_t offset);
 void ldc_shadow_empty(LdcSimulator *run, LdcShadow *shadow);
+bool ldc_simulator_is_half_full(const LdcSimulator *run);
+// Between two groups: frees all memory, as if none had run. The first `kept` stay listed.
+void ldc_simulator_start_over(LdcSimulator *run, guint kept);
 LdcScalar ldc_shadow_read(LdcSimulator *run, const LdcSimulatedRegion *region, LdcShadow *shadow,
                           int64_t offset, unsigned size);
 void ldc_shadow_write(LdcSimulator *run, LdcShadow *shadow, int64_t offset, unsigned size,
@@ -172,8 +192,8 @@ void ldc_shadow_write(LdcSimulator *run, LdcShadow *shadow, int64_t offset, unsi
 // Returns whether it races with one.
 bool ldc_simulator_check_order(LdcSimulator *run, LdcShadow *shadow, int64_t offset, uint32_t step);
 
-// faults.c. Returns the fault for the caller to complete, or NULL if there is one like it already.
-// `other` may be NULL.
+// faults.c. Returns the fault for the caller to complete, or NULL if it is unsure or there
+// is one like it already. `other` may be NULL.
 LdcKernelFault *ldc_simulator_add_fault(LdcSimulator *run, LdcKernelFaultKind kind,
                                         const LdcItemStep *step, const LdcItemStep *other);
 // Reports the use of a value that is unset, if it is.

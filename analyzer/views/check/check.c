@@ -49,13 +49,15 @@ static const char *launches_were(uint64_t count)
     return count == 1 ? "launch was" : "launches were";
 }
 
-static void add_reasons(GPtrArray *caveats, const char *state, const GArray *reasons)
+static void add_reasons(GPtrArray *caveats, const LdcCoverage *coverage, const char *state,
+                        const GArray *reasons)
 {
     for (guint i = 0; i < reasons->len; i++) {
         const LdcCoverageReason *reason = &g_array_index(reasons, LdcCoverageReason, i);
+        g_autofree char *text = ldc_coverage_describe(coverage, reason);
         add_caveat(caveats, "%" PRIu64 " %s %s, the first of kernel '%s': %s", reason->launches,
                    launches_were(reason->launches), state,
-                   reason->first_kernel ? reason->first_kernel : "?", reason->text);
+                   reason->first_kernel ? reason->first_kernel : "?", text);
     }
 }
 
@@ -64,8 +66,10 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
     GPtrArray *caveats = ldc_view_describe_gaps(totals);
     if (totals->has_losses || totals->joined)
         add_caveat(caveats, "rules that need the missing history stayed silent");
-    add_reasons(caveats, "not analyzed", report->coverage.total.unanalyzed_reasons);
-    add_reasons(caveats, "checked only in part", report->coverage.total.undecided_reasons);
+    add_reasons(caveats, &report->coverage, "not analyzed",
+                report->coverage.total.unanalyzed_reasons);
+    add_reasons(caveats, &report->coverage, "checked only in part",
+                report->coverage.total.undecided_reasons);
     for (size_t i = 0; i < LDC_GUARD_GAPS; i++) {
         const LdcUnguarded *gap = &report->guards.gaps[i];
         if (gap->launches)
@@ -91,6 +95,13 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
     return caveats;
 }
 
+// These signals come from the program's own fault, and not from outside.
+static bool has_crashed(const LdcTotals *totals)
+{
+    return totals->recording.ending &&
+           g_regex_match_simple("SIG(SEGV|BUS|ABRT|ILL|FPE|TRAP)", totals->recording.ending, 0, 0);
+}
+
 void ldc_check_tell_news(void *view)
 {
     Check *check = view;
@@ -112,6 +123,9 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
     Check *check = view;
     g_autoptr(GPtrArray) caveats = describe_caveats(check->report, totals);
     ldc_post_mortem_describe(check->post_mortem, caveats);
+    const LdcCoverage *coverage = &check->report->coverage;
+    if (has_crashed(totals) && coverage->total.launches && !coverage->has_inputs)
+        add_caveat(caveats, "if a kernel caused the crash, " LDC_TRY_DEEP);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     const GPtrArray *all = check->report->findings;
     for (guint i = 0; i < all->len; i++) {

@@ -105,6 +105,8 @@ json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
     ldc_json_add(object, "launches", json_object_new_uint64(total->launches));
     ldc_json_add(object, "unanalyzed_launches", json_object_new_uint64(total->unanalyzed));
     ldc_json_add(object, "undecided_launches", json_object_new_uint64(total->undecided));
+    ldc_json_add(object, "partly_simulated_launches",
+                 json_object_new_uint64(report->coverage.partly_simulated_launches));
     ldc_json_add(object, "coverage", ldc_coverage_to_json(&report->coverage));
     ldc_json_add(object, "guards", guards_to_json(&report->guards));
     ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));

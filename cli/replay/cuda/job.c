@@ -12,6 +12,7 @@
 #include "cli/replay/cuda/sanitizer.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/protocol.h"
+#include "cli/replay/simulation.h"
 
 #define MALFORMED "'%s/" LDC_CAPTURE_MANIFEST "' is malformed: "
 
@@ -106,6 +107,32 @@ static void note_gaps(LdcReplayJob *job)
                              "their initial values");
 }
 
+static LdcKernelCode *find_code(const LdcReplayJob *job)
+{
+    const LdcReplayCapture *capture = &job->capture;
+    g_autoptr(GBytes) image = ldc_capture_map(job->scratch, LDC_REPLAY_MODULE, NULL);
+    g_autofree uint64_t *sizes = g_new(uint64_t, capture->count);
+    for (size_t i = 0; i < capture->count; i++)
+        sizes[i] = capture->arguments[i].kind == LDC_REPLAY_VALUE ? capture->arguments[i].size
+                                                                  : sizeof(uint64_t);
+    return ldc_compiler_find_cuda_kernel(job->settings->compiler, image,
+                                         ldc_json_string(job->manifest, "symbol"), sizes,
+                                         capture->count);
+}
+
+// The simulator needs PTX, and cannot follow a pointer that is not a parameter.
+static LdcReplayVerdict examine(LdcDeepFindings *deep, LdcReplayJob *job, GError **error)
+{
+    LdcKernelCode *kernel = find_code(job);
+    LdcReplayVerdict verdict =
+        ldc_kernel_code_unanalyzed(kernel) || ldc_kernel_code_follows_stored_pointers(kernel)
+            ? LDC_REPLAY_FAILED
+            : ldc_replay_simulate(deep, job, kernel);
+    return verdict == LDC_REPLAY_FAILED && ldc_sanitizer_examine(deep, job, error)
+               ? LDC_REPLAY_SANITIZED
+               : verdict;
+}
+
 // The runner compares the arguments with the parameters, as only the driver knows a cubin's.
 const LdcReplayInterface ldc_replay_cuda = {
     .name = "cuda",
@@ -117,6 +144,5 @@ const LdcReplayInterface ldc_replay_cuda = {
     .stage_program = stage_module,
     .check_outcome = check_outcome,
     .note_gaps = note_gaps,
-    .examine = ldc_sanitizer_examine,
-    .deep_verdict = LDC_REPLAY_SANITIZED,
+    .examine = examine,
 };

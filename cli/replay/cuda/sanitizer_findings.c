@@ -78,8 +78,9 @@ static void add_race(const Wording *wording)
     finding->message = g_strdup_printf(
         "kernel '%s' races on shared memory: a thread %s what another %s, and nothing orders them",
         wording->capture->kernel, writer, other);
-    finding->fix = "put __syncthreads() between the two, or __syncwarp() within a warp, or use an "
-                   "atomic";
+    finding->fix =
+        g_strdup("put __syncthreads() between the two, or __syncwarp() within a warp, or use an "
+                 "atomic");
 }
 
 static void add_divergence(const Wording *wording)
@@ -92,7 +93,8 @@ static void add_divergence(const Wording *wording)
         g_strdup_printf("in kernel '%s', %s reaches a barrier that others of its %s do not",
                         wording->capture->kernel, thread,
                         strstr(wording->report->heading, "in warp") ? "warp" : "block");
-    finding->fix = "move it out of the branch or loop, so that the whole block reaches it";
+    finding->fix =
+        g_strdup("move it out of the branch or loop, so that the whole block reaches it");
 }
 
 // The argument whose memory is nearest to the address, or NULL.
@@ -163,7 +165,7 @@ static bool add_overrun(const Wording *wording, const LdcReplayJob *job, GError 
                  : g_strdup_printf(", at address 0x%" PRIx64, report->address);
     finding->message = g_strdup_printf("kernel '%s' %s outside %s%s, in %s", capture->kernel, verb,
                                        memory, where, thread);
-    finding->fix = "check the index, and the data that it comes from";
+    finding->fix = g_strdup("check the index, and the data that it comes from");
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "cli/common/errors.h"
+#include "cli/replay/simulation.h"
 
 static bool surely_touches(const LdcInvocation *invocation, size_t index, LdcDirection direction,
                            LdcExtent within, LdcWitness *witness)
@@ -39,18 +40,8 @@ bool ldc_footprints_check(const LdcReplayCapture *capture, LdcKernelCode *kernel
 {
     if (ldc_kernel_code_unanalyzed(kernel))
         return true;
-    g_autofree LdcArgumentValue *values = g_new0(LdcArgumentValue, capture->count);
-    for (size_t i = 0; i < capture->count; i++) {
-        const LdcReplayArgument *argument = &capture->arguments[i];
-        values[i].is_null = argument->kind == LDC_REPLAY_NULL;
-        if (argument->kind == LDC_REPLAY_VALUE)
-            values[i].bytes = g_bytes_get_data(argument->in, &values[i].size);
-    }
-    LdcInvocation invocation = {kernel, {.dimensions = capture->dimensions}, values};
-    for (unsigned i = 0; i < capture->dimensions; i++) {
-        invocation.grid.global[i] = capture->global[i];
-        invocation.grid.local[i] = capture->local[i];
-    }
+    g_autofree LdcArgumentValue *values = g_new(LdcArgumentValue, capture->count);
+    LdcInvocation invocation = ldc_replay_invocation(capture, kernel, values);
     for (size_t i = 0; i < capture->count; i++)
         if (capture->arguments[i].kind != LDC_REPLAY_VALUE &&
             !check_argument(capture, &invocation, i, needs_outputs, error))

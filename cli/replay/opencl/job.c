@@ -5,8 +5,8 @@
 #include "cli/common/errors.h"
 #include "cli/common/installation.h"
 #include "cli/replay/opencl/footprints.h"
-#include "cli/replay/opencl/oclgrind.h"
 #include "cli/replay/opencl/signature.h"
+#include "cli/replay/simulation.h"
 
 static bool stage_program(LdcReplayJob *job, json_object *program, const char *folder,
                           const char *replacement, GError **error)
@@ -22,6 +22,16 @@ static void free_state(void *state)
 {
     ldc_staged_program_clear(state);
     g_free(state);
+}
+
+static bool fit_arguments(LdcReplayJob *job, LdcKernelCode *kernel, const char *folder,
+                          bool has_manifest, GError **error)
+{
+    if (!(has_manifest ? ldc_signature_fit : ldc_signature_infer)(job->manifest, kernel, folder,
+                                                                  error))
+        return false;
+    ldc_replay_capture_clear(&job->capture);
+    return ldc_replay_capture_read(&job->capture, job->manifest, folder, error);
 }
 
 static bool match_parameters(LdcReplayJob *job, const char *folder, bool has_manifest,
@@ -47,13 +57,52 @@ static bool match_parameters(LdcReplayJob *job, const char *folder, bool has_man
     LdcKernelCode *kernel = ldc_code_find_kernel(code, name);
     if (!kernel)
         return ldc_fail(error, "'%s' has no kernel '%s', which '%s' needs", source, name, folder);
-    if (!(has_manifest ? ldc_signature_fit : ldc_signature_infer)(job->manifest, kernel, folder,
-                                                                  error))
-        return false;
-    ldc_replay_capture_clear(&job->capture);
-    return ldc_replay_capture_read(&job->capture, job->manifest, folder, error) &&
+    return fit_arguments(job, kernel, folder, has_manifest, error) &&
            (has_manifest || job->settings->is_deep ||
             ldc_footprints_check(&job->capture, kernel, !job->settings->repeat, error));
+}
+
+static const char *name_header(const LdcReplayJob *job, const char *path)
+{
+    const GPtrArray *files = ((const LdcStagedProgram *)job->state)->files;
+    for (guint i = 0; i < files->len; i++) {
+        const LdcStagedFile *file = files->pdata[i];
+        if (g_str_equal(file->copy, basename(path)))
+            return file->name;
+    }
+    return path;
+}
+
+static bool simulate(LdcDeepFindings *deep, LdcReplayJob *job, LdcReplayVerdict *verdict,
+                     GError **error)
+{
+    const char *folder = job->capture.folder, *name = job->capture.kernel;
+    const LdcStagedProgram *program = job->state;
+    job->is_unavailable = job->settings->device;
+    if (job->settings->device)
+        return ldc_fail(error, "--deep runs OpenCL on a simulated device; leave out --device");
+    if (program->files->len == 0)
+        return ldc_fail(error, "'%s' holds no source, which --deep needs; give it with --source",
+                        folder);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(LdcCode) code = ldc_signature_analyze(job->settings->compiler, program, &cause);
+    LdcKernelCode *kernel = code ? ldc_code_find_kernel(code, name) : NULL;
+    const char *obstacle = !code     ? cause->message
+                           : !kernel ? "the program has no such kernel"
+                                     : ldc_kernel_code_unanalyzed(kernel);
+    if (!obstacle && !fit_arguments(job, kernel, folder, true, error))
+        return false;
+    if (!obstacle && (*verdict = ldc_replay_simulate(deep, job, kernel)) != LDC_REPLAY_FAILED)
+        return true;
+    return ldc_fail(error, "'%s': kernel '%s' cannot be simulated: %s", folder, job->capture.kernel,
+                    obstacle ? obstacle
+                             : "it is too large, or has code that the simulator cannot run");
+}
+
+static LdcReplayVerdict examine(LdcDeepFindings *deep, LdcReplayJob *job, GError **error)
+{
+    LdcReplayVerdict verdict = LDC_REPLAY_FAILED;
+    return simulate(deep, job, &verdict, error) ? verdict : LDC_REPLAY_FAILED;
 }
 
 const LdcReplayInterface ldc_replay_opencl = {
@@ -64,6 +113,6 @@ const LdcReplayInterface ldc_replay_opencl = {
     .stage_program = stage_program,
     .free_state = free_state,
     .match_parameters = match_parameters,
-    .examine = ldc_oclgrind_examine,
-    .deep_verdict = LDC_REPLAY_SIMULATED,
+    .name_header = name_header,
+    .examine = examine,
 };

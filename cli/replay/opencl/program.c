@@ -60,6 +60,7 @@ static void free_file(void *data)
     g_free(file->text);
     g_free(file->copy);
     g_free(file->safe);
+    g_free(file->options);
     g_free(file);
 }
 
@@ -188,6 +189,11 @@ static bool copy_file(Staging *staging)
     }
     g_string_append_printf(text, "#line 1 \"%s\"\n%s\n", file->name, file->text);
     file->safe = ldc_confine_includes(text->str, resolve, staging);
+    // No macro's line begins so.
+    const char *directive =
+        g_str_has_prefix(file->safe, "#line") ? file->safe : strstr(file->safe, "\n#line 1 ");
+    file->body = strchr(directive + 1, '\n') + 1;
+    file->options = file->is_header ? NULL : g_strdup(options_of(staging->unit));
     return !staging->error && ldc_scratch_write(staging->staged->scratch, file->copy, file->safe,
                                                 strlen(file->safe), &staging->error);
 }

@@ -9,6 +9,8 @@ typedef struct {
     char *name;        // as the compiler's messages have it
     char *text;        // as the user has it
     char *copy, *safe; // the name and text in the scratch folder
+    const char *body;  // `safe` from the first line of the text on
+    char *options;     // of a unit, as they were captured; NULL for a header
     bool is_header;
 } LdcStagedFile;
 

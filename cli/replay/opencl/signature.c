@@ -14,22 +14,19 @@ LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *pr
     g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
     g_autofree LdcHeader *headers = g_new(LdcHeader, program->files->len);
     g_autofree LdcUnit *units = g_new0(LdcUnit, program->files->len);
-    json_object *descriptions = json_object_object_get(program->description, "units");
     size_t count = 0;
     // Each unit is followed by its headers. The folder is not real, so equal programs look equal.
     for (guint i = 0; i < program->files->len; i++) {
         const LdcStagedFile *file = program->files->pdata[i];
         if (file->is_header) {
             g_ptr_array_add(strings, g_strconcat("/replay/", file->copy, NULL));
-            headers[i] = (LdcHeader){strings->pdata[strings->len - 1], file->safe};
+            headers[i] = (LdcHeader){strings->pdata[strings->len - 1], file->body};
             units[count - 1].header_count++;
             continue;
         }
-        const char *options =
-            ldc_json_string(json_object_array_get_idx(descriptions, count), "options");
-        g_ptr_array_add(strings, g_strconcat("-I/replay", options, NULL));
+        g_ptr_array_add(strings, g_strconcat("-I/replay ", file->options, NULL));
         units[count++] =
-            (LdcUnit){file->safe, strings->pdata[strings->len - 1], "/replay", headers + i + 1, 0};
+            (LdcUnit){file->body, strings->pdata[strings->len - 1], "/replay", headers + i + 1, 0};
     }
     if (count == 0) {
         ldc_fail(error, "the program has no source");

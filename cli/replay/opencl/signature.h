@@ -4,7 +4,7 @@
 #include "analyzer/kernels/kernels.h"
 #include "cli/replay/opencl/program.h"
 
-// Compiles the program for the sake of its parameters.
+// Compiles the program for its parameters, and for the simulator.
 LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *program,
                                GError **error);
 

@@ -21,12 +21,9 @@ LdcRunner *ldc_runner_open(const LdcReplayCapture *capture, json_object *job, js
     if (status == CL_SUCCESS)
         runner.queue =
             clCreateCommandQueue(runner.context, runner.device, CL_QUEUE_PROFILING_ENABLE, &status);
-    // Memory is allocated before the program is built, so that Oclgrind numbers the arguments'
-    // allocations from 1.
     bool is_ready = ldc_opencl_check(status, error, "open the device") &&
                     ldc_opencl_allocate(&runner, error) &&
-                    ldc_opencl_build(&runner, json_object_object_get(job, "program"),
-                                     ldc_json_flag(job, "deep"), error) &&
+                    ldc_opencl_build(&runner, json_object_object_get(job, "program"), error) &&
                     ldc_opencl_bind(&runner, error);
     return is_ready ? &runner : NULL;
 }

@@ -29,7 +29,7 @@ bool ldc_opencl_check(cl_int status, GError **error, const char *format, ...) G_
 // `requested` is the value of --device, or NULL.
 bool ldc_opencl_choose_device(LdcRunner *runner, const char *requested, GError **error);
 
-bool ldc_opencl_build(LdcRunner *runner, json_object *program, bool is_deep, GError **error);
+bool ldc_opencl_build(LdcRunner *runner, json_object *program, GError **error);
 
 bool ldc_opencl_allocate(LdcRunner *runner, GError **error);
 bool ldc_opencl_bind(LdcRunner *runner, GError **error);

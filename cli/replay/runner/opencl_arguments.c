@@ -6,14 +6,6 @@
 
 enum { LARGEST_ALIGNMENT = 128 }; // of a long16
 
-// Records which argument an allocation belongs to, since Oclgrind reports only its number. One that
-// several arguments share belongs to none.
-static void note_allocation(LdcRunner *runner, size_t index)
-{
-    json_object_array_add(json_object_object_get(runner->result, "allocations"),
-                          index == SIZE_MAX ? NULL : json_object_new_uint64(index));
-}
-
 static bool has_svm(const LdcRunner *runner)
 {
     cl_device_svm_capabilities capabilities = 0;
@@ -45,7 +37,7 @@ static bool make_storage(LdcRunner *runner, size_t first, GError **error)
 {
     const LdcReplayCapture *capture = runner->capture;
     const LdcReplayArgument *arguments = capture->arguments;
-    size_t begin = SIZE_MAX, end = 0, covering = SIZE_MAX;
+    size_t begin = SIZE_MAX, end = 0;
     bool has_several_origins = false;
     for (size_t i = first; i < capture->count; i++) {
         if (arguments[i].first_view != first)
@@ -72,10 +64,7 @@ static bool make_storage(LdcRunner *runner, size_t first, GError **error)
             continue;
         if (!make_view(runner, i, &whole, span, error))
             return false;
-        if (arguments[i].size == span.size)
-            covering = i;
     }
-    note_allocation(runner, covering);
     return true;
 }
 
@@ -131,14 +120,12 @@ static bool make_image(LdcRunner *runner, size_t index, GError **error)
             clCreateBuffer(runner->context, CL_MEM_READ_WRITE, argument->size, NULL, &status);
     if (status == CL_SUCCESS)
         binding->memory = clCreateImage(runner->context, flags, &format, &shape, NULL, &status);
-    note_allocation(runner, index);
     return ldc_opencl_check(status, error, "make the image '%s'", argument->name) &&
            check_image(runner, index, error);
 }
 
 bool ldc_opencl_allocate(LdcRunner *runner, GError **error)
 {
-    ldc_json_add_array(runner->result, "allocations");
     for (size_t i = 0; i < runner->capture->count; i++) {
         const LdcReplayArgument *argument = &runner->capture->arguments[i];
         if (!ldc_replay_is_memory(argument))

@@ -50,7 +50,7 @@ static cl_program create(LdcRunner *runner, const char *origin, const char *file
     return ldc_opencl_check(status, error, "load %s", what) ? program : NULL;
 }
 
-static cl_program build(LdcRunner *runner, json_object *description, bool is_deep, GError **error)
+static cl_program build(LdcRunner *runner, json_object *description, GError **error)
 {
     const char *origin = ldc_json_string(description, "origin");
     size_t count;
@@ -63,9 +63,8 @@ static cl_program build(LdcRunner *runner, json_object *description, bool is_dee
         if (!parts[i])
             return NULL;
         // An optimizer merges barriers and accesses, and then they have no line.
-        g_autofree char *options =
-            g_strconcat(g_str_equal(origin, "source") ? "-I." : "",
-                        ldc_json_string(unit, "options"), is_deep ? " -cl-opt-disable" : "", NULL);
+        g_autofree char *options = g_strconcat(g_str_equal(origin, "source") ? "-I." : "",
+                                               ldc_json_string(unit, "options"), NULL);
         status = count == 1 ? clBuildProgram(parts[i], 1, &runner->device, options, NULL, NULL)
                             : clCompileProgram(parts[i], 1, &runner->device, options, 0, NULL, NULL,
                                                NULL, NULL);
@@ -79,10 +78,10 @@ static cl_program build(LdcRunner *runner, json_object *description, bool is_dee
     return check_build(runner, linked, status, error) ? linked : NULL;
 }
 
-bool ldc_opencl_build(LdcRunner *runner, json_object *program, bool is_deep, GError **error)
+bool ldc_opencl_build(LdcRunner *runner, json_object *program, GError **error)
 {
     const LdcReplayCapture *capture = runner->capture;
-    cl_program built = build(runner, program, is_deep, error);
+    cl_program built = build(runner, program, error);
     if (!built)
         return false;
     cl_int status;

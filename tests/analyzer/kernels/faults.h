@@ -29,7 +29,8 @@ static inline const LdcSimulation *simulate(const Launch *launch, uint64_t share
         invocation.grid.global[i] = 1;
         invocation.grid.local[i] = invocation.grid.local[0] != 0;
     }
-    return ldc_invocation_simulate(&invocation, memories, shared_bytes, contents != NULL);
+    return ldc_invocation_simulate(&invocation, memories, shared_bytes,
+                                   contents ? LDC_SIMULATE_CONTENTS : LDC_SIMULATE_SOME);
 }
 
 // As "race tile, bounds out", "none" or "open". Valid until the next call.
@@ -39,11 +40,7 @@ static inline const char *faults_of(const LdcSimulation *simulation)
                                         "pixel", "alignment", "overflow",  "unset",
                                         "left",  "elsewhere", "arguments", "no wait"};
     static char text[256];
-    g_strlcpy(text,
-              simulation->fault_count                                  ? ""
-              : simulation->is_open || simulation->has_doubtful_stores ? "open"
-                                                                       : "none",
-              sizeof text);
+    g_strlcpy(text, simulation->fault_count ? "" : simulation->gaps ? "open" : "none", sizeof text);
     for (size_t i = 0; i < simulation->fault_count; i++) {
         const LdcKernelFault *fault = &simulation->faults[i];
         g_snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s%s%s", i ? ", " : "",

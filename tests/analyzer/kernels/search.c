@@ -24,6 +24,21 @@ static void one_bad_item_among_a_billion(void **state)
     assert_string_equal(witness.text, "out[i] = 1;");
 }
 
+static void bounds_tests_in_a_private_array(void **state)
+{
+    (void)state;
+    Launch *launch =
+        launch_source("kernel void k(global int *out, int n) { bool is_in[4];"
+                      "  size_t i = 4 * get_global_id(0);"
+                      "  for (size_t j = 0; j < 4; j++) is_in[j] = i + j < n;"
+                      "  for (size_t j = 0; j < 4; j++) if (is_in[j]) out[i + j] = 1; }",
+                      1 << 20, 0);
+    set_int(launch, 1, 4000002);
+    assert_string_equal(find(launch, 0, LDC_WRITE, past(16000008)), "none");
+    assert_string_equal(find(launch, 0, LDC_WRITE, past(16000004)),
+                        "item 1000000,0,0 at 16000004..16000008");
+}
+
 static void two_dimensions_with_an_offset(void **state)
 {
     (void)state;
@@ -242,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_loads_of_one_element_agree),
         cmocka_unit_test(one_bad_item_among_a_billion),
+        cmocka_unit_test(bounds_tests_in_a_private_array),
         cmocka_unit_test(two_dimensions_with_an_offset),
         cmocka_unit_test(the_last_of_many_iterations),
         cmocka_unit_test(a_loop_that_strides_over_the_grid),

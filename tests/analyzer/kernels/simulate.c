@@ -61,7 +61,16 @@ static void test_races(void **state)
         {"none", "int seen = out[0], old; do { old = seen; seen = atomic_cmpxchg(out, old, old + "
                  "i); } while (seen != old);"},
         {"none", "while (atomic_cmpxchg(in, 0, 1)) {} out[0] += i; atomic_xchg(in, 0);"},
-        {"none", "if (in[i] == i) out[0] = i;"},
+        {"open", "if (in[i] == i) out[0] = i;"},
+        {"none", "if (in[i] == i) out[0] = 1;"},
+        {"none", "if (in[i]) out[i] = 1; else if (in[0]) out[i] += 2;"},
+        {"open", "out[in[i] & 63] = i;"},
+        {"none", "atomic_inc(out + (in[i] & 63));"},
+        {"open", "for (int j = 0; j < in[i]; j++) out[j] = i;"},
+        {"none", "tile[t] = in[i];" LOCAL "int j = t ^ 1, a = tile[t];" LOCAL
+                 "if (t < j && a > tile[j]) { tile[t] = tile[j]; tile[j] = a; }"},
+        {"open", "tile[t] = in[i];" LOCAL "if (tile[t] > 0) tile[t ^ 1] = 0;"},
+        {"race out", "if (i == 0) { out[0] = 1; if (in[0]) out[0] = 2; } else in[i] = out[0];"},
         {"race out", "int x = in[i] > 0 ? in[i] : 0; out[0] += x;"},
         {"open", "tile[t] = i; if (n == in[0])" LOCAL "out[i] = tile[15 - t];"},
     };
@@ -136,6 +145,7 @@ static void test_unset_values(void **state)
         {"none", "S s[2]; s[t % 2].c = 1; s[t % 2].a[0] = s[t % 2].a[1] = s[t % 2].b = i; ((global "
                  "S *)out)[i] = s[t % 2];"},
         {"open", "if (in[i]) tile[t] = 1; out[i] = tile[t];"},
+        {"open", "out[i] = in[i] ? tile[t] : 0;"},
     };
     check_cases(cases, G_N_ELEMENTS(cases), NULL);
 }
@@ -213,11 +223,32 @@ static void test_a_launch_past_the_budget_is_open(void **state)
                                    16, 16);
     set_int(launch, 1, 0);
     assert_string_equal(faults_of(simulate(launch, 0, NULL)), "none");
-    for (int end = 1; end < 2000; end++) {
+    for (int end = 1; end < 5000; end++) {
         set_int(launch, 1, end);
         simulate(launch, 0, NULL);
     }
     assert_string_equal(faults_of(simulate(launch, 0, NULL)), "open");
+}
+
+// Each fault lies only in groups that are far from the corners of a large grid.
+static void test_work_groups_in_the_middle(void **state)
+{
+    (void)state;
+    static const Case cases[] = {
+        {"race p", "if (i == 77) p[1000] = 1; if (i == 300001) p[1000] = 2;"},
+        {"race p", "if (i % 400000 < 1024) p[i % 400000] = i;"},
+        {"left", "if (get_group_id(0) == 31337 && t) return;" LOCAL},
+        {"bounds a", "int a[2] = {0}; a[i > 600000 && i < 600100 ? 2 : t % 2] = 1; x = a[0];"},
+        {"none", "if (i < 1024) p[i] = i;"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *source = g_strdup_printf(
+            "kernel void k(global int *p) { int i = get_global_id(0), t = get_local_id(0), x; %s }",
+            cases[i].body);
+        const LdcSimulation *simulation = simulate(launch_source(source, 1 << 20, 16), 0, NULL);
+        assert_string_equal(faults_of(simulation), cases[i].faults);
+        assert_false(simulation->has_all_groups);
+    }
 }
 
 // The kernels of cuda/inside.cu take (out, in, n), and run in 2 blocks of 64, with n = 64.
@@ -281,6 +312,7 @@ int main(void)
         cmocka_unit_test(test_a_local_size_that_the_driver_chooses),
         cmocka_unit_test(test_only_scalars_that_decide_spend_the_budget),
         cmocka_unit_test(test_a_launch_past_the_budget_is_open),
+        cmocka_unit_test(test_work_groups_in_the_middle),
         cmocka_unit_test(test_ptx)};
     return cmocka_run_group_tests(tests, NULL, release_fixture);
 }

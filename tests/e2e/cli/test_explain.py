@@ -3,7 +3,6 @@ import re
 
 import pytest
 from conftest import ROOT
-from skips import require_program
 
 PAGE = (ROOT / "docs/rules.md").read_text()
 SECTIONS = dict(re.findall(r"(?ms)^## (\S+)\n\n(.*?)(?=^## |\Z)", PAGE))
@@ -61,7 +60,6 @@ def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_pro
 @pytest.mark.parametrize("rule", DEEP)
 def test_a_deep_replay_finds_the_faulty_example_only(rule, ldchecker, compile_program, record,
                                                      tmp_path):
-    require_program("oclgrind")
     # Only the mended one is recorded, since a divergent barrier crashes PoCL.
     trace = record(compile_program(write_example(rule, "Mended", tmp_path)),
                    options=["--capture", "*"])

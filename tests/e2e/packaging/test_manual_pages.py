@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from conftest import ROOT, execute
-from skips import require_program
 
 PAGES = sorted(path.stem for path in (ROOT / "docs/man").glob("*.txt"))
 
@@ -62,8 +61,6 @@ def test_the_examples_run(build, shell, name):
     examples = re.findall(r"^ {8,}(\S.*)", read_page(build, name)["EXAMPLES"], re.MULTILINE)
     assert examples
     for line in examples:
-        if "--deep" in line:
-            require_program("oclgrind")
         # The program has a fault.
         finds = re.search(r"--error-exitcode|--gen-suppressions|--format sarif", line)
         status, messages = shell(line)

@@ -38,7 +38,7 @@ def test_control_fields(package, ldchecker):
     assert {"lttng-tools", "babeltrace2", "liblttng-ust1", "libopencl1"} < names(package, "Depends")
     assert not re.search("llvm|clang|cuda|cupti|nvidia|libomp", field(package, "Depends"))
     assert names(package, "Recommends") == {CLANG, f"libllvm{LLVM_VERSION}"}
-    assert {"oclgrind", f"libomp5-{LLVM_VERSION}"} < names(package, "Suggests")
+    assert {f"libomp5-{LLVM_VERSION}"} < names(package, "Suggests")
 
 
 def test_contents(usr):

@@ -6,7 +6,6 @@ from struct import pack
 
 import pytest
 from conftest import Command
-from skips import require_program
 
 SCALE = """kernel void scale(global float *data, float factor) {
     data[get_global_id(0)] *= factor;
@@ -295,7 +294,7 @@ def test_what_the_machine_lacks(replay, build, tmp_path):
     folder = write_scale(tmp_path / "captures")
     assert "no device matches 'abacus'; there are:" in replay(2, folder, "--device", "abacus")
     assert "there is no OpenCL device" in replay(2, folder, OCL_ICD_VENDORS=str(folder))
-    assert "install the package oclgrind" in replay(2, folder, "--deep", PATH=str(folder))
+    assert "cannot be simulated" in replay(2, folder, "--deep", PATH=str(folder))
     for part in ("bin/ldchecker", "lib/ldchecker/ldchecker-replay-opencl"):
         (tmp_path / part).parent.mkdir(parents=True)
         shutil.copy(build / part, tmp_path / part)
@@ -316,14 +315,14 @@ def write_sum(root, barrier, number=1):
 
 
 def test_deep_finds_a_missing_barrier_once(replay, tmp_path):
-    require_program("oclgrind")
     for number in (1, 2):
         write_sum(tmp_path / "faulty", "", number)
-    text = replay(1, tmp_path / "faulty", "--deep", OCLGRIND_QUICK="1")
-    assert re.search(r"sum.c:7: error: kernel 'sum' races on local memory: .* \[kernel-race\]\n"
+    text = replay(1, tmp_path / "faulty", "--deep", OCL_ICD_VENDORS=str(tmp_path))
+    assert re.search(r"sum.c:7: error: in kernel 'sum', work-item 1 writes part\[1\] .*"
+                     r" \[kernel-race\]\n"
                      r"  sum, line 3:   part\[i\] = in\[get_global_id\(0\)\];\n"
                      r"  sum, line 7:   part\[i\] \+= part\[i \+ step\];\n"
-                     r"  first at 1@sum, \d+ times in all\n  fix: ", text), text
+                     r"  first at 1@sum, 2 times in all\n  fix: ", text), text
     assert text.count("line 3:") == 1
     mended = write_sum(tmp_path / "mended", "barrier(CLK_LOCAL_MEM_FENCE)")
     assert replay(0, mended, "--deep").splitlines()[1:] == [
@@ -331,14 +330,32 @@ def test_deep_finds_a_missing_barrier_once(replay, tmp_path):
 
 
 def test_deep_finds_divergence_and_overruns(replay, tmp_path):
-    require_program("oclgrind")
     write_sum(tmp_path, "if (i < 4) barrier(CLK_LOCAL_MEM_FENCE)")
     write(tmp_path, """kernel void scatter(global const int *table, global int *out) {
         out[table[get_global_id(0)]] = 1;
     }""", [memory("table", ints(0, -2, 1, 70), dtype="<i4"),
            memory("out", ints(0, 0), dtype="<i4")], "<4><4>")
     text = replay(1, tmp_path, "--deep")
-    assert ("kernel 'scatter' writes outside 'out' (8 bytes), at byte -8, in work-item 1 "
+    assert ("in kernel 'scatter', work-item 1 writes out[-2]; the argument holds 2 elements "
             "[kernel-out-of-bounds]\n  scatter, line 2:   out[table[get_global_id(0)]] = 1;\n"
-            "  first at 1@scatter, 2 times in all\n") in text
-    assert re.search(r"only 4 out of 8 work-items .* \[barrier-divergence\]\n  sum, line 5: ", text)
+            "  at 1@scatter\n") in text
+    assert re.search(r"work-item 4 .* without it \[barrier-divergence\]\n  sum, line 5: ", text)
+
+
+def test_deep_gives_up_at_its_time_limit(replay, tmp_path):
+    write(tmp_path, "kernel void spin(global int *flag) { while (!flag[0]); }",
+          [memory("flag", ints(0), dtype="<i4")], "<1><1>")
+    text = replay(0, tmp_path, "--deep", "--time-limit", 1)
+    assert "passes --time-limit" in text and "1 simulated in part, 0 errors" in text
+    assert "--time-limit is for --deep" in replay(2, tmp_path, "--time-limit", 1)
+
+
+def test_deep_runs_every_work_group(replay, tmp_path):
+    count = 1 << 20
+    table = bytearray(4 * count)
+    table[4 * 700001] = 9
+    write(tmp_path, """kernel void look(global const int *table, global int *out) {
+        int a[2] = {1, 2}, i = get_global_id(0); out[i] = a[table[i]];
+    }""", [memory("table", bytes(table), dtype="<i4"), memory("out", bytes(table), dtype="<i4")],
+          f"<256><{count}>")
+    assert "work-item 700001 reads a[9]" in replay(1, tmp_path, "--deep")

@@ -23,7 +23,6 @@ from dataclasses import dataclass
 import pytest
 from conftest import HANG_SECONDS, ROOT, execute
 from lttng_daemon import Lttng
-from skips import require_program
 
 PAGES = {str(path.relative_to(ROOT)): path.read_text()
          for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -148,17 +147,13 @@ def reader(build):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)])
 def test_the_examples_do_what_the_page_shows(page, reader):
-    listed = steps_of(page)
-    steps = [step for step in listed
-             if shutil.which("oclgrind") or not re.search("replay .*--deep", step.command)]
+    steps = steps_of(page)
     faults = [f"$ {step.command}{printed}[exit status {status}]"
               for step, (status, printed) in zip(steps, reader.follow(page, steps))
               if (status and not step.shown)
               or (step.shown is not None and not matches(step.shown, printed))]
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
-    if steps != listed:
-        require_program("oclgrind")
 
 
 @pytest.mark.parametrize("shown, printed, expected", [

@@ -56,3 +56,20 @@ def test_deep_captures_the_first_launches_within_its_limit(record, compile_progr
     report = record(compile_program("wave.c"), 5, options=options).check()
     assert report["undecided_launches"] == 4
     assert any("inputs" in caveat for caveat in report["caveats"])
+
+
+def test_deep_settles_what_data_decides(launch):
+    body = "volatile float a[8]; a[(int)p[i] + 4] = 1; q[0] = i ? 0 : (int)p[(int)p[i] + 4] + 4;"
+    assert launch(body).check()["undecided_launches"] == 1
+    report = launch(body, "--deep").check()
+    assert (report["findings"], report["undecided_launches"]) == ([], 0)
+    assert not any("in part" in caveat for caveat in report["caveats"])
+
+
+def test_a_crash_suggests_deep_once(launch):
+    body = "p[(long)p[i] << 40] = 1;"
+    for options, is_suggested in ([], True), (["--deep"], False):
+        caveats = launch(body, *options).check()["caveats"]
+        assert any("SIGSEGV" in caveat for caveat in caveats)
+        assert any("crash, record with --deep" in caveat for caveat in caveats) == is_suggested
+        assert any("--deep" in caveat for caveat in caveats) == is_suggested

@@ -15,6 +15,8 @@
 #define FLATTEN "globaldce,function(sroa<preserve-cfg>),always-inline,function(sroa<preserve-cfg>)"
 #define NORMALIZE \
     "function(sroa<preserve-cfg>," LDC_IR_LOWER_SWITCH ",fix-irreducible,loop-simplify,lcssa)"
+#define UNROLL \
+    "function(loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=16>)"
 
 bool ldc_function_is_kernel(LLVMValueRef function)
 {
@@ -184,6 +186,24 @@ static bool flatten(LLVMModuleRef module, GError **error)
             copy_changed_structs(module, function);
     find_constants(module);
     return ldc_ir_run_passes(module, NORMALIZE, error);
+}
+
+// A pragma would let a loop grow far past the limits of a slice.
+static void drop_loop_pragmas(LLVMModuleRef module, LLVMValueRef function)
+{
+    static const char name[] = "llvm.loop";
+    unsigned kind = LLVMGetMDKindIDInContext(LLVMGetModuleContext(module), name, sizeof name - 1);
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kind, NULL);
+}
+
+bool ldc_module_unroll(LLVMModuleRef module)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        drop_loop_pragmas(module, function);
+    return ldc_ir_run_passes(module, UNROLL "," NORMALIZE, NULL);
 }
 
 // The context owns the module.

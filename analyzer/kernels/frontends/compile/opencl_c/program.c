@@ -28,6 +28,11 @@ static uint64_t place_of(const void *request, LLVMValueRef access)
     return file < 0 ? 0 : (uint64_t)file << 32 | LLVMGetDebugLocLine(access);
 }
 
+static LdcLanguage language_of(const LdcRequest *request)
+{
+    return (LdcLanguage){.place_of = place_of, .sources = request, .has_address_spaces = true};
+}
+
 static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json_object *kernels,
                             size_t *room, GError **error)
 {
@@ -40,14 +45,55 @@ static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json
     g_autoptr(json_object) description = json_object_new_object();
     ldc_json_set_string(description, "name", name);
     if (ldc_signature_describe(kernel, description)) {
-        LdcLanguage language = {
-            .place_of = place_of, .sources = request, .has_address_spaces = true};
+        LdcLanguage language = language_of(request);
         ldc_slice_describe(&language, kernel, description);
         if (!ldc_json_string(description, "unanalyzed"))
             ldc_body_describe(&language, kernel, description, room);
         json_object_array_add(kernels, g_steal_pointer(&description));
     }
     return true;
+}
+
+// The arrays of integers that a kernel keeps in memory.
+static unsigned count_integer_arrays(LLVMValueRef kernel)
+{
+    unsigned count = 0;
+    for (LLVMValueRef variable = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)); variable;
+         variable = LLVMGetNextInstruction(variable)) {
+        LLVMTypeRef type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable) : NULL;
+        count += type && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+                 LLVMGetTypeKind(LLVMGetElementType(type)) == LLVMIntegerTypeKind;
+    }
+    return count;
+}
+
+// A slice knows nothing of a private array that a loop indexes, and such arrays often hold indices
+// or bounds tests. Unrolling lifts them out of memory. The bodies must keep them, so it comes last.
+static void slice_unrolled(const LdcRequest *request, LLVMModuleRef module, json_object *kernels)
+{
+    size_t count = json_object_array_length(kernels);
+    g_autofree LLVMValueRef *functions = g_new(LLVMValueRef, count);
+    g_autofree unsigned *arrays = g_new(unsigned, count);
+    bool has_arrays = false;
+    for (size_t i = 0; i < count; i++) {
+        json_object *kernel = json_object_array_get_idx(kernels, i);
+        functions[i] = LLVMGetNamedFunction(module, ldc_json_string(kernel, "name"));
+        arrays[i] = ldc_json_string(kernel, "unanalyzed") ? 0 : count_integer_arrays(functions[i]);
+        has_arrays |= arrays[i] > 0;
+    }
+    if (!has_arrays || !ldc_module_unroll(module))
+        return;
+    LdcLanguage language = language_of(request);
+    for (size_t i = 0; i < count; i++) {
+        if (!arrays[i] || count_integer_arrays(functions[i]) >= arrays[i])
+            continue;
+        g_autoptr(json_object) unrolled = json_object_new_object();
+        ldc_slice_describe(&language, functions[i], unrolled);
+        json_object *slice = json_object_object_get(unrolled, "slice");
+        if (slice)
+            json_object_object_add(json_object_array_get_idx(kernels, i), "slice",
+                                   json_object_get(slice));
+    }
 }
 
 static json_object *describe_kernels(const LdcRequest *request, const char *prelude, GError **error)
@@ -61,6 +107,8 @@ static json_object *describe_kernels(const LdcRequest *request, const char *prel
         if (ldc_function_is_kernel(function) &&
             !describe_kernel(request, function, kernels, &room, error))
             g_clear_pointer(&kernels, json_object_put);
+    if (kernels)
+        slice_unrolled(request, module, kernels);
     LLVMContextDispose(context);
     return kernels;
 }
