@@ -8,15 +8,15 @@
 // The model's enumerations are numbered as the format's.
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
 SAME(LDC_END_EXEC, TRACE_ending_exec);
-SAME(LDC_OBJECT_DEVICE, TRACE_object_device);
+SAME(LDC_OBJECT_LIST, TRACE_object_list);
 SAME(LDC_MEMORY_SVM, TRACE_memory_svm);
 SAME(LDC_ORIGIN_MODULE, TRACE_origin_module);
 SAME(LDC_TEXT_BINARY, TRACE_text_binary);
 SAME(LDC_CAPTURE_SAMPLER, TRACE_capture_sampler);
 SAME(LDC_ARGUMENT_UNKNOWN, TRACE_argument_unknown);
 SAME(LDC_TRANSFER_FILL, TRACE_transfer_fill);
-SAME(LDC_PLAIN_GRAPH, TRACE_command_graph);
-SAME(LDC_CALLBACK_FREE, TRACE_callback_free);
+SAME(LDC_PLAIN_EMPTY, TRACE_command_empty);
+SAME(LDC_CALLBACK_HOST, TRACE_callback_host);
 SAME(LDC_COMPLETION, TRACE_moment_completion);
 SAME(LDC_GUARD_UNCHECKED, TRACE_guard_unchecked);
 // NOLINTBEGIN(misc-redundant-expression): that both sides are equal is the point
@@ -69,7 +69,7 @@ static const LdcEventSchema events[] = {
     EVENT(map, MAP, ENQUEUE, TOP(UNSIGNED, blocking), NUMBER(map, memory), NUMBER(map, offset),
           NUMBER(map, size), NUMBER(map, flags), WORDS(map, shape)),
     EVENT(unmap, UNMAP, ENQUEUE, SAMPLE, NUMBER(map, memory), NUMBER(map, pointer)),
-    EVENT(command, COMMAND, ENQUEUE, CHOICE(command, kind, LDC_PLAIN_GRAPH),
+    EVENT(command, COMMAND, ENQUEUE, CHOICE(command, kind, LDC_PLAIN_EMPTY),
           WORDS(command, objects)),
     EVENT(wait, WAIT, ENQUEUE),
     EVENT(signal, SIGNAL, CALL, NOTICED_EVENT),
@@ -84,7 +84,7 @@ static const LdcEventSchema events[] = {
           WORDS(limits, required_group)),
     EVENT(details, DETAILS, STRING(details, text), STRING(details, choices),
           WORDS(details, numbers)),
-    EVENT(object, OBJECT, OBJECT, CHOICE(object, kind, LDC_OBJECT_DEVICE)),
+    EVENT(object, OBJECT, OBJECT, CHOICE(object, kind, LDC_OBJECT_LIST)),
     EVENT(queue, QUEUE, OBJECT, NUMBER(object, context), NUMBER(object, device),
           NUMBER(object, properties)),
     EVENT(memory, MEMORY, TOP(FUNCTION, function), OBJECT, SAMPLE,
@@ -115,7 +115,7 @@ static const LdcEventSchema events[] = {
     EVENT(polled, POLLED, NOTICED_EVENT),
     EVENT(awaited, AWAITED, NUMBER(reference, handle)),
     EVENT(lent, LENT, NUMBER(reference, handle)),
-    EVENT(callback, CALLBACK, CHOICE(notice, kind, LDC_CALLBACK_FREE), NUMBER(notice, handle),
+    EVENT(callback, CALLBACK, CHOICE(notice, kind, LDC_CALLBACK_HOST), NUMBER(notice, handle),
           STATUS(notice)),
     EVENT(callback_end, CALLBACK_END, NUMBER(reference, handle)),
     EVENT(sample, SAMPLE, PROBE, SAMPLE),
@@ -135,6 +135,13 @@ static const LdcEventSchema events[] = {
     EVENT(settled, SETTLED, NUMBER(sample, call_tid), NUMBER(sample, call),
           NUMBER(sample, finished)),
     EVENT(missed, MISSED, STRING(missed, reason)),
+    EVENT(global, GLOBAL, FIELD(UNSIGNED, handle, as.variable.owner, UINT64_MAX),
+          FIELD(UNSIGNED, build, as.variable.index, UINT64_MAX), STRING(variable, name)),
+    EVENT(node, NODE, TOP(UNSIGNED, site), NUMBER(node, list), NUMBER(node, index),
+          NUMBER(node, count), NUMBER(node, enabled), WORDS(node, after)),
+    EVENT(fault, FAULT, STATUS(fault), STRING(fault, symbol), NUMBER(fault, build),
+          WORDS(fault, frames), WORDS(fault, global), WORDS(fault, item), WORDS(fault, values),
+          TOP(UNSIGNED, blocking)),
 };
 
 static const LdcEventSchema unknown_event = {

@@ -67,16 +67,23 @@ if(LDCHECKER_CUPTI_HEADERS)
   add_custom_command(
     OUTPUT ${generated}/sampler.ptx.h
     COMMAND ${LDCHECKER_NVCC} -ptx -arch=compute_75 -I${PROJECT_SOURCE_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/cuda/sampler.cu -o ${generated}/sampler.ptx
+            ${CMAKE_CURRENT_SOURCE_DIR}/cuda/sampling/sampler.cu -o ${generated}/sampler.ptx
     COMMAND sh -c "od -An -v -tu1 sampler.ptx | sed 's/[0-9]\\+/&,/g' >sampler.ptx.h"
     WORKING_DIRECTORY ${generated}
-    DEPENDS cuda/sampler.cu cuda/slots.h ${PROJECT_SOURCE_DIR}/tracepoints/digest.h
+    DEPENDS cuda/sampling/sampler.cu cuda/sampling/slots.h
+            ${PROJECT_SOURCE_DIR}/tracepoints/digest.h
     VERBATIM)
   file(MAKE_DIRECTORY ${generated})
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c)
-  target_sources(ldchecker-preload PRIVATE ${sources} ${generated}/sampler.ptx.h)
+  add_custom_target(cuda-sampler DEPENDS ${generated}/sampler.ptx.h)
+  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c cuda/*/*.c)
   cmake_path(GET CUPTI_LIBRARY PARENT_PATH folder)
-  target_compile_definitions(ldchecker-preload PRIVATE CUPTI_FOLDER="${folder}")
+  foreach(shim ldchecker-preload shim-address shim-thread)
+    if(TARGET ${shim})
+      add_dependencies(${shim} cuda-sampler)
+      target_sources(${shim} PRIVATE ${sources})
+      target_compile_definitions(${shim} PRIVATE CUPTI_FOLDER="${folder}")
+    endif()
+  endforeach()
 endif()
 
 add_executable(ldchecker-trial opencl/trial/trial.c opencl/entry/dispatch.c)

@@ -37,3 +37,7 @@ foreach(file ${end_to_end})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "${variables}")
 endforeach()
+
+if(LDCHECKER_CUDA_RELEASE GREATER_EQUAL 13000)
+  add_subdirectory(gpu/stand_in)
+endif()

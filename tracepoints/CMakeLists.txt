@@ -16,8 +16,8 @@ add_custom_command(
   OUTPUT ${generated}/cuda_functions.h
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cuda_api.py
-          ${generated}/cuda_functions.h ${LDCHECKER_CUPTI_HEADERS}
-  DEPENDS cuda_api.py
+          ${CMAKE_CURRENT_SOURCE_DIR}/cuda_functions.txt ${generated}/cuda_functions.h
+  DEPENDS cuda_api.py cuda_functions.txt
   VERBATIM)
 add_custom_target(traced-functions DEPENDS ${generated}/opencl.i ${generated}/opencl_functions.h
                   ${generated}/cuda_functions.h)

@@ -54,6 +54,9 @@
 #define TRACE_FIELDS_signature(F) F(HEX, kernel) F(STRING, symbol) F(WORDS, sizes)
 #define TRACE_FIELDS_variable(F) \
     F(HEX, owner) F(U32, index) F(STRING, name) F(HEX, site) F(U64, size) F(U8, by_value)
+#define TRACE_FIELDS_global(F) F(HEX, handle) F(U64, build) F(STRING, name)
+#define TRACE_FIELDS_node(F) \
+    F(HEX, list) F(U32, index) F(U32, count) F(HEX, site) F(U8, enabled) F(HEX_LIST, after)
 #define TRACE_FIELDS_device(F) \
     F(HEX, handle) F(STRING, name) F(STRING, version) F(STRING, extensions) F(U32, address_bits) \
     F(U8, images) F(U64, max_allocation) F(U64, local_memory) F(U64, base_alignment) \
@@ -77,6 +80,9 @@
 #define TRACE_FIELDS_stack(F) F(HEX, address) F(HEX_LIST, frames)
 #define TRACE_FIELDS_line(F) F(HEX, address) F(STRING, file) F(U32, line) F(STRING, name)
 #define TRACE_FIELDS_missed(F) F(STRING, reason)
+#define TRACE_FIELDS_fault(F) \
+    F(I32, status) F(STRING, symbol) F(U64, build) F(HEX_LIST, frames) F(SIZES, global) \
+    F(SIZES, item) F(WORDS, values) F(U8, blocking)
 #define TRACE_FIELDS_polled(F) F(HEX, event) F(I32, status)
 #define TRACE_FIELDS_awaited(F) F(HEX, handle)
 #define TRACE_FIELDS_lent(F) F(HEX, handle)
@@ -104,7 +110,7 @@
     E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample) E(rank) \
     E(digest) E(guard) E(capture) E(contents) E(binary) E(timed) E(executed) E(grid) \
     E(signature) E(stack) E(missed) E(settled) E(mark) E(variable) E(line) E(unloaded) \
-    E(awaited)
+    E(awaited) E(global) E(node) E(fault)
 // clang-format on
 
 // The first three fields of every event.

@@ -3,7 +3,9 @@
 
 #include "tracepoints/interfaces.h"
 
-enum { TRACE_FORMAT_VERSION = 1 };
+#include <stdint.h>
+
+enum { TRACE_FORMAT_VERSION = 2 };
 
 enum {
     TRACE_MAX_SAMPLE_BYTES = 4096,
@@ -32,7 +34,7 @@ enum trace_function {
 #define TRACE_VALUES_ending(V, e) V(e, exit) V(e, quick_exit) V(e, exec)
 #define TRACE_VALUES_object(V, e) \
     V(e, context) V(e, queue) V(e, memory) V(e, program) V(e, kernel) V(e, event) V(e, sampler) \
-    V(e, user_event) V(e, device)
+    V(e, user_event) V(e, device) V(e, list)
 #define TRACE_VALUES_memory(V, e) V(e, buffer) V(e, sub_buffer) V(e, image) V(e, pipe) V(e, svm)
 #define TRACE_VALUES_origin(V, e) V(e, source) V(e, binary) V(e, il) V(e, built_in) V(e, unknown) \
     V(e, module)
@@ -42,9 +44,9 @@ enum trace_function {
 #define TRACE_VALUES_transfer(V, e) V(e, read) V(e, write) V(e, copy) V(e, fill)
 #define TRACE_VALUES_command(V, e) \
     V(e, marker) V(e, barrier) V(e, migrate) V(e, discard) V(e, free) V(e, opaque) \
-    V(e, record) V(e, allocate) V(e, graph)
+    V(e, record) V(e, allocate) V(e, graph) V(e, host) V(e, empty)
 #define TRACE_VALUES_callback(V, e) \
-    V(e, event) V(e, build) V(e, error) V(e, destructor) V(e, free)
+    V(e, event) V(e, build) V(e, error) V(e, destructor) V(e, free) V(e, host)
 #define TRACE_VALUES_moment(V, e) V(e, before) V(e, after) V(e, completion)
 #define TRACE_VALUES_guard(V, e) V(e, intact) V(e, overwritten) V(e, unattributed) V(e, unchecked)
 #define TRACE_VALUES_capture(V, e) \
@@ -75,7 +77,28 @@ enum {
     TRACE_BLOCKING_NOT,
     TRACE_BLOCKING_WHOLLY,
     TRACE_BLOCKING_FOR_SOURCE, // the driver is done with the host's bytes when the call returns
+    TRACE_BLOCKING_FOR_QUEUE,  // the same, and the call has first waited for the earlier commands
 };
+
+// The `status` of a `failed` call that does not count, as a runtime will make it again.
+#define TRACE_STATUS_REPEATED INT32_MIN
+
+// The `finished` of a `settled` event. The last two come only after a fault on the device.
+enum {
+    TRACE_SETTLED_UNKNOWN,
+    TRACE_SETTLED_FINISHED,
+    TRACE_SETTLED_BEGUN,
+    TRACE_SETTLED_NOT_BEGUN
+};
+
+// In a grid's `memories`, `sample` events and the like, an argument's index stands for a pointer
+// that is all of it. This stands for one at a multiple of 8 bytes within it.
+#define TRACE_MEMBER_PLACE(index, offset) ((uint32_t)(index) | (uint32_t)((offset) / 8 + 1) << 16)
+#define TRACE_PLACE_INDEX(place) ((place)&0xffff)
+#define TRACE_PLACE_OFFSET(place) (8 * (((place) >> 16) - 1))
+
+// In a grid's `memories`, in place of a handle: pageable memory of the host's.
+enum { TRACE_PAGEABLE_UNREACHABLE = 1, TRACE_PAGEABLE_REACHABLE = 2 };
 
 // The bits that OpenCL's own flags and properties keep in a trace. Vendors use some of the rest.
 #define TRACE_OPENCL_BITS UINT64_C(0xffffffff)
@@ -88,6 +111,10 @@ enum {
 #define TRACE_MEMORY_PINNED (UINT64_C(1) << 33)
 #define TRACE_MEMORY_MANAGED (UINT64_C(1) << 34)
 #define TRACE_MEMORY_STREAM_ORDERED (UINT64_C(1) << 35)
+#define TRACE_MEMORY_VIRTUAL (UINT64_C(1) << 41) // a range of addresses that the program has mapped
+#define TRACE_MEMORY_VARIABLE (UINT64_C(1) << 42)
+#define TRACE_MEMORY_IMPORTED (UINT64_C(1) << 43)
+#define TRACE_MEMORY_OF_GRAPH (UINT64_C(1) << 44)
 
 // OpenMP's bits of a memory's `flags`.
 #define TRACE_MEMORY_MAPPED (UINT64_C(1) << 36)

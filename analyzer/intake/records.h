@@ -20,6 +20,7 @@ typedef enum {
     LDC_OBJECT_SAMPLER,
     LDC_OBJECT_USER_EVENT, // in records only: the model has it as an event
     LDC_OBJECT_DEVICE,
+    LDC_OBJECT_LIST,   // of commands
     LDC_OBJECT_NUMBER, // these two are kinds of a function's parameter only
     LDC_OBJECT_POINTER,
 } LdcObjectKind;
@@ -39,6 +40,7 @@ typedef enum {
     LDC_ROLE_HOST_FUNCTION,   // has a queue run a function of the program's
     LDC_ROLE_PINNING,         // pins memory that the program has already, perhaps only a part
     LDC_ROLE_PITCHED_ALLOCATION, // allocates rows with padding
+    LDC_ROLE_SERIAL_COPY, // follows all earlier commands of any queue, and precedes all later ones
 } LdcRole;
 
 typedef struct {
@@ -135,7 +137,9 @@ typedef enum {
     LDC_PLAIN_OPAQUE,
     LDC_PLAIN_RECORD, // of an event that exists already
     LDC_PLAIN_ALLOCATE,
-    LDC_PLAIN_GRAPH,
+    LDC_PLAIN_GRAPH, // runs the list that it names, or else commands that are not known
+    LDC_PLAIN_HOST,  // runs a function of the program's
+    LDC_PLAIN_EMPTY, // a node that does nothing
 } LdcPlainKind;
 
 typedef enum {
@@ -144,6 +148,7 @@ typedef enum {
     LDC_CALLBACK_ERROR,
     LDC_CALLBACK_DESTRUCTOR,
     LDC_CALLBACK_FREE,
+    LDC_CALLBACK_HOST,
 } LdcCallbackKind;
 
 typedef enum { LDC_BEFORE, LDC_AFTER, LDC_COMPLETION } LdcMoment;
@@ -222,6 +227,9 @@ typedef enum {
     LDC_RECORD_VARIABLE,
     LDC_RECORD_SETTLED,
     LDC_RECORD_MISSED,
+    LDC_RECORD_GLOBAL,
+    LDC_RECORD_NODE,
+    LDC_RECORD_FAULT,
     LDC_RECORD_TRACE_END, // of no process: `source` has no more records
     LDC_RECORD_DISCARDED, // of no process: the tracer dropped events between now and `until`
     LDC_RECORD_UNKNOWN,   // an event of a later release; only its sequence number is used
@@ -256,7 +264,17 @@ typedef union {
     struct {
         uint64_t owner, index, size, by_value;
         const char *name;
-    } variable;
+    } variable; // also a global's, whose `owner` is its memory and whose `index` is its build
+    struct {
+        uint64_t list, index, count, enabled;
+        LdcWords after;
+    } node;
+    struct {
+        int64_t status;
+        uint64_t build;
+        const char *symbol;
+        LdcWords frames, global, item, values;
+    } fault;
     struct {
         const char *reason;
     } missed;
@@ -364,7 +382,9 @@ struct LdcRecord {
     const LdcFunction *function;
     uint64_t site, queue, blocking, sample_size;
     LdcWords waits, sample;
-    bool is_staged; // a transfer does not block, but is done with its source on return
+    bool is_staged;           // a transfer does not block, but is done with its source on return
+    bool drains_queue;        // the call first waits for the earlier commands of its queue
+    struct LdcListNode *node; // that the model has made this record from; or NULL
 
     LdcRecordFields as;
 

@@ -45,7 +45,7 @@ typedef enum {
 
     LDC_BODY_LOAD,       // at a plus the immediate
     LDC_BODY_STORE,      // b there. It is an uninitialized output if c is uninitialized
-    LDC_BODY_COPY_BYTES, // c bytes from b to a
+    LDC_BODY_COPY_BYTES, // c bytes from b to a. The immediate is 1 for a piece of a struct
     LDC_BODY_FILL,       // c bytes at a with b
     LDC_BODY_CLOBBER,    // anything may have been written to what a points into
     LDC_BODY_OUTPUT,     // a leaves the kernel

@@ -125,6 +125,35 @@ bool ldc_kernel_code_reads_variables(const LdcKernelCode *kernel)
     return kernel->slice && kernel->slice->reads_variables;
 }
 
+const char *const *ldc_kernel_code_variables(const LdcKernelCode *kernel)
+{
+    static const char *const none[] = {NULL};
+    return kernel && kernel->variables ? kernel->variables : none;
+}
+
+void ldc_kernel_code_fit_grid(const LdcKernelCode *kernel, LdcGrid *grid)
+{
+    if (!kernel || !kernel->block[0])
+        return;
+    bool has_block = grid->local[0] != 1 || grid->local[1] != 1 || grid->local[2] != 1;
+    for (unsigned i = 0; i < 3; i++) {
+        if (!has_block)
+            grid->global[i] *= grid->local[i] = MAX(kernel->block[i], 1);
+        grid->global[i] *= MAX(kernel->cluster[i], 1);
+        grid->dimensions = grid->global[i] > 1 ? MAX(grid->dimensions, i + 1) : grid->dimensions;
+    }
+}
+
+bool ldc_kernel_code_may_trap(const LdcKernelCode *kernel)
+{
+    return kernel->slice && kernel->slice->traps;
+}
+
+bool ldc_kernel_code_may_trigger(const LdcKernelCode *kernel)
+{
+    return kernel->slice && kernel->slice->triggers;
+}
+
 bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
                                LdcDirection direction)
 {

@@ -25,8 +25,10 @@ struct LdcKernelCode {
     LdcParameter *parameters;
     size_t parameter_count;
     const char *unanalyzed;
-    LdcKernelSlice *slice;   // NULL where unanalyzed
-    LdcQuestions *questions; // made at the first launch
+    const char **variables;        // may be NULL
+    uint64_t block[3], cluster[3]; // 0 unless its blocks are fixed, and its grid counts clusters
+    LdcKernelSlice *slice;         // NULL where unanalyzed
+    LdcQuestions *questions;       // made at the first launch
     void (*free_questions)(LdcQuestions *questions);
     LdcBody *body;                   // NULL where unanalyzed, or too large to simulate
     LdcSimulationCache *simulations; // made at the first launch

@@ -46,13 +46,35 @@ LdcCode *ldc_compiler_analyze(LdcCompiler *compiler, const LdcUnit *units, size_
 void ldc_code_unref(LdcCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LdcCode, ldc_code_unref)
 
-// Finds a CUDA kernel by its module's image (or NULL), its symbol and its parameters' sizes. The
-// result is never NULL, and lives as long as the compiler. It has `count` parameters even where it
-// is unanalyzed. A parameter of unknown type is given as an opaque value, although it may be a
+// A pointer that a CUDA kernel does not declare, and that counts as a further parameter.
+typedef struct {
+    uint32_t place;       // within a declared parameter, as TRACE_MEMBER_PLACE() gives it; or 0
+    const char *variable; // else the symbol of one of the module's variables
+} LdcHiddenPointer;
+
+typedef struct {
+    GBytes *image; // of its module; or NULL
+    const char *symbol;
+    const uint64_t *sizes; // of its declared parameters
+    size_t count;
+    const LdcHiddenPointer *members;
+    size_t member_count;
+    unsigned architecture; // of the device, such as 90; or 0
+    bool ends_at_wait;     // only what it does before griddepcontrol.wait
+} LdcCudaKernel;
+
+// The result is never NULL, and lives as long as the compiler. It has all its parameters even where
+// it is unanalyzed. A parameter of unknown type is given as an opaque value, although it may be a
 // pointer.
-LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, GBytes *image,
-                                             const char *symbol, const uint64_t *sizes,
-                                             size_t count);
+LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCudaKernel *wanted);
+
+#define LDC_NO_PTX                                                                                \
+    "its module has no PTX for this device; build it with nvcc -arch=sm_NN or -lineinfo, or add " \
+    "-gencode arch=compute_NN,code=compute_NN"
+
+// The symbols of its module's variables that a CUDA kernel names; ends with NULL. `kernel` may be
+// NULL.
+const char *const *ldc_kernel_code_variables(const LdcKernelCode *kernel);
 
 // Returns a new string such as "void scale<float>(float*, int)". It is a copy of `symbol` where
 // that is not a mangled name, or is too large.
@@ -89,6 +111,10 @@ typedef struct {
     const LdcArgumentValue *arguments; // one for each parameter
 } LdcInvocation;
 
+// Where the kernel's own code fixes its blocks or its clusters, a launch need not give them.
+// Changes the grid to the threads that run. `kernel` may be NULL.
+void ldc_kernel_code_fit_grid(const LdcKernelCode *kernel, LdcGrid *grid);
+
 typedef enum { LDC_READ, LDC_WRITE } LdcDirection;
 
 // Whether all accesses of that direction through the parameter are known, and atomic.
@@ -98,6 +124,13 @@ bool ldc_kernel_code_is_atomic(const LdcKernelCode *kernel, size_t parameter,
 // Whether the kernel has a memory fence, by which it may signal to the kernel `listener` or to the
 // host that it is done with some memory. Either kernel may be NULL. Fences are known only from PTX.
 bool ldc_kernel_code_may_signal(const LdcKernelCode *kernel, const LdcKernelCode *listener);
+
+// Whether an analyzed kernel has a trap or an assert. That is known only from PTX.
+bool ldc_kernel_code_may_trap(const LdcKernelCode *kernel);
+
+// Whether it has griddepcontrol.launch_dependents, and so lets the next kernel begin before its
+// end.
+bool ldc_kernel_code_may_trigger(const LdcKernelCode *kernel);
 
 // Bytes [begin, end) counted from a pointer parameter.
 typedef struct {

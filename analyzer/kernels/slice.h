@@ -51,4 +51,5 @@ struct LdcKernelSlice {
     bool has_constant_stores;
     bool follows_stored_pointers, reads_variables;
     bool fences_device, fences_system;
+    bool traps, triggers;
 };

@@ -39,6 +39,9 @@ typedef struct {
     LdcFailureKind (*classify_failure)(const LdcCall *call);
     void (*explain_failure)(LdcFinding *finding, const LdcCall *call);
 
+    // Whether another finding will tell of a sticky failure. May be NULL in any interface.
+    bool (*is_told_otherwise)(const LdcCall *call);
+
     // Words a use-after-release or double-release at a call that names a released object.
     void (*explain_released)(LdcFinding *finding, const LdcCall *call, const LdcObject *object);
 
@@ -132,6 +135,7 @@ struct LdcApi {
     bool (*extend_wait)(const LdcCall *call, const LdcQueue *queue, GArray *stamps);
     // Whether samples or times of a complete command may still come. NULL where none ever do.
     bool (*awaits_results)(const LdcCommand *command);
+    bool races_untracked;      // commands race also on memory that can change without one
     bool may_sample_late;      // the shim may miss the wait that completes an upload
     bool names_device_ends;    // an end of a transfer with no handle is host memory, and no image
     bool can_capture_commands; // a queue may be recording commands, and not running them
@@ -143,7 +147,12 @@ struct LdcApi {
     // How many of a stack's innermost frames only pass on the program's call. Never all of them.
     size_t (*count_runtime_frames)(const LdcStackFrame *frames, size_t count);
 
-    const LdcObserver *rules; // checks of its own, whose data is the LdcReport
+    // The function that the program called, by those frames, where the shim saw one below that.
+    const LdcFunction *(*find_called)(const LdcFunction *function, const LdcStackFrame *frames,
+                                      size_t count);
+
+    const LdcObserver *const
+        *rules; // checks of its own, whose data is the LdcReport; ends with NULL
     LdcApiWording wording;
 };
 

@@ -8,6 +8,7 @@ struct LdcBuild {
     const LdcLocation *location;
     LdcDevice *device;
     LdcOrigin origin;
+    uint64_t number;
     GArray *texts;
     uint64_t texts_expected, texts_whole, bytes;
 
@@ -69,6 +70,7 @@ LdcBuild *ldc_build_new(const LdcRecord *record, const LdcLocation *location, Ld
     *build = (LdcBuild){.compiler = compiler,
                         .location = location,
                         .device = ldc_device_ref(device),
+                        .number = record->as.build.number,
                         .origin = (LdcOrigin)record->as.build.origin,
                         .texts = g_array_new(FALSE, FALSE, sizeof(LdcText)),
                         .texts_expected = record->as.build.texts};
@@ -132,6 +134,16 @@ void ldc_build_add_text(LdcBuild *build, const LdcRecord *record)
         return;
     g_string_append_len(text->contents, chunk, (gssize)length);
     build->texts_whole += text->contents->len == text->size && text->role != LDC_TEXT_LOG;
+}
+
+uint64_t ldc_build_number(const LdcBuild *build)
+{
+    return build->number;
+}
+
+const LdcDevice *ldc_build_device(const LdcBuild *build)
+{
+    return build->device;
 }
 
 LdcOrigin ldc_build_origin(const LdcBuild *build)

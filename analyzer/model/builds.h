@@ -46,6 +46,11 @@ bool ldc_build_is_whole(const LdcBuild *build);
 
 const LdcLocation *ldc_build_location(const LdcBuild *build);
 
+uint64_t ldc_build_number(const LdcBuild *build);
+
+// May be NULL.
+const LdcDevice *ldc_build_device(const LdcBuild *build);
+
 LdcOrigin ldc_build_origin(const LdcBuild *build);
 
 // Of LdcText, in no order.

@@ -2,6 +2,7 @@
 #include "analyzer/model/commands.h"
 
 #include "analyzer/model/api.h"
+#include "tracepoints/format.h"
 
 #include <inttypes.h>
 
@@ -80,6 +81,19 @@ bool ldc_command_is_finished(const LdcCommand *command)
             return true;
     }
     return false;
+}
+
+size_t ldc_launch_find_argument(const LdcLaunch *launch, uint64_t place)
+{
+    size_t declared = launch->argument_count - launch->member_count;
+    // A struct of one pointer is sampled as that pointer.
+    bool is_holder = place < declared && !launch->arguments[place].memory;
+    for (size_t i = declared; launch->parameters && i < launch->argument_count; i++) {
+        if (launch->parameters[i].place &&
+            launch->parameters[i].place == (is_holder ? TRACE_MEMBER_PLACE(place, 0) : place))
+            return i;
+    }
+    return place < declared ? place : SIZE_MAX;
 }
 
 bool ldc_command_is_awaited(const LdcCommand *command)

@@ -15,8 +15,10 @@ typedef struct {
     const LdcLocation *location;
     int64_t time;
     uint32_t tid, seq;
-    int32_t status;          // 0 also where the call never returned
-    const LdcRecord *record; // only while the call's observers run
+    int32_t status;                   // 0 also where the call never returned
+    bool is_node;                     // it stands for a command of the list that the call runs
+    const LdcLocation *node_location; // where that was added to the list; may be NULL
+    const LdcRecord *record;          // only while the call's observers run
 } LdcCall;
 
 // A thread's latest call.
@@ -59,9 +61,11 @@ typedef struct {
     const char *unanalyzed;         // why its accesses are unknown, or NULL
     unsigned open_questions;        // a bit for each LdcOpenQuestion that no rule could answer
     bool has_unlisted_writes;       // it may write device memory that its accesses do not name
+    bool has_error;                 // a rule has found one in it
     bool is_sure;                   // no lost event can have changed its kernel or arguments
     LdcInvocation invocation;
     size_t argument_count;
+    size_t member_count; // of those, the last ones: see LdcHiddenPointer
     LdcLaunchArgument *arguments;
     LdcCapture *capture;            // NULL unless it was chosen for one
     const LdcFootprint *footprints; // only while the observers of `enqueued` run; may be NULL
@@ -92,7 +96,8 @@ struct LdcCommand {
     bool is_staged;      // the driver took a copy of its source before the call returned
     bool is_graph;       // it launches a graph, whose commands are not followed
     bool awaits_samples; // more of its samples may come, even once it is complete
-    bool is_seen_done;   // the shim saw it finish, though the program may not know
+    bool is_seen_begun, is_seen_unbegun; // when the device stopped
+    bool is_seen_done;                   // the shim saw it finish, though the program may not know
 
     // On the device, by the trace's clock. Known at the latest when the command is retired.
     struct {
@@ -103,6 +108,7 @@ struct LdcCommand {
     GBytes *sample; // a transfer's first bytes, a fill's pattern; may be NULL
     union {
         LdcLaunch launch;
+        size_t node_count;         // of another command: the size of the list that it runs, or 0
         uint64_t downloads_before; // of a write: how many downloads the process had had
         struct {
             uint64_t flags, pointer;
@@ -129,6 +135,9 @@ bool ldc_command_is_finished(const LdcCommand *command);
 
 // Whether samples or times of the command may yet come although it is complete.
 bool ldc_command_is_awaited(const LdcCommand *command);
+
+// The index of the argument that a sample or the like names, or SIZE_MAX.
+size_t ldc_launch_find_argument(const LdcLaunch *launch, uint64_t place);
 
 // Whether the grid has at least one work-item.
 static inline bool ldc_grid_has_work(const LdcGrid *grid)

@@ -22,6 +22,9 @@ struct LdcLocation {
     bool is_stack, is_script;
 
     GArray *frames;
+    GArray *runtime_frames; // of a stack: those that were taken out of `frames`
+    const LdcFunction *seen,
+        *called; // the latest question to ldc_location_called(), and its answer
     const LdcFrame *line;
     const char *label, *library;
 };
@@ -34,6 +37,7 @@ static void location_free(void *data)
     g_clear_pointer(&location->stack, location_free);
     if (location->frames)
         g_array_unref(location->frames);
+    g_clear_pointer(&location->runtime_frames, g_array_unref);
     g_free(location);
 }
 
@@ -185,13 +189,17 @@ static void append_frames(GArray *frames, const LdcLocation *location)
     }
 }
 
-static void remove_runtime_frames(GArray *frames)
+static void remove_runtime_frames(LdcLocation *location)
 {
+    GArray *frames = location->frames;
+    location->runtime_frames = g_array_new(FALSE, FALSE, sizeof(LdcStackFrame));
     for (const LdcApi *const *api = ldc_apis; *api; api++) {
-        if ((*api)->count_runtime_frames)
-            g_array_remove_range(frames, 0,
-                                 (guint)(*api)->count_runtime_frames(
-                                     (const LdcStackFrame *)frames->data, frames->len));
+        if (!(*api)->count_runtime_frames)
+            continue;
+        guint count =
+            (guint)(*api)->count_runtime_frames((const LdcStackFrame *)frames->data, frames->len);
+        g_array_append_vals(location->runtime_frames, frames->data, count);
+        g_array_remove_range(frames, 0, count);
     }
 }
 
@@ -203,7 +211,7 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     location->frames = g_array_new(FALSE, FALSE, sizeof(LdcStackFrame));
     append_frames(location->frames, location);
     if (location->is_stack)
-        remove_runtime_frames(location->frames);
+        remove_runtime_frames(location);
     const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
     location->line = frames[0].frame.file ? &frames[0].frame : NULL;
     // Only some of a shared object's files may have been compiled with source lines.
@@ -222,6 +230,20 @@ static const LdcLocation *resolve(const LdcLocation *constant)
             : g_strdup_printf("%s+0x%" PRIx64, basename(frames[0].module), frames[0].offset);
     location->label = g_string_chunk_insert_const(location->owner->strings, label);
     return location;
+}
+
+const LdcFunction *ldc_location_called(const LdcLocation *constant, const LdcFunction *function)
+{
+    LdcLocation *location = (LdcLocation *)constant;
+    if (!location || !location->is_stack || !function->api->find_called)
+        return function;
+    if (location->seen != function) {
+        const GArray *frames = resolve(location)->runtime_frames;
+        location->seen = function;
+        location->called =
+            function->api->find_called(function, (const LdcStackFrame *)frames->data, frames->len);
+    }
+    return location->called;
 }
 
 const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *count)

@@ -27,6 +27,10 @@ const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcL
 // The location as a site of its own, which begins where the program called an interface's runtime.
 const LdcLocation *ldc_location_as_stack(const LdcLocation *location);
 
+// The function of the interface's runtime through which a call at this stack reached `function`.
+// That itself where the frames do not tell.
+const LdcFunction *ldc_location_called(const LdcLocation *location, const LdcFunction *function);
+
 // The location without its callers.
 const LdcLocation *ldc_location_site(const LdcLocation *location);
 

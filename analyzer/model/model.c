@@ -182,6 +182,7 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
         ldc_process_add_stack(process, record);
     } else if (record->kind == LDC_RECORD_PROCESS) {
         process->program = g_intern_string(record->as.process.program);
+        process->version = record->as.process.version;
     } else if (record->kind == LDC_RECORD_RANK) {
         process->rank = (int32_t)record->as.process.rank;
     } else if (record->kind == LDC_RECORD_END) {

@@ -55,7 +55,23 @@ static void retire_kernel(LdcObject *object)
         ldc_binding_drop(kernel->bindings[i]);
     g_clear_pointer(&kernel->bindings, g_free);
     g_clear_pointer(&kernel->sizes, g_free);
+    g_clear_pointer(&kernel->members, g_free);
     g_clear_pointer(&kernel->build, ldc_build_unref);
+}
+
+void ldc_node_clear(void *data)
+{
+    LdcListNode *node = data;
+    g_clear_pointer(&node->work, ldc_record_free);
+    g_clear_pointer(&node->after, g_free);
+    g_clear_pointer(&node->memories, g_ptr_array_unref);
+}
+
+static void clear_list(LdcObject *object)
+{
+    LdcList *list = (LdcList *)object;
+    g_array_unref(list->nodes);
+    ldc_timeline_clear(&list->timeline);
 }
 
 static const struct {
@@ -70,6 +86,7 @@ static const struct {
     [LDC_OBJECT_KERNEL] = {"kernel", NULL, sizeof(LdcKernel), retire_kernel, NULL},
     [LDC_OBJECT_EVENT] = {"event", "an event", sizeof(LdcEvent), retire_event, clear_event},
     [LDC_OBJECT_SAMPLER] = {"sampler", "a sampler", sizeof(LdcObject), NULL, NULL},
+    [LDC_OBJECT_LIST] = {"graph", "a graph", sizeof(LdcList), NULL, clear_list},
 };
 
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle)

@@ -82,6 +82,7 @@ typedef struct {
     // Set by the interface's describe_memory().
     bool is_pinned;         // it is host memory, which the device can reach
     bool is_managed;        // the driver moves it between the host and the device
+    bool is_remappable;     // a list means whichever such memory has the address when it runs
     bool is_unguardable;    // its allocator leaves no room for guard zones
     bool is_out_of_reach;   // the launch that is given it cannot touch it
     bool is_input;          // what a launch writes to it is not copied back
@@ -106,18 +107,51 @@ typedef struct {
     LdcObject object;
     const char *name; // interned
     LdcBuild *build;
-    size_t argument_count;
+    uint64_t *launches;    // the number of the latest launch of its name; the process owns it
+    size_t argument_count; // with its members
     LdcBinding **bindings; // NULL where unset
 
     // Each is NULL unless the trace gives it. The names are interned.
     const char *symbol, *signature; // mangled, and demangled
     uint64_t *sizes;                // of each parameter
 
+    // Its last arguments, which it does not declare.
+    LdcHiddenPointer *members;
+    size_t member_count, changes;
+
     // Set by ldc_kernel_analyze().
     LdcKernelCode *code;            // may be NULL
     const LdcParameter *parameters; // NULL without code
     const char *unanalyzed;         // why its accesses are unknown, or NULL
 } LdcKernel;
+
+// One command of a list.
+typedef struct LdcListNode {
+    LdcRecord *work; // NULL until it has come
+    const LdcLocation *location;
+    bool is_enabled;
+    uint64_t *after; // the indices of the earlier nodes that it follows
+    size_t after_count;
+    GPtrArray *memories; // of LdcMemory: what it named when it was described; or NULL
+
+    // While its list runs.
+    LdcTimeline *timeline;
+    GArray *waits; // of LdcStamp, which are no copies
+    LdcStamp stamp;
+} LdcListNode;
+
+enum { LDC_MAX_NODES = 1 << 18, LDC_MAX_NODE_MEMORIES = 64 };
+
+typedef struct {
+    LdcObject object;
+    GArray *nodes; // of LdcListNode
+    size_t count;  // that it should have; 0 where its commands are not known
+    size_t edges;
+    size_t described; // the nodes that have their work
+    LdcTimeline timeline;
+} LdcList;
+
+void ldc_node_clear(void *node);
 
 // A zeroed object of the kind's own struct and of the base interface, with one hold.
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle);

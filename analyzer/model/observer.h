@@ -59,6 +59,9 @@ typedef struct {
 
     void (*build_failed)(void *data, LdcProcess *process, int64_t time, const LdcBuild *build);
 
+    // The device has stopped a kernel.
+    void (*faulted)(void *data, LdcProcess *process, const LdcRecord *record);
+
     // Events are missing, so what was concluded about the process since then may be wrong.
     void (*doubted)(void *data, LdcProcess *process, int64_t since);
 

@@ -54,6 +54,8 @@ LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
         .program = "",
         .sites = g_hash_table_new(NULL, NULL),
         .former_sites = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free),
+        .launch_counts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .host_functions = g_hash_table_new_full(NULL, NULL, NULL, ldc_object_drop),
         .unseen_gates = g_hash_table_new(NULL, NULL),
         .devices = g_hash_table_new_full(NULL, NULL, NULL, ldc_device_unref),
         .builds = g_hash_table_new_full(NULL, NULL, NULL, ldc_build_unref),
@@ -75,10 +77,11 @@ void ldc_process_close(LdcProcess *process)
     ldc_downloads_clear(&process->downloads);
     g_queue_clear_full(&process->released, ldc_object_drop);
     g_clear_pointer(&process->shared_memory, g_tree_unref);
-    GHashTable **tables[] = {&process->gated,       &process->threads,     &process->objects,
-                             &process->storages,    &process->builds,      &process->devices,
-                             &process->sites,       &process->host_backed, &process->former_sites,
-                             &process->unseen_gates};
+    GHashTable **tables[] = {
+        &process->gated,        &process->threads,       &process->objects,
+        &process->storages,     &process->builds,        &process->devices,
+        &process->sites,        &process->host_backed,   &process->former_sites,
+        &process->unseen_gates, &process->launch_counts, &process->host_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(g_steal_pointer(tables[i]));
     process->thread = NULL;
@@ -225,9 +228,28 @@ bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
            object->handle_epoch == process->handle_epoch;
 }
 
+LdcMemory *ldc_node_find_freed(const LdcProcess *process, const LdcListNode *node, uint64_t address)
+{
+    for (guint i = 0; node->memories && i < node->memories->len; i++) {
+        LdcMemory *memory = node->memories->pdata[i];
+        if (!memory->object.is_retired ||
+            address - memory->object.handle >= ldc_memory_size(memory) ||
+            !ldc_process_is_released(process, &memory->object))
+            continue;
+        const LdcMemory *next = ldc_process_find(process, memory->object.handle, LDC_OBJECT_MEMORY);
+        bool is_remade = next && !next->object.is_retired &&
+                         next->object.created == memory->object.created &&
+                         ldc_memory_size(next) == ldc_memory_size(memory);
+        return is_remade ? NULL : memory;
+    }
+    return NULL;
+}
+
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
 {
-    LdcObject *object = ldc_process_find(call->process, handle, kind);
+    const LdcListNode *node = kind == LDC_OBJECT_MEMORY && call->record ? call->record->node : NULL;
+    LdcObject *object = node ? (LdcObject *)ldc_node_find_freed(call->process, node, handle) : NULL;
+    object = object ? object : ldc_process_find(call->process, handle, kind);
     if (object)
         object->used_at = call->process->calls;
     if (kind == LDC_OBJECT_PROGRAM)
@@ -259,13 +281,26 @@ void ldc_process_release(const LdcCall *call, LdcObject *object)
     }
 }
 
-LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address)
+// The last that begins at or before the address, or NULL.
+static LdcMemory *find_preceding(const LdcProcess *process, uint64_t address)
 {
     GTreeNode *above = g_tree_upper_bound(process->shared_memory, LDC_KEY(address));
     GTreeNode *node =
         above ? g_tree_node_previous(above) : g_tree_node_last(process->shared_memory);
-    LdcMemory *memory = node ? g_tree_node_value(node) : NULL;
+    return node ? g_tree_node_value(node) : NULL;
+}
+
+LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address)
+{
+    LdcMemory *memory = find_preceding(process, address);
     return memory && address - memory->object.handle < ldc_memory_size(memory) ? memory : NULL;
+}
+
+void ldc_process_displace(LdcProcess *process, uint64_t begin, uint64_t end)
+{
+    for (LdcMemory *memory; begin < end && (memory = find_preceding(process, end - 1)) &&
+                            memory->object.handle + ldc_memory_size(memory) > begin;)
+        withdraw(process, &memory->object);
 }
 
 LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory)

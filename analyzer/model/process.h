@@ -36,6 +36,8 @@ typedef struct {
     LdcLastCall resumed;                         // the call that the latest callback interrupted
     size_t depth;                                // of callbacks
     uint64_t program;                            // the handle of the program that a call named last
+    uint64_t described_list; // that its last record gave a node of, whose work comes next; or 0
+    size_t described_node;
     LdcOpenCall calls[LDC_MAX_CALL_DEPTH];
     GPtrArray *in_flight; // of LdcCommand: from `first_in_flight` on, those not retired
     guint first_in_flight;
@@ -44,6 +46,7 @@ typedef struct {
 struct LdcProcess {
     const LdcModelCommon *common;
     uint64_t pid;
+    uint64_t version;    // of its trace's format; 0 until that is known
     int32_t rank;        // in an MPI job; negative where unknown
     const char *program; // interned; "" where unknown
     int64_t start_time, last_time;
@@ -60,6 +63,7 @@ struct LdcProcess {
     bool is_coarse;           // a limit made the order less exact
     bool is_timed;            // it was recorded with --timing
     uint64_t calls;
+    uint64_t list_steps;                        // the nodes and edges of lists that have been run
     uint64_t extension_calls, unfollowed_calls; // those whose effects the model does not know
 
     // Epochs. An object or command notes the epoch in which something was learned of it, and that
@@ -70,12 +74,14 @@ struct LdcProcess {
     uint64_t handle_epoch;   // handles released earlier may stand for new objects
 
     GHashTable *sites, *devices, *builds, *storages, *objects, *threads; // by address or number
-    GHashTable *former_sites; // an unloaded address to a GQueue of its locations for held records
-    GTree *shared_memory;     // live memory that is known by its address
-    GQueue released;          // the latest objects that were released, the oldest first
+    GHashTable *launch_counts; // by interned name; see LdcKernel
+    GHashTable *former_sites;  // an unloaded address to a GQueue of its locations for held records
+    GTree *shared_memory;      // live memory that is known by its address
+    GQueue released;           // the latest objects that were released, the oldest first
     GHashTable *gated; // an unset user event's lane to a GPtrArray of the commands that wait for it
-    GHashTable *unseen_gates; // the unset user events that commands before the trace wait for
-    LdcThread *thread;        // of the current record
+    GHashTable *host_functions; // by token, the LdcEvent of each that has yet to return
+    GHashTable *unseen_gates;   // the unset user events that commands before the trace wait for
+    LdcThread *thread;          // of the current record
     uint64_t queues, objects_made;
     GHashTable *host_backed; // the set of live LdcMemory with LDC_MEMORY_USE_HOST
     LdcDownloads downloads;
@@ -153,6 +159,14 @@ void ldc_process_release(const LdcCall *call, LdcObject *object);
 
 // The live shared memory that holds `address`, or NULL.
 LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address);
+
+// Takes out the live shared memory that overlaps the range, and whose end the trace did not show.
+void ldc_process_displace(LdcProcess *process, uint64_t begin, uint64_t end);
+
+// The memory at this address that the node was given, if that has been freed since; else NULL. It
+// counts as live where the same call has made another of its size in its place.
+LdcMemory *ldc_node_find_freed(const LdcProcess *process, const LdcListNode *node,
+                               uint64_t address);
 
 // The bytes of the memory's storage that may have been written; NULL where that is all of them.
 LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory);

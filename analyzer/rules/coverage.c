@@ -9,7 +9,7 @@ static const unsigned questions_of_inputs =
 
 static const char *const open_questions[] = {
     [LDC_OPEN_BOUNDS] = "an index depends on data, or was too hard to follow",
-    [LDC_OPEN_STORED_POINTER] = ("it uses pointers from a struct or from memory, which no rule "
+    [LDC_OPEN_STORED_POINTER] = ("it uses pointers that it loads from memory, which no rule "
                                  "follows; pass them as parameters"),
     [LDC_OPEN_ALLOCATION] = "a pointer is not known to lie in an allocation that was recorded, so "
                             "its bounds are unknown",
@@ -25,13 +25,13 @@ static const char *const open_questions[] = {
     [LDC_OPEN_NAN] = "it may have made a NaN, which cannot be told from a constant or an older "
                      "one; record with --capture to see each value",
     [LDC_OPEN_INSIDE] = "data decides its barriers, how it uses its own arrays, or whether its "
-                        "work-items race",
+                        "threads race",
     [LDC_OPEN_LENGTH] = "it is too long to simulate to its end, or its kernel has been launched in "
                         "too many ways; 'replay --deep' simulates a capture for longer",
     [LDC_OPEN_LOCAL_SIZE] =
         "the driver chooses its local size, which the kernel depends on; pass one",
     [LDC_OPEN_CODE] = "it has code that the simulator cannot run",
-    [LDC_OPEN_STORES] = "two work-items store to one place, which is a race if their values differ",
+    [LDC_OPEN_STORES] = "two threads store to one place, which is a race if their values differ",
     [LDC_OPEN_INPUTS] = "its inputs could not be recorded, as when they pass --capture-limit",
 };
 

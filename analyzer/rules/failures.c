@@ -136,6 +136,8 @@ static void on_called(void *data, const LdcCall *call)
     if (kind == LDC_FAILURE_STICKY) {
         sticky = ldc_states_get(&call->process->states, &sticky_class);
         *sticky = (StickyError){api, call->status};
+        if (api->wording.is_told_otherwise && api->wording.is_told_otherwise(call))
+            return;
     } else if (report->is_call_explained ||
                (kind == LDC_FAILURE_BUILD && has_log_to_come(call->record))) {
         return;
@@ -146,4 +148,5 @@ static void on_called(void *data, const LdcCall *call)
 static const LdcObserver builds = {.build_failed = on_build_failed}, calls = {.called = on_called};
 
 const LdcRule ldc_rule_build_failure = {"build-failure", LDC_ERROR, &builds};
+const LdcRule ldc_rule_kernel_fault = {"kernel-fault", LDC_ERROR, NULL};
 const LdcRule ldc_rule_api_error = {"api-error", LDC_WARNING, &calls};

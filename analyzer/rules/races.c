@@ -163,9 +163,7 @@ static void on_ready(void *report, LdcCommand *command)
         LdcStorage *storage = access->memory ? access->memory->storage : NULL;
         if (!storage || !access->is_valid || !storage->views)
             continue;
-        // Managed and pinned memory is untracked because the host can change it, but commands on it
-        // can still race.
-        if (storage->is_untracked && !access->memory->is_managed && !access->memory->is_pinned)
+        if (storage->is_untracked && !access->memory->object.api->races_untracked)
             continue;
         check_mappings(&partners, access);
         partners.report->uncompared += !ldc_pending_add(

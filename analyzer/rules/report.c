@@ -54,6 +54,8 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     bool is_launch = command && command->kind == LDC_COMMAND_LAUNCH;
     Key key = key_of(cause);
     report->is_call_explained |= cause->rule->severity == LDC_ERROR;
+    if (is_launch && cause->rule->severity == LDC_ERROR)
+        ((LdcCommand *)command)->launch.has_error = true;
     LdcFinding *finding = g_hash_table_lookup(report->causes, &key);
     if (finding) {
         ldc_finding_repeat(finding, call->process);
@@ -66,6 +68,8 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     tell_pair(report, finding, cause);
     if (is_launch && call->status == 0)
         finding->first = g_strdup(ldc_command_text(command));
+    if (call->is_node && call->node_location)
+        ldc_finding_remark(finding, call->node_location, "the graph's node was made here");
     report->latest = MAX(report->latest, finding->time);
     g_hash_table_insert(report->causes, g_memdup2(&key, sizeof key), finding);
     g_ptr_array_add(report->findings, finding);

@@ -24,8 +24,8 @@ LdcReport *ldc_report_new(LdcModel *model)
             ldc_model_subscribe(model, (*rule)->observer, report);
     }
     for (const LdcApi *const *api = ldc_apis; *api; api++) {
-        if ((*api)->rules)
-            ldc_model_subscribe(model, (*api)->rules, report);
+        for (const LdcObserver *const *rules = (*api)->rules; rules && *rules; rules++)
+            ldc_model_subscribe(model, *rules, report);
     }
     report->libraries = ldc_libraries_new(model);
     report->demotions = ldc_demotions_new(model, report);

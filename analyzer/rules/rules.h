@@ -32,6 +32,7 @@ typedef struct {
     RULE(barrier_divergence) \
     RULE(misaligned_access) \
     RULE(index_overflow) \
+    RULE(kernel_fault) \
     RULE(nan_produced) \
     RULE(leak) \
     RULE(arg_set_twice) \

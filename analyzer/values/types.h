@@ -89,6 +89,7 @@ typedef struct {
     LdcParameterKind kind;
     const char *spelling; // as declared, without "global": "const real*", "local uint*", "float"
     const LdcType *type;  // of the value, or of what is pointed to; never NULL
+    uint32_t place;       // of a pointer within another parameter, as the trace gives it; else 0
     bool is_restrict;
     bool is_const;                       // a pointer to const
     bool image_readable, image_writable; // an image's access qualifier

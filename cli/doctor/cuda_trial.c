@@ -34,11 +34,12 @@ int main(void)
         return 0;
     }
     tell_driver(library);
-    const char *problem = driver_load();
+    const char *problem = driver_load(dlsym);
+    problem = problem ? problem : driver_load_cupti(dlsym);
     Dl_info found;
     if (problem || !dladdr(cuda.cuptiSubscribe, &found))
         printf("-%s\n", problem ? problem : "its file is unknown");
     else
-        printf("+%s\n", found.dli_fname);
+        printf("+%s, for --timing\n", found.dli_fname);
     return 0;
 }

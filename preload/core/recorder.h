@@ -99,12 +99,15 @@ static inline void recorder_count_bytes(size_t bytes)
         recorder_report_bytes(thread);
 }
 
-// EMIT(lent, .handle = 1) writes one event. The fields are evaluated only while tracing is on.
-#define EMIT(name, ...)                                                                         \
-    do {                                                                                        \
-        if (recorder_is_on()) {                                                                 \
-            const struct trace_##name emitted_fields = {__VA_ARGS__};                           \
-            const struct trace_writer emitted_by = recorder_next_event();                       \
-            recorder_count_bytes(recorder.provider->emit_##name(&emitted_by, &emitted_fields)); \
-        }                                                                                       \
+// Writes one event, from a struct of its fields. That is evaluated only while tracing is on.
+#define EMIT_FIELDS(name, fields)                                                              \
+    do {                                                                                       \
+        if (recorder_is_on()) {                                                                \
+            const struct trace_##name *emitted_fields = &(fields);                             \
+            const struct trace_writer emitted_by = recorder_next_event();                      \
+            recorder_count_bytes(recorder.provider->emit_##name(&emitted_by, emitted_fields)); \
+        }                                                                                      \
     } while (0)
+
+// The same from the fields themselves, as in EMIT(lent, .handle = 1).
+#define EMIT(name, ...) EMIT_FIELDS(name, ((const struct trace_##name){__VA_ARGS__}))

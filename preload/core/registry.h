@@ -20,7 +20,7 @@ struct object_class {
     void (*clear)(struct object *object);
 };
 
-enum { REGISTRY_PASSES = 4 };
+enum { REGISTRY_PASSES = 5 };
 
 // The first member of each kind of object.
 struct object {

@@ -94,7 +94,7 @@ static void announce(struct site *site)
     struct module module = {.address = atomic_load(&site->address)};
     if (dl_iterate_phdr(match_module, &module)) {
         const char *name = basename(module.path);
-        static const char *const loaders[] = {"libOpenCL", "libcuda.so", "libcupti.so"};
+        static const char *const loaders[] = {"libOpenCL", "libcuda.so"};
         bool in_loader = strcmp(module.path, libraries_shim_path()) == 0;
         for (size_t i = 0; i < LENGTH(loaders); i++)
             in_loader |= strncmp(name, loaders[i], strlen(loaders[i])) == 0;

@@ -6,7 +6,6 @@
 #include "preload/core/sites.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <unwind.h>
 
 enum { MAX_DEPTH = 24 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
@@ -31,6 +30,8 @@ struct walk {
 
 static struct node root;
 static _Atomic(struct node *) last_nodes;
+// The frames of a new stack lie side by side here, so recognizing it misses the cache less often.
+static struct node nodes[MAX_NODES];
 static atomic_size_t node_count;
 
 static void announce(const struct node *last)
@@ -49,9 +50,10 @@ static struct node *child_of(struct node *parent, size_t place, const void *addr
     struct node *node = parent->children;
     while (node && (node->place != place || node->address != address))
         node = node->sibling;
-    if (node || node_count >= MAX_NODES || !(node = malloc(sizeof *node)))
+    size_t index = node ? MAX_NODES : node_count++;
+    if (index >= MAX_NODES)
         return node;
-    node_count++;
+    node = &nodes[index];
     *node = (struct node){place, address, parent, .sibling = parent->children};
     while (!atomic_compare_exchange_weak(&parent->children, &node->sibling, node)) {
     }

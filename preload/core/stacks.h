@@ -1,4 +1,4 @@
-// Call sites where the program's code is far up the stack, as it is when CUPTI calls the shim.
+// Call sites where the program's code is far up the stack, as it is behind CUDA's runtime.
 #pragma once
 
 // Returns a value that identifies the present stack of return addresses above the driver's, or NULL

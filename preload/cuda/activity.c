@@ -2,6 +2,8 @@
 #include "preload/cuda/activity.h"
 
 #include "preload/core/budget.h"
+#include "preload/core/debug.h"
+#include "preload/process/lookups.h"
 
 #include <stdlib.h>
 
@@ -19,15 +21,34 @@ static struct expected {
 
 static atomic_bool is_on;
 
+static CUpti_SubscriberHandle subscriber;
+
+// The call that the thread is about to make.
+static _Thread_local struct {
+    bool is_set;
+    uint32_t seq;
+} next_call;
+
 void activity_expect(const struct cuda_call *call)
 {
-    if (!is_on || !call->recorded)
+    next_call.is_set = is_on && call->recorded;
+    next_call.seq = call->seq;
+}
+
+// Only CUPTI's callback tells a call's correlation id.
+static void on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                    const void *data)
+{
+    (void)unused, (void)domain, (void)id;
+    uint32_t correlation = ((const CUpti_CallbackData *)data)->correlationId;
+    if (!next_call.is_set)
         return;
-    struct expected *entry = &expected[call->correlation % MAX_EXPECTED];
+    next_call.is_set = false;
+    struct expected *entry = &expected[correlation % MAX_EXPECTED];
     entry->tid = recorder_thread()->writer.tid;
-    entry->seq = call->seq;
+    entry->seq = next_call.seq;
     entry->queued = budget_now();
-    entry->correlation = call->correlation;
+    entry->correlation = correlation;
 }
 
 static void write_times(uint32_t correlation, uint64_t start, uint64_t end)
@@ -71,8 +92,17 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 
 void activity_start(void)
 {
+    const char *trouble = driver_load_cupti(lookups_find);
+    if (!trouble && cuda.cuptiSubscribe(&subscriber, on_call, NULL) != CUPTI_SUCCESS)
+        trouble = "another tool holds CUPTI";
+    if (trouble) {
+        debug_say(DEBUG_WARNINGS, "no times on the device: %s", trouble);
+        return;
+    }
     expected = calloc(MAX_EXPECTED, sizeof *expected);
-    is_on = expected && cuda.cuptiActivityRegisterTimestampCallback(budget_now) == CUPTI_SUCCESS &&
+    is_on = expected &&
+            cuda.cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API) == CUPTI_SUCCESS &&
+            cuda.cuptiActivityRegisterTimestampCallback(budget_now) == CUPTI_SUCCESS &&
             cuda.cuptiActivityRegisterCallbacks(give_buffer, take_buffer) == CUPTI_SUCCESS;
     for (size_t i = 0; is_on && i < LENGTH(kinds); i++)
         cuda.cuptiActivityEnable(kinds[i]);
@@ -91,4 +121,5 @@ void activity_stop(void)
         return;
     for (size_t i = 0; i < LENGTH(kinds); i++)
         cuda.cuptiActivityDisable(kinds[i]);
+    cuda.cuptiUnsubscribe(subscriber);
 }

@@ -1,13 +1,10 @@
-// Follows allocations, and under --guard gives them their zones.
+// Keeps allocations in the registry, and their ranges in trees.
 #include "preload/cuda/allocations.h"
 
+#include "preload/core/isolation.h"
 #include "preload/core/lookup_cache.h"
 #include "preload/core/peek.h"
 #include "preload/core/spans.h"
-#include "preload/cuda/host_copies.h"
-#include "preload/cuda/sampling.h"
-#include "preload/cuda/slots.h"
-#include "preload/cuda/streams.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,25 +12,26 @@
 
 enum { MAX_FREED = 16384 };
 
-// OpenCL's bit for memory that the host changes with no command.
-#define FINE_GRAIN (UINT64_C(1) << 10)
-
-enum place { DEVICE, PITCHED, PINNED, REGISTERED, MANAGED, POOL, NAMED_POOL };
-
 static struct spans live, freed, freed_in_pools;
 
 static void describe(struct object *object, bool restated)
 {
     const struct allocation *allocation = (const struct allocation *)object;
+    if (allocation->name)
+        EMIT(global, .handle = WORD(object->handle), .build = allocation->build,
+             .name = allocation->name);
     EMIT(memory, OBJECT_FIELDS(object, restated), .kind = TRACE_memory_svm,
          .number = allocation->number, .size = allocation->size, .flags = allocation->flags,
          .host = WORD(object->handle));
+    if (allocation->name)
+        EMIT(lent, .handle = WORD(object->handle));
 }
 
 static void clear(struct object *object)
 {
     spans_remove(&live, WORD(object->handle));
     lookup_cache_invalidate();
+    free(((struct allocation *)object)->name);
 }
 
 static const struct object_class allocation_class = {
@@ -73,6 +71,30 @@ static bool is_mapped_by_driver(uint64_t address)
     return is_found;
 }
 
+static bool is_unknown_to_driver(uint64_t address)
+{
+    uint64_t type;
+    return cuda.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
+           CUDA_ERROR_INVALID_VALUE;
+}
+
+uint64_t allocations_ask_kind(uint64_t address)
+{
+    unsigned type = 0, is_managed = 0;
+    cuda.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+    cuda.cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+    return is_managed                   ? TRACE_MEMORY_MANAGED | MEMORY_FINE_GRAIN
+           : type == CU_MEMORYTYPE_HOST ? TRACE_MEMORY_PINNED | MEMORY_FINE_GRAIN
+                                        : 0;
+}
+
+bool allocations_is_pageable(uint64_t address)
+{
+    ISOLATED;
+    uint64_t word;
+    return is_unknown_to_driver(address) && peek_checked(&word, (const void *)address, 1).size;
+}
+
 // A pool never gives its addresses back. Any other freed address may by now be memory that the shim
 // does not follow, so the driver and the kernel are asked.
 uint64_t allocations_find_freed(uint64_t address)
@@ -80,202 +102,91 @@ uint64_t allocations_find_freed(uint64_t address)
     uint64_t base = spans_find(&freed_in_pools, address), word;
     if (base || !(base = spans_find(&freed, address)))
         return base;
-    if (cuda.cuPointerGetAttribute(&word, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
-            CUDA_ERROR_INVALID_VALUE &&
+    ISOLATED;
+    if (is_unknown_to_driver(address) &&
         (!peek_checked(&word, (const void *)address, 1).size || is_mapped_by_driver(address)))
         return base;
     spans_remove(&freed, base);
     return 0;
 }
 
-static void add(const struct cuda_call *call, uint64_t address, size_t size, uint64_t flags,
-                bool has_zones)
+struct allocation *allocations_new(const struct cuda_call *call, uint64_t address, size_t size,
+                                   uint64_t flags)
 {
     struct allocation *allocation =
         size ? contexts_new_object(call, &allocation_class, sizeof *allocation,
                                    (const void *)address)
              : NULL;
-    if (!allocation)
-        return;
-    allocation->number = registry_next_buffer_number();
-    allocation->flags = flags;
-    allocation->size = size;
-    allocation->has_zones = has_zones;
+    if (allocation) {
+        allocation->number = registry_next_buffer_number();
+        allocation->flags = flags;
+        allocation->size = size;
+    }
+    return allocation;
+}
+
+void allocations_add(struct allocation *allocation)
+{
+    uint64_t address = allocation_start(allocation);
+    size_t size = allocation->size;
     spans_clear(&freed, address, size);
     spans_clear(&freed_in_pools, address, size);
     registry_add(&allocation->base.object);
     spans_add(&live, address, size);
 }
 
-// The parameters of all these calls begin with the address or the place to store it, and most then
-// have a size. So one struct serves for all.
-static void allocate(struct cuda_call *call)
+void allocations_remove(uint64_t address)
 {
-    cuMemAlloc_v2_params *parameters = call->parameters;
-    enum place place = call->handler->variant;
-    bool *has_zones = HANDLER_STATE(bool, call);
-    if (place == POOL || place == NAMED_POOL) {
-        CUstream stream = place == POOL
-                              ? ((cuMemAllocAsync_params *)call->parameters)->hStream
-                              : ((cuMemAllocFromPoolAsync_params *)call->parameters)->hStream;
-        if (streams_enter(call, stream))
-            EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_allocate);
-        return;
+    struct object *object = registry_lock((const void *)address, TRACE_object_memory);
+    if (object) {
+        object->references = 0;
+        registry_unlock_and_collect(object);
     }
-    EMIT_CALL(call, call, .arguments = {&parameters->bytesize, place != PITCHED});
-    *has_zones = settings.guards && place == DEVICE && parameters->bytesize - 1 < SIZE_MAX / 2;
-    if (*has_zones)
-        parameters->bytesize += (size_t)2 * ZONE_BYTES;
 }
 
-static void allocated(struct cuda_call *call)
+static bool is_in_range(struct object *object, const void *data)
 {
-    static const uint64_t flags[] = {
-        [DEVICE] = TRACE_MEMORY_DEVICE,
-        [PITCHED] = TRACE_MEMORY_DEVICE,
-        [PINNED] = TRACE_MEMORY_PINNED | FINE_GRAIN,
-        [REGISTERED] = TRACE_MEMORY_PINNED | FINE_GRAIN,
-        [MANAGED] = TRACE_MEMORY_MANAGED | FINE_GRAIN,
-        [POOL] = TRACE_MEMORY_STREAM_ORDERED,
-        [NAMED_POOL] = TRACE_MEMORY_STREAM_ORDERED,
-    };
-    const cuMemAlloc_v2_params *parameters = call->parameters;
-    const cuMemAllocPitch_v2_params *pitched = call->parameters;
-    enum place place = call->handler->variant;
-    bool has_zones = *HANDLER_STATE(bool, call);
-    // What a capture allocates belongs to its graph.
-    if (call->status != CUDA_SUCCESS || (place >= POOL && !call->stream))
-        return;
-    size_t size = place == PITCHED ? *pitched->pPitch * pitched->Height : parameters->bytesize;
-    if (has_zones) {
-        *parameters->dptr += ZONE_BYTES;
-        size -= (size_t)2 * ZONE_BYTES;
-    }
-    add(call, place == REGISTERED ? WORD(parameters->dptr) : *parameters->dptr, size, flags[place],
-        has_zones);
+    const uint64_t *range = data;
+    return object->class == &allocation_class && WORD(object->handle) - range[0] < range[1];
 }
 
-// Remembers a freed allocation, so that a later use of it can be recorded as such. Only the latest
-// are kept, as in the reader of the trace.
-static void remember_freed(const struct allocation *allocation)
+void allocations_remove_range(uint64_t address, size_t size)
+{
+    registry_sweep(is_in_range, (const uint64_t[]){address, size});
+}
+
+static bool is_variable_of(struct object *object, const void *build)
+{
+    const struct allocation *allocation = (const struct allocation *)object;
+    return object->class == &allocation_class && allocation->name &&
+           allocation->build == *(const uint64_t *)build;
+}
+
+void allocations_remove_variables(uint64_t build)
+{
+    registry_sweep(is_variable_of, &build);
+}
+
+// Only the latest are kept, as in the reader of the trace.
+static void remember(struct spans *spans, uint64_t address, size_t size)
 {
     static _Atomic uint64_t addresses[MAX_FREED], count;
-    uint64_t address = WORD(allocation->base.object.handle);
     uint64_t oldest = atomic_exchange(&addresses[count++ % MAX_FREED], address);
     spans_remove(&freed, oldest);
     spans_remove(&freed_in_pools, oldest);
-    if (!(allocation->flags & TRACE_MEMORY_PINNED))
-        spans_add(allocation->flags & TRACE_MEMORY_STREAM_ORDERED ? &freed_in_pools : &freed,
-                  address, allocation->size);
+    spans_add(spans, address, size);
 }
 
-// Before the driver, after which the address may at once be another allocation's.
-static void deallocate(struct cuda_call *call)
+void allocations_note_freed(const struct allocation *allocation)
 {
-    cuMemFreeAsync_params *parameters = call->parameters;
-    uint64_t address = parameters->dptr;
-    struct allocation allocation;
-    bool is_live =
-        allocations_find(address, &allocation) && WORD(allocation.base.object.handle) == address;
-    // The driver refuses to free device memory as the host's.
-    if (is_live && call->handler->variant == PINNED && !(allocation.flags & TRACE_MEMORY_PINNED)) {
-        cuda_call_record(call);
-        return;
-    }
-    if (is_live && allocation.has_zones)
-        parameters->dptr -= ZONE_BYTES;
-    bool is_command = call->handler->variant == POOL && streams_enter(call, parameters->hStream);
-    // The trace may still have an older object at an address that is not followed.
-    if (!is_live && (!address || allocations_find_freed(address) != address) &&
-        call->handler->variant != PINNED) {
-        cuda_call_record(call);
-        return;
-    }
-    struct object *object = registry_lock((const void *)address, TRACE_object_memory);
-    if (is_command) {
-        EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_free,
-                  .objects = {&address, 1});
-    } else if (call->recorded) {
-        EMIT(lent, .handle = address); // to the graph that is being captured
-    } else {
-        *HANDLER_STATE(struct copy_position, call) = host_copies_position(call->context);
-        EMIT_CALL(call, release, .handle = address);
-        call->has_return = is_live && !(allocation.flags & TRACE_MEMORY_STREAM_ORDERED);
-    }
-    if (!object)
-        return;
-    object->references = 0;
-    registry_unlock_and_collect(object);
-    if (is_live && (is_command || call->handler->variant != POOL))
-        remember_freed(&allocation);
+    if (allocation->flags & TRACE_MEMORY_STREAM_ORDERED)
+        remember(&freed_in_pools, allocation_start(allocation), allocation->size);
+    else if (!(allocation->flags & TRACE_MEMORY_PINNED))
+        remember(&freed, allocation_start(allocation), allocation->size);
 }
 
-// Freeing other than stream-ordered memory waits for the device.
-static void deallocated(struct cuda_call *call)
+void allocations_note_of_graph(uint64_t address, size_t size)
 {
-    if (!call->has_return)
-        return;
-    if (call->status == CUDA_SUCCESS)
-        host_copies_complete(*HANDLER_STATE(struct copy_position, call));
-    sampling_collect(true);
+    spans_clear(&freed, address, size);
+    spans_add(&freed_in_pools, address, size);
 }
-
-static void range_queried(struct cuda_call *call)
-{
-    const cuMemGetAddressRange_v2_params *parameters = call->parameters;
-    struct allocation allocation;
-    if (call->status != CUDA_SUCCESS || !allocations_find(parameters->dptr, &allocation) ||
-        !allocation.has_zones)
-        return;
-    if (parameters->pbase)
-        *parameters->pbase = WORD(allocation.base.object.handle);
-    if (parameters->psize)
-        *parameters->psize = allocation.size;
-}
-
-// Another process may write it from now on.
-static void exported(struct cuda_call *call)
-{
-    const cuIpcGetMemHandle_params *parameters = call->parameters;
-    struct allocation *allocation =
-        registry_lock((const void *)parameters->dptr, TRACE_object_memory);
-    if (!allocation)
-        return;
-    allocation->flags |= FINE_GRAIN;
-    EMIT_CALL(call, command, .kind = TRACE_command_opaque, .objects = {&parameters->dptr, 1});
-    registry_unlock(&allocation->base.object);
-}
-
-// An IPC handle leads to the start of the front zone, assuming that the process which made it also
-// runs under --guard.
-static void imported(struct cuda_call *call)
-{
-    if (settings.guards && call->status == CUDA_SUCCESS)
-        *((cuIpcOpenMemHandle_v2_params *)call->parameters)->pdptr += ZONE_BYTES;
-}
-
-static void close_import(struct cuda_call *call)
-{
-    if (settings.guards)
-        ((cuIpcCloseMemHandle_params *)call->parameters)->dptr -= ZONE_BYTES;
-}
-
-const struct handler allocation_handlers[] = {
-    {"cuMemAlloc_v2", allocate, allocated, DEVICE},
-    {"cuMemAllocPitch_v2", allocate, allocated, PITCHED},
-    {"cuMemAllocManaged", allocate, allocated, MANAGED},
-    {"cuMemAllocHost_v2", allocate, allocated, PINNED},
-    {"cuMemHostAlloc", allocate, allocated, PINNED},
-    {"cuMemHostRegister_v2", allocate, allocated, REGISTERED},
-    {"cuMemAllocAsync", allocate, allocated, POOL},
-    {"cuMemAllocFromPoolAsync", allocate, allocated, NAMED_POOL},
-    {"cuMemFree_v2", deallocate, deallocated, DEVICE},
-    {"cuMemFreeHost", deallocate, deallocated, PINNED},
-    {"cuMemHostUnregister", deallocate, deallocated, PINNED},
-    {"cuMemFreeAsync", deallocate, deallocated, POOL},
-    {"cuMemGetAddressRange_v2", NULL, range_queried, 0},
-    {"cuIpcGetMemHandle", exported, NULL, 0},
-    {"cuIpcOpenMemHandle*", NULL, imported, 0},
-    {"cuIpcCloseMemHandle", close_import, NULL, 0},
-    {0},
-};

@@ -1,8 +1,61 @@
 // Describes contexts, and ends what lives in them.
 #include "preload/cuda/contexts.h"
+#include "preload/core/isolation.h"
 
 #include <pthread.h>
 #include <stdio.h>
+
+enum { MAX_DEVICES = 64, MAX_GREEN = 256 };
+
+static _Atomic(CUcontext) primaries[MAX_DEVICES];
+
+// The latest ones.
+static struct {
+    _Atomic(const void *) handle;
+    _Atomic(CUcontext) primary;
+} greens[MAX_GREEN];
+static atomic_size_t green_count;
+
+void contexts_note_primary(CUdevice device, CUcontext handle)
+{
+    if (device >= 0 && device < MAX_DEVICES)
+        primaries[device] = handle;
+}
+
+CUcontext contexts_primary(CUdevice device)
+{
+    return device >= 0 && device < MAX_DEVICES ? primaries[device] : NULL;
+}
+
+void contexts_note_green(const void *handle, CUcontext primary)
+{
+    size_t index = green_count++ % MAX_GREEN;
+    greens[index].primary = primary;
+    greens[index].handle = handle;
+}
+
+CUcontext contexts_of_green(const void *handle)
+{
+    for (size_t count = green_count, age = 1; handle && age <= count && age <= MAX_GREEN; age++) {
+        if (greens[(count - age) % MAX_GREEN].handle == handle)
+            return greens[(count - age) % MAX_GREEN].primary;
+    }
+    return NULL;
+}
+
+bool contexts_have_green(void)
+{
+    return green_count > 0;
+}
+
+void contexts_find_current(struct cuda_call *call)
+{
+    cuda.cuCtxGetCurrent(&call->context);
+    CUcontext primary = contexts_of_green(call->context);
+    call->is_current = call->context && !primary;
+    if (primary)
+        call->context = primary;
+}
 
 static void describe(struct object *object, bool restated)
 {
@@ -40,6 +93,10 @@ static void add(CUcontext handle)
                               context->device);
     cuda.cuDeviceGetAttribute(&context->processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                               context->device);
+    int reaches_pageable = false;
+    cuda.cuDeviceGetAttribute(&reaches_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                              context->device);
+    context->reaches_pageable = reaches_pageable;
     context->architecture = 10 * major + minor;
     snprintf(context->version, sizeof context->version, "sm_%d", context->architecture);
     registry_add(&context->base.object);
@@ -51,6 +108,7 @@ const struct context *contexts_use(CUcontext handle)
     const struct context *context = find(handle);
     if (context || !handle)
         return context;
+    ISOLATED;
     pthread_mutex_lock(&mutex);
     if (!find(handle))
         add(handle);

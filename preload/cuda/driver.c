@@ -9,7 +9,7 @@
 struct cuda_driver cuda;
 
 // Two copies in one process would fight over the driver, so one that the program has loaded wins.
-static void *find_loaded_cupti(void)
+void *driver_find_cupti(void)
 {
     void *library = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
     return library ? library : dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);
@@ -19,7 +19,7 @@ static void *open_cupti(int driver_version)
 {
     static const char *const folders[] = {"", CUPTI_FOLDER "/", "/usr/local/cuda/lib64/",
                                           "/usr/local/cuda/extras/CUPTI/lib64/"};
-    void *library = find_loaded_cupti();
+    void *library = driver_find_cupti();
     for (int major = driver_version / 1000; major >= 12; major--) {
         for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++) {
             char path[sizeof CUPTI_FOLDER + 64];
@@ -30,23 +30,22 @@ static void *open_cupti(int driver_version)
     return library;
 }
 
-void *driver_find_in_cupti(const char *name)
-{
-    void *library = find_loaded_cupti();
-    return library ? dlsym(library, name) : NULL;
-}
+#define LOAD(name) is_whole &= library && (cuda.name = find(library, TEXT(name)));
 
-const char *driver_load(void)
+const char *driver_load(driver_lookup *find)
 {
     bool is_whole = true;
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-#define LOAD(name) is_whole &= library && (cuda.name = dlsym(library, TEXT(name)));
+    void *library = dlopen(DRIVER_FILE, RTLD_LAZY | RTLD_NOLOAD);
     DRIVER_FUNCTIONS(LOAD)
-    if (!is_whole)
-        return "the CUDA driver is older than 12.4";
+    return is_whole ? NULL : "the CUDA driver is older than 12.4";
+}
+
+const char *driver_load_cupti(driver_lookup *find)
+{
+    bool is_whole = true;
     int version = CUDA_VERSION;
     cuda.cuDriverGetVersion(&version);
-    library = open_cupti(version);
+    void *library = open_cupti(version);
     CUPTI_FUNCTIONS(LOAD)
     return is_whole ? NULL : "libcupti was not found; add its folder to LD_LIBRARY_PATH";
 }

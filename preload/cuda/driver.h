@@ -5,18 +5,27 @@
 #include <cupti.h>
 #include <stdbool.h>
 
+#define DRIVER_FILE "libcuda.so.1"
+
 // clang-format off
 #define DRIVER_FUNCTIONS(F) \
-    F(cuCtxGetDevice) F(cuDeviceGetAttribute) F(cuDeviceGetName) F(cuDriverGetVersion) \
-    F(cuFuncGetModule) F(cuFuncGetName) F(cuFuncGetParamInfo) F(cuKernelGetName) \
-    F(cuKernelGetParamInfo) F(cuLaunchKernel) F(cuMemAlloc) F(cuMemcpyDtoHAsync) \
-    F(cuMemHostGetDevicePointer) F(cuMemHostRegister) F(cuMemsetD8Async) F(cuModuleGetFunction) \
-    F(cuModuleLoadData) F(cuPointerGetAttribute) F(cuStreamIsCapturing) F(cuStreamSynchronize)
+    F(cuCtxGetCurrent) F(cuCtxGetDevice) F(cuDeviceGetAttribute) F(cuDeviceGetName) \
+    F(cuDevicePrimaryCtxGetState) F(cuDriverGetVersion) F(cuFuncGetModule) F(cuFuncGetName) \
+    F(cuFuncGetParamInfo) F(cuGraphChildGraphNodeGetGraph) F(cuGraphEventRecordNodeGetEvent) \
+    F(cuGraphEventWaitNodeGetEvent) F(cuGraphGetEdges_v2) F(cuGraphGetNodes) \
+    F(cuGraphKernelNodeGetAttribute) F(cuGraphKernelNodeGetParams) \
+    F(cuGraphMemAllocNodeGetParams) F(cuGraphMemcpyNodeGetParams) F(cuGraphMemFreeNodeGetParams) \
+    F(cuGraphMemsetNodeGetParams) F(cuGraphNodeGetType) F(cuKernelGetName) \
+    F(cuKernelGetParamInfo) F(cuLibraryGetKernelCount) \
+    F(cuLaunchKernel) F(cuMemAlloc) F(cuMemcpyDtoHAsync) \
+    F(cuMemGetAddressRange) F(cuMemHostGetDevicePointer) F(cuMemHostRegister) F(cuMemsetD8Async) \
+    F(cuModuleGetFunction) F(cuModuleLoadData) F(cuPointerGetAttribute) \
+    F(cuStreamGetCaptureInfo_v3) F(cuStreamIsCapturing) F(cuStreamSynchronize)
 #define CUPTI_FUNCTIONS(F) \
     F(cuptiActivityDisable) F(cuptiActivityEnable) F(cuptiActivityFlushAll) \
     F(cuptiActivityGetNextRecord) F(cuptiActivityRegisterCallbacks) \
-    F(cuptiActivityRegisterTimestampCallback) F(cuptiEnableCallback) F(cuptiGetResultString) \
-    F(cuptiSubscribe) F(cuptiUnsubscribe)
+    F(cuptiActivityRegisterTimestampCallback) F(cuptiEnableDomain) F(cuptiSubscribe) \
+    F(cuptiUnsubscribe)
 // clang-format on
 
 #define FUNCTION_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -25,8 +34,12 @@ extern struct cuda_driver {
     CUPTI_FUNCTIONS(FUNCTION_POINTER)
 } cuda;
 
-// Returns NULL, or why CUDA cannot be recorded.
-const char *driver_load(void);
+// A dlsym() that wraps nothing.
+typedef void *driver_lookup(void *library, const char *name);
 
-// A function of the CUPTI that is loaded, or NULL.
-void *driver_find_in_cupti(const char *name);
+// Both return NULL, or what is missing. The second comes after the first.
+const char *driver_load(driver_lookup *find);
+const char *driver_load_cupti(driver_lookup *find);
+
+// The handle of a CUPTI that is loaded already, or NULL.
+void *driver_find_cupti(void);

@@ -3,11 +3,7 @@
 
 #include "tracepoints/fat_binary.h"
 
-#include <elf.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { MAX_PTX_BYTES = 4 << 20, MAX_IMAGE_BYTES = 48 << 20 };
 
 #define WRAPPER_MAGIC UINT32_C(0x466243b1)
 
@@ -16,38 +12,49 @@ struct wrapper {
     const void *image;
 };
 
-static size_t measure_cubin(const void *image)
+size_t images_measure_cubin(const void *image)
 {
     Elf64_Ehdr header;
+    if (strncmp(image, ELFMAG, SELFMAG) != 0)
+        return 0;
     memcpy(&header, image, sizeof header);
     size_t sections = header.e_shoff + (size_t)header.e_shnum * header.e_shentsize;
     size_t segments = header.e_phoff + (size_t)header.e_phnum * header.e_phentsize;
     return sections > segments ? sections : segments;
 }
 
-// As a fat binary of that one entry.
-static void add_best_ptx(struct build *build, const char *image, struct trace_fat_header header,
-                         int architecture)
+static bool has_ptx(const char *cubin, size_t size)
 {
-    const char *best = NULL, *end = image + header.header_size + header.size;
-    struct trace_fat_entry entry, chosen = {0};
-    for (const char *at = image + header.header_size; (size_t)(end - at) >= sizeof entry;
-         at += entry.header_size + entry.size) {
-        memcpy(&entry, at, sizeof entry);
-        if (entry.header_size < sizeof entry || entry.header_size + entry.size > (size_t)(end - at))
-            break;
-        if (entry.kind == TRACE_FAT_KIND_PTX && entry.architecture <= (uint32_t)architecture &&
-            entry.architecture >= chosen.architecture) {
-            best = at;
-            chosen = entry;
-        }
-    }
+    return trace_elf_find(cubin, size, TRACE_PTX_SECTION).sh_size > 0;
+}
+
+// A compressed cubin is not opened here.
+static bool may_hold_ptx(const struct trace_fat_choice *choice)
+{
+    const struct trace_fat_entry *entry = &choice->entry;
+    return entry->kind == TRACE_FAT_KIND_PTX || entry->flags & TRACE_FAT_DEBUG ||
+           (!(entry->flags & (TRACE_FAT_LZ4 | TRACE_FAT_ZSTD)) &&
+            has_ptx(choice->start + entry->header_size, entry->size));
+}
+
+// As a fat binary of that one entry.
+static void add_entry(struct build *build, const char *image, struct trace_fat_header header,
+                      int architecture)
+{
+    const char *forced = getenv("CUDA_FORCE_PTX_JIT");
+    size_t size = header.header_size + header.size;
+    struct trace_fat_choice choice =
+        forced && *forced == '1'
+            ? trace_fat_find(image, size, TRACE_FAT_KIND_PTX, (unsigned)architecture, 0)
+            : trace_fat_choose(image, size, (unsigned)architecture);
     header.header_size = sizeof header;
-    header.size = chosen.header_size + chosen.size;
-    char *copy = best && header.size <= MAX_PTX_BYTES ? malloc(sizeof header + header.size) : NULL;
+    header.size = choice.entry.header_size + choice.entry.size;
+    char *copy = choice.start && header.size <= MAX_PTX_BYTES && may_hold_ptx(&choice)
+                     ? malloc(sizeof header + header.size)
+                     : NULL;
     if (!copy)
         return;
-    memcpy(mempcpy(copy, &header, sizeof header), best, header.size);
+    memcpy(mempcpy(copy, &header, sizeof header), choice.start, header.size);
     build_add_binary(build, copy, sizeof header + header.size);
     free(copy);
 }
@@ -60,12 +67,14 @@ void images_add(struct build *build, const void *image, int architecture, bool i
         image = ((const struct wrapper *)image)->image;
         memcpy(&header, image, sizeof header);
     }
-    bool is_fat = header.magic == TRACE_FAT_MAGIC, is_cubin = memcmp(image, ELFMAG, SELFMAG) == 0;
-    size_t size = is_fat     ? header.header_size + header.size
-                  : is_cubin ? measure_cubin(image)
-                             : strlen(image);
-    if (is_whole ? size <= MAX_IMAGE_BYTES : !is_fat && !is_cubin && size <= MAX_PTX_BYTES)
+    bool is_fat = header.magic == TRACE_FAT_MAGIC;
+    size_t cubin_size = images_measure_cubin(image);
+    size_t size = is_fat       ? header.header_size + header.size
+                  : cubin_size ? cubin_size
+                               : strlen(image);
+    if (is_whole ? size <= MAX_IMAGE_BYTES
+                 : !is_fat && size <= MAX_PTX_BYTES && (!cubin_size || has_ptx(image, size)))
         build_add_binary(build, image, size);
     else if (is_fat)
-        add_best_ptx(build, image, header, architecture);
+        add_entry(build, image, header, architecture);
 }

@@ -1,7 +1,10 @@
 // Keeps each module's code from its loading, and writes it when one of its kernels is launched.
 #include "preload/cuda/modules.h"
 
+#include "preload/core/isolation.h"
 #include "preload/core/lookup_cache.h"
+#include "preload/cuda/allocations.h"
+#include "preload/cuda/compilers.h"
 #include "preload/cuda/images.h"
 #include "preload/cuda/symbols.h"
 
@@ -64,10 +67,13 @@ static int architecture_of(CUcontext handle)
 
 static void add_module(const struct cuda_call *call, const void *image)
 {
-    const void *handle = **(void ***)call->parameters;
+    const void *handle = *ARGUMENT(void **, call, 0);
     struct build *build = build_new(call->site, TRACE_origin_module);
+    char *ptx = image ? compilers_find_ptx(image) : NULL;
     if (build && image)
-        images_add(build, image, architecture_of(call->context), settings.captures.count > 0);
+        images_add(build, ptx ? ptx : image, architecture_of(call->context),
+                   settings.captures.count > 0);
+    free(ptx);
     pthread_mutex_lock(&mutex);
     add_locked((struct member){.handle = handle, .module = handle, .build = build});
     pthread_mutex_unlock(&mutex);
@@ -77,14 +83,14 @@ static void add_module(const struct cuda_call *call, const void *image)
 static void loaded(struct cuda_call *call)
 {
     if (call->status == CUDA_SUCCESS)
-        add_module(call, ((const cuModuleLoadData_params *)call->parameters)->image);
+        add_module(call, ARGUMENT(const void *, call, 1));
 }
 
 static void loaded_from_file(struct cuda_call *call)
 {
     if (call->status != CUDA_SUCCESS)
         return;
-    int file = open(((const cuModuleLoad_params *)call->parameters)->fname, O_RDONLY | O_CLOEXEC);
+    int file = open(ARGUMENT(const char *, call, 1), O_RDONLY | O_CLOEXEC);
     struct stat status;
     // With zeros after it, as PTX needs.
     char *image =
@@ -96,16 +102,65 @@ static void loaded_from_file(struct cuda_call *call)
         close(file);
 }
 
+static void derive(const void *const *handles, size_t count, const void *from)
+{
+    pthread_mutex_lock(&mutex);
+    const struct member *origin = find_locked(from);
+    const void *module = origin ? origin->module : NULL;
+    for (size_t i = 0; module && i < count; i++)
+        add_locked((struct member){.handle = handles[i], .module = module});
+    pthread_mutex_unlock(&mutex);
+}
+
 // The place for the new handle, and then the handle that it comes from.
 static void derived(struct cuda_call *call)
 {
-    const cuKernelGetFunction_params *parameters = call->parameters;
+    if (call->status == CUDA_SUCCESS)
+        derive(ARGUMENT(const void **, call, 0), 1, ARGUMENT(const void *, call, 1));
+}
+
+static void enumerated(struct cuda_call *call)
+{
+    unsigned count = 0, room = ARGUMENT(unsigned, call, 1);
+    if (call->status == CUDA_SUCCESS &&
+        !cuda.cuLibraryGetKernelCount(&count, ARGUMENT(CUlibrary, call, 2)))
+        derive(ARGUMENT(const void **, call, 0), count < room ? count : room,
+               ARGUMENT(const void *, call, 2));
+}
+
+// 0 where the module is not known.
+static uint64_t build_number_of(const void *handle)
+{
     pthread_mutex_lock(&mutex);
-    const struct member *origin =
-        call->status == CUDA_SUCCESS ? find_locked(parameters->kernel) : NULL;
-    if (origin)
-        add_locked((struct member){.handle = *parameters->pFunc, .module = origin->module});
+    const struct member *member = find_locked(handle);
+    member = member ? find_locked(member->module) : NULL;
+    uint64_t number = member && member->build ? member->build->number : 0;
     pthread_mutex_unlock(&mutex);
+    return number;
+}
+
+// A variable is followed from when the program first asks for its address. Its first value is not
+// recorded.
+static void variable_found(struct cuda_call *call)
+{
+    CUresult (*find)(uint64_t *, size_t *, uint64_t, uint64_t) = call->real;
+    uint64_t address;
+    size_t size;
+    // The program may ask for only one of the two.
+    if (call->status != CUDA_SUCCESS || find(&address, &size, call->words[2], call->words[3]) ||
+        allocations_find_start(address))
+        return;
+    struct allocation *variable =
+        allocations_new(call, address, size,
+                        TRACE_MEMORY_VARIABLE | MEMORY_FINE_GRAIN |
+                            (call->handler->variant ? TRACE_MEMORY_MANAGED : 0));
+    if (!variable ||
+        !(variable->name = strndup(ARGUMENT(const char *, call, 3), TRACE_TEXT_CHUNK))) {
+        free(variable);
+        return;
+    }
+    variable->build = build_number_of(ARGUMENT(const void *, call, 2));
+    allocations_add(variable);
 }
 
 static void describe(struct object *object, bool restated)
@@ -140,7 +195,8 @@ static bool is_of_module(struct object *object, const void *module)
 
 static void unload(struct cuda_call *call)
 {
-    const void *handle = *(void **)call->parameters;
+    const void *handle = ARGUMENT(const void *, call, 0);
+    allocations_remove_variables(build_number_of(handle));
     struct member *member, *next;
     pthread_mutex_lock(&mutex);
     HASH_ITER(hh, members, member, next)
@@ -163,6 +219,8 @@ static void attach_build(struct kernel *kernel, const struct cuda_call *call, bo
     if (!member || !context || !(member = find_locked(kernel->module = member->module)))
         return;
     struct build *build = kernel->build = build_ref(member->build);
+    kernel->has_code = build && build->texts;
+    kernel->reaches_pageable = context->reaches_pageable;
     if (build && !build->device) {
         build->device = context_device(context);
         build_describe(build);
@@ -206,8 +264,9 @@ static void *find_kernel(uint64_t handle)
 const struct kernel *modules_use_kernel(const struct cuda_call *call, CUfunction handle)
 {
     const struct kernel *kernel = lookup_cached(WORD(handle), find_kernel);
-    if (kernel || !handle)
+    if (kernel || !handle || !call->context)
         return kernel;
+    ISOLATED;
     pthread_mutex_lock(&mutex);
     if (!find_kernel(WORD(handle)))
         add_kernel(call, handle);
@@ -223,6 +282,10 @@ const struct handler module_handlers[] = {
     {"cuLibraryGetKernel", NULL, derived, 0},
     {"cuLibraryGetModule", NULL, derived, 0},
     {"cuKernelGetFunction", NULL, derived, 0},
+    {"cuLibraryEnumerateKernels", NULL, enumerated, 0},
+    {"cuModuleGetGlobal_v2", NULL, variable_found, false},
+    {"cuLibraryGetGlobal", NULL, variable_found, false},
+    {"cuLibraryGetManaged", NULL, variable_found, true},
     {"cuModuleUnload", unload, NULL, 0},
     {"cuLibraryUnload", unload, NULL, 0},
     {0},

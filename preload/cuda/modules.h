@@ -16,6 +16,8 @@ struct kernel {
     char *symbol;
     const void *module;
     struct build *build;
+    bool has_code;         // the trace has its module's image
+    bool reaches_pageable; // as its context
     uint32_t count;
     struct parameter parameters[];
 };

@@ -1,6 +1,7 @@
 // Makes streams, names the default ones, and follows captures.
 #include "preload/cuda/streams.h"
 
+#include "preload/core/isolation.h"
 #include "preload/core/lookup_cache.h"
 
 static atomic_int captures;
@@ -55,12 +56,27 @@ static void add(const struct cuda_call *call, const void *handle, uint64_t prope
     registry_add(&stream->base.object);
 }
 
+// `variant` is the index of the flags.
 void streams_created(struct cuda_call *call)
 {
-    const cuStreamCreate_params *parameters = call->parameters;
     if (call->status == CUDA_SUCCESS)
-        add(call, *parameters->phStream,
-            parameters->Flags & CU_STREAM_NON_BLOCKING ? 0 : TRACE_QUEUE_JOINS_LEGACY);
+        add(call, *ARGUMENT(CUstream *, call, 0),
+            call->words[call->handler->variant] & CU_STREAM_NON_BLOCKING
+                ? 0
+                : TRACE_QUEUE_JOINS_LEGACY);
+}
+
+void streams_created_green(struct cuda_call *call)
+{
+    CUcontext primary = contexts_of_green(ARGUMENT(const void *, call, 1));
+    if (call->status == CUDA_SUCCESS && primary &&
+        (call->context == primary || contexts_know(primary))) {
+        call->context = primary;
+        streams_created(call);
+    } else if (call->status == CUDA_SUCCESS) {
+        // The trace may have a destroyed stream with this handle.
+        EMIT(lent, .handle = WORD(*ARGUMENT(CUstream *, call, 0)));
+    }
 }
 
 CUstream streams_explicit(const struct cuda_call *call, CUstream stream)
@@ -82,7 +98,10 @@ static const void *name_default(const struct cuda_call *call, bool is_per_thread
         thread = ++threads;
     const void *handle =
         (const void *)((WORD(call->context) + 1) ^ (is_per_thread ? thread << 48 : 0));
-    if (streams_find(handle) || !contexts_use(call->context))
+    if (streams_find(handle))
+        return handle;
+    ISOLATED;
+    if (!contexts_use(call->context))
         return handle;
     lock_take(&lock);
     if (!streams_find(handle))
@@ -106,11 +125,14 @@ bool streams_enter(struct cuda_call *call, CUstream stream)
     if (streams_any_capture() && stream != CU_STREAM_LEGACY)
         cuda.cuStreamIsCapturing(stream, &status);
     if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+        call->captured = stream;
         cuda_call_record(call);
         return false;
     }
     call->stream = is_default ? name_default(call, stream == CU_STREAM_PER_THREAD) : stream;
     struct stream *known = streams_find(call->stream);
+    if (known && !call->context)
+        call->context = known->base.context;
     if (known && known->user != recorder_thread())
         known->is_shared |= atomic_exchange(&known->user, recorder_thread()) != NULL;
     if (known && known->is_shared) {

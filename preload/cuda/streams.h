@@ -22,7 +22,8 @@ struct stream *streams_find(const void *handle);
 size_t streams_count(void);
 
 // Sets the call's `stream` to the trace's handle for it. Returns false, having recorded a plain
-// call, where the stream is being captured, and so the call enqueues nothing.
+// call, where the stream is being captured, and so the call enqueues nothing. A call with no
+// context gets the stream's.
 bool streams_enter(struct cuda_call *call, CUstream stream);
 
 // Replaces stream 0 with CU_STREAM_LEGACY or CU_STREAM_PER_THREAD, whichever it means in this call.
@@ -41,6 +42,7 @@ bool streams_any_capture(void);
 
 // Steps of the handlers in order.c.
 void streams_created(struct cuda_call *call);
+void streams_created_green(struct cuda_call *call);
 void streams_begin_capture(struct cuda_call *call);
 void streams_began_capture(struct cuda_call *call);
 void streams_ended_capture(struct cuda_call *call);

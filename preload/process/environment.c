@@ -5,6 +5,7 @@
 #include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
 #include "preload/core/status.h"
+#include "preload/process/lookups.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -111,14 +112,14 @@ void environment_set(const char *name, const char *value)
 }
 
 // A library that is opened with RTLD_DEEPBIND calls libc's getenv() and not the shim's. So the
-// variables that an OpenCL loader or a CUDA driver reads must be put into the real environment.
+// variable that an OpenCL loader reads must be put into the real environment.
 __attribute__((noinline)) static void reveal(void)
 {
     ISOLATED;
+    lookups_expect_deep_binding();
     for (char *entry = hidden; *entry; entry += strlen(entry) + 1) {
         char *name = strndup(entry, strcspn(entry, "="));
-        if (name &&
-            (strcmp(name, "OPENCL_LAYERS") == 0 || strcmp(name, "CUDA_INJECTION64_PATH") == 0))
+        if (name && strcmp(name, "OPENCL_LAYERS") == 0)
             setenv(name, entry + strlen(name) + 1, 0);
         free(name);
     }

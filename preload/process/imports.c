@@ -12,6 +12,9 @@ struct request {
     const struct import *imports;
     size_t count;
     bool drops_destructors;
+    bool is_path;       // `library` is a whole one
+    const void *former; // with a path
+    bool has_changed;
 };
 
 // glibc has already added the load address to the tags that are addresses.
@@ -22,7 +25,19 @@ static uintptr_t value_of(const ElfW(Dyn) * dynamic, ElfW(Sxword) tag)
     return dynamic->d_tag == tag ? dynamic->d_un.d_ptr : 0;
 }
 
-static void rewrite(const struct request *request, uintptr_t bias, const ElfW(Dyn) * dynamic,
+// The relative relocations come first, and are most of them.
+static size_t first_with_symbol(const ElfW(Dyn) * dynamic, ElfW(Sxword) list_tag)
+{
+    return list_tag == DT_RELA ? value_of(dynamic, DT_RELACOUNT) : 0;
+}
+
+static bool is_in_offset_table(const ElfW(Rela) * relocation)
+{
+    uint64_t type = ELF64_R_TYPE(relocation->r_info);
+    return type != R_X86_64_64 && type != R_AARCH64_ABS64;
+}
+
+static void rewrite(struct request *request, uintptr_t bias, const ElfW(Dyn) * dynamic,
                     ElfW(Sxword) list_tag, ElfW(Sxword) size_tag)
 {
     const ElfW(Sym) *symbols = (const void *)value_of(dynamic, DT_SYMTAB);
@@ -31,12 +46,16 @@ static void rewrite(const struct request *request, uintptr_t bias, const ElfW(Dy
     if (!symbols || !names || !list)
         return;
     size_t count = request->count ? value_of(dynamic, size_tag) / sizeof *list : 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = first_with_symbol(dynamic, list_tag); i < count; i++) {
         const char *name = names + symbols[ELF64_R_SYM(list[i].r_info)].st_name;
+        void **place = (void **)(bias + list[i].r_offset);
         for (size_t j = 0; j < request->count; j++) {
-            if (strcmp(name, request->imports[j].name) == 0)
-                __atomic_store_n((void **)(bias + list[i].r_offset),
-                                 request->imports[j].replacement, __ATOMIC_RELEASE);
+            if (strcmp(name, request->imports[j].name) != 0 ||
+                *place == request->imports[j].replacement ||
+                (request->is_path && !is_in_offset_table(&list[i]) && *place != request->former))
+                continue;
+            __atomic_store_n(place, request->imports[j].replacement, __ATOMIC_RELEASE);
+            request->has_changed = true;
         }
     }
 }
@@ -44,8 +63,10 @@ static void rewrite(const struct request *request, uintptr_t bias, const ElfW(Dy
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    const struct request *request = data;
-    if (strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) != 0)
+    struct request *request = data;
+    if (request->is_path
+            ? strcmp(info->dlpi_name, request->library) != 0
+            : strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) != 0)
         return 0;
     ElfW(Dyn) *dynamic = NULL;
     uintptr_t page_mask = -(uintptr_t)getpagesize(), read_only = 0, read_only_end = 0;
@@ -72,11 +93,80 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     return 1;
 }
 
+struct listing {
+    import_taker *take;
+    void *data;
+    size_t index;
+};
+
+static void list(const struct listing *listing, const char *path, const ElfW(Dyn) * dynamic,
+                 ElfW(Sxword) list_tag, ElfW(Sxword) size_tag)
+{
+    const ElfW(Sym) *symbols = (const void *)value_of(dynamic, DT_SYMTAB);
+    const char *names = (const char *)value_of(dynamic, DT_STRTAB);
+    const ElfW(Rela) *relocations = (const void *)value_of(dynamic, list_tag);
+    size_t count = symbols && relocations ? value_of(dynamic, size_tag) / sizeof *relocations : 0;
+    for (size_t i = first_with_symbol(dynamic, list_tag); i < count; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)
+            listing->take(listing->index, path, names + symbol->st_name, listing->data);
+    }
+}
+
+static int list_library(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct listing *listing = data;
+    for (size_t i = 0; listing->take && i < info->dlpi_phnum; i++) {
+        // In a dynamic section that cannot be written, as the vDSO's, addresses are still relative.
+        if (info->dlpi_phdr[i].p_type != PT_DYNAMIC || !(info->dlpi_phdr[i].p_flags & PF_W))
+            continue;
+        const ElfW(Dyn) *dynamic = (const void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+        list(listing, info->dlpi_name, dynamic, DT_JMPREL, DT_PLTRELSZ);
+        list(listing, info->dlpi_name, dynamic, DT_RELA, DT_RELASZ);
+    }
+    listing->index++;
+    return 0;
+}
+
+void imports_list(import_taker *take, void *data)
+{
+    dl_iterate_phdr(list_library, &(struct listing){take, data, 0});
+}
+
+size_t imports_count_libraries(void)
+{
+    struct listing listing = {0};
+    dl_iterate_phdr(list_library, &listing);
+    return listing.index;
+}
+
+static int read_loads(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    (void)size;
+    *(unsigned long long *)loads = info->dlpi_adds;
+    return 1;
+}
+
+unsigned long long imports_count_loads(void)
+{
+    unsigned long long loads = 0;
+    dl_iterate_phdr(read_loads, &loads);
+    return loads;
+}
+
+bool imports_redirect_in(const char *path, const struct import *import, const void *former)
+{
+    struct request request = {path, import, 1, .is_path = true, .former = former};
+    dl_iterate_phdr(visit, &request);
+    return request.has_changed;
+}
+
 // Two threads must not change the protection of the same pages at once. dl_iterate_phdr() prevents
 // that, as it holds the dynamic linker's lock.
 bool imports_redirect(const char *library, const struct import *imports, size_t count)
 {
-    return dl_iterate_phdr(visit, &(struct request){library, imports, count, false});
+    return dl_iterate_phdr(visit, &(struct request){library, imports, .count = count});
 }
 
 bool imports_drop_destructors(const char *library)

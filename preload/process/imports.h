@@ -9,6 +9,19 @@ struct import {
     void *replacement;
 };
 
+// How many libraries are loaded, with the program; and a number that grows with each load.
+size_t imports_count_libraries(void);
+unsigned long long imports_count_loads(void);
+
+// Tells `take` each name that a library imports, and that library's index and path. It runs under
+// the dynamic linker's lock.
+typedef void import_taker(size_t index, const char *path, const char *name, void *data);
+void imports_list(import_taker *take, void *data);
+
+// As imports_redirect(), for the library with this path. A variable that was initialized to the
+// function is changed only if it still holds `former`. Returns whether anything was changed.
+bool imports_redirect_in(const char *path, const struct import *import, const void *former);
+
 // `library` is the start of a loaded library's file name. Both return whether it was changed.
 
 // Sends the library's calls of these functions elsewhere.

@@ -28,7 +28,8 @@ def cuda(benchmark: Benchmark) -> Iterator[Result]:
     training: Command = [sys.executable, Path(__file__).parent / "../gpu/training.py"]
     # A command, its iterations, and what follows those.
     workloads: dict[str, tuple[Command, int, Command]] = {
-        "CUDA storm, one launch": (benchmark.workload("storm"), 200_000, [])}
+        "CUDA storm, one launch": (benchmark.workload("storm"), 200_000, []),
+        "CUDA graph of 1,000 kernels, one node": (benchmark.workload("storm"), 400_000, ["graph"])}
     if importlib.util.find_spec("torch"):
         workloads["PyTorch, a step bound by the device"] = (training, 150, ["4096"])
         workloads["PyTorch, a step bound by its launches"] = (training, 1000, ["1024"])

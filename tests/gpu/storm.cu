@@ -1,10 +1,12 @@
 // Prints the nanoseconds of one tiny launch, start-up aside: storm ITERATIONS
-// With `timed`, prints instead each launch's time by the device's own clock.
+// With `graph`, they are launched as graphs of 1,000. With `timed`, prints instead each launch's
+// time by the device's own clock.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
-enum { ITEMS = 64, BATCH = 256 };
+enum { ITEMS = 64, BATCH = 256, NODES = 1000 };
 
 __global__ void blend(const float *in, float *out, float weight)
 {
@@ -38,6 +40,19 @@ static void time_launches(unsigned *out, int count)
     cudaEventDestroy(end);
 }
 
+static cudaGraphExec_t make_graph(const float *in, float *out)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    for (int i = 0; i < NODES; i++)
+        blend<<<1, ITEMS, 0, cudaStreamPerThread>>>(in, out, (float)i / 4000);
+    cudaStreamEndCapture(cudaStreamPerThread, &graph);
+    cudaGraphInstantiate(&runnable, graph, 0);
+    cudaGraphLaunch(runnable, 0);
+    return runnable;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2)
@@ -48,9 +63,13 @@ int main(int argc, char **argv)
     cudaMemset(in, 0, ITEMS * sizeof *in);
     cudaMemset(out, 0, ITEMS * sizeof *out);
     blend<<<1, ITEMS>>>(in, out, 0);
+    cudaGraphExec_t graph =
+        argc > 2 && strcmp(argv[2], "graph") == 0 ? make_graph(in, out) : nullptr;
     cudaDeviceSynchronize();
     int iterations = atoi(argv[1]);
     auto begin = std::chrono::steady_clock::now();
+    for (int i = 0; i < iterations && graph; i += NODES)
+        cudaGraphLaunch(graph, 0);
     for (int i = 0; i < iterations && argc == 2; i++) {
         blend<<<1, ITEMS>>>(in, out, (float)(i % 1000) / 4000);
         if (i % BATCH == BATCH - 1)
@@ -58,7 +77,7 @@ int main(int argc, char **argv)
     }
     cudaDeviceSynchronize();
     std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - begin;
-    if (argc == 2)
+    if (argc == 2 || graph)
         printf("storm: %.1f ns\n", time.count() / iterations);
     else
         time_launches((unsigned *)out, iterations);

@@ -53,10 +53,9 @@ def test_training_is_unchanged_and_has_no_finding(name):
     trace = Trace(LDCHECKER, TORCH / name)
     report = trace.check()
     assert trace.findings() == [] and report["launches"] > 1000
-    assert report["complete"] == (name != "profiled")
+    assert report["complete"]
 
 
 @needs_torch
 def test_the_profiler_gets_cupti():
     assert printed("profiled", "profiled") == ["profiled True"]
-    assert "CUPTI" in LDCHECKER("check", TORCH / "profiled").stdout

@@ -1,10 +1,14 @@
 // CUDA's descriptor. An object has one owner, and a launch brings its arguments as plain bytes.
 #include "analyzer/apis/cuda/failures.h"
+#include "analyzer/apis/cuda/faults.h"
 #include "analyzer/apis/cuda/frames.h"
 #include "analyzer/apis/cuda/functions.h"
 #include "analyzer/apis/cuda/launches.h"
 #include "analyzer/apis/cuda/lifetimes.h"
+#include "analyzer/apis/cuda/members.h"
 #include "analyzer/apis/cuda/modules.h"
+#include "analyzer/apis/cuda/overlaps.h"
+#include "analyzer/apis/cuda/pointers.h"
 #include "analyzer/apis/cuda/statuses.h"
 #include "analyzer/apis/cuda/streams.h"
 #include "analyzer/model/text.h"
@@ -33,6 +37,11 @@ static void describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRec
     memory->is_managed = memory->flags & TRACE_MEMORY_MANAGED;
     memory->is_unguardable = !(memory->flags & TRACE_MEMORY_DEVICE) ||
                              memory->object.origin == LDC_ROLE_PITCHED_ALLOCATION;
+    memory->is_remappable = memory->flags & (TRACE_MEMORY_VIRTUAL | TRACE_MEMORY_OF_GRAPH);
+    ldc_process_displace(process, memory->object.handle,
+                         memory->object.handle + ldc_memory_size(memory));
+    if (memory->flags & TRACE_MEMORY_VARIABLE)
+        ldc_cuda_note_variable(process, memory);
     if (memory->is_pinned)
         ldc_cuda_note_pinned_memory(process);
     const LdcOpenCall *call = ldc_thread_call(process->thread);
@@ -53,8 +62,8 @@ static char *name_binary(LdcOrigin origin, const GString *binary)
 static bool awaits_results(const LdcCommand *command)
 {
     const LdcProcess *process = command->call.process;
-    bool awaits_times =
-        process->is_timed && command->kind != LDC_COMMAND_OTHER && !command->times.is_known;
+    bool awaits_times = process->is_timed && command->kind != LDC_COMMAND_OTHER &&
+                        !command->call.is_node && !command->times.is_known;
     return !process->missed && (command->awaits_samples || awaits_times);
 }
 
@@ -63,14 +72,31 @@ static void append_memory_flags(GString *out, uint64_t flags)
     g_string_append(out, flags & TRACE_MEMORY_PINNED           ? "pinned"
                          : flags & TRACE_MEMORY_MANAGED        ? "managed"
                          : flags & TRACE_MEMORY_STREAM_ORDERED ? "stream-ordered"
+                         : flags & TRACE_MEMORY_VIRTUAL        ? "mapped"
+                         : flags & TRACE_MEMORY_VARIABLE       ? "variable"
+                         : flags & TRACE_MEMORY_IMPORTED       ? "imported"
                                                                : "device");
 }
 
 static void advise_order(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
 {
-    (void)later;
+    if (earlier->call.is_node && later->call.is_node && earlier->call.seq == later->call.seq &&
+        earlier->call.tid == later->call.tid) {
+        ldc_finding_remark(finding,
+                           earlier->call.node_location ? earlier->call.node_location
+                                                       : earlier->call.location,
+                           "%s is another node of the graph", ldc_command_text(earlier));
+        ldc_finding_fix(
+            finding,
+            "make one node depend on the other; in a capture, join their streams with an event");
+        return;
+    }
     ldc_finding_remark(finding, earlier->call.location, "%s was enqueued here, on another stream",
                        ldc_command_text(earlier));
+    if (earlier->is_staged)
+        ldc_finding_remark(
+            finding, earlier->call.location,
+            "a copy from pageable memory may return before the device has the bytes");
     ldc_finding_fix(finding, "record an event after it, and have this stream wait for that "
                              "with cudaStreamWaitEvent; or use one stream");
 }
@@ -84,10 +110,12 @@ const LdcApi ldc_cuda_api = {
     .looks_like_name = looks_like_name,
 
     .memory_flags = TRACE_MEMORY_DEVICE | TRACE_MEMORY_PINNED | TRACE_MEMORY_MANAGED |
-                    TRACE_MEMORY_STREAM_ORDERED,
+                    TRACE_MEMORY_STREAM_ORDERED | TRACE_MEMORY_VIRTUAL | TRACE_MEMORY_VARIABLE |
+                    TRACE_MEMORY_IMPORTED,
     .device_version = "sm_",
     .describe_memory = describe_memory,
-    .handlers = {[LDC_RECORD_SIGNATURE] = ldc_cuda_take_signature},
+    .handlers = {[LDC_RECORD_SIGNATURE] = ldc_cuda_take_signature,
+                 [LDC_RECORD_GLOBAL] = ldc_cuda_take_global},
     .name_binary = name_binary,
     .has_reusable_events = true,
     .describes_lazily = true,
@@ -107,14 +135,18 @@ const LdcApi ldc_cuda_api = {
     .enqueue = ldc_cuda_enqueue,
     .extend_wait = ldc_cuda_extend_wait,
     .awaits_results = awaits_results,
+    .races_untracked = true,
     .may_sample_late = true,
     .names_device_ends = true,
     .can_capture_commands = true,
 
     .is_header = ldc_cuda_is_header,
     .count_runtime_frames = ldc_cuda_count_runtime_frames,
+    .find_called = ldc_cuda_find_called,
 
-    .rules = &ldc_cuda_lifetimes_observer,
+    .rules =
+        (const LdcObserver *const[]){&ldc_cuda_lifetimes_observer, &ldc_cuda_pointers_observer,
+                                     &ldc_cuda_overlaps_observer, &ldc_cuda_faults_observer, NULL},
     .wording =
         {
             .queue = "stream",
@@ -130,6 +162,7 @@ const LdcApi ldc_cuda_api = {
             .append_memory_flags = append_memory_flags,
             .classify_failure = ldc_cuda_classify_failure,
             .explain_failure = ldc_cuda_explain_failure,
+            .is_told_otherwise = ldc_cuda_has_fault_record,
             .explain_released = ldc_cuda_explain_released,
             .describe_leak = ldc_cuda_describe_leak,
             .advise_order = advise_order,

@@ -5,8 +5,10 @@
 
 extern const LdcApi ldc_cuda_api;
 
-// See api.h for these two.
+// See api.h for these.
 const LdcFunction *ldc_cuda_function(const char *name);
+const LdcFunction *ldc_cuda_find_called(const LdcFunction *function, const LdcStackFrame *frames,
+                                        size_t count);
 void ldc_cuda_adapt(LdcRecord *record);
 
 // From the table in roles.c.

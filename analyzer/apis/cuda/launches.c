@@ -1,6 +1,10 @@
 // Resolves a launch's addresses, and bounds what it may do through them.
 #include "analyzer/apis/cuda/launches.h"
 
+#include "analyzer/apis/cuda/members.h"
+#include "analyzer/apis/cuda/pointers.h"
+#include "tracepoints/format.h"
+
 #include <string.h>
 
 // A pointer may lie this far before the allocation that it is meant for, as when indices start
@@ -33,52 +37,88 @@ void ldc_cuda_take_signature(LdcProcess *process, const LdcRecord *record)
     kernel->unanalyzed = NULL;
 }
 
+static LdcKernelCode *find_part(const LdcKernel *kernel, LdcCompiler *compiler, bool ends_at_wait)
+{
+    const LdcDevice *device = kernel->build ? ldc_build_device(kernel->build) : NULL;
+    bool is_known = device && g_str_has_prefix(device->version, "sm_");
+    return ldc_compiler_find_cuda_kernel(
+        compiler,
+        &(LdcCudaKernel){
+            ldc_build_image(kernel->build), kernel->symbol, kernel->sizes,
+            kernel->argument_count - kernel->member_count, kernel->members, kernel->member_count,
+            is_known ? (unsigned)g_ascii_strtoull(device->version + strlen("sm_"), NULL, 10) : 0,
+            ends_at_wait});
+}
+
+LdcKernelCode *ldc_cuda_find_opening(const LdcKernel *kernel, LdcCompiler *compiler)
+{
+    return find_part(kernel, compiler, true);
+}
+
 LdcKernelCode *ldc_cuda_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason)
 {
     if (kernel->symbol)
-        return ldc_compiler_find_cuda_kernel(compiler, ldc_build_image(kernel->build),
-                                             kernel->symbol, kernel->sizes, kernel->argument_count);
+        return find_part(kernel, compiler, false);
     *reason = ldc_build_failure(kernel->build);
     if (!*reason)
         *reason = kernel->build ? "the trace does not hold the kernel's signature" : LDC_NO_BUILD;
     return NULL;
 }
 
-// `handle` is the allocation that the shim found, or 0.
-static void resolve(const LdcProcess *process, LdcBinding *binding, uint64_t handle)
+// `memory` is a variable's, and else NULL.
+static void bind(const LdcCall *call, LdcKernel *kernel, size_t index, LdcBinding *binding,
+                 uint32_t place, LdcMemory *memory)
 {
-    uint64_t address;
-    memcpy(&address, binding->bytes, sizeof address);
-    LdcMemory *memory = handle ? ldc_process_find(process, handle, LDC_OBJECT_MEMORY)
-                               : ldc_process_find_shared(process, address - 1);
-    if (!memory || memory->kind != LDC_MEMORY_SVM)
-        return;
-    uint64_t offset = address - memory->object.handle, size = ldc_memory_size(memory);
-    if ((handle ? offset >= size : offset != size) ||
-        (memory->object.is_retired && !ldc_process_is_released(process, &memory->object)))
-        return;
+    uint64_t address = ldc_binding_word(binding);
+    memory = memory ? memory : ldc_cuda_find_pointee(call, address, place);
+    binding->location = call->location;
+    binding->trust_epoch = call->process->trust_epoch;
     binding->object = ldc_object_hold(memory);
-    binding->offset = offset;
+    binding->offset = memory ? address - memory->object.handle : 0;
+    ldc_binding_drop(kernel->bindings[index]);
+    kernel->bindings[index] = binding;
+}
+
+static void bind_member(const LdcCall *call, LdcKernel *kernel, size_t index,
+                        LdcHiddenPointer member)
+{
+    LdcMemory *variable =
+        member.variable ? ldc_cuda_find_variable(call->process, kernel, member.variable) : NULL;
+    const LdcBinding *holder =
+        member.place ? kernel->bindings[TRACE_PLACE_INDEX(member.place)] : NULL;
+    uint64_t word = variable ? variable->object.handle : 0;
+    bool is_held = holder && holder->kind == LDC_ARGUMENT_BYTES;
+    if (is_held)
+        memcpy(&word, holder->bytes + TRACE_PLACE_OFFSET(member.place), sizeof word);
+    bind(call, kernel, index,
+         ldc_binding_new(LDC_ARGUMENT_BYTES, sizeof word, (LdcWords){&word, variable || is_held}),
+         holder && holder->size == sizeof word ? TRACE_PLACE_INDEX(member.place) : member.place,
+         variable);
+}
+
+// Nobody rebuilds a library to check it.
+static void suit_advice(LdcKernel *kernel)
+{
+    if (g_strcmp0(kernel->unanalyzed, LDC_NO_PTX) == 0 &&
+        ldc_location_library(kernel->object.created))
+        kernel->unanalyzed = "it is a library's, which has no PTX for this device";
 }
 
 void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel)
 {
-    LdcWords rest = call->record->as.launch.values, memories = call->record->as.launch.memories;
-    for (size_t i = 0, pair = 0; i < kernel->argument_count; i++) {
+    LdcWords rest = call->record->as.launch.values;
+    size_t declared = kernel->argument_count - kernel->member_count;
+    for (uint32_t i = 0; i < declared; i++) {
         uint64_t size = kernel->sizes ? kernel->sizes[i] : 0;
-        LdcBinding *binding = ldc_binding_new(LDC_ARGUMENT_BYTES, size, rest);
+        bind(call, kernel, i, ldc_binding_new(LDC_ARGUMENT_BYTES, size, rest), i, NULL);
         size_t words = MIN((size + 7) / 8, rest.count);
         if (words)
             rest = (LdcWords){rest.items + words, rest.count - words};
-        binding->location = call->location;
-        binding->trust_epoch = call->process->trust_epoch;
-        bool is_listed = pair + 1 < memories.count && memories.items[pair] == i;
-        if (binding->kind == LDC_ARGUMENT_BYTES && size == sizeof(uint64_t))
-            resolve(call->process, binding, is_listed ? memories.items[pair + 1] : 0);
-        pair += is_listed ? 2 : 0;
-        ldc_binding_drop(kernel->bindings[i]);
-        kernel->bindings[i] = binding;
     }
+    ldc_cuda_add_members(call, kernel);
+    suit_advice(kernel);
+    for (size_t i = 0; i < kernel->member_count; i++)
+        bind_member(call, kernel, declared + i, kernel->members[i]);
 }
 
 // The next allocation that a word of the argument points into, from byte `*offset` on; or NULL.
@@ -102,8 +142,14 @@ static bool writes_beyond(const LdcCommand *command, size_t index)
 {
     const LdcLaunch *launch = &command->launch;
     const LdcLaunchArgument *argument = &launch->arguments[index];
-    if (launch->parameters[index].kind == LDC_PARAMETER_VALUE)
-        return next_pointee(command, index, &(size_t){0}) != NULL;
+    if (launch->parameters[index].kind == LDC_PARAMETER_VALUE) {
+        for (size_t end = 0; next_pointee(command, index, &end);) {
+            if (ldc_launch_find_argument(
+                    launch, TRACE_MEMBER_PLACE(index, end - sizeof(uint64_t))) == SIZE_MAX)
+                return true;
+        }
+        return false;
+    }
     LdcExtent reach = launch->footprints[index].extents[LDC_WRITE];
     if (reach.begin >= reach.end || launch->invocation.arguments[index].is_null)
         return false;

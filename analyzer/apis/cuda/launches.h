@@ -11,6 +11,9 @@ LdcKernelCode *ldc_cuda_find_code(LdcKernel *kernel, LdcCompiler *compiler, cons
 void ldc_cuda_before_launch(LdcCommand *command);
 void ldc_cuda_after_launch(const LdcCommand *command);
 
+// The part of an analyzed kernel before griddepcontrol.wait.
+LdcKernelCode *ldc_cuda_find_opening(const LdcKernel *kernel, LdcCompiler *compiler);
+
 // From now on the process's launches may write host memory.
 void ldc_cuda_note_pinned_memory(LdcProcess *process);
 

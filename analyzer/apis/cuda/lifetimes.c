@@ -10,6 +10,9 @@
 // Of more unordered commands that use one allocation, the oldest are forgotten.
 enum { MAX_USERS = 64 };
 
+#define GRAPH_FIX \
+    "keep it for as long as the graph is launched, or update the graph or capture it anew"
+
 // Of one stream-ordered allocation. Each member may be NULL.
 typedef struct {
     LdcCommand *allocation;
@@ -67,15 +70,20 @@ void ldc_cuda_explain_released(LdcFinding *finding, const LdcCall *call, const L
     ldc_finding_say(finding, "%s is given %s, which is %s already", call->function->name,
                     ldc_object_text(object), ended(object));
     remark_life(finding, object);
-    ldc_finding_fix(finding, "%s it %s", object->kind == LDC_OBJECT_MEMORY ? "free" : "destroy",
-                    is_second ? "only once" : "after this call");
+    if (call->is_node && !is_second)
+        ldc_finding_fix(finding, GRAPH_FIX);
+    else
+        ldc_finding_fix(finding, "%s it %s", object->kind == LDC_OBJECT_MEMORY ? "free" : "destroy",
+                        is_second ? "only once" : "after this call");
 }
 
 // A pointer that the kernel does not follow is harmless, and one at a border may be a neighbour's.
 static bool is_meant(const LdcCommand *command, size_t index)
 {
     const LdcLaunch *launch = &command->launch;
-    bool is_touched = !launch->footprints, is_bounded = false;
+    // A member may be stale bytes in a struct's padding.
+    bool is_touched = !launch->footprints && index < launch->argument_count - launch->member_count;
+    bool is_bounded = false;
     for (size_t i = 0; launch->footprints && i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
         if (access->parameter != index || ldc_range_is_empty(access->region.bounds))
@@ -106,7 +114,8 @@ static void on_enqueued(void *report, LdcCommand *command)
                         ldc_parameter_text(launch->parameters, i), launch->name,
                         ldc_object_text(argument->memory));
         remark_life(finding, &argument->memory->object);
-        ldc_finding_fix(finding, "free it after this launch");
+        ldc_finding_fix(finding, "%s",
+                        command->call.is_node ? GRAPH_FIX : "free it after this launch");
     }
 }
 

@@ -3,12 +3,15 @@
 
 // clang-format off
 static const char *const resets[] = {
-    "cuCtxDestroy", "cuCtxResetPersistingL2Cache", "cuDevicePrimaryCtxReset", "cuGreenCtxDestroy",
-    "cudaCtxResetPersistingL2Cache", "cudaDeviceReset",
+    "cuCtxDestroy", "cuDevicePrimaryCtxReset", "cudaDeviceReset",
     NULL};
 
 static const char *const host_functions[] = {
     "cuLaunchHostFunc", "cuStreamAddCallback", "cudaLaunchHostFunc", "cudaStreamAddCallback",
+    NULL};
+
+static const char *const serial_copies[] = {
+    "cuMemcpy3DPeer", "cuMemcpyPeer", "cudaMemcpy3DPeer", "cudaMemcpyPeer",
     NULL};
 
 static const char *const pinnings[] = {
@@ -140,7 +143,7 @@ LdcRole ldc_cuda_role(const char *name)
     } roles[] = {
         {LDC_ROLE_RESET, resets},     {LDC_ROLE_HOST_FUNCTION, host_functions},
         {LDC_ROLE_PINNING, pinnings}, {LDC_ROLE_PITCHED_ALLOCATION, pitched_allocations},
-        {LDC_ROLE_QUERY, queries},
+        {LDC_ROLE_QUERY, queries},    {LDC_ROLE_SERIAL_COPY, serial_copies},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         if (g_strv_contains(roles[i].names, name))

@@ -159,3 +159,41 @@ void ldc_cuda_list_statuses(GPtrArray *list)
             g_ptr_array_add(list, (void *)row->driver);
     }
 }
+
+const LdcCudaMeaning *ldc_cuda_find_meaning(int32_t status)
+{
+    static const LdcCudaMeaning statuses[] = {
+        {1, LDC_FAILURE_REFUSAL, "an argument has a value that this function does not take"},
+        {2, LDC_FAILURE_REFUSAL, "there is not enough free memory"},
+        {9, LDC_FAILURE_REFUSAL, "the device does not support this grid, block or shared memory"},
+        {34, LDC_FAILURE_ANSWER, "only the stub of the driver's library was found"},
+        {35, LDC_FAILURE_ANSWER, "the driver is missing, or older than the runtime"},
+        {100, LDC_FAILURE_ANSWER, "there is no CUDA device"},
+        {101, LDC_FAILURE_REFUSAL, "there is no such device"},
+        {209, LDC_FAILURE_REFUSAL, "the program has no code for this device's architecture"},
+        {214, LDC_FAILURE_STICKY, "the device's memory has an error that could not be corrected"},
+        {222, LDC_FAILURE_REFUSAL, "the PTX is newer than the driver"},
+        {226, LDC_FAILURE_STICKY, "the device had a fault, which it contained"},
+        {400, LDC_FAILURE_REFUSAL, "a stream, event or other handle is not valid"},
+        {700, LDC_FAILURE_STICKY, "a kernel used an address that is not valid"},
+        {701, LDC_FAILURE_REFUSAL,
+         "the block needs more registers or other resources than the device has"},
+        {702, LDC_FAILURE_STICKY, "a kernel ran longer than the device allows"},
+        {704, LDC_FAILURE_ANSWER, "access to the peer is enabled already"},
+        {710, LDC_FAILURE_STICKY, "an assertion in a kernel failed"},
+        {714, LDC_FAILURE_STICKY, "a kernel overflowed or damaged its stack"},
+        {715, LDC_FAILURE_STICKY, "a kernel met an illegal instruction"},
+        {716, LDC_FAILURE_STICKY, "a kernel used an address that is not aligned"},
+        {717, LDC_FAILURE_STICKY, "a kernel used an address of the wrong address space"},
+        {718, LDC_FAILURE_STICKY, "a kernel jumped to an address that is not valid"},
+        {719, LDC_FAILURE_STICKY, "a kernel stopped with an exception"},
+        {721, LDC_FAILURE_STICKY, "a kernel ended without freeing its tensor memory"},
+        {900, LDC_FAILURE_REFUSAL, "this is not allowed while a stream is being captured"},
+        {901, LDC_FAILURE_REFUSAL, "an earlier error has spoiled the stream's capture"},
+        {0},
+    };
+    const LdcCudaMeaning *row = statuses;
+    while (row->status && row->status != status)
+        row++;
+    return row;
+}

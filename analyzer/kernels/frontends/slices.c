@@ -185,6 +185,8 @@ LdcKernelSlice *ldc_slice_read(const LdcKernelCode *kernel, json_object *descrip
         .follows_stored_pointers = ldc_json_flag(description, "follows_stored_pointers"),
         .fences_device = ldc_json_flag(description, "fences_device"),
         .fences_system = ldc_json_flag(description, "fences_system"),
+        .traps = ldc_json_flag(description, "traps"),
+        .triggers = ldc_json_flag(description, "triggers"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (!read_rows(&(Reader){kernel, slice}, lists[i], i, counts[i]))

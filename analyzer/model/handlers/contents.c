@@ -12,10 +12,11 @@ static LdcCommand *launch_of(LdcProcess *process, const LdcRecord *record)
 static LdcCapturedArgument *argument_of(const LdcCommand *command, const LdcRecord *record)
 {
     LdcCapture *capture = command ? command->launch.capture : NULL;
-    bool is_valid = capture && capture->state == LDC_CAPTURE_BEGUN &&
-                    record->as.sample.moment <= LDC_AFTER &&
-                    record->as.sample.argument < capture->argument_count;
-    return is_valid ? &capture->arguments[record->as.sample.argument] : NULL;
+    bool is_valid =
+        capture && capture->state == LDC_CAPTURE_BEGUN && record->as.sample.moment <= LDC_AFTER;
+    size_t index = is_valid ? ldc_launch_find_argument(&command->launch, record->as.sample.argument)
+                            : SIZE_MAX;
+    return index == SIZE_MAX ? NULL : &capture->arguments[index];
 }
 
 static LdcCapture *capture_new(const LdcRecord *record, size_t count)
@@ -52,7 +53,7 @@ void ldc_take_contents(LdcProcess *process, const LdcRecord *record)
 {
     LdcCommand *command = launch_of(process, record);
     LdcCapturedArgument *argument = argument_of(command, record);
-    size_t index = record->as.sample.argument;
+    size_t index = argument ? (size_t)(argument - command->launch.capture->arguments) : 0;
     // The shim knows no types, so it also reads a buffer whose handle a number happens to equal.
     if (!argument || !command->launch.arguments[index].memory)
         return;

@@ -32,7 +32,8 @@ void ldc_take_object(LdcProcess *process, const LdcRecord *record)
     if (is_user_event)
         kind = LDC_OBJECT_EVENT;
     bool is_plain = kind == LDC_OBJECT_CONTEXT || kind == LDC_OBJECT_PROGRAM ||
-                    kind == LDC_OBJECT_EVENT || kind == LDC_OBJECT_SAMPLER;
+                    kind == LDC_OBJECT_EVENT || kind == LDC_OBJECT_SAMPLER ||
+                    kind == LDC_OBJECT_LIST;
     LdcObject *object = is_plain ? new_object(process, record, kind) : NULL;
     if (!object)
         return;
@@ -44,6 +45,18 @@ void ldc_take_object(LdcProcess *process, const LdcRecord *record)
             event->stamp = ldc_stamp_new_gate();
     } else if (kind == LDC_OBJECT_EVENT && object->api->has_reusable_events) {
         ((LdcEvent *)object)->is_placed = true; // until it is recorded, it stands for no command
+    } else if (kind == LDC_OBJECT_LIST) {
+        LdcList *list = (LdcList *)object;
+        list->nodes = g_array_new(FALSE, TRUE, sizeof(LdcListNode));
+        g_array_set_clear_func(list->nodes, ldc_node_clear);
+        ldc_timeline_init(&list->timeline, false);
+        // An update describes the list anew, and its next run still follows the earlier ones.
+        LdcList *former = ldc_process_find(process, object->handle, kind);
+        if (former && !former->object.is_retired) {
+            LdcTimeline fresh = list->timeline;
+            list->timeline = former->timeline;
+            former->timeline = fresh;
+        }
     }
     ldc_process_add(process, object);
 }
@@ -164,6 +177,9 @@ void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
     kernel->name = g_intern_string(record->as.object.name);
     kernel->build =
         ldc_build_ref(g_hash_table_lookup(process->builds, LDC_KEY(record->as.object.build)));
+    if (!(kernel->launches = g_hash_table_lookup(process->launch_counts, kernel->name)))
+        g_hash_table_insert(process->launch_counts, (void *)kernel->name,
+                            kernel->launches = g_new0(uint64_t, 1));
     kernel->argument_count = count;
     kernel->bindings = g_new0(LdcBinding *, count);
     hash_code(process, kernel);

@@ -4,10 +4,12 @@
 #include "analyzer/model/handlers/contents.h"
 #include "analyzer/model/handlers/descriptions.h"
 #include "analyzer/model/handlers/launches.h"
+#include "analyzer/model/handlers/lists.h"
 #include "analyzer/model/handlers/results.h"
 #include "analyzer/model/handlers/schedule.h"
 #include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/handlers/waits.h"
+#include "tracepoints/format.h"
 
 static void take_plain_call(const LdcCall *call)
 {
@@ -90,6 +92,11 @@ static void take_missed(LdcProcess *process, const LdcRecord *record)
     process->missed = g_intern_string(record->as.missed.reason);
 }
 
+static void take_fault(LdcProcess *process, const LdcRecord *record)
+{
+    LDC_NOTIFY(process, faulted, process, record);
+}
+
 static void take_awaited(LdcProcess *process, const LdcRecord *record)
 {
     const LdcEvent *event =
@@ -122,7 +129,7 @@ static void (*const call_handlers[])(const LdcCall *call) = {
     [LDC_RECORD_RETAIN] = take_retain,         [LDC_RECORD_RELEASE] = take_release,
     [LDC_RECORD_ARGUMENT] = ldc_take_argument, [LDC_RECORD_LAUNCH] = ldc_take_launch,
     [LDC_RECORD_TRANSFER] = ldc_take_transfer, [LDC_RECORD_MAP] = ldc_take_map,
-    [LDC_RECORD_UNMAP] = ldc_take_unmap,       [LDC_RECORD_COMMAND] = ldc_take_command,
+    [LDC_RECORD_UNMAP] = ldc_take_unmap,       [LDC_RECORD_COMMAND] = ldc_take_command_or_list,
     [LDC_RECORD_WAIT] = ldc_take_wait,         [LDC_RECORD_SIGNAL] = ldc_take_signal,
 };
 
@@ -152,6 +159,8 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_BINARY] = ldc_take_text,
     [LDC_RECORD_SETTLED] = ldc_take_settled,
     [LDC_RECORD_MISSED] = take_missed,
+    [LDC_RECORD_NODE] = ldc_take_node,
+    [LDC_RECORD_FAULT] = take_fault,
     [LDC_RECORD_AWAITED] = take_awaited,
     [LDC_RECORD_UNLOADED] = ldc_process_drop_former_site,
 };
@@ -167,6 +176,8 @@ static const LdcLocation *locate(const LdcProcess *process, const LdcRecord *rec
 
 static void take_call(LdcProcess *process, const LdcRecord *record)
 {
+    if (record->failure && record->failure->as.outcome.status == TRACE_STATUS_REPEATED)
+        return;
     LdcCall call = {
         .process = process,
         .function = record->function,
@@ -177,6 +188,9 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
         .status = record->failure ? (int32_t)record->failure->as.outcome.status : 0,
         .record = record,
     };
+    // In format 1, a record has the runtime's name already.
+    if (process->version != 1)
+        call.function = ldc_location_called(call.location, call.function);
     process->calls++;
     LdcOpenCall *open = ldc_thread_call(process->thread);
     ldc_open_call_clear(open);
@@ -215,6 +229,8 @@ void ldc_dispatch(LdcProcess *process, const LdcRecord *record)
     }
     if (!process->has_start && g_hash_table_size(process->unseen_gates))
         forget_order_behind_gates(process, record);
+    if (process->thread->described_list && ldc_take_node_work(process, record))
+        return;
     if (ldc_record_is_call(record))
         take_call(process, record);
     else if (other_handlers[record->kind])

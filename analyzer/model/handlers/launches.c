@@ -237,11 +237,15 @@ void ldc_take_launch(const LdcCall *call)
     launch->shared = call->record->as.launch.shared;
     command->awaits_samples = call->record->as.launch.probed;
     launch->argument_count = count;
+    launch->member_count = kernel ? kernel->member_count : 0;
     launch->arguments = (LdcLaunchArgument *)(command->accesses + max_accesses);
     launch->invocation.arguments = (LdcArgumentValue *)(launch->arguments + count);
     read_grid(&launch->invocation.grid, call->record);
     if (kernel) {
+        if (call->status == 0)
+            *kernel->launches = launch->number;
         ldc_kernel_analyze(kernel, call);
+        ldc_kernel_code_fit_grid(kernel->code, &launch->invocation.grid);
         describe(command, kernel);
     } else {
         launch->unanalyzed = "the trace does not hold the kernel's making";

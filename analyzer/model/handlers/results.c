@@ -2,6 +2,7 @@
 #include "analyzer/model/handlers/results.h"
 
 #include "analyzer/model/handlers/schedule.h"
+#include "tracepoints/format.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,9 @@ void ldc_take_settled(LdcProcess *process, const LdcRecord *record)
     if (!command)
         return;
     command->awaits_samples = false;
-    command->is_seen_done |= record->as.sample.finished != 0;
+    command->is_seen_done |= record->as.sample.finished == TRACE_SETTLED_FINISHED;
+    command->is_seen_begun |= record->as.sample.finished == TRACE_SETTLED_BEGUN;
+    command->is_seen_unbegun |= record->as.sample.finished == TRACE_SETTLED_NOT_BEGUN;
     note_settled(process, command);
 }
 
@@ -73,10 +76,11 @@ void ldc_take_executed(LdcProcess *process, const LdcRecord *record)
 
 static LdcLaunchArgument *sampled_argument(LdcCommand *command, const LdcRecord *record)
 {
-    bool is_valid = command && command->kind == LDC_COMMAND_LAUNCH &&
-                    record->as.sample.moment <= LDC_AFTER &&
-                    record->as.sample.argument < command->launch.argument_count;
-    return is_valid ? &command->launch.arguments[record->as.sample.argument] : NULL;
+    size_t index =
+        command && command->kind == LDC_COMMAND_LAUNCH && record->as.sample.moment <= LDC_AFTER
+            ? ldc_launch_find_argument(&command->launch, record->as.sample.argument)
+            : SIZE_MAX;
+    return index == SIZE_MAX ? NULL : &command->launch.arguments[index];
 }
 
 // The shim trusted `const` or the buffer's flags and kept its old sample, but the kernel may write.

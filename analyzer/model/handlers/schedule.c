@@ -106,6 +106,29 @@ void ldc_schedule_note_mapped_bytes(LdcProcess *process, const LdcCommand *comma
                       &command->stamp);
 }
 
+static LdcStamp place(const LdcCall *call, LdcQueue *queue, LdcStep step, const LdcStamp *waits,
+                      size_t count)
+{
+    const LdcApi *api = call->function->api;
+    return api->enqueue ? api->enqueue(call->process, queue, waits, count)
+                        : ldc_timeline_enqueue(&queue->timeline, step, waits, count,
+                                               &call->process->is_coarse);
+}
+
+void ldc_schedule_hold_back(const LdcCall *call, LdcQueue *queue, const LdcStamp *stamp)
+{
+    LdcStamp barrier =
+        queue->object.is_retired ? (LdcStamp){0} : place(call, queue, LDC_STEP_BARRIER, stamp, 1);
+    ldc_stamp_clear(&barrier);
+}
+
+void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node)
+{
+    node->stamp =
+        ldc_timeline_enqueue(node->timeline, LDC_STEP_PLAIN, (const LdcStamp *)node->waits->data,
+                             node->waits->len, &process->is_coarse);
+}
+
 void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
 {
     const LdcCall *call = &command->call;
@@ -118,18 +141,22 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     for (size_t i = 0; i < handles.count; i++)
         waits[i] = *ldc_schedule_stamp_of(call, handles.items[i]);
 
-    if (call->status == 0 && queue && call->function->api->enqueue)
-        command->stamp = call->function->api->enqueue(process, queue, waits, handles.count);
-    else if (call->status == 0 && queue)
-        command->stamp =
-            ldc_timeline_enqueue(&queue->timeline, step, waits, handles.count, &process->is_coarse);
+    LdcListNode *node = call->record->node;
+    if (node) {
+        g_array_append_vals(node->waits, waits, (guint)handles.count);
+        ldc_schedule_place_node(process, node);
+        command->stamp = ldc_stamp_copy(&node->stamp);
+    } else if (call->status == 0 && queue) {
+        command->stamp = place(call, queue, step, waits, handles.count);
+    }
     LDC_NOTIFY(process, enqueued, command);
     command->call.record = NULL;
     if (call->status != 0) {
         ldc_command_drop(command);
         return;
     }
-    if (!command->is_ordered)
+    bool is_serial = call->function->role == LDC_ROLE_SERIAL_COPY;
+    if (!command->is_ordered || is_serial)
         process->order_epoch++;
     for (size_t i = 0; i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
@@ -140,9 +167,12 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     }
     if (command->kind == LDC_COMMAND_UNMAP)
         ldc_schedule_note_mapped_bytes(process, command);
-    ldc_thread_call(process->thread)->command = ldc_command_hold(command);
+    LdcOpenCall *open = ldc_thread_call(process->thread);
+    ldc_command_drop(open->command);
+    open->command = ldc_command_hold(command);
     remember_in_flight(process, command);
     hold_back_or_make_ready(process, command);
+    process->order_epoch += is_serial;
 }
 
 static void retire(LdcProcess *process, LdcThread *thread, bool all)
@@ -185,6 +215,64 @@ static void record_event(const LdcCall *call, uint64_t handle, const LdcCommand 
     event->is_placed = command->is_ordered;
 }
 
+static void open_gate(LdcProcess *process, const LdcStamp *gate)
+{
+    ldc_stamp_complete(gate);
+    g_autoptr(GPtrArray) held = NULL;
+    if (!g_hash_table_steal_extended(process->gated, gate->lane, NULL, (void **)&held))
+        return;
+    g_ptr_array_sort(held, ldc_command_compare_times);
+    for (guint i = 0; i < held->len; i++)
+        hold_back_or_make_ready(process, ldc_command_hold(held->pdata[i]));
+}
+
+// A host function may tell the host that earlier commands are complete, and may wait for the host.
+// So it counts as a poll when it begins, and as a user event that is set when it returns. The two
+// events have its token, and that plus this, as their handles.
+#define GATE_OF_TOKEN (UINT64_C(1) << 61)
+
+static LdcEvent *add_own_event(LdcProcess *process, uint64_t handle, LdcStamp stamp)
+{
+    LdcEvent *event = ldc_object_new(LDC_OBJECT_EVENT, handle);
+    event->stamp = stamp;
+    g_hash_table_insert(process->host_functions, LDC_KEY(handle), event);
+    return event;
+}
+
+static void add_host_function(const LdcCall *call, const LdcCommand *command, uint64_t token)
+{
+    LdcProcess *process = call->process;
+    process->has_host_functions = true;
+    if (!token || !command->is_ordered) {
+        process->order_epoch++;
+        return;
+    }
+    add_own_event(process, token, ldc_stamp_copy(&command->stamp));
+    ldc_schedule_hold_back(
+        call, command->queue,
+        &add_own_event(process, token + GATE_OF_TOKEN, ldc_stamp_new_gate())->stamp);
+}
+
+void ldc_schedule_begin_host_function(LdcProcess *process, uint64_t token)
+{
+    const LdcEvent *event = g_hash_table_lookup(process->host_functions, LDC_KEY(token));
+    if (event)
+        ldc_stamp_complete(&event->stamp);
+    else
+        process->order_epoch++;
+}
+
+void ldc_schedule_end_host_function(LdcProcess *process, uint64_t token)
+{
+    const LdcEvent *gate =
+        g_hash_table_lookup(process->host_functions, LDC_KEY(token + GATE_OF_TOKEN));
+    if (!gate)
+        return;
+    open_gate(process, &gate->stamp);
+    g_hash_table_remove(process->host_functions, LDC_KEY(token + GATE_OF_TOKEN));
+    g_hash_table_remove(process->host_functions, LDC_KEY(token));
+}
+
 void ldc_take_command(const LdcCall *call)
 {
     LdcPlainKind kind = (LdcPlainKind)call->record->as.command.kind;
@@ -199,6 +287,8 @@ void ldc_take_command(const LdcCall *call)
         call->process->unfollowed_calls++;
         ldc_process_forget(call->process);
     }
+    if (kind == LDC_PLAIN_HOST && call->status == 0)
+        add_host_function(call, command, ldc_word(objects, 0));
     if (kind == LDC_PLAIN_RECORD)
         record_event(call, ldc_word(objects, 0), command);
     // A native kernel or a graph may write any host memory.
@@ -228,11 +318,5 @@ void ldc_take_signal(const LdcCall *call)
         ldc_process_forget(process);
         return;
     }
-    ldc_stamp_complete(&event->stamp);
-    g_autoptr(GPtrArray) held = NULL;
-    if (!g_hash_table_steal_extended(process->gated, event->stamp.lane, NULL, (void **)&held))
-        return;
-    g_ptr_array_sort(held, ldc_command_compare_times);
-    for (guint i = 0; i < held->len; i++)
-        hold_back_or_make_ready(process, ldc_command_hold(held->pdata[i]));
+    open_gate(process, &event->stamp);
 }

@@ -6,6 +6,16 @@
 // Takes over the command of the current call.
 void ldc_schedule_enqueue(LdcCommand *command, LdcStep step);
 
+// Gives a node of a running list its stamp, which follows the node's `waits`.
+void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node);
+
+// Has the queue's later commands follow the stamp.
+void ldc_schedule_hold_back(const LdcCall *call, LdcQueue *queue, const LdcStamp *stamp);
+
+// A function of the program's that a queue runs has begun, or has returned. `token` names it.
+void ldc_schedule_begin_host_function(LdcProcess *process, uint64_t token);
+void ldc_schedule_end_host_function(LdcProcess *process, uint64_t token);
+
 // Retires those of the thread's oldest commands that are complete, and tells the observers.
 void ldc_schedule_retire(LdcProcess *process, LdcThread *thread);
 

@@ -2,6 +2,7 @@
 #include "analyzer/model/handlers/transfers.h"
 
 #include "analyzer/model/handlers/schedule.h"
+#include "analyzer/model/handlers/waits.h"
 
 typedef struct {
     bool is_known; // as host memory, or as `memory`
@@ -137,6 +138,10 @@ void ldc_take_transfer(const LdcCall *call)
 {
     const LdcRecord *record = call->record;
     LdcWords shape = record->as.transfer.shape;
+    if (record->drains_queue && call->status == 0) {
+        call->process->thread->last.can_block = true;
+        ldc_take_wait(call);
+    }
     LdcCommand *command = ldc_command_new((LdcCommandKind)record->as.transfer.kind, call, 2, 0);
     command->sample = ldc_record_copy_sample(record);
     End source = find_end(call, record->as.transfer.source, record->as.transfer.source_offset,

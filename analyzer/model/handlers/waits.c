@@ -122,6 +122,8 @@ void ldc_take_callback(LdcProcess *process, const LdcRecord *record)
     LdcCallbackKind kind = (LdcCallbackKind)record->as.notice.kind;
     if (kind == LDC_CALLBACK_EVENT)
         ldc_take_polled(process, record);
+    else if (kind == LDC_CALLBACK_HOST)
+        ldc_schedule_begin_host_function(process, record->as.notice.handle);
     else if (kind == LDC_CALLBACK_DESTRUCTOR || kind == LDC_CALLBACK_FREE)
         process->order_epoch++; // all commands that used the object are complete
 }
@@ -131,6 +133,7 @@ void ldc_take_callback_end(LdcProcess *process, const LdcRecord *record)
     LdcObject *object = g_hash_table_lookup(process->objects, LDC_KEY(record->as.reference.handle));
     if (object && object->callbacks)
         object->callbacks--;
+    ldc_schedule_end_host_function(process, record->as.reference.handle);
     LdcThread *thread = process->thread;
     ldc_open_call_clear(ldc_thread_call(thread));
     thread->depth -= thread->depth > 0;

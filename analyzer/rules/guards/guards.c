@@ -195,9 +195,9 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
         }
         return;
     }
-    const LdcMemory *memory = launch->arguments[record->as.sample.argument].memory;
-    GuardedArgument *argument =
-        &guarded->arguments[first_on_storage(launch, record->as.sample.argument)];
+    size_t index = ldc_launch_find_argument(launch, record->as.sample.argument);
+    const LdcMemory *memory = launch->arguments[index].memory;
+    GuardedArgument *argument = &guarded->arguments[first_on_storage(launch, index)];
     if (!memory || !argument->is_waiting)
         return;
     if (verdict == LDC_GUARD_UNCHECKED) {
@@ -206,8 +206,7 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
     }
 
     Group *group = g_hash_table_lookup(guards->groups, memory->storage);
-    uint64_t origin =
-        memory->range.begin + launch->arguments[record->as.sample.argument].binding->offset;
+    uint64_t origin = memory->range.begin + launch->arguments[index].binding->offset;
     group->has_unordered |= verdict == LDC_GUARD_UNATTRIBUTED;
     if (verdict != LDC_GUARD_INTACT && launch->is_sure && is_plausible(origin) &&
         is_plausible(record->as.sample.first) && is_plausible(record->as.sample.last))

@@ -86,7 +86,7 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
     if (totals->unfollowed_calls)
         add_caveat(caveats,
                    "%" PRIu64
-                   " call%s could not be followed, such as a graph's launch, so nothing is "
+                   " call%s could not be followed, such as a wait on a value, so nothing is "
                    "known across them of order or contents",
                    totals->unfollowed_calls, ldc_plural(totals->unfollowed_calls));
     if (totals->is_coarse || report->uncompared)

@@ -250,7 +250,7 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
     const LdcLaunch *launch = &command->launch;
     const LdcGrid *grid = &launch->invocation.grid;
     json_object *arguments = json_object_new_array(), *sentences = json_object_new_array();
-    for (size_t i = 0; i < launch->argument_count; i++)
+    for (size_t i = 0; i < launch->argument_count - launch->member_count; i++)
         json_object_array_add(
             arguments, write_argument(&(Writing){draft, command, stems, strays, missing}, i));
     json_object *program = ldc_program_write(draft, launch->build);

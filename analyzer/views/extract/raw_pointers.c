@@ -13,7 +13,7 @@ bool ldc_is_end_pointer(const LdcLaunch *launch, size_t index)
 
 size_t ldc_find_range_start(const LdcLaunch *launch, size_t index)
 {
-    for (size_t i = 0; i < launch->argument_count; i++) {
+    for (size_t i = 0; i < launch->argument_count - launch->member_count; i++) {
         if (launch->arguments[i].memory == launch->arguments[index].memory &&
             !ldc_is_end_pointer(launch, i))
             return i;
@@ -55,7 +55,7 @@ static LdcStray find_stray(const LdcCommand *command, size_t index)
 LdcStray *ldc_find_strays(const LdcCommand *command)
 {
     LdcStray *strays = NULL;
-    for (size_t i = 0; i < command->launch.argument_count; i++) {
+    for (size_t i = 0; i < command->launch.argument_count - command->launch.member_count; i++) {
         LdcStray stray = find_stray(command, i);
         if (!stray.is_found)
             continue;

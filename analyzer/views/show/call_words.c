@@ -248,8 +248,9 @@ void ldc_append_call(GString *out, const LdcCall *call)
     };
     const LdcRecord *record = call->record;
     Line line = {.out = out, .call = call};
-    g_string_append(out, record->kind == LDC_RECORD_EXTENSION ? record->as.call.name
-                                                              : call->function->name);
+    g_string_append(out, record->kind == LDC_RECORD_EXTENSION && call->function == record->function
+                             ? record->as.call.name
+                             : call->function->name);
     g_string_append_c(out, '(');
     if (record->queue)
         add_handle(&line, NULL, record->queue);

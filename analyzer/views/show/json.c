@@ -201,6 +201,10 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
         if (entry->kind == LDC_ENTRY_FAILURE)
             ldc_json_add(object, "status", json_object_new_string(ldc_status_text(&entry->call)));
     }
+    if (entry->node_count)
+        ldc_json_add(object, "nodes", json_object_new_uint64(entry->node_count));
+    if (entry->call.is_node)
+        ldc_json_add(object, "in_graph", json_object_new_boolean(true));
     LdcValues values;
     if (ldc_entry_values(entry, &values))
         ldc_json_add(object, "values", ldc_values_to_json(&values));

@@ -156,6 +156,8 @@ static void add(Show *show, LdcEntry entry)
     if (!is_wanted(show, &entry))
         return;
     entry.call.record = NULL;
+    if (entry.call.node_location)
+        entry.call.location = entry.call.node_location;
     entry.time = entry.call.process->last_time;
     show->has_entries = true;
     show->has_launches |= entry.command && entry.command->kind == LDC_COMMAND_LAUNCH;
@@ -193,8 +195,9 @@ static void on_object_released(void *show, const LdcCall *call, LdcObject *objec
 
 static void on_enqueued(void *show, LdcCommand *command)
 {
-    if (command->call.status == 0 && command->is_graph)
-        add(show, (LdcEntry){.kind = LDC_ENTRY_GRAPH, .call = command->call});
+    size_t nodes = command->kind == LDC_COMMAND_OTHER ? command->node_count : 0;
+    if (command->call.status == 0 && (command->is_graph || nodes))
+        add(show, (LdcEntry){.kind = LDC_ENTRY_GRAPH, .call = command->call, .node_count = nodes});
     if (command->call.status != 0 || command->kind == LDC_COMMAND_OTHER)
         return;
     LdcEntry entry = {.kind = LDC_ENTRY_COMMAND, .call = command->call, .command = command};

@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
     LdcEntryKind kind;
+    size_t node_count;   // of a graph; 0 where its nodes are not known
     LdcCall call;        // of a creation, only the process and location
     LdcMemory *memory;   // what is created, released, or moved by a transfer; else NULL
     LdcCommand *command; // or NULL

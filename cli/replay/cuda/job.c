@@ -115,9 +115,12 @@ static LdcKernelCode *find_code(const LdcReplayJob *job)
     for (size_t i = 0; i < capture->count; i++)
         sizes[i] = capture->arguments[i].kind == LDC_REPLAY_VALUE ? capture->arguments[i].size
                                                                   : sizeof(uint64_t);
-    return ldc_compiler_find_cuda_kernel(job->settings->compiler, image,
-                                         ldc_json_string(job->manifest, "symbol"), sizes,
-                                         capture->count);
+    return ldc_compiler_find_cuda_kernel(
+        job->settings->compiler,
+        &(LdcCudaKernel){.image = image,
+                         .symbol = ldc_json_string(job->manifest, "symbol"),
+                         .sizes = sizes,
+                         .count = capture->count});
 }
 
 // The simulator needs PTX, and cannot follow a pointer that is not a parameter.

@@ -7,6 +7,7 @@
 #include "preload/opencl/calls/call.h"
 #include "preload/opencl/layer/layer.h"
 #include "preload/process/environment.h"
+#include "preload/process/lookups.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -14,12 +15,6 @@
 #include <string.h>
 
 #define LOADER_NAME "libOpenCL"
-
-#if defined(__x86_64__)
-#define OLDEST_DLSYM "GLIBC_2.2.5"
-#else
-#define OLDEST_DLSYM "GLIBC_2.17"
-#endif
 
 static const struct slot {
     const char *name;
@@ -33,21 +28,11 @@ static void **entry(const cl_icd_dispatch *table, const struct slot *slot)
     return (void **)((char *)table + slot->offset);
 }
 
-typedef void *dlsym_function(void *, const char *);
-
-UNSANITIZED static dlsym_function *next_dlsym(void)
-{
-    static _Atomic(dlsym_function *) next;
-    if (!next)
-        next = dlvsym(RTLD_NEXT, "dlsym", OLDEST_DLSYM);
-    return next;
-}
-
 // Fills the gaps of the table from one scope. Returns whether the table now has a loader in it.
 static bool fill(cl_icd_dispatch *table, void *scope)
 {
     for (const struct slot *slot = slots; scope && slot < slots + LENGTH(slots); slot++) {
-        void *function = *entry(table, slot) ? NULL : next_dlsym()(scope, slot->name);
+        void *function = *entry(table, slot) ? NULL : lookups_find(scope, slot->name);
         if (function && function != *entry(&routes_exported, slot))
             *entry(table, slot) = function;
     }
@@ -113,41 +98,13 @@ void *routes_wrapper_of(const char *name, void *function)
     return is_next ? *entry(&routes_exported, slot) : NULL;
 }
 
-static bool is_within_reach(const struct slot *slot, const void *caller)
+UNSANITIZED static bool knows(const char *name)
 {
-    if (next_dlsym()(RTLD_NEXT, slot->name))
-        return true;
-    void *library = libraries_open_at(caller);
-    if (!library)
-        return false;
-    void *function = next_dlsym()(library, slot->name);
-    dlclose(library);
-    return function && function != *entry(&routes_exported, slot);
+    return !call_inside && find_slot(name);
 }
 
-__attribute__((noinline)) static void *look_up(void *handle, const struct slot *slot,
-                                               const void *caller)
-{
-    void *exported = *entry(&routes_exported, slot);
-    void *function = next_dlsym()(handle, slot->name);
-    // A program may use dlsym() to test whether OpenCL is there. The shim's own symbol must not
-    // make it seem so.
-    if (function == exported && !is_within_reach(slot, caller)) {
-        next_dlsym()(RTLD_NEXT, slot->name); // fails, for dlerror() to tell
-        return NULL;
-    }
-    void *wrapper = function ? routes_wrapper_of(slot->name, function) : NULL;
-    return wrapper ? wrapper : function;
-}
-
-UNSANITIZED EXPORT void *dlsym(void *restrict handle, const char *restrict name)
-{
-    const struct slot *slot = handle == RTLD_NEXT || call_inside ? NULL : find_slot(name);
-    if (slot)
-        return look_up(handle, slot, __builtin_return_address(0));
-    // A tail call: the real dlsym finds the scope of RTLD_NEXT by its return address.
-    return next_dlsym()(handle, name);
-}
+static const struct lookup_route route = {knows, routes_wrapper_of, false};
+LOOKUP_ROUTE(route);
 
 EXPORT const cl_icd_dispatch *ldchecker_attach_layer(const cl_icd_dispatch *below)
 {

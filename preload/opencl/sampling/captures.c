@@ -6,11 +6,12 @@
 #include "preload/opencl/sampling/captures.h"
 
 #include "preload/core/capture_limit.h"
+#include "preload/core/first_launches.h"
 #include "preload/core/settings.h"
 #include "preload/opencl/calls/kernels.h"
+#include "preload/opencl/calls/launches.h"
 #include "preload/opencl/calls/own_objects.h"
 #include "preload/opencl/sampling/buffer_images.h"
-#include "preload/opencl/sampling/first_launches.h"
 #include "preload/opencl/sampling/launch_plan.h"
 
 #include <stdlib.h>
@@ -286,10 +287,17 @@ static void skip(const struct call *launch)
            TRACE_capture_unchained, (struct trace_list){0});
 }
 
+static struct trace_list sizes_of(const struct launch *launch, const size_t *sizes)
+{
+    return (struct trace_list){sizes, sizes && launch->dimensions <= 3 ? launch->dimensions : 0};
+}
+
 static bool wants(const struct launch *launch, const char *kernel, uint64_t number)
 {
     return (settings.captures.count && trace_filter_matches(&settings.captures, kernel, number)) ||
-           (settings.is_deep && first_launches_choose(launch, kernel, number));
+           (settings.is_deep &&
+            first_launches_choose(kernel, number, sizes_of(launch, launch->global),
+                                  sizes_of(launch, launch->local)));
 }
 
 void captures_attach(void)

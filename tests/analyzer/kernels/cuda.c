@@ -39,7 +39,10 @@ static Launch *launch_in(GBytes *image, const char *symbol, int32_t n)
 {
     static Launch launch;
     launch = (Launch){
-        .invocation = {ldc_compiler_find_cuda_kernel(compiler, image, symbol, usual_sizes, 3),
+        .invocation = {ldc_compiler_find_cuda_kernel(
+                           compiler,
+                           &(LdcCudaKernel){
+                               .image = image, .symbol = symbol, .sizes = usual_sizes, .count = 3}),
                        {.dimensions = 1, .global = {64}, .local = {16}},
                        launch.arguments}};
     set_int(&launch, 2, n);
@@ -143,7 +146,10 @@ static void test_stored_pointers(void **state)
         launch_in(typical, "variable", 0)->invocation.kernel));
     Launch *launch = launch_in(typical, "saxpy", 0);
     launch->invocation.kernel =
-        ldc_compiler_find_cuda_kernel(compiler, typical, "_Z5spans4SpanPf", (uint64_t[]){16, 8}, 2);
+        ldc_compiler_find_cuda_kernel(compiler, &(LdcCudaKernel){.image = typical,
+                                                                 .symbol = "_Z5spans4SpanPf",
+                                                                 .sizes = (uint64_t[]){16, 8},
+                                                                 .count = 2});
     set_bytes(launch, 0, (int32_t[]){0, 0, 5, 0}, 16);
     assert_true(ldc_kernel_code_follows_stored_pointers(launch->invocation.kernel));
     assert_string_equal(footprint(launch, 1), "writes 0..20");
@@ -170,7 +176,10 @@ static void assert_parameters(GBytes *image, const char *symbol, const uint64_t 
                               size_t count, const char *expected)
 {
     const LdcParameter *parameters = ldc_kernel_code_parameters(
-        ldc_compiler_find_cuda_kernel(compiler, image, symbol, sizes, count), &count);
+        ldc_compiler_find_cuda_kernel(
+            compiler,
+            &(LdcCudaKernel){.image = image, .symbol = symbol, .sizes = sizes, .count = count}),
+        &count);
     g_autoptr(GString) text = g_string_new(NULL);
     for (const LdcParameter *at = parameters; at < parameters + count; at++) {
         g_string_append_printf(text, "%s%s %s %s%zu", text->len ? ", " : "", at->spelling, at->name,
@@ -201,8 +210,10 @@ static void test_debug_build(void **state)
 {
     (void)state;
     Launch *launch = launch_in(typical, "saxpy", 5);
-    launch->invocation.kernel =
-        ldc_compiler_find_cuda_kernel(compiler, named, "_Z4fillPffi", (uint64_t[]){8, 4, 4}, 3);
+    launch->invocation.kernel = ldc_compiler_find_cuda_kernel(
+        compiler,
+        &(LdcCudaKernel){
+            .image = named, .symbol = "_Z4fillPffi", .sizes = (uint64_t[]){8, 4, 4}, .count = 3});
     assert_string_equal(footprint(launch, 0), "writes 0..20");
 }
 

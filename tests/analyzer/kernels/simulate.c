@@ -284,8 +284,11 @@ static void test_ptx(void **state)
     unsigned failures = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Launch launch = {
-            .invocation = {ldc_compiler_find_cuda_kernel(compiler, image, cases[i].symbol,
-                                                         (uint64_t[]){8, 8, 4}, 3),
+            .invocation = {ldc_compiler_find_cuda_kernel(
+                               compiler, &(LdcCudaKernel){.image = image,
+                                                          .symbol = cases[i].symbol,
+                                                          .sizes = (uint64_t[]){8, 8, 4},
+                                                          .count = 3}),
                            {1, .global = {128, 1, 1}, .local = {64, 1, 1}},
                            launch.arguments}};
         set_int(&launch, 2, 64);

@@ -10,7 +10,7 @@ DEEP = ["kernel-race", "barrier-divergence"]
 
 
 def example(rule, title):
-    code, = re.findall(rf"(?ms)^{title}:\n\n```c\n(.*?)^```", SECTIONS[rule])
+    code, = re.findall(rf"(?ms)^{title}:\n\n```c(?:uda)?\n(.*?)^```", SECTIONS[rule])
     return code
 
 
@@ -44,7 +44,8 @@ def test_an_unknown_rule_is_an_error(ldchecker):
     assert "'rase' is not a rule" in result.stderr
 
 
-@pytest.mark.parametrize("rule", SECTIONS)
+# test_cuda.py has that of kernel-fault, as the scene `sticky`.
+@pytest.mark.parametrize("rule", [rule for rule in SECTIONS if "```cuda" not in SECTIONS[rule]])
 def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_program, record,
                                                                tmp_path):
     def findings(title, status):

@@ -1,4 +1,5 @@
 """The decoder, the model, the rules and the views on traces from a real GPU."""
+import functools
 import json
 import os
 import re
@@ -7,37 +8,41 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, Trace
+from cuda_scenes import places, problems, read_faults
 
 # Read now, as the tests run with such variables cleared.
 FRESH = os.environ.get("LDCHECKER_CUDA_TRACES")
 KEPT = ROOT / "tests/traces"
+ARCHIVES = {1: "cuda.tar.xz", 2: "cuda-2.tar.xz"}
 TOLERANCE = ("--rtol", "1e-4", "--atol", "1e-5")
 OPENCL_WORDS = re.compile(r"OpenCL|\bcl[A-Z]|\bCL_|work-item|wait list")
-
-
-def read_faults():
-    """The rule and the line of each scene that has a fault."""
-    faults = {}
-    for number, line in enumerate((ROOT / "tests/gpu/scenes.cu").read_text().splitlines(), 1):
-        if match := re.match(r"static void (\w+)\(\)", line):
-            scene = match[1]
-        elif match := re.search(r"// finding: (\S+)", line):
-            faults[scene] = (match[1], number + 1)
-    return faults
-
-
-FAULTS = read_faults()
+FAULTS = read_faults("scenes.cu")
+MODERN_FAULTS = read_faults("modern.cu")
 
 
 @pytest.fixture(scope="module")
-def cuda(ldchecker, tmp_path_factory):
-    """cuda(name) gives a Trace."""
-    if FRESH:
-        return lambda name: Trace(ldchecker, Path(FRESH, name))
-    folder = tmp_path_factory.mktemp("cuda")
-    with tarfile.open(KEPT / "cuda.tar.xz") as archive:
-        archive.extractall(folder)
-    return lambda name: Trace(ldchecker, (KEPT if name == "wave-cuda" else folder) / name)
+def archived(ldchecker, tmp_path_factory):
+    """archived(version) gives a function from a name to a Trace in that format."""
+    @functools.cache
+    def unpack(version):
+        if FRESH and version == 2:
+            return lambda name: Trace(ldchecker, Path(FRESH, name))
+        folder = tmp_path_factory.mktemp("cuda")
+        with tarfile.open(KEPT / ARCHIVES[version]) as archive:
+            archive.extractall(folder)
+        return lambda name: Trace(ldchecker, (folder if (folder / name).exists() else KEPT) / name)
+
+    return unpack
+
+
+@pytest.fixture(params=ARCHIVES)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def cuda(archived, version):
+    return archived(version)
 
 
 def shown(trace, kind):
@@ -45,17 +50,28 @@ def shown(trace, kind):
     return [entry for entry in map(json.loads, lines) if entry["type"] == kind]
 
 
-def problems(report):
-    return [finding for finding in report["findings"] if finding["severity"] != "note"]
-
-
 @pytest.mark.parametrize("scene", FAULTS)
-def test_a_fault_is_found_at_its_line_and_its_mending_is_silent(cuda, scene):
+def test_a_fault_is_found_at_its_line_and_its_mending_is_silent(cuda, version, scene):
     report = cuda(f"{scene}-faulty").check()
-    assert [(each["rule"], each["host"]["line"]) for each in problems(report)] == [FAULTS[scene]]
+    # The runtime refuses a device without asking the driver, where the shim stands.
+    changed = {"no_such_device": [], "sticky": [("kernel-fault", FAULTS["sticky"][1] - 3)]}
+    assert places(report) == (changed if version == 2 else {}).get(scene, [FAULTS[scene]])
     assert not OPENCL_WORDS.search(json.dumps(report))
     mended = cuda(f"{scene}-mended").check()
     assert (problems(mended), mended["complete"]) == ([], True)
+
+
+@pytest.mark.parametrize("scene", MODERN_FAULTS)
+def test_a_fault_with_graphs_pools_or_structs_is_found(archived, scene):
+    assert places(archived(2)(f"{scene}-faulty").check()) == [MODERN_FAULTS[scene]]
+    mended = archived(2)(f"{scene}-mended").check()
+    assert (problems(mended), mended["complete"]) == ([], True)
+
+
+@pytest.mark.parametrize("name, rule", [("reduction-faulty", "kernel-race"),
+                                        ("table-deep", "kernel-out-of-bounds")])
+def test_the_inside_of_a_kernel_is_checked(archived, name, rule):
+    assert [each["rule"] for each in problems(archived(2)(name).check())] == [rule]
 
 
 @pytest.mark.parametrize("name", ["wave-cuda", "wave-guarded", "wave-named", "medley-all",
@@ -102,7 +118,7 @@ def test_the_wave_is_compared_with_its_opencl_twin(ldchecker, cuda, compile_prog
 
 def test_show_tells_offsets_graphs_and_shared_memory(ldchecker, cuda):
     text = ldchecker("show", cuda("medley-all").path).stdout
-    assert "<buffer #4+256b 16, 16," in text and "1 KiB, managed" in text
+    assert re.search(r"<buffer #\d\+256b 16, 16,", text) and "1 KiB, managed" in text
     assert "graph launched" in text
     assert "1@total<256><256><1 KiB shared>(" in ldchecker(
         "show", cuda("reduction-mended").path).stdout
@@ -116,8 +132,8 @@ def test_no_view_speaks_of_opencl(ldchecker, cuda, command):
     assert not OPENCL_WORDS.search(result.stdout + result.stderr)
 
 
-def test_a_sticky_error_is_one_finding_that_names_launches(cuda):
-    finding, = problems(cuda("sticky-faulty").check())
+def test_a_sticky_error_is_one_finding_that_names_launches(archived):
+    finding, = problems(archived(1)("sticky-faulty").check())
     suspects = [each["message"].split()[0] for each in finding["related"]]
     assert (finding["count"], suspects) == (1, ["2@fill", "3@fill"])
 
@@ -128,10 +144,12 @@ def test_a_crash_names_the_unfinished_launch(cuda):
     assert [each["command"] for each in report["post_mortem"][0]["unfinished"]] == ["4@fill"]
 
 
-def test_memory_without_zones_is_told(cuda):
+def test_memory_without_zones_is_told(cuda, version):
     assert cuda("wave-guarded").check()["guards"]["guarded_launches"] == 80
-    gap, = cuda("medley-all").check()["guards"]["unguarded"]
-    assert (gap["cause"], gap["memory"]) == ("allocator", "buffer #4")
+    gaps = cuda("medley-all").check()["guards"]["unguarded"]
+    # Release 1.0 did not check the zones at a struct's pointers.
+    assert [(gap["cause"], gap["kernel"]) for gap in gaps] == [
+        ("allocator", "root"), ("not-checked", "solver::blend")][:2 if version == 1 else 1]
 
 
 def test_times_that_come_late_reach_their_launches(ldchecker, cuda):
@@ -147,3 +165,8 @@ def test_the_graph_has_the_edges_between_streams(ldchecker, cuda, tmp_path, scen
         return (tmp_path / form).read_text().count(f"class={edge}")
 
     assert count("mended") >= count("faulty") + (2 if edge == "queue" else 1)
+
+
+def test_a_pointer_in_a_struct_is_analyzed(cuda):
+    assert cuda("medley-mended").check()["undecided_launches"] == 0
+    assert cuda("wave-cuda").check()["undecided_launches"] == 0

@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from test_cuda import cuda  # noqa: F401
 
 SETTER = "kernel void set(float x) { kept = x; }"
 
@@ -102,8 +101,3 @@ def test_the_waves_nan_stands_at_the_root(compile_program, record):
 def test_a_pointer_from_memory_leaves_its_launch_undecided(launch, before, body, second, undecided):
     report = launch(body, before, second).check()
     assert (report["unanalyzed_launches"], report["undecided_launches"]) == (0, undecided)
-
-
-def test_a_pointer_in_a_cuda_struct_leaves_its_launch_undecided(cuda):  # noqa: F811
-    assert cuda("medley-mended").check()["undecided_launches"] == 1
-    assert cuda("wave-cuda").check()["undecided_launches"] == 0

@@ -1,6 +1,7 @@
 """The shim itself under the sanitizers. ctest runs this only with LDCHECKER_SANITIZE."""
 import pytest
 from conftest import BUILD, PROGRAMS, THE_FAULT, execute
+from cuda_scenes import DRIVER, build_for_stand_in, read_faults
 from llvm import CLANG, OFFLOAD
 
 RUNTIMES = {"address": "libasan.so", "thread": "libtsan.so"}
@@ -21,7 +22,7 @@ def record_under(record, tmp_path_factory):
 
     def record_sanitized(sanitizer, *command, options=(), **run_options):
         runtime = execute("cc", f"-print-file-name={RUNTIMES[sanitizer]}").stdout.strip()
-        trace = record("env", "-u", "OPENCL_LAYERS", "-u", "CUDA_INJECTION64_PATH",
+        trace = record("env", "-u", "OPENCL_LAYERS",
                        f"LD_PRELOAD={shims / sanitizer}/libldchecker-preload.so:{runtime}",
                        *(f"{name}={value}" for name, value in OPTIONS.items()), *command,
                        options=options, status=None, **run_options)
@@ -87,3 +88,11 @@ def test_offload(record_under, tmp_path):
     assert result.returncode == 0, result.stderr
     trace = record_under("address", program, options=["--timing", "--sample", "full"])
     assert len(trace.launches()) == 39
+
+
+@pytest.mark.parametrize("options", [[], ["--deep"], EVERYTHING])
+def test_cuda_on_the_stand_in(record_under, tmp_path_factory, options):
+    program = build_for_stand_in("modern.cu", tmp_path_factory.getbasetemp())
+    for scene in read_faults("modern.cu"):
+        trace = record_under("address", program, scene, "mended", options=options, env=DRIVER)
+        assert trace.findings() == [], scene

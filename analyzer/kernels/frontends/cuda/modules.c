@@ -4,6 +4,7 @@
 #include "analyzer/kernels/frontends/cuda/ptx.h"
 #include "analyzer/kernels/frontends/reply.h"
 #include "analyzer/kernels/limits.h"
+#include "tracepoints/format.h"
 
 typedef struct {
     LdcCode *code;
@@ -43,12 +44,12 @@ static void modules_free(void *data)
     g_free(modules);
 }
 
-static Module *module_new(GBytes *image)
+static Module *module_new(GBytes *image, unsigned architecture)
 {
     Module *module = g_new0(Module, 1);
     module->code = ldc_code_new_empty();
     ldc_code_add_file(module->code, NULL, NULL);
-    char *text = ldc_cuda_image_read_ptx(image, &module->reason);
+    char *text = ldc_cuda_image_read_ptx(image, architecture, &module->reason);
     if (text) {
         module->ptx = ldc_ptx_module_new(text);
         module->names = ldc_ptx_module_read_names(module->ptx);
@@ -58,7 +59,7 @@ static Module *module_new(GBytes *image)
     return module;
 }
 
-static Module *find_module(LdcCompiler *compiler, GBytes *image)
+static Module *find_module(LdcCompiler *compiler, GBytes *image, unsigned architecture)
 {
     static const LdcCacheKind module_cache = {modules_new, modules_free};
     Modules *modules = ldc_compiler_cache(compiler, &module_cache);
@@ -68,7 +69,7 @@ static Module *find_module(LdcCompiler *compiler, GBytes *image)
     g_autoptr(GBytes) contents = image ? g_bytes_ref(image) : g_bytes_new_static("", 0);
     module = g_hash_table_lookup(modules->by_contents, contents);
     if (!module) {
-        module = module_new(image);
+        module = module_new(image, architecture);
         g_hash_table_insert(modules->by_contents, g_bytes_ref(contents), module);
     }
     g_hash_table_insert(modules->by_address, image ? g_bytes_ref(image) : NULL, module);
@@ -83,12 +84,45 @@ static void name_parameters(const Module *module, LdcKernelCode *kernel, const c
             kernel->parameters[i].name = ldc_code_keep_string(module->code, names->pdata[i]);
 }
 
-static void describe_parameters(json_object *request, const LdcKernelCode *kernel,
-                                const uint64_t *sizes, bool is_typed)
+// The member at byte 8 of `problem` is `problem.at8`.
+static void add_members(LdcKernelCode *kernel, const LdcCudaKernel *wanted)
 {
-    json_object *size_list = ldc_json_add_array(request, "sizes");
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        json_object_array_add(size_list, json_object_new_uint64(sizes[i]));
+    size_t count = wanted->count + wanted->member_count;
+    LdcParameter *parameters = ldc_code_allocate(kernel->code, count + 1, sizeof *parameters);
+    for (size_t i = 0; i < wanted->count; i++)
+        parameters[i] = kernel->parameters[i];
+    for (size_t i = 0; i < wanted->member_count; i++) {
+        LdcHiddenPointer member = wanted->members[i];
+        g_autofree char *name =
+            member.variable
+                ? ldc_demangle(member.variable)
+                : g_strdup_printf("%s.at%u", parameters[TRACE_PLACE_INDEX(member.place)].name,
+                                  TRACE_PLACE_OFFSET(member.place));
+        parameters[wanted->count + i].name = ldc_code_keep_string(kernel->code, name);
+        parameters[wanted->count + i].place = member.place;
+        ldc_cuda_set_type(kernel->code, &parameters[wanted->count + i], "void*", sizeof(uint64_t));
+    }
+    kernel->parameters = parameters;
+    kernel->parameter_count = count;
+}
+
+static void describe_parameters(json_object *request, const LdcKernelCode *kernel,
+                                const LdcCudaKernel *wanted, bool is_typed)
+{
+    json_object *size_list = ldc_json_add_array(request, "sizes"),
+                *members = ldc_json_add_array(request, "members");
+    for (size_t i = 0; i < wanted->count; i++)
+        json_object_array_add(size_list, json_object_new_uint64(wanted->sizes[i]));
+    for (const LdcHiddenPointer *member = wanted->members;
+         member != wanted->members + wanted->member_count; member++) {
+        json_object *description = ldc_json_append_object(members);
+        if (member->variable) {
+            ldc_json_set_string(description, "variable", member->variable);
+        } else {
+            ldc_json_set_size(description, "parameter", TRACE_PLACE_INDEX(member->place));
+            ldc_json_set_size(description, "offset", TRACE_PLACE_OFFSET(member->place));
+        }
+    }
     if (!is_typed)
         return;
     json_object *pointers = ldc_json_add_array(request, "pointers");
@@ -101,19 +135,37 @@ static void describe_parameters(json_object *request, const LdcKernelCode *kerne
     }
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// The module's index owns the names.
+static void keep_variables(LdcKernelCode *kernel, GHashTable *names)
+{
+    guint count;
+    g_autofree void **list = g_hash_table_get_keys_as_array(names, &count);
+    qsort((void *)list, count, sizeof *list, compare_names);
+    kernel->variables = memcpy(ldc_code_allocate(kernel->code, count + 1, sizeof *list),
+                               (void *)list, count * sizeof *list);
+}
+
 // Returns why the kernel has no slice, or NULL.
 static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKernelCode *kernel,
-                           const char *symbol, const uint64_t *sizes, bool is_typed)
+                           const LdcCudaKernel *wanted, bool is_typed)
 {
     if (kernel->parameter_count > LDC_LIMIT_PARAMETERS)
         return "it has too many parameters";
     g_autoptr(json_object) request = json_object_new_object();
-    const char *reason =
-        ldc_ptx_module_cut(module->ptx, symbol, ldc_json_add_array(request, "functions"));
+    g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
+    const char *reason = ldc_ptx_module_cut(module->ptx, wanted->symbol,
+                                            ldc_json_add_array(request, "functions"), variables);
     if (reason)
         return reason;
+    keep_variables(kernel, variables);
     ldc_json_set_size(request, "file_count", module->code->files->len);
-    describe_parameters(request, kernel, sizes, is_typed);
+    ldc_json_set_flag(request, "ends_at_wait", wanted->ends_at_wait);
+    describe_parameters(request, kernel, wanted, is_typed);
     size_t length, count;
     const char *text = ldc_json_text(request, &length);
     g_autoptr(GError) error = NULL;
@@ -126,7 +178,8 @@ static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKerne
     for (size_t i = 0; i < MIN(count, kernel->parameter_count); i++) {
         const char *spelling = json_object_get_string(json_object_array_get_idx(spellings, i));
         if (spelling)
-            ldc_cuda_set_type(module->code, &kernel->parameters[i], spelling, sizes[i]);
+            ldc_cuda_set_type(module->code, &kernel->parameters[i], spelling,
+                              i < wanted->count ? wanted->sizes[i] : sizeof(uint64_t));
     }
     reason = ldc_code_keep_string(module->code, ldc_json_string(reply, "unanalyzed"));
     if (!reason)
@@ -136,23 +189,27 @@ static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKerne
     return reason || kernel->slice ? reason : "ldchecker-compile gave no valid answer";
 }
 
-LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, GBytes *image,
-                                             const char *symbol, const uint64_t *sizes,
-                                             size_t count)
+LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCudaKernel *wanted)
 {
-    Module *module = find_module(compiler, image);
-    g_autoptr(GString) key = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        g_string_append_printf(key, "%" G_GUINT64_FORMAT ",", sizes[i]);
-    g_string_append_printf(key, " %s", symbol);
+    Module *module = find_module(compiler, wanted->image, wanted->architecture);
+    g_autoptr(GString) key = g_string_new(wanted->ends_at_wait ? "opening " : "");
+    for (size_t i = 0; i < wanted->count; i++)
+        g_string_append_printf(key, "%" G_GUINT64_FORMAT ",", wanted->sizes[i]);
+    for (size_t i = 0; i < wanted->member_count; i++)
+        g_string_append_printf(key, "+%u:%s,", wanted->members[i].place,
+                               wanted->members[i].variable ? wanted->members[i].variable : "");
+    g_string_append_printf(key, " %s", wanted->symbol);
     LdcKernelCode *kernel = ldc_code_find_kernel(module->code, key->str);
     if (kernel)
         return kernel;
     kernel = ldc_code_add_kernel(module->code, key->str);
-    bool is_typed = ldc_cuda_read_prototype(kernel, symbol, sizes, count);
-    if (module->ptx)
-        name_parameters(module, kernel, symbol);
+    bool is_typed = ldc_cuda_read_prototype(kernel, wanted->symbol, wanted->sizes, wanted->count);
+    if (module->ptx) {
+        name_parameters(module, kernel, wanted->symbol);
+        ldc_ptx_module_read_shape(module->ptx, wanted->symbol, kernel->block, kernel->cluster);
+    }
+    add_members(kernel, wanted);
     kernel->unanalyzed =
-        module->ptx ? analyze(compiler, module, kernel, symbol, sizes, is_typed) : module->reason;
+        module->ptx ? analyze(compiler, module, kernel, wanted, is_typed) : module->reason;
     return kernel;
 }

@@ -81,6 +81,7 @@ bool ldc_cuda_set_type(LdcCode *code, LdcParameter *parameter, const char *spell
                  : g_strdup(spelling);
     *parameter =
         (LdcParameter){.name = parameter->name,
+                       .place = parameter->place,
                        .kind = is_pointer || to_array ? LDC_PARAMETER_GLOBAL : LDC_PARAMETER_VALUE,
                        .spelling = ldc_code_keep_string(code, shown),
                        .type = type,

@@ -61,7 +61,7 @@ static bool add_function(GHashTable *table, const char *start, const char **at)
 }
 
 // `start` is the first token of the declaration.
-static void add_shared_variable(GHashTable *table, const char *start, const char **at)
+static void add_variable(GHashTable *table, const char *start, const char **at)
 {
     LdcToken token;
     while ((token = ldc_ptx_next_token(at)).length &&
@@ -89,6 +89,7 @@ LdcPtxModule *ldc_ptx_module_new(char *text)
     module->text = text;
     module->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     module->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    module->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     module->files = g_ptr_array_new_with_free_func(g_free);
     const char *at = text;
     int depth = 0;
@@ -102,8 +103,10 @@ LdcPtxModule *ldc_ptx_module_new(char *text)
         else if (token_is(token, ".func"))
             depth += add_function(module->functions, token.start, &at);
         else if (token_is(token, ".shared"))
-            add_shared_variable(module->functions,
-                                token_is(previous, ".extern") ? previous.start : token.start, &at);
+            add_variable(module->functions,
+                         token_is(previous, ".extern") ? previous.start : token.start, &at);
+        else if (token_is(token, ".global") || token_is(token, ".const"))
+            add_variable(module->variables, token.start, &at);
         else if (token_is(token, ".file"))
             add_file(module, &at);
         else if (token_is(token, ".debug_info"))
@@ -120,6 +123,7 @@ void ldc_ptx_module_free(LdcPtxModule *module)
         return;
     g_hash_table_unref(module->entries);
     g_hash_table_unref(module->functions);
+    g_hash_table_unref(module->variables);
     g_ptr_array_unref(module->files);
     g_free(module->text);
     g_free(module);
@@ -127,7 +131,7 @@ void ldc_ptx_module_free(LdcPtxModule *module)
 
 // The tokens are parted by single spaces. Strings mean nothing to the analysis.
 static char *cut_function(const LdcPtxModule *module, const char *at, GHashTable *seen,
-                          GQueue *open, int *room)
+                          GQueue *open, GHashTable *variables, int *room)
 {
     GString *tokens = g_string_new(NULL);
     int depth = 0;
@@ -142,6 +146,9 @@ static char *cut_function(const LdcPtxModule *module, const char *at, GHashTable
                                          tokens->str + tokens->len - token.length, &name, NULL) &&
             g_hash_table_add(seen, name))
             g_queue_push_tail(open, name);
+        if (g_hash_table_lookup_extended(module->variables,
+                                         tokens->str + tokens->len - token.length, &name, NULL))
+            g_hash_table_add(variables, name);
         depth += (*token.start == '{') - (*token.start == '}');
         if ((*token.start == '}' || *token.start == ';') && depth == 0)
             break;
@@ -149,7 +156,8 @@ static char *cut_function(const LdcPtxModule *module, const char *at, GHashTable
     return g_string_free(tokens, false);
 }
 
-const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, json_object *list)
+const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, json_object *list,
+                               GHashTable *variables)
 {
     const char *start = g_hash_table_lookup(module->entries, symbol);
     if (!start)
@@ -158,7 +166,7 @@ const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, j
     g_autoptr(GQueue) open = g_queue_new();
     int room = LDC_LIMIT_PTX_TOKENS;
     while (start && room >= 0) {
-        g_autofree char *tokens = cut_function(module, start, seen, open, &room);
+        g_autofree char *tokens = cut_function(module, start, seen, open, variables, &room);
         json_object *function = ldc_json_append_object(list);
         ldc_json_set_string(function, "name", symbol);
         ldc_json_set_string(function, "tokens", tokens);
@@ -166,4 +174,32 @@ const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, j
         start = symbol ? g_hash_table_lookup(module->functions, symbol) : NULL;
     }
     return room < 0 ? "it is too large to analyze; split it" : NULL;
+}
+
+static void read_sizes(const char **at, uint64_t sizes[3])
+{
+    enum { LARGEST = 1 << 16 };
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t size = g_ascii_strtoull(ldc_ptx_next_token(at).start, NULL, 0);
+        sizes[i] = MIN(size, LARGEST);
+        if (*skip_blanks(*at) != ',')
+            return;
+        ldc_ptx_next_token(at);
+    }
+}
+
+void ldc_ptx_module_read_shape(const LdcPtxModule *module, const char *symbol, uint64_t block[3],
+                               uint64_t cluster[3])
+{
+    const char *at = g_hash_table_lookup(module->entries, symbol);
+    bool counts_clusters = false;
+    for (LdcToken token; at && (token = ldc_ptx_next_token(&at)).length && *token.start != '{';) {
+        counts_clusters |= token_is(token, ".blocksareclusters");
+        if (token_is(token, ".reqntid"))
+            read_sizes(&at, block);
+        else if (token_is(token, ".reqnctapercluster"))
+            read_sizes(&at, cluster);
+    }
+    if (!counts_clusters)
+        memset(cluster, 0, 3 * sizeof *cluster);
 }

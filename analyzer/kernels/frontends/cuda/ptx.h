@@ -12,19 +12,26 @@ typedef struct {
     char *text;
     GHashTable *entries,
         *functions; // where each definition starts, by name. Shared variables are among the latter
-    GPtrArray *files;                             // paths by number, or NULL
+    GHashTable *variables; // the set of the names of those in global and constant memory
+    GPtrArray *files;      // paths by number, or NULL
     const char *debug_info, *debug_abbreviations; // the sections, or NULL
 } LdcPtxModule;
 
-// Returns the PTX in an image, or NULL with the reason.
-char *ldc_cuda_image_read_ptx(GBytes *image, const char **reason);
+// Returns the PTX in an image for a device of that architecture, or NULL with the reason.
+char *ldc_cuda_image_read_ptx(GBytes *image, unsigned architecture, const char **reason);
 
 // Takes the text.
 LdcPtxModule *ldc_ptx_module_new(char *text);
 void ldc_ptx_module_free(LdcPtxModule *module);
 
-// Adds a kernel, and then the functions that it names, to `list`. Returns why not, or NULL.
-const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, json_object *list);
+// Adds a kernel, and then the functions that it names, to `list`. Adds the names of the variables
+// that those name to the set `variables`. Returns why not, or NULL.
+const char *ldc_ptx_module_cut(const LdcPtxModule *module, const char *symbol, json_object *list,
+                               GHashTable *variables);
+
+// Reads the sizes that a kernel's directives fix: see LdcKernelCode.
+void ldc_ptx_module_read_shape(const LdcPtxModule *module, const char *symbol, uint64_t block[3],
+                               uint64_t cluster[3]);
 
 LdcToken ldc_ptx_next_token(const char **text);
 

@@ -29,7 +29,16 @@ static bool always_reaches(Walk *walk, LLVMBasicBlockRef target)
     return true;
 }
 
-static bool is_always_used(Walk *walk, LLVMValueRef value)
+// A store to a bit-field loads the bits around it, and puts them back.
+static bool only_moves_bits(LLVMValueRef user)
+{
+    LLVMOpcode opcode = ldc_ir_opcode(user);
+    return opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMTrunc || opcode == LLVMZExt ||
+           opcode == LLVMShl || opcode == LLVMLShr;
+}
+
+// `is_copy` says that the value has only been moved since it was loaded.
+static bool is_always_used(Walk *walk, LLVMValueRef value, bool is_copy)
 {
     if (!g_hash_table_add(walk->seen, value))
         return false;
@@ -38,7 +47,7 @@ static bool is_always_used(Walk *walk, LLVMValueRef value)
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsASelectInst(user) && LLVMGetOperand(user, 0) != value)
             continue;
-        if (walk->may_pad && LLVMIsAStoreInst(user) && LLVMIsALoadInst(value))
+        if (walk->may_pad && LLVMIsAStoreInst(user) && is_copy)
             continue;
         if (LLVMIsAPHINode(user)) {
             for (unsigned i = 0; i < LLVMCountIncoming(user); i++) {
@@ -50,7 +59,7 @@ static bool is_always_used(Walk *walk, LLVMValueRef value)
             }
         } else if (LLVMIsAStoreInst(user) || LLVMIsATerminatorInst(user) || !LLVMGetFirstUse(user)
                        ? always_reaches(walk, LLVMGetInstructionParent(user))
-                       : is_always_used(walk, user)) {
+                       : is_always_used(walk, user, is_copy && only_moves_bits(user))) {
             return true;
         }
     }
@@ -80,7 +89,7 @@ void ldc_ptx_mark_early_loads(LdcPtx *ptx)
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         if (!is_always_used(&(Walk){LLVMGetInstructionParent(load), seen, MOST_STEPS,
                                     may_be_padding(ptx, load)},
-                            load))
+                            load, true))
             LLVMSetValueName2(load, LDC_IR_EARLY_LOAD, strlen(LDC_IR_EARLY_LOAD));
     }
 }

@@ -64,10 +64,14 @@ static bool classify(GArray *parameters, char **entry, json_object *request, jso
                 ? json_object_get_boolean(json_object_array_get_idx(pointers, i))
                 : parameter->size == 8 && !parameter->is_array &&
                       (parameter->is_pointer || g_hash_table_contains(addresses, parameter->name));
-        json_object_array_add(spellings, json_object_new_string(spell(parameter)));
+        json_object_array_add(spellings,
+                              pointers ? NULL : json_object_new_string(spell(parameter)));
     }
-    if (!pointers)
-        json_object_object_add(reply, "spellings", g_steal_pointer(&spellings));
+    size_t members;
+    ldc_json_array(request, "members", &members);
+    for (size_t i = 0; i < members; i++)
+        json_object_array_add(spellings, json_object_new_string("void*"));
+    json_object_object_add(reply, "spellings", g_steal_pointer(&spellings));
     return true;
 }
 
@@ -77,12 +81,20 @@ static void begin_kernel(LdcPtx *ptx, const GArray *parameters)
     LLVMTypeRef byte = ldc_ptx_integer(ptx, 8), word = ldc_ptx_integer(ptx, 64);
     ptx->elsewhere = LLVMAddGlobal(ptx->module, byte, LDC_IR_ELSEWHERE);
     ptx->variables = LLVMAddGlobal(ptx->module, byte, "variables");
-    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, parameters->len + 1);
-    for (unsigned i = 0; i < parameters->len; i++)
+    unsigned count =
+        parameters->len + (ptx->members ? (unsigned)json_object_array_length(ptx->members) : 0);
+    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, count + 1);
+    for (unsigned i = 0; i < count; i++)
         types[i] = LLVMTypeOf(ptx->elsewhere);
-    ptx->kernel = LLVMAddFunction(
-        ptx->module, "kernel",
-        LLVMFunctionType(LLVMVoidTypeInContext(ptx->context), types, parameters->len, false));
+    ptx->kernel =
+        LLVMAddFunction(ptx->module, "kernel",
+                        LLVMFunctionType(LLVMVoidTypeInContext(ptx->context), types, count, false));
+    for (unsigned i = parameters->len; i < count; i++) {
+        const char *variable = ldc_json_string(
+            json_object_array_get_idx(ptx->members, i - parameters->len), "variable");
+        if (variable)
+            g_hash_table_insert(ptx->globals, (char *)variable, LLVMGetParam(ptx->kernel, i));
+    }
     LLVMPositionBuilderAtEnd(ptx->builder, ldc_ptx_new_block(ptx));
     LLVMBasicBlockRef body = ldc_ptx_new_block(ptx);
     LLVMBuildBr(ptx->builder, body);
@@ -111,6 +123,11 @@ static bool simplify(LdcPtx *ptx)
         !ldc_ir_run_passes(ptx->module, "function(sccp,sroa<preserve-cfg>,instsimplify,adce)",
                            NULL))
         return false;
+    if (ptx->members && json_object_array_length(ptx->members)) {
+        ldc_ptx_use_members(ptx);
+        if (!ldc_ir_run_passes(ptx->module, "function(instsimplify,adce)", NULL))
+            return false;
+    }
     if (ptx->is_whole) {
         ldc_ptx_mark_early_loads(ptx);
         return ldc_ir_run_passes(ptx->module, "function(" LDC_IR_LOWER_SWITCH ")", NULL);
@@ -149,7 +166,8 @@ static void spell_float_pointers(const LdcPtx *ptx, json_object *spellings)
     for (unsigned i = 0; i < LLVMCountParams(ptx->kernel); i++) {
         unsigned precision =
             GPOINTER_TO_UINT(g_hash_table_lookup(sizes, LLVMGetParam(ptx->kernel, i)));
-        if ((precision == 32 || precision == 64) && !ldc_ir_struct_parameter(ptx->kernel, i))
+        if ((precision == 32 || precision == 64) && !ldc_ir_struct_parameter(ptx->kernel, i) &&
+            json_object_array_get_idx(spellings, i))
             json_object_array_put_idx(
                 spellings, i, json_object_new_string(precision == 32 ? "float*" : "double*"));
     }
@@ -195,12 +213,16 @@ static void describe(GHashTable *functions, char **entry, json_object *request, 
                                          .warp_size = 32};
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) arrays = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) globals = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     LdcPtx ptx = {.context = LLVMContextCreate(),
                   .functions = functions,
                   .calls = calls,
                   .places = places,
                   .struct_pointers = ldc_json_member(request, "struct_pointers", json_type_array),
+                  .members = ldc_json_member(request, "members", json_type_array),
+                  .globals = globals,
+                  .ends_at_wait = ldc_json_flag(request, "ends_at_wait"),
                   .file_count = ldc_json_size(request, "file_count"),
                   .room = LDC_LIMIT_PTX_TOKENS,
                   .is_whole = is_whole,
@@ -219,6 +241,8 @@ static void describe(GHashTable *functions, char **entry, json_object *request, 
     if (slice) {
         ldc_json_set_flag(slice, "fences_device", ptx.fences_device);
         ldc_json_set_flag(slice, "fences_system", ptx.fences_system);
+        ldc_json_set_flag(slice, "traps", ptx.traps);
+        ldc_json_set_flag(slice, "triggers", ptx.triggers);
     }
     LLVMDisposeBuilder(ptx.builder);
     LLVMContextDispose(ptx.context);
@@ -243,6 +267,6 @@ void ldc_ptx_describe(json_object *request, const char *tool, json_object *reply
         entry = entry ? entry : tokens;
     }
     describe(functions, entry, request, reply, false);
-    if (!ldc_json_string(reply, "unanalyzed"))
+    if (!ldc_json_string(reply, "unanalyzed") && !ldc_json_flag(request, "ends_at_wait"))
         describe(functions, entry, request, reply, true);
 }

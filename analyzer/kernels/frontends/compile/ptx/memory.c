@@ -71,7 +71,8 @@ static bool is_elsewhere(const LdcPtxInstruction *instruction)
 static LLVMValueRef find_start(LdcPtx *ptx, const LdcPtxInstruction *instruction,
                                LdcPtxTokens address)
 {
-    if (is_elsewhere(instruction) && !ptx->is_whole)
+    bool may_be_parameter = ldc_ptx_has(instruction, "const") && g_hash_table_size(ptx->globals);
+    if (is_elsewhere(instruction) && !may_be_parameter && !ptx->is_whole)
         return ldc_ptx_has(instruction, "const") ? ptx->variables : ptx->elsewhere;
     LLVMValueRef pointer = read_pointer(ptx, address);
     return ptx->is_whole && ldc_ptx_has(instruction, "global")
@@ -101,8 +102,9 @@ static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, boo
     LdcPtxTokens lanes[MOST_LANES], address = instruction->operands[!stores];
     LdcPtxType type = instruction->types[0];
     unsigned count = read_lanes(instruction->operands[stores], lanes);
-    if (!is_address(address) || type.bits < 8 || count > MOST_LANES ||
-        ldc_ptx_has(instruction, "async") || ldc_ptx_has(instruction, "bulk"))
+    // A vector may also be one register, whose lanes are not followed.
+    if (!is_address(address) || (count == 1 && ldc_ptx_has(instruction, "v?")) || type.bits < 8 ||
+        count > MOST_LANES || ldc_ptx_has(instruction, "async") || ldc_ptx_has(instruction, "bulk"))
         return false;
     LLVMValueRef start = find_start(ptx, instruction, address);
     for (unsigned i = 0; i < count; i++) {
@@ -113,8 +115,11 @@ static bool load_or_store(LdcPtx *ptx, const LdcPtxInstruction *instruction, boo
         LLVMValueRef access =
             stores ? LLVMBuildStore(ptx->builder, ldc_ptx_get(ptx, lanes[i], type), pointer)
                    : LLVMBuildLoad2(ptx->builder, ldc_ptx_value_type(ptx, type), pointer, "");
+        // A load before the wait must stay, although its value is used only after that.
+        bool is_kept =
+            is_strong(instruction) || (ptx->ends_at_wait && ldc_ptx_has(instruction, "global"));
         LLVMSetVolatile(ldc_ptx_locate(ptx, access),
-                        is_strong(instruction) && (ptx->is_whole || !is_elsewhere(instruction)));
+                        is_kept && (ptx->is_whole || !is_elsewhere(instruction)));
         // A vector is aligned as a whole. Parameters are, too, but not here, where each starts
         // anew.
         if (ptx->is_whole)

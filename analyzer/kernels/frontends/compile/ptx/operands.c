@@ -132,6 +132,8 @@ static LLVMValueRef read_name(LdcPtx *ptx, const char *name)
     if (g_str_equal(name, "WARP_SZ"))
         return LLVMConstInt(word, 32, false);
     variable = ldc_ptx_find_parameter(ptx, name);
+    if (!variable)
+        variable = g_hash_table_lookup(ptx->globals, name);
     if (!variable && ptx->is_whole)
         variable = g_hash_table_lookup(ptx->arrays, name);
     if (variable)

@@ -94,6 +94,16 @@ static void note_fence(LdcPtx *ptx, const LdcPtxInstruction *instruction)
     ptx->fences_system |= ldc_ptx_has(instruction, "sys");
 }
 
+// A thread that has not waited for the kernel before may wait for one that has.
+static bool ends_opening(LdcPtx *ptx, const LdcPtxInstruction *instruction)
+{
+    const char *name = instruction->parts[0];
+    bool waits = g_str_equal(name, "griddepcontrol") && ldc_ptx_has(instruction, "wait");
+    ptx->has_waited |= waits;
+    return waits || ldc_ptx_has(instruction, "try_wait") || ldc_ptx_has(instruction, "test_wait") ||
+           (g_str_has_prefix(name, "bar") && (ptx->has_waited || instruction->count > 1));
+}
+
 static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
 {
     LLVMValueRef guard = NULL;
@@ -115,6 +125,10 @@ static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
     for (char **part = parts + 1; *part && !instruction.types[1].kind; part++)
         instruction.types[instruction.types[0].kind != 0] = ldc_ptx_type(*part);
     note_fence(ptx, &instruction);
+    ptx->triggers |= ldc_ptx_has(&instruction, "launch_dependents");
+    ptx->traps |=
+        g_str_equal(parts[0], "trap") || g_str_equal(parts[0], "brkpt") ||
+        (g_str_equal(parts[0], "call") && ldc_ptx_is(instruction.all.begin, "__assertfail"));
 
     LLVMBasicBlockRef after = guard ? ldc_ptx_new_block(ptx) : NULL;
     if (guard) {
@@ -128,6 +142,10 @@ static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
     }
     if (ptx->is_whole)
         ldc_ptx_translate_meeting(ptx, &instruction);
+    if (ptx->ends_at_wait && ends_opening(ptx, &instruction)) {
+        LLVMBuildRetVoid(ptx->builder);
+        LLVMPositionBuilderAtEnd(ptx->builder, ldc_ptx_new_block(ptx));
+    }
     if (g_str_equal(parts[0], "call"))
         ldc_ptx_translate_call(ptx, &instruction);
     else if (!has_no_effect(&instruction) && !translate_control(ptx, &instruction) &&

@@ -54,11 +54,14 @@ typedef struct {
     LLVMBasicBlockRef return_block;
     uint64_t place;               // the file, then 32 bits of line
     json_object *struct_pointers; // whether each parameter may point to one; NULL if all may
+    json_object *members; // the request's: the pointers that are the kernel's last parameters
+    GHashTable *globals;  // the parameters among those that stand for variables, by symbol
+    bool ends_at_wait, has_waited;
     size_t file_count;
     uint64_t own_file;  // the kernel's
     GHashTable *places; // what each .loc stood for
     int64_t room;       // in tokens
-    bool fences_device, fences_system;
+    bool fences_device, fences_system, traps, triggers;
     // A whole translation is for the simulator. It keeps barriers, and shared and local memory.
     bool is_whole;
     GHashTable *arrays; // the variables in those, by symbol
@@ -113,6 +116,7 @@ LLVMValueRef ldc_ptx_locate(LdcPtx *ptx, LLVMValueRef access);       // gives it
 uint64_t ldc_ptx_place_of(const void *sources, LLVMValueRef access); // see LdcLanguage
 
 // These work on the kernel once its registers are out of memory.
+void ldc_ptx_use_members(LdcPtx *ptx);      // members.c
 void ldc_ptx_find_remainders(LdcPtx *ptx);  // remainders.c
 void ldc_ptx_count_loops(LdcPtx *ptx);      // counters.c
 void ldc_ptx_recover_pointers(LdcPtx *ptx); // addresses.c

@@ -174,6 +174,29 @@ static LLVMValueRef loaded_index(LLVMValueRef load)
     return adjacent && LLVMIsAExtractElementInst(user) ? LLVMGetOperand(user, 1) : NULL;
 }
 
+enum { MOST_SEED_STEPS = 3 };
+
+// Whether the value becomes what a compare-and-swap expects at that address.
+static bool is_expected_at(LLVMValueRef value, LLVMValueRef pointer, unsigned steps)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use && steps; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAPHINode(user) || LLVMIsABitCastInst(user)
+                ? is_expected_at(user, pointer, steps - 1)
+                : LLVMIsACallInst(user) && LLVMGetNumArgOperands(user) == 3 &&
+                      g_str_has_suffix(ldc_ir_callee(user).name, "_cmpxchg") &&
+                      LLVMGetOperand(user, 0) == pointer && LLVMGetOperand(user, 1) == value)
+            return true;
+    }
+    return false;
+}
+
+// Such a read is no race: the swap fails if the value was stale.
+static bool seeds_swap(LLVMValueRef load)
+{
+    return is_expected_at(load, LLVMGetOperand(load, 0), MOST_SEED_STEPS);
+}
+
 static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool writes)
 {
     LdcNodes *nodes = &slicer->nodes;
@@ -189,7 +212,8 @@ static void add_load_or_store(LdcSlicer *slicer, LLVMValueRef instruction, bool 
     if (slicer->language->is_optimized &&
         g_str_has_prefix(LLVMGetValueName2(instruction, &(size_t){0}), LDC_IR_EARLY_LOAD))
         access.flags = LDC_ACCESS_EARLY;
-    if (slicer->language->volatile_is_atomic && LLVMGetVolatile(instruction))
+    if ((slicer->language->volatile_is_atomic && LLVMGetVolatile(instruction)) ||
+        (!writes && seeds_swap(instruction)))
         access.flags |= LDC_ACCESS_ATOMIC;
 
     LLVMValueRef index = writes ? stored_index(instruction) : loaded_index(instruction);

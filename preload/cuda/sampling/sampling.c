@@ -1,10 +1,12 @@
 // Keeps the samples of launches from when they are planned until they are written.
-#include "preload/cuda/sampling.h"
+#include "preload/cuda/sampling/sampling.h"
 
+#include "preload/core/capture_limit.h"
 #include "preload/core/peek.h"
-#include "preload/cuda/sampler.h"
+#include "preload/cuda/sampling/sampler.h"
 #include "preload/cuda/streams.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -14,7 +16,7 @@ struct sampling {
     CUstream stream;
     uint32_t tid, seq;
     uint64_t calls; // streams_activity() before the launch
-    bool takes_samples;
+    bool takes_samples, takes_inputs, has_guesses;
     bool is_disturbed; // another thread's command may have come between the launch and its samples
     bool has_failed;   // the launch was refused
     size_t launched;
@@ -24,12 +26,54 @@ struct sampling {
         struct memory_argument pointer;
         bool has_zones;        // it is padded, and no earlier argument leads into its allocation
         struct slot *slots[2]; // by moment; NULL once written
+        char *input;           // all its bytes before the launch; or NULL
+        bool is_gone;          // a guess whose memory was freed meanwhile
     } targets[];
 };
 
 static lock_t lock;
 static struct sampling *samplings;
 static atomic_size_t in_flight;
+
+// The threads that are enqueueing kernels for guesses, by a hash of their context.
+static atomic_uint *guessing_in(CUcontext context)
+{
+    static atomic_uint counts[61];
+    return &counts[WORD(context) % LENGTH(counts)];
+}
+
+void sampling_await_guesses(CUcontext context)
+{
+    while (*guessing_in(context))
+        sched_yield();
+}
+
+// Marks the guesses whose memory is gone, and keeps the rest from going until end_guessing().
+static void begin_guessing(struct sampling *sampling)
+{
+    *guessing_in(sampling->context) += sampling->has_guesses;
+    for (struct target *target = sampling->targets; target < sampling->targets + sampling->count;
+         target++) {
+        struct allocation now;
+        target->is_gone |=
+            target->pointer.is_guess && !(allocations_find(target->pointer.address, &now) &&
+                                          now.number == target->pointer.allocation.number);
+        target->has_zones &= !target->is_gone;
+    }
+}
+
+static void end_guessing(const struct sampling *sampling)
+{
+    *guessing_in(sampling->context) -= sampling->has_guesses;
+}
+
+// A free of such memory does not wait for the shim's kernels.
+static bool is_unsafe_guess(const struct memory_argument *pointer)
+{
+    return pointer->is_guess &&
+           pointer->allocation.flags & (TRACE_MEMORY_STREAM_ORDERED | TRACE_MEMORY_VIRTUAL |
+                                        TRACE_MEMORY_IMPORTED | TRACE_MEMORY_VARIABLE);
+}
 
 static void drop_slots(struct sampling *sampling, enum trace_moment_kind moment, size_t first)
 {
@@ -51,27 +95,37 @@ static bool has_zones_first(const struct sampling *sampling, const struct memory
 
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
                                const struct memory_argument *pointers, size_t count,
-                               bool takes_samples)
+                               bool takes_samples, bool takes_inputs)
 {
     sampling_collect(false);
-    struct sampler *sampler = streams_any_capture() ? NULL : sampler_of(call->context);
+    struct sampler *sampler =
+        streams_any_capture() || !call->is_current ? NULL : sampler_of(call->context);
     const struct stream *known = sampler ? streams_find(call->stream) : NULL;
     struct sampling *sampling = known && known->base.context == call->context
                                     ? malloc(sizeof *sampling + count * sizeof *sampling->targets)
                                     : NULL;
     if (!sampling)
         return NULL;
-    *sampling = (struct sampling){sampler, call->context, stream, .calls = streams_activity(known),
-                                  .takes_samples = takes_samples};
+    *sampling = (struct sampling){sampler,
+                                  call->context,
+                                  stream,
+                                  .calls = streams_activity(known),
+                                  .takes_samples = takes_samples,
+                                  .takes_inputs = takes_inputs};
     bool has_room = true;
     for (const struct memory_argument *pointer = pointers; pointer < pointers + count; pointer++) {
         bool has_zones = has_zones_first(sampling, pointer);
         // A number may look like a pointer to memory that this device cannot reach.
-        if (pointer->allocation.base.context != call->context || !(takes_samples || has_zones))
+        if (pointer->allocation.base.context != call->context || is_unsafe_guess(pointer) ||
+            !(takes_samples || takes_inputs || has_zones))
             continue;
         struct target *target = &sampling->targets[sampling->count++];
-        *target = (struct target){
-            *pointer, has_zones, {sampler_take_slot(sampler), sampler_take_slot(sampler)}};
+        *target = (struct target){*pointer,
+                                  has_zones,
+                                  {sampler_take_slot(sampler), sampler_take_slot(sampler)},
+                                  NULL,
+                                  false};
+        sampling->has_guesses |= pointer->is_guess;
         has_room = has_room && target->slots[0] && target->slots[1];
     }
     if (has_room && sampling->count)
@@ -84,8 +138,9 @@ struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
 
 static uint32_t sample_size(const struct sampling *sampling, const struct target *target)
 {
-    return sampling->takes_samples ? (uint32_t)peek_sample_size(argument_size(&target->pointer))
-                                   : 0;
+    return sampling->takes_samples && !target->is_gone
+               ? (uint32_t)peek_sample_size(argument_size(&target->pointer))
+               : 0;
 }
 
 static void enqueue(struct sampling *sampling, const struct cuda_call *call,
@@ -96,7 +151,7 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
     for (size_t i = 0; i < sampling->count; i++) {
         const struct target *target = &sampling->targets[i];
         const struct memory_argument *pointer = &target->pointer;
-        if (settings.sample == SAMPLE_FULL)
+        if (settings.sample == SAMPLE_FULL && !target->is_gone)
             sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address,
                                    argument_size(pointer), target->slots[moment]);
         batch.requests[count++] =
@@ -122,6 +177,29 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
 #define SAMPLE_FIELDS(sampling, when, index) \
     .call_tid = (sampling)->tid, .call = (sampling)->seq, .moment = (when), .argument = (index)
 
+// A copy to pinned memory does not wait, unless it is from the host's own memory.
+static void enqueue_inputs(struct sampling *sampling)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < sampling->count; i++)
+        bytes += argument_size(&sampling->targets[i].pointer);
+    if (!capture_limit_admits(sampling->seq, bytes))
+        return;
+    for (struct target *target = sampling->targets; target < sampling->targets + sampling->count;
+         target++) {
+        const struct memory_argument *pointer = &target->pointer;
+        char *room = target->is_gone || pointer->allocation.flags & TRACE_MEMORY_PINNED
+                         ? NULL
+                         : sampler_take_room(sampling->sampler, argument_size(pointer));
+        if (room && !cuda.cuMemcpyDtoHAsync(room, pointer->address, argument_size(pointer),
+                                            sampling->stream))
+            target->input = room;
+        else
+            EMIT(capture, SAMPLE_FIELDS(sampling, TRACE_moment_before, pointer->argument),
+                 .kind = TRACE_capture_refused, .prefix = "");
+    }
+}
+
 void sampling_before(struct sampling *sampling, const struct cuda_call *call)
 {
     if (settings.guards)
@@ -132,16 +210,22 @@ void sampling_before(struct sampling *sampling, const struct cuda_call *call)
         return;
     sampling->tid = recorder_thread()->writer.tid;
     sampling->seq = call->seq;
+    begin_guessing(sampling);
+    if (sampling->takes_inputs)
+        enqueue_inputs(sampling);
     enqueue(sampling, call, TRACE_moment_before);
+    end_guessing(sampling);
 }
 
 size_t sampling_after(struct sampling *sampling, const struct cuda_call *call)
 {
     sampling->has_failed |= call->status != CUDA_SUCCESS;
+    begin_guessing(sampling);
     if (sampling->has_failed)
         drop_slots(sampling, TRACE_moment_after, 0);
     else
         enqueue(sampling, call, TRACE_moment_after);
+    end_guessing(sampling);
     const struct stream *stream = streams_find(call->stream);
     sampling->is_disturbed = !stream || streams_activity(stream) != sampling->calls;
     size_t launched = sampling->launched;
@@ -158,13 +242,21 @@ static void write_results(const struct sampling *sampling, const struct target *
     const struct slot *slot = target->slots[moment];
     const struct trace_digest_words *digest = &slot->digest;
     const uint32_t length = WORDS_FOR(sizeof digest->floats), argument = target->pointer.argument;
-    if (sampling->takes_samples && !sampling->is_disturbed)
+    if (sample_size(sampling, target) && !sampling->is_disturbed)
         EMIT(sample, SAMPLE_FIELDS(sampling, moment, argument),
              .sample = {(const uint64_t *)(slot + 1), sample_size(sampling, target)});
     if (digest->size && !sampling->is_disturbed)
         EMIT(digest, SAMPLE_FIELDS(sampling, moment, argument), .size = digest->size,
              .hash = digest->hash, .floats = {&digest->floats, length},
              .doubles = {&digest->doubles, length});
+    uint64_t size =
+        target->input && moment == TRACE_moment_before ? argument_size(&target->pointer) : 0;
+    if (size && sampling->is_disturbed)
+        EMIT(capture, SAMPLE_FIELDS(sampling, moment, argument), .kind = TRACE_capture_disturbed,
+             .prefix = "");
+    for (uint64_t offset = 0; offset < size; offset += TRACE_BYTES_CHUNK)
+        EMIT(contents, SAMPLE_FIELDS(sampling, moment, argument), .offset = offset, .size = size,
+             .sample = trace_chunk_at(target->input, size, offset));
     if (!settings.guards || moment != TRACE_moment_after)
         return;
     bool is_hit = slot->first_hit <= slot->last_hit;
@@ -222,6 +314,23 @@ static void collect_all(bool looks_at_all, CUcontext ended)
 void sampling_collect(bool looks_at_all)
 {
     collect_all(looks_at_all, NULL);
+}
+
+// A slot is given back once it is written, so one that is still there was never filled.
+void sampling_end_at_fault(void)
+{
+    CUcontext context = NULL;
+    cuda.cuCtxGetCurrent(&context);
+    collect_all(true, NULL);
+    lock_take(&lock);
+    for (const struct sampling *sampling = samplings; sampling; sampling = sampling->next) {
+        if (sampling->context == context && !sampling->has_failed)
+            EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
+                 .finished = sampling->targets[0].slots[TRACE_moment_before]
+                                 ? TRACE_SETTLED_NOT_BEGUN
+                                 : TRACE_SETTLED_BEGUN);
+    }
+    lock_drop(&lock);
 }
 
 void sampling_end_context(CUcontext context)

@@ -1,5 +1,5 @@
 // Loads and launches the kernels of sampler.cu.
-#include "preload/cuda/sampler.h"
+#include "preload/cuda/sampling/sampler.h"
 
 #include "preload/core/debug.h"
 #include "preload/core/peek.h"
@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 enum { POOL_BYTES = 4 << 20, DIGEST_BLOCKS_PER_PROCESSOR = 4, LEAST_DIGEST_BYTES = 16 << 10 };
-enum { USUAL_CONNECTIONS = 8, MOST_CONNECTIONS = 32 };
+enum { USUAL_CONNECTIONS = 8, MOST_CONNECTIONS = 32, MOST_INPUT_BYTES = 256 << 20 };
 
 static const char ptx[] = {
 #include "preload/cuda/sampler.ptx.h"
@@ -27,10 +27,18 @@ struct sampler {
     lock_t lock;
     size_t slot_size, used;
     struct slot *first_free; // linked by `first_hit`
+    char *inputs;            // may be NULL
+    _Atomic size_t inputs_used;
     struct sampler *next;
 };
 
 static _Atomic(struct sampler *) samplers;
+static atomic_bool has_profiler;
+
+void sampler_note_profiler(void)
+{
+    has_profiler = true;
+}
 
 // Where there are more streams than connections to the device, the shim's kernel on one stream can
 // hold up another stream. A kernel of the program's that waits for one on that other stream would
@@ -46,6 +54,27 @@ static bool may_share_connections(void)
     return connections < USUAL_CONNECTIONS || streams_count() > (size_t)connections;
 }
 
+static size_t inputs_size(void)
+{
+    return settings.capture_limit < MOST_INPUT_BYTES ? settings.capture_limit : MOST_INPUT_BYTES;
+}
+
+// Pinning waits for running kernels too, so it is done once.
+static char *pin_inputs(void)
+{
+    char *inputs =
+        mmap(NULL, inputs_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return inputs != MAP_FAILED && !cuda.cuMemHostRegister(inputs, inputs_size(), 0) ? inputs
+                                                                                     : NULL;
+}
+
+char *sampler_take_room(struct sampler *sampler, size_t size)
+{
+    size = 8 * WORDS_FOR(size);
+    size_t start = atomic_fetch_add(&sampler->inputs_used, size);
+    return sampler->inputs && start + size <= inputs_size() ? sampler->inputs + start : NULL;
+}
+
 static bool set_up(struct sampler *sampler)
 {
     const struct context *context = contexts_use(sampler->context);
@@ -55,6 +84,7 @@ static bool set_up(struct sampler *sampler)
         mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!context || sampler->pool == MAP_FAILED)
         return false;
+    sampler->inputs = settings.is_deep ? pin_inputs() : NULL;
     unsigned blocks = (unsigned)context->processors * DIGEST_BLOCKS_PER_PROCESSOR;
     sampler->max_blocks = blocks && blocks < MAX_DIGEST_BLOCKS ? blocks : MAX_DIGEST_BLOCKS;
     return !cuda.cuMemHostRegister(sampler->pool, POOL_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP) &&
@@ -75,8 +105,14 @@ static struct sampler *find(CUcontext context)
 struct sampler *sampler_of(CUcontext context)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    if (settings.sample == SAMPLE_AUTO && !settings.guards && may_share_connections()) {
-        debug_say(DEBUG_LOG, "no sample: streams may share a connection to the device");
+    const char *obstacle = settings.sample != SAMPLE_AUTO || settings.guards ? NULL
+                           : has_profiler || getenv("CUDA_INJECTION64_PATH")
+                               ? "a profiler would see the shim's kernels"
+                           : may_share_connections() || contexts_have_green()
+                               ? "streams may share a connection to the device"
+                               : NULL;
+    if (obstacle) {
+        debug_say(DEBUG_LOG, "no sample: %s", obstacle);
         return NULL;
     }
     struct sampler *sampler = context ? find(context) : NULL;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/cuda/contexts.h"
-#include "preload/cuda/slots.h"
+#include "preload/cuda/sampling/slots.h"
 
 struct sampler;
 
@@ -11,12 +11,19 @@ struct sampler;
 // loading a module waits for running kernels and there are none yet.
 struct sampler *sampler_of(CUcontext context);
 
+// Another tool watches the device's kernels from now on.
+void sampler_note_profiler(void);
+
 // The context is gone. Its slots can still be read and given back.
 void sampler_retire(CUcontext context);
 
 // A zeroed slot with room for a sample, or NULL.
 struct slot *sampler_take_slot(struct sampler *sampler);
 void sampler_free_slot(struct sampler *sampler, struct slot *slot);
+
+// Under --deep: pinned memory for a launch's inputs, which is never used again; or NULL. Zeros
+// follow it, to the end of a word.
+char *sampler_take_room(struct sampler *sampler, size_t size);
 
 // The slot's address on the device.
 uint64_t sampler_address(const struct sampler *sampler, const struct slot *slot);

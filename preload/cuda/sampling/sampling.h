@@ -5,7 +5,8 @@
 
 // A parameter that points into a live allocation.
 struct memory_argument {
-    uint32_t argument;
+    uint32_t argument; // its index, or the place of a member
+    bool is_guess;     // a member of a struct, which may also be stale bytes in its padding
     uint64_t address;
     struct allocation allocation;
 };
@@ -16,11 +17,15 @@ static inline uint64_t argument_size(const struct memory_argument *pointer)
            pointer->address;
 }
 
+// The program may rightly free what a guess points to. A free that has left the registry calls this
+// before it goes to the driver, which then waits for the kernels that the shim has enqueued.
+void sampling_await_guesses(CUcontext context);
+
 // Reserves slots for the results of a launch, and enqueues nothing yet. Returns NULL where there is
 // nothing to sample or to check, or no room.
 struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
                                const struct memory_argument *pointers, size_t count,
-                               bool takes_samples);
+                               bool takes_samples, bool takes_inputs);
 
 // Enqueues the kernels that run before the launch, which must be recorded by now. `sampling` may be
 // NULL.
@@ -34,5 +39,8 @@ size_t sampling_after(struct sampling *sampling, const struct cuda_call *call);
 // `looks_at_all`, it stops at the first launch that is unfinished.
 void sampling_collect(bool looks_at_all);
 
-// The context is about to be destroyed. Writes the results that have arrived, and drops the rest.
+// The device has stopped. Writes the results that have arrived, and which launches had begun.
+void sampling_end_at_fault(void);
+
+// The context has been destroyed. Writes the results that have arrived, and drops the rest.
 void sampling_end_context(CUcontext context);

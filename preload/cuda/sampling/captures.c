@@ -1,7 +1,7 @@
 // Copies arguments to the trace a piece at a time. Unlike sampling, this waits for the stream.
 // There is no way around that: a copy to pageable memory waits too, and so do pinning and unpinning
 // memory.
-#include "preload/cuda/captures.h"
+#include "preload/cuda/sampling/captures.h"
 
 #include "preload/core/capture_limit.h"
 #include "preload/cuda/streams.h"
@@ -45,12 +45,17 @@ void captures_take(const struct cuda_call *call, CUstream stream,
     free(piece);
 }
 
+void captures_refuse(const struct cuda_call *call)
+{
+    const enum trace_moment_kind moment = TRACE_moment_before;
+    EMIT(capture, PLACE_FIELDS(0), .kind = TRACE_capture_unchained, .prefix = "");
+}
+
 bool captures_begin(const struct cuda_call *call, CUstream stream,
                     const struct memory_argument *pointers, size_t count)
 {
-    const enum trace_moment_kind moment = TRACE_moment_before;
     if (streams_any_capture()) {
-        EMIT(capture, PLACE_FIELDS(0), .kind = TRACE_capture_unchained, .prefix = "");
+        captures_refuse(call);
         return false;
     }
     uint64_t bytes = 0;
@@ -58,6 +63,6 @@ bool captures_begin(const struct cuda_call *call, CUstream stream,
         bytes += 2 * argument_size(&pointers[i]);
     if (!capture_limit_admits(call->seq, bytes))
         return false;
-    captures_take(call, stream, pointers, count, moment);
+    captures_take(call, stream, pointers, count, TRACE_moment_before);
     return true;
 }

@@ -1,11 +1,12 @@
 // The calls that order commands: those on streams and events, and waits.
 #include "preload/cuda/host_copies.h"
-#include "preload/cuda/sampling.h"
+#include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
 
 struct event {
     struct context_object base;
     struct copy_position position; // where it was last recorded
+    bool is_shared;                // another process may record it
 };
 
 static void describe_event(struct object *object, bool restated)
@@ -19,18 +20,36 @@ static const struct object_class event_class = {
 // The first parameter of each of these calls is its handle.
 static void *first_of(const struct cuda_call *call)
 {
-    return *(void **)call->parameters;
+    return ARGUMENT(void *, call, 0);
 }
 
+// `variant` tells an event that was imported.
 static void event_created(struct cuda_call *call)
 {
-    const cuEventCreate_params *parameters = call->parameters;
     struct event *event =
         call->status == CUDA_SUCCESS
-            ? contexts_new_object(call, &event_class, sizeof *event, *parameters->phEvent)
+            ? contexts_new_object(call, &event_class, sizeof *event, *ARGUMENT(CUevent *, call, 0))
             : NULL;
-    if (event)
-        registry_add(&event->base.object);
+    if (!event)
+        return;
+    event->is_shared = call->handler->variant || call->words[1] & CU_EVENT_INTERPROCESS;
+    registry_add(&event->base.object);
+}
+
+// The list is followed by a NULL, which makes the order unknown. Returns it with that NULL if
+// another process may have recorded an event.
+static struct trace_list list_events(const CUevent *events, uint32_t count)
+{
+    const struct event *event = registry_find(events[count - 1], TRACE_object_event);
+    return (struct trace_list){(const void *)events, count + (event && event->is_shared)};
+}
+
+// For a call that adds no node to a graph.
+static bool enter(struct cuda_call *call, CUstream stream)
+{
+    bool is_entered = streams_enter(call, stream);
+    call->captured = NULL;
+    return is_entered;
 }
 
 static void destroy(struct cuda_call *call)
@@ -40,13 +59,12 @@ static void destroy(struct cuda_call *call)
 
 static void record_event(struct cuda_call *call)
 {
-    const cuEventRecord_params *parameters = call->parameters;
-    if (!streams_enter(call, parameters->hStream))
+    if (!enter(call, ARGUMENT(CUstream, call, 1)))
         return;
     EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_record,
-              .objects = {&parameters->hEvent, 1});
+              .objects = {call->words, 1});
     struct copy_position position = host_copies_position(call->stream);
-    struct event *event = registry_lock(parameters->hEvent, TRACE_object_event);
+    struct event *event = registry_lock(first_of(call), TRACE_object_event);
     if (event) {
         event->position = position;
         registry_unlock(&event->base.object);
@@ -55,10 +73,18 @@ static void record_event(struct cuda_call *call)
 
 static void await_event(struct cuda_call *call)
 {
-    const cuStreamWaitEvent_params *parameters = call->parameters;
-    if (streams_enter(call, parameters->hStream))
-        EMIT_CALL(call, command, .queue = WORD(call->stream), .waits = {&parameters->hEvent, 1},
+    const CUevent events[] = {ARGUMENT(CUevent, call, 1), NULL};
+    if (enter(call, first_of(call)))
+        EMIT_CALL(call, command, .queue = WORD(call->stream), .waits = list_events(events, 1),
                   .kind = TRACE_command_barrier);
+}
+
+// A prefetch and its kin change no value, but take their place in the order. `variant` is the index
+// of the stream.
+static void migrate(struct cuda_call *call)
+{
+    if (enter(call, ARGUMENT(CUstream, call, call->handler->variant)))
+        EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_migrate);
 }
 
 // Also after a fault of the device, where it shows how far the launches had come.
@@ -72,7 +98,7 @@ static void end_wait(struct cuda_call *call, struct copy_position position)
 
 static void wait_for_stream(struct cuda_call *call)
 {
-    if (!streams_enter(call, first_of(call)))
+    if (!enter(call, first_of(call)))
         return;
     *HANDLER_STATE(struct copy_position, call) = host_copies_position(call->stream);
     EMIT_CALL(call, wait, .queue = WORD(call->stream));
@@ -81,6 +107,7 @@ static void wait_for_stream(struct cuda_call *call)
 static void wait_for_context(struct cuda_call *call)
 {
     CUcontext context = call->handler->variant && first_of(call) ? first_of(call) : call->context;
+    context = contexts_of_green(context) ? contexts_of_green(context) : context;
     contexts_use(call->context);
     *HANDLER_STATE(struct copy_position, call) = host_copies_position(context);
     EMIT_CALL(call, wait, .queue = WORD(context));
@@ -93,12 +120,12 @@ static void wait_for_events(struct cuda_call *call, const CUevent *events, uint3
         *HANDLER_STATE(struct copy_position, call) = event->position;
         registry_unlock(&event->base.object);
     }
-    EMIT_CALL(call, wait, .waits = {events, count});
+    EMIT_CALL(call, wait, .waits = list_events(events, count));
 }
 
 static void wait_for_event(struct cuda_call *call)
 {
-    wait_for_events(call, call->parameters, 1);
+    wait_for_events(call, (const CUevent[]){first_of(call), NULL}, 1);
 }
 
 static void waited(struct cuda_call *call)
@@ -126,16 +153,17 @@ static void event_queried(struct cuda_call *call)
 
 static void events_compared(struct cuda_call *call)
 {
-    const cuEventElapsedTime_params *parameters = call->parameters;
     if (call->status != CUDA_SUCCESS)
         return;
-    wait_for_events(call, (const CUevent[]){parameters->hStart, parameters->hEnd}, 2);
+    wait_for_events(
+        call, (const CUevent[]){ARGUMENT(CUevent, call, 1), ARGUMENT(CUevent, call, 2), NULL}, 2);
     waited(call);
 }
 
 const struct handler order_handlers[] = {
-    {"cuStreamCreate", cuda_call_record, streams_created, 0},
-    {"cuStreamCreateWithPriority", cuda_call_record, streams_created, 0},
+    {"cuStreamCreate", cuda_call_record, streams_created, 1},
+    {"cuStreamCreateWithPriority", cuda_call_record, streams_created, 1},
+    {"cuGreenCtxStreamCreate", cuda_call_record, streams_created_green, 2},
     {"cuStreamDestroy_v2", destroy, NULL, TRACE_object_queue},
     {"cuStreamBeginCapture*", streams_begin_capture, streams_began_capture, 0},
     {"cuStreamEndCapture", cuda_call_record, streams_ended_capture, 0},
@@ -145,17 +173,23 @@ const struct handler order_handlers[] = {
     {"cuCtxSynchronize", wait_for_context, waited, false},
     {"cuCtxSynchronize_v2", wait_for_context, waited, true},
     {"cuEventCreate", cuda_call_record, event_created, 0},
+    {"cuIpcOpenEventHandle", cuda_call_record, event_created, true},
     {"cuEventDestroy_v2", destroy, NULL, TRACE_object_event},
     {"cuEventRecord*", record_event, NULL, 0},
     {"cuEventSynchronize", wait_for_event, waited, 0},
     {"cuEventQuery", NULL, event_queried, 0},
     {"cuEventElapsedTime*", NULL, events_compared, 0},
+    {"cuMemPrefetchAsync", migrate, NULL, 3},
+    {"cuMemPrefetchAsync_v2", migrate, NULL, 4},
+    {"cuMemPrefetchBatchAsync", migrate, NULL, 7},
+    {"cuMemDiscardBatchAsync", migrate, NULL, 4},
+    {"cuMemDiscardAndPrefetchBatchAsync", migrate, NULL, 7},
+    {"cuStreamAttachMemAsync", migrate, NULL, 0},
+    {"cuGraphUpload", migrate, NULL, 1},
     {0},
 };
 
-// The trace cannot show what these calls order or write, so they are recorded as opaque. That
-// includes a host function, which can tell the program that earlier commands are complete, and the
-// end of a context, which waits for all of them.
+// The trace cannot show what these calls order or write, so they are recorded as opaque.
 #define OPAQUE(name)                           \
     {                                          \
         name, cuda_call_record_opaque, NULL, 0 \
@@ -163,10 +197,10 @@ const struct handler order_handlers[] = {
 const struct handler unfollowed_handlers[] = {
     OPAQUE("cuMemcpy*"),
     OPAQUE("cuMemset*"),
-    OPAQUE("cuMemDiscard*"),
     OPAQUE("cuMemBatchDecompress*"),
     OPAQUE("cuLaunch*"),
-    OPAQUE("cuStreamAddCallback"),
+    OPAQUE("cuMemMapArrayAsync"),
+    OPAQUE("cuCheckpoint*"),
     OPAQUE("cuStreamWaitValue*"),
     OPAQUE("cuStreamWriteValue*"),
     OPAQUE("cuStreamBatchMemOp*"),
@@ -178,7 +212,5 @@ const struct handler unfollowed_handlers[] = {
     OPAQUE("cuCtxWaitEvent"),
     OPAQUE("cuGreenCtxRecordEvent"),
     OPAQUE("cuGreenCtxWaitEvent"),
-    OPAQUE("cuCtxDestroy*"),
-    OPAQUE("cuDevicePrimaryCtxReset*"),
     {0},
 };

@@ -1,5 +1,5 @@
 // Keeps a few hashes of shapes for each kernel, in a table that takes no lock.
-#include "preload/opencl/sampling/first_launches.h"
+#include "preload/core/first_launches.h"
 
 enum { KERNELS = 4096, ALWAYS_CHOSEN = 2, MOST_CHOSEN = 4 };
 
@@ -21,21 +21,16 @@ static struct kernel_shapes *shapes_of(const char *kernel)
     return NULL;
 }
 
-static uint64_t hash_shape(const struct launch *launch)
-{
-    uint64_t hash = 1;
-    for (cl_uint i = 0; launch->global && launch->dimensions <= 3 && i < launch->dimensions; i++)
-        hash =
-            (hash * 1000003 + launch->global[i]) * 1000003 + (launch->local ? launch->local[i] : 0);
-    return hash;
-}
-
-bool first_launches_choose(const struct launch *launch, const char *kernel, uint64_t number)
+bool first_launches_choose(const char *kernel, uint64_t number, struct trace_list global,
+                           struct trace_list local)
 {
     struct kernel_shapes *known = shapes_of(kernel);
     if (!known || known->chosen >= MOST_CHOSEN)
         return false;
-    uint64_t shape = hash_shape(launch);
+    uint64_t shape = 1;
+    const uint64_t *globals = global.items, *locals = local.items;
+    for (uint32_t i = 0; i < global.count; i++)
+        shape = (shape * 1000003 + globals[i]) * 1000003 + (i < local.count ? locals[i] : 0);
     for (unsigned i = 0; number > ALWAYS_CHOSEN && i < MOST_CHOSEN; i++)
         if (known->shapes[i] == shape)
             return false;

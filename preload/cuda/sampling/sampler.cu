@@ -1,6 +1,6 @@
 // The shim's own kernels. They write to pinned memory, so the host needs no call to see their
 // results.
-#include "preload/cuda/slots.h"
+#include "preload/cuda/sampling/slots.h"
 
 #include <climits>
 

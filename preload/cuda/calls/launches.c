@@ -1,0 +1,279 @@
+// Launches of kernels. These calls are frequent, so each slow step isolates itself.
+#include "preload/cuda/calls/launches.h"
+
+#include "preload/core/first_launches.h"
+#include "preload/core/isolation.h"
+#include "preload/core/peek.h"
+#include "preload/cuda/activity.h"
+#include "preload/cuda/sampling/captures.h"
+#include "preload/cuda/streams.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What is left to do after the call.
+struct after_call {
+    struct kernel_name *name;
+    uint64_t number, spent;
+    struct sampling *sampling;
+    CUstream stream;
+    struct memory_argument *captured; // or NULL
+    size_t captured_count;
+    CUevent event; // that the launch records; or NULL
+};
+
+// The parameters may come laid out in one buffer.
+static const char *find_buffer(void *const *extra, size_t *size)
+{
+    const char *buffer = NULL;
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1])
+            *size = *(const size_t *)extra[1];
+    }
+    return buffer;
+}
+
+// The shim knows no types: any such word may be a pointer.
+static bool may_be_address(uint64_t word)
+{
+    return word >> 32 != 0 && word >> 57 == 0;
+}
+
+static bool add_memory(struct grid_lists *lists, uint32_t place, uint64_t handle)
+{
+    if (lists->memory_count == LENGTH(lists->memories))
+        return false;
+    lists->memories[lists->memory_count++] = place;
+    lists->memories[lists->memory_count++] = handle;
+    return true;
+}
+
+// Only the kernel's code can show that it follows a word which leads to no live allocation.
+static bool list_argument(struct grid_lists *lists, const struct kernel *kernel, uint32_t index,
+                          const uint64_t *words)
+{
+    uint32_t size = kernel->parameters[index].size;
+    if (size == sizeof *words && may_be_address(*words)) {
+        uint64_t handle = allocations_find_start(*words);
+        if (!handle && !(handle = allocations_find_freed(*words)) && kernel->has_code &&
+            allocations_is_pageable(*words))
+            handle =
+                kernel->reaches_pageable ? TRACE_PAGEABLE_REACHABLE : TRACE_PAGEABLE_UNREACHABLE;
+        return !handle || add_memory(lists, index, handle);
+    }
+    for (uint32_t i = 0; kernel->has_code && i < size / sizeof *words; i++) {
+        uint64_t handle = may_be_address(words[i]) && !allocations_find_start(words[i])
+                              ? allocations_find_freed(words[i])
+                              : 0;
+        if (handle)
+            add_memory(lists, TRACE_MEMBER_PLACE(index, i * sizeof *words), handle);
+    }
+    return true;
+}
+
+// Returns the number of words, which is 0 where the arguments are unknown.
+static uint32_t read_arguments(struct grid_lists *lists, const struct kernel *kernel,
+                               const struct launch *launch)
+{
+    size_t buffer_size = 0;
+    const char *buffer = find_buffer(launch->extra, &buffer_size);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < kernel->count; i++) {
+        struct parameter parameter = kernel->parameters[i];
+        const void *value = launch->parameters ? launch->parameters[i]
+                            : buffer && parameter.offset + parameter.size <= buffer_size
+                                ? buffer + parameter.offset
+                                : NULL;
+        uint32_t words = WORDS_FOR(parameter.size);
+        if (!value || count + words > MAX_VALUE_WORDS)
+            return 0;
+        uint64_t *place = lists->values + count;
+        if (words)
+            place[words - 1] = 0;
+        memcpy(place, value, parameter.size);
+        count += words;
+        if (!list_argument(lists, kernel, i, place))
+            return 0;
+    }
+    return count;
+}
+
+void launches_describe(const struct launch *launch, const struct kernel *kernel,
+                       struct trace_grid *grid, struct grid_lists *lists)
+{
+    uint32_t dimensions = 1;
+    for (uint32_t i = 0; i < 3; i++) {
+        lists->local[i] = launch->block[i];
+        lists->global[i] = lists->local[i] * launch->grid[i];
+        dimensions = lists->global[i] == 1 ? dimensions : i + 1;
+    }
+    lists->memory_count = 0;
+    uint32_t words = kernel ? read_arguments(lists, kernel, launch) : 0;
+    grid->kernel = WORD(launch->function);
+    grid->global = (struct trace_list){lists->global, dimensions};
+    grid->local = (struct trace_list){lists->local, dimensions};
+    grid->shared = launch->shared;
+    grid->values = (struct trace_list){lists->values, words};
+    grid->memories = (struct trace_list){lists->memories, words ? lists->memory_count : 0};
+}
+
+// Lists the words that point into live allocations: whole arguments, and then members of structs.
+// Returns how many there are, and in `whole` how many of the former.
+static size_t find_pointers(const struct kernel *kernel, struct trace_list values,
+                            struct memory_argument *pointers, size_t *whole)
+{
+    size_t count = 0;
+    for (int of_members = 0; of_members <= 1; of_members++) {
+        *whole = count;
+        const uint64_t *words = values.items;
+        for (uint32_t i = 0; values.count && i < kernel->count; i++) {
+            uint32_t size = kernel->parameters[i].size;
+            for (uint32_t j = 0; (size > sizeof *words) == of_members && j < size / sizeof *words &&
+                                 count < MAX_POINTERS;
+                 j++) {
+                struct memory_argument *pointer = &pointers[count];
+                pointer->argument = of_members ? TRACE_MEMBER_PLACE(i, j * sizeof *words) : i;
+                pointer->address = words[j];
+                pointer->is_guess = of_members;
+                count +=
+                    may_be_address(words[j]) && allocations_find(words[j], &pointer->allocation);
+            }
+            words += WORDS_FOR(size);
+        }
+    }
+    return count;
+}
+
+// The slow way to record a launch: with samples, guard zones or a capture.
+__attribute__((noinline)) static void probe(struct cuda_call *call, const struct kernel *kernel,
+                                            struct trace_grid *grid, bool takes_samples)
+{
+    ISOLATED;
+    struct after_call *state = HANDLER_STATE(struct after_call, call);
+    uint64_t began = budget_now();
+    struct memory_argument pointers[MAX_POINTERS];
+    size_t whole;
+    size_t count = find_pointers(kernel, grid->values, pointers, &whole);
+    bool is_captured = trace_filter_matches(&settings.captures, state->name->text, state->number);
+    bool takes_inputs =
+        !is_captured && settings.is_deep && kernel->has_code &&
+        first_launches_choose(state->name->text, state->number, grid->global, grid->local);
+    if (takes_samples || settings.guards)
+        state->sampling =
+            sampling_plan(call, state->stream, pointers, count, takes_samples, takes_inputs);
+
+    grid->probed = state->sampling != NULL;
+    EMIT_CALL_FIELDS(call, grid, *grid);
+    state->captured_count = whole;
+    if (is_captured && captures_begin(call, state->stream, pointers, whole) &&
+        (state->captured = malloc((whole + 1) * sizeof *state->captured)))
+        memcpy(state->captured, pointers, whole * sizeof *state->captured);
+    if (takes_inputs && !state->sampling && count)
+        captures_refuse(call);
+    sampling_before(state->sampling, call);
+    state->spent = takes_samples ? budget_now() - began + 1 : 0;
+}
+
+// Returns the kernel, or NULL.
+static const struct kernel *begin(struct cuda_call *call, const struct launch *launch,
+                                  CUstream stream)
+{
+    struct after_call *state = HANDLER_STATE(struct after_call, call);
+    const struct kernel *kernel = modules_use_kernel(call, launch->function);
+    struct trace_grid grid = {CALL_FIELDS(call), .queue = WORD(call->stream)};
+    struct grid_lists lists;
+    launches_describe(launch, kernel, &grid, &lists);
+    state->name = kernel ? kernel->name : NULL;
+    grid.number = state->number = kernel ? ++kernel->name->launches : 0;
+    state->stream = streams_explicit(call, stream);
+    bool is_watched = kernel && recorder_is_on();
+    bool takes_samples = is_watched && kernel_name_wants_sample(state->name, state->number);
+    if (takes_samples || (is_watched && settings.guards_or_captures))
+        probe(call, kernel, &grid, takes_samples);
+    else
+        EMIT_CALL_FIELDS(call, grid, grid);
+    if (kernel_name_is_first_or_stop(state->number))
+        kernel_name_note_launch(state->name, state->number);
+    if (settings.timing)
+        activity_expect(call);
+    return kernel;
+}
+
+static void record_event(const struct cuda_call *call, CUevent event)
+{
+    EMIT(command, CALL_FIELDS(call), .queue = WORD(call->stream), .kind = TRACE_command_record,
+         .objects = {&event, 1});
+}
+
+__attribute__((noinline)) static void end_slowly(struct cuda_call *call)
+{
+    ISOLATED;
+    const struct after_call *state = HANDLER_STATE(struct after_call, call);
+    size_t commands = state->sampling ? sampling_after(state->sampling, call) : 0;
+
+    if (state->spent)
+        kernel_name_spend(state->name, commands, 2 * state->spent);
+    if (state->captured && call->status == CUDA_SUCCESS)
+        captures_take(call, state->stream, state->captured, state->captured_count,
+                      TRACE_moment_after);
+    free(state->captured);
+    if (state->name && call->status != CUDA_SUCCESS)
+        kernel_name_undo_launch(state->name, state->number);
+    if (state->event && call->status == CUDA_SUCCESS)
+        record_event(call, state->event);
+}
+
+static void end(struct cuda_call *call)
+{
+    const struct after_call *state = HANDLER_STATE(struct after_call, call);
+    if (state->sampling || state->spent || state->captured || state->event || call->status)
+        end_slowly(call);
+}
+
+// A cooperative launch has the same parameters, but for the last.
+static void launch_kernel(struct cuda_call *call)
+{
+    const uint64_t *words = call->words;
+    call->kernel = ARGUMENT(CUfunction, call, 0);
+    const struct launch launch = {call->kernel,
+                                  {(unsigned)words[1], (unsigned)words[2], (unsigned)words[3]},
+                                  {(unsigned)words[4], (unsigned)words[5], (unsigned)words[6]},
+                                  (unsigned)words[7],
+                                  ARGUMENT(void **, call, 9),
+                                  call->handler->variant ? ARGUMENT(void **, call, 10) : NULL};
+    if (streams_enter(call, ARGUMENT(CUstream, call, 8)))
+        begin(call, &launch, ARGUMENT(CUstream, call, 8));
+}
+
+// A launch's completion event tells only that its blocks have begun, so it is recorded before it.
+static void launch_configured(struct cuda_call *call)
+{
+    const CUlaunchConfig *config = ARGUMENT(const CUlaunchConfig *, call, 0);
+    call->kernel = ARGUMENT(CUfunction, call, 1);
+    if (!config || !streams_enter(call, config->hStream))
+        return;
+    uint64_t overlaps = false;
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            overlaps = value->programmaticStreamSerializationAllowed != 0;
+        else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+            HANDLER_STATE(struct after_call, call)->event = value->programmaticEvent.event;
+        else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            record_event(call, value->launchCompletionEvent.event);
+    }
+    const struct launch launch = {call->kernel, SHAPE_OF(config), ARGUMENT(void **, call, 2),
+                                  ARGUMENT(void **, call, 3)};
+    const struct kernel *kernel = begin(call, &launch, config->hStream);
+    if (overlaps && kernel && kernel->has_code)
+        EMIT(details, .text = "", .choices = "", .numbers = {&overlaps, 1});
+}
+
+const struct handler launch_handlers[] = {
+    {"cuLaunchKernel", launch_kernel, end, true},
+    {"cuLaunchCooperativeKernel", launch_kernel, end, false},
+    {"cuLaunchKernelEx", launch_configured, end, 0},
+    {0},
+};

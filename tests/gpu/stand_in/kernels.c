@@ -1,0 +1,151 @@
+// Modules, whose PTX must not be compressed, and launches.
+#include "stand_in.h"
+
+#include "preload/cuda/sampling/slots.h"
+#include "tracepoints/fat_binary.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <utime.h>
+
+struct CUmod_st {
+    const char *ptx;
+};
+
+FUNCTION(cuModuleLoadData, CUmodule *module, const char *image)
+{
+    struct trace_fat_header header;
+    memcpy(&header, image, sizeof header);
+    if (header.magic == TRACE_FAT_MAGIC) {
+        struct trace_fat_choice choice =
+            trace_fat_find(image, header.header_size + header.size, TRACE_FAT_KIND_PTX, 0, 0);
+        image = choice.start + choice.entry.header_size;
+    }
+    *module = malloc(sizeof **module);
+    (*module)->ptx = image;
+    return CUDA_SUCCESS;
+}
+
+// Reads ".param .u64 name" and ".param .align 8 .b8 name[16]".
+static void read_parameters(CUfunction function, const char *at)
+{
+    const char *end = strchr(at, ')');
+    for (size_t offset = 0; (at = strstr(at, ".param .")) && at < end; function->count++) {
+        at += strlen(".param .");
+        bool is_array = strncmp(at, "align", strlen("align")) == 0;
+        size_t size =
+            is_array ? strtoul(strchr(at, '[') + 1, NULL, 10) : strtoul(at + 1, NULL, 10) / 8;
+        size_t alignment = is_array ? strtoul(at + strlen("align"), NULL, 10) : size;
+        function->offsets[function->count] = offset =
+            (offset + alignment - 1) / alignment * alignment;
+        offset += function->sizes[function->count] = size;
+    }
+}
+
+FUNCTION(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name)
+{
+    char start[1024];
+    snprintf(start, sizeof start, ".entry %s(", name);
+    const char *entry = strstr(module->ptx, start);
+    if (!entry)
+        return CUDA_ERROR_NOT_FOUND;
+    *function = calloc(1, sizeof **function);
+    (*function)->name = name;
+    (*function)->module = module;
+    read_parameters(*function, entry);
+    return CUDA_SUCCESS;
+}
+
+// Reads ".b8 name[16]" and ".f32 name".
+FUNCTION(cuModuleGetGlobal_v2, CUdeviceptr *address, size_t *size, CUmodule module,
+         const char *name)
+{
+    static const char *last_name;
+    static CUdeviceptr last;
+    char array[256];
+    snprintf(array, sizeof array, " %s[", name);
+    const char *found = strstr(module->ptx, array);
+    *size = found ? strtoul(found + strlen(array), NULL, 10) : sizeof(float);
+    *address = last = name == last_name ? last : allocate(*size, CU_MEMORYTYPE_DEVICE);
+    last_name = name;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuFuncGetName, const char **name, CUfunction function)
+{
+    *name = function->name;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuFuncGetModule, CUmodule *module, CUfunction function)
+{
+    *module = function->module;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuFuncGetParamInfo, CUfunction function, size_t index, size_t *offset, size_t *size)
+{
+    if (index >= function->count)
+        return CUDA_ERROR_INVALID_VALUE;
+    *offset = function->offsets[index];
+    *size = function->sizes[index];
+    return CUDA_SUCCESS;
+}
+
+#define UNSUPPORTED(name)                \
+    FUNCTION(name, void)                 \
+    {                                    \
+        return CUDA_ERROR_NOT_SUPPORTED; \
+    }
+UNSUPPORTED(cuKernelGetName)
+UNSUPPORTED(cuKernelGetParamInfo)
+UNSUPPORTED(cuLibraryGetKernelCount)
+
+// Guard zones are taken to be intact.
+static void sample(const struct sample_request *request)
+{
+    struct slot *slot = (struct slot *)request->slot;
+    copy((CUdeviceptr)(slot + 1), request->bytes, request->sample_size);
+    slot->first_hit = 1;
+    slot->is_filled = true;
+}
+
+CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters)
+{
+    bool is_sampler = !sticky_status && strcmp(function->name, "ldchecker_sample") == 0;
+    for (unsigned i = 0; is_sampler && i < blocks; i++)
+        sample(&((const struct request_batch *)parameters[0])->requests[i]);
+    // STAND_IN_FAULT names the kernel that faults, and STAND_IN_DUMP a dump from a card.
+    if (sticky_status || !getenv("STAND_IN_FAULT") ||
+        !strstr(function->name, getenv("STAND_IN_FAULT")))
+        return CUDA_SUCCESS;
+    sticky_status = CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (getenv("STAND_IN_DUMP") && (rename(getenv("STAND_IN_DUMP"), getenv("CUDA_COREDUMP_FILE")) ||
+                                    utime(getenv("CUDA_COREDUMP_FILE"), NULL)))
+        abort();
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch(const CUDA_KERNEL_NODE_PARAMS *node, CUstream stream)
+{
+    if (node->blockDimX * node->blockDimY * node->blockDimZ > 1024)
+        return CUDA_ERROR_INVALID_VALUE;
+    return capture(stream, CU_GRAPH_NODE_TYPE_KERNEL, node, sizeof *node)
+               ? CUDA_SUCCESS
+               : run_kernel(node->func, node->gridDimX, node->kernelParams);
+}
+
+FUNCTION(cuLaunchKernel, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+         unsigned x, unsigned y, unsigned z, unsigned shared, CUstream stream, void **parameters)
+{
+    return launch(&(CUDA_KERNEL_NODE_PARAMS){function, grid_x, grid_y, grid_z, x, y, z, shared,
+                                             .kernelParams = parameters},
+                  stream);
+}
+
+FUNCTION(cuLaunchKernelEx, const CUlaunchConfig *shape, CUfunction function, void **parameters)
+{
+    return stand_in_cuLaunchKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
+                                   shape->blockDimX, shape->blockDimY, shape->blockDimZ,
+                                   shape->sharedMemBytes, shape->hStream, parameters);
+}

@@ -1,0 +1,225 @@
+// Allocations, copies and sets.
+#include "stand_in.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { MAX_ALLOCATIONS = 256, PAGE = 4096 };
+
+static struct allocation {
+    CUdeviceptr start;
+    size_t size;
+    CUmemorytype type; // 0 once it is freed
+} allocations[MAX_ALLOCATIONS];
+static size_t count;
+
+// Also a freed one.
+static struct allocation *find(CUdeviceptr address)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (address - allocations[i].start < allocations[i].size)
+            return &allocations[i];
+    }
+    return NULL;
+}
+
+static CUresult add(CUdeviceptr start, size_t size, CUmemorytype type)
+{
+    if (count == MAX_ALLOCATIONS)
+        abort();
+    allocations[count++] = (struct allocation){start, size, type};
+    mprotect((void *)start, size, PROT_READ | PROT_WRITE);
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemAddressReserve, CUdeviceptr *start, size_t size)
+{
+    *start = (CUdeviceptr)mmap(NULL, size + (size_t)2 * PAGE, PROT_NONE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) +
+             PAGE;
+    return CUDA_SUCCESS;
+}
+
+// As on a card, a small allocation gets the address of a freed one.
+CUdeviceptr allocate(size_t size, CUmemorytype type)
+{
+    CUdeviceptr start = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!allocations[i].type && size <= allocations[i].size &&
+            find(allocations[i].start) == &allocations[i])
+            start = allocations[i].start;
+    }
+    if (!start)
+        stand_in_cuMemAddressReserve(&start, size);
+    add(start, size, type);
+    return start;
+}
+
+static CUresult release(CUdeviceptr start, CUmemorytype type)
+{
+    struct allocation *allocation = find(start);
+    if (!allocation || allocation->start != start || allocation->type != type)
+        return start ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    allocation->type = 0;
+    mprotect((void *)start, allocation->size, PROT_NONE);
+    return sticky_status;
+}
+
+FUNCTION(cuMemAlloc_v2, CUdeviceptr *start, size_t size)
+{
+    *start = allocate(size, CU_MEMORYTYPE_DEVICE);
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemAllocManaged, CUdeviceptr *start, size_t size)
+{
+    return stand_in_cuMemAlloc_v2(start, size);
+}
+
+FUNCTION(cuMemAllocAsync, CUdeviceptr *start, size_t size, CUstream stream)
+{
+    *start = allocate(size, CU_MEMORYTYPE_DEVICE);
+    const CUDA_MEM_ALLOC_NODE_PARAMS node = {.bytesize = size, .dptr = *start};
+    capture(stream, CU_GRAPH_NODE_TYPE_MEM_ALLOC, &node, sizeof node);
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemHostAlloc, CUdeviceptr *start, size_t size)
+{
+    *start = allocate(size, CU_MEMORYTYPE_HOST);
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemHostRegister_v2, CUdeviceptr start, size_t size)
+{
+    return add(start, size, CU_MEMORYTYPE_HOST);
+}
+
+FUNCTION(cuMemHostGetDevicePointer_v2, CUdeviceptr *address, CUdeviceptr start)
+{
+    *address = start;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemFree_v2, CUdeviceptr start)
+{
+    return release(start, CU_MEMORYTYPE_DEVICE);
+}
+
+FUNCTION(cuMemFreeHost, CUdeviceptr start)
+{
+    return release(start, CU_MEMORYTYPE_HOST);
+}
+
+FUNCTION(cuMemFreeAsync, CUdeviceptr start, CUstream stream)
+{
+    return capture(stream, CU_GRAPH_NODE_TYPE_MEM_FREE, &start, sizeof start)
+               ? CUDA_SUCCESS
+               : release(start, CU_MEMORYTYPE_DEVICE);
+}
+
+FUNCTION(cuMemCreate, CUmemGenericAllocationHandle *handle)
+{
+    *handle = 1;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemMap, CUdeviceptr start, size_t size)
+{
+    return add(start, size, CU_MEMORYTYPE_DEVICE);
+}
+
+FUNCTION(cuMemSetAccess, void)
+{
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemUnmap, CUdeviceptr start)
+{
+    return release(start, CU_MEMORYTYPE_DEVICE);
+}
+
+FUNCTION(cuPointerGetAttribute, unsigned *value, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    const struct allocation *allocation = find(address);
+    if (!allocation || !allocation->type)
+        return CUDA_ERROR_INVALID_VALUE;
+    *value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? allocation->type : 0;
+    return CUDA_SUCCESS;
+}
+
+FUNCTION(cuMemGetAddressRange_v2, void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static bool is_valid(CUdeviceptr address, size_t size)
+{
+    const struct allocation *allocation = find(address);
+    return !allocation ||
+           (allocation->type && address + size <= allocation->start + allocation->size);
+}
+
+CUresult copy(CUdeviceptr target, CUdeviceptr source, size_t size)
+{
+    if (!is_valid(target, size) || !is_valid(source, size))
+        return CUDA_ERROR_INVALID_VALUE;
+    memmove((void *)target, (const void *)source, size);
+    return sticky_status;
+}
+
+FUNCTION(cuMemcpy, CUdeviceptr target, CUdeviceptr source, size_t size)
+{
+    return copy(target, source, size);
+}
+
+FUNCTION(cuMemcpyAsync, CUdeviceptr target, CUdeviceptr source, size_t size, CUstream stream)
+{
+    const CUDA_MEMCPY3D node = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                .srcDevice = source,
+                                .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                .dstDevice = target,
+                                .WidthInBytes = size,
+                                .Height = 1,
+                                .Depth = 1};
+    return capture(stream, CU_GRAPH_NODE_TYPE_MEMCPY, &node, sizeof node)
+               ? CUDA_SUCCESS
+               : copy(target, source, size);
+}
+
+FUNCTION(cuMemcpyDtoHAsync_v2, CUdeviceptr target, CUdeviceptr source, size_t size)
+{
+    return copy(target, source, size);
+}
+
+FUNCTION(cuMemcpyBatchAsync_v2, const CUdeviceptr *targets, const CUdeviceptr *sources,
+         const size_t *sizes, size_t copies)
+{
+    for (size_t i = 0; i < copies; i++)
+        copy(targets[i], sources[i], sizes[i]);
+    return sticky_status;
+}
+
+FUNCTION(cuMemsetD8_v2, CUdeviceptr target, unsigned char value, size_t size)
+{
+    if (!is_valid(target, size))
+        return CUDA_ERROR_INVALID_VALUE;
+    memset((void *)target, value, size);
+    return sticky_status;
+}
+
+FUNCTION(cuMemsetD8Async, CUdeviceptr target, unsigned char value, size_t size, CUstream stream)
+{
+    const CUDA_MEMSET_NODE_PARAMS node = {target, 0, value, 1, size, 1};
+    return capture(stream, CU_GRAPH_NODE_TYPE_MEMSET, &node, sizeof node)
+               ? CUDA_SUCCESS
+               : stand_in_cuMemsetD8_v2(target, value, size);
+}
+
+// It changes nothing.
+FUNCTION(cuMemsetD2D8_v2, CUdeviceptr target, size_t pitch, unsigned char value, size_t width,
+         size_t height)
+{
+    (void)value;
+    return is_valid(target, pitch * (height - 1) + width) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
