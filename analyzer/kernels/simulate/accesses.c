@@ -232,8 +232,10 @@ void ldc_simulator_copy(LdcSimulator *run, LdcWorkItem *item, const LdcScalar *t
     }
     bool is_output =
         target->region && run->regions[target->region - 1].space == LDC_MEMORY_SPACE_GLOBAL;
-    // A short one may be just the padding, which SROA has split off.
-    if (is_output && rows * length >= 2 * sizeof(uint64_t))
+    // A piece or a short copy may be just the padding, which SROA has split off.
+    const LdcBodyInstruction *copy = instruction_of(run, item);
+    bool is_piece = copy->opcode == LDC_BODY_COPY_BYTES && copy->immediate;
+    if (is_output && !is_piece && rows * length >= 2 * sizeof(uint64_t))
         ldc_simulator_check_set(run, item, &all, LDC_USE_OUTPUT);
 }
 

@@ -8,15 +8,24 @@ static bool may_share_sub_group(const LdcSimulator *run, const LdcItemStep *earl
     return !size || earlier->item / size == later->item / size;
 }
 
+// One of the two has branched on an atomic or volatile read, so it may have waited for the other.
+static bool may_be_signalled(const LdcItemStep *earlier, const LdcItemStep *later)
+{
+    unsigned flags = earlier->flags | later->flags;
+    return earlier->group != later->group
+               ? flags & LDC_STEP_GROUP_SIGNALLED
+               : flags & LDC_STEP_ITEM_SIGNALLED && !(earlier->flags & LDC_STEP_ASYNC);
+}
+
 static bool are_ordered(const LdcSimulator *run, const LdcItemStep *earlier,
                         const LdcItemStep *later)
 {
     unsigned flags = earlier->flags | later->flags;
     if (earlier->group != later->group)
-        return flags & LDC_STEP_GROUP_SIGNALLED;
+        return false;
     if (earlier->flags & LDC_STEP_ASYNC)
         return later->flags & LDC_STEP_ASYNC || earlier->round != run->waits;
-    if (earlier->epoch != later->epoch || flags & LDC_STEP_ITEM_SIGNALLED)
+    if (earlier->epoch != later->epoch)
         return true;
     if (later->flags & LDC_STEP_ASYNC)
         return ldc_simulator_group(run, later->group)->size[0] *
@@ -67,9 +76,14 @@ static bool conflicts(const LdcSimulator *run, uint32_t earlier, const LdcItemSt
 {
     const LdcItemStep *other = ldc_simulator_step(run, earlier);
     bool writes = step->flags & LDC_STEP_WRITES;
-    return earlier && !are_ordered(run, other, step) &&
-           !may_coexist(run, writes ? step : other, writes ? other : step) &&
-           (!writes || !(other->flags & LDC_STEP_WRITES) || leave_other_values(run, other, step));
+    if (!earlier || are_ordered(run, other, step) ||
+        may_coexist(run, writes ? step : other, writes ? other : step))
+        return false;
+    if (may_be_signalled(other, step)) {
+        run->result->gaps |= LDC_UNSEEN_DATA;
+        return false;
+    }
+    return !writes || !(other->flags & LDC_STEP_WRITES) || leave_other_values(run, other, step);
 }
 
 static bool is_unsure(const LdcSimulator *run, uint32_t number)

@@ -41,6 +41,19 @@ def test_what_data_decides_is_undecided_until_deep(launch):
     assert finding["message"].endswith("work-item 7 writes a[7]; the array holds 7 elements")
 
 
+def test_long_padding_is_not_an_output(launch):
+    assert launch("typedef struct { int tag; union { int i; float m[7]; } u; } S;"
+                  " S s; s.tag = 0; s.u.i = 1; if (i == 0) *(global S *)p = s;").findings() == []
+
+
+@pytest.mark.parametrize("body", [
+    "if (atomic_inc((global int *)q) < 100) p[0] += i;",
+    "volatile global float *v = p; for (int s = 4; s; s /= 2) if (i < s && v[i + s] > v[i]) v[i] = 1;"])
+def test_a_race_that_a_signal_may_prevent_is_undecided(launch, body):
+    report = launch(body).check()
+    assert (report["findings"], report["undecided_launches"]) == ([], 1)
+
+
 def test_deep_counts_a_fault_once(launch):
     finding, = launch("p[0] += i;", "--deep").findings()
     assert (finding["rule"], finding["count"]) == ("kernel-race", 1)

@@ -70,12 +70,17 @@ static bool is_left_alone(LdcLowering *lowering, LLVMValueRef store, unsigned la
            source_lane == lane && ldc_lower_lane(lowering, source, lane) > last_write;
 }
 
+static bool is_piece_of_struct(LLVMValueRef pointer)
+{
+    return strstr(LLVMGetValueName2(pointer, &(size_t){0}), "sroa_");
+}
+
 // The operand that is uninitialized if storing the value is a fault even though it is only a copy.
 // A part of a struct may be padding, and a vector may have lanes that are not used.
 static LdcOperand copied_output(LdcLowering *lowering, LLVMValueRef value, LLVMValueRef pointer)
 {
     unsigned count = ldc_ir_lane_count(value);
-    if (strstr(LLVMGetValueName2(pointer, &(size_t){0}), "sroa_") ||
+    if (is_piece_of_struct(pointer) ||
         (lowering->language->is_optimized && !ldc_ir_precision(LLVMTypeOf(value))))
         return LDC_BODY_NO_OPERAND;
     LdcOperand all = ldc_lower_lane(lowering, value, 0);
@@ -272,7 +277,9 @@ bool ldc_lower_memory_call(LdcLowering *lowering, LLVMValueRef call, const LdcCa
     bool is_built_in = *callee->signature && count > 0;
     if (LLVMIsAMemIntrinsic(call))
         LDC_EMIT_3(lowering, LLVMIsAMemSetInst(call) ? LDC_BODY_FILL : LDC_BODY_COPY_BYTES, 8,
-                   flags_of(LLVMGetOperand(call, 0), 1), 0, ARGUMENT(0), ARGUMENT(1), ARGUMENT(2));
+                   flags_of(LLVMGetOperand(call, 0), 1),
+                   is_piece_of_struct(LLVMGetOperand(call, 0)), ARGUMENT(0), ARGUMENT(1),
+                   ARGUMENT(2));
     else if (is_built_in && count == 2 && g_str_has_prefix(name, "vload"))
         lower_vector_access(lowering, call, name, false);
     else if (is_built_in && count == 3 && g_str_has_prefix(name, "vstore"))
