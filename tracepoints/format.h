@@ -95,7 +95,7 @@ enum {
 // that is all of it. This stands for one at a multiple of 8 bytes within it.
 #define TRACE_MEMBER_PLACE(index, offset) ((uint32_t)(index) | (uint32_t)((offset) / 8 + 1) << 16)
 #define TRACE_PLACE_INDEX(place) ((place)&0xffff)
-#define TRACE_PLACE_OFFSET(place) (8 * (((place) >> 16) - 1))
+#define TRACE_PLACE_OFFSET(place) ((((place) >> 16) - 1) << 3)
 
 // In a grid's `memories`, in place of a handle: pageable memory of the host's.
 enum { TRACE_PAGEABLE_UNREACHABLE = 1, TRACE_PAGEABLE_REACHABLE = 2 };

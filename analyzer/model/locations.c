@@ -232,18 +232,18 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     return location;
 }
 
-const LdcFunction *ldc_location_called(const LdcLocation *constant, const LdcFunction *function)
+const LdcFunction *ldc_location_called(const LdcLocation *location, const LdcFunction *function)
 {
-    LdcLocation *location = (LdcLocation *)constant;
-    if (!location || !location->is_stack || !function->api->find_called)
+    LdcLocation *cached = (LdcLocation *)location;
+    if (!cached || !cached->is_stack || !function->api->find_called)
         return function;
-    if (location->seen != function) {
-        const GArray *frames = resolve(location)->runtime_frames;
-        location->seen = function;
-        location->called =
+    if (cached->seen != function) {
+        const GArray *frames = resolve(cached)->runtime_frames;
+        cached->seen = function;
+        cached->called =
             function->api->find_called(function, (const LdcStackFrame *)frames->data, frames->len);
     }
-    return location->called;
+    return cached->called;
 }
 
 const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *count)

@@ -151,7 +151,7 @@ typedef struct {
     LdcTimeline timeline;
 } LdcList;
 
-void ldc_node_clear(void *node);
+void ldc_node_clear(void *data);
 
 // A zeroed object of the kind's own struct and of the base interface, with one hold.
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle);

@@ -22,4 +22,4 @@ struct dumped_fault {
 };
 
 // `fault` must be zeroed.
-void core_dump_read(const char *dump, size_t size, struct dumped_fault *fault);
+void core_dump_read(const char *bytes, size_t size, struct dumped_fault *fault);

@@ -182,7 +182,7 @@ struct node_work nodes_make_work(const struct cuda_call *call, CUgraphNodeType t
     case CU_GRAPH_NODE_TYPE_HOST:
         return (struct node_work){NODE_COMMAND, .command = {.kind = TRACE_command_host}};
     case CU_GRAPH_NODE_TYPE_EMPTY:
-        return (struct node_work){NODE_EMPTY};
+        return (struct node_work){.form = NODE_EMPTY};
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
         return make_command(TRACE_command_barrier, parameters);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:

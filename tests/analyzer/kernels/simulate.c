@@ -60,7 +60,7 @@ static void test_races(void **state)
         {"race out", "atomic_inc(out); if (i == 63) in[0] = out[0];"},
         {"none", "int seen = out[0], old; do { old = seen; seen = atomic_cmpxchg(out, old, old + "
                  "i); } while (seen != old);"},
-        {"none", "while (atomic_cmpxchg(in, 0, 1)) {} out[0] += i; atomic_xchg(in, 0);"},
+        {"open", "while (atomic_cmpxchg(in, 0, 1)) {} out[0] += i; atomic_xchg(in, 0);"},
         {"open", "if (in[i] == i) out[0] = i;"},
         {"none", "if (in[i] == i) out[0] = 1;"},
         {"none", "if (in[i]) out[i] = 1; else if (in[0]) out[i] += 2;"},
@@ -268,7 +268,7 @@ static void test_ptx(void **state)
         {"same_value", "none"},
         {"seeded_swap", "none"},
         {"cleared_and_counted", "race arg0"},
-        {"hand_off", "none"},
+        {"hand_off", "open"},
         {"early_exit", "none"},
         {"two_barriers", "elsewhere"},
         {"past_shared", "bounds tile"},

@@ -13,6 +13,6 @@ int main(void)
         continue;
     MUST(!strstr(line, "shm-ust-consumer"));
     volatile char *byte = (char *)(uintptr_t)strtoull(line, NULL, 16);
-    for (byte -= 2 * getpagesize();; byte++)
+    for (byte -= 2L * getpagesize();; byte++)
         *byte = 1;
 }

@@ -48,7 +48,8 @@ def test_long_padding_is_not_an_output(launch):
 
 @pytest.mark.parametrize("body", [
     "if (atomic_inc((global int *)q) < 100) p[0] += i;",
-    "volatile global float *v = p; for (int s = 4; s; s /= 2) if (i < s && v[i + s] > v[i]) v[i] = 1;"])
+    "volatile global float *v = p; for (int s = 4; s; s /= 2)"
+    " if (i < s && v[i + s] > v[i]) v[i] = 1;"])
 def test_a_race_that_a_signal_may_prevent_is_undecided(launch, body):
     report = launch(body).check()
     assert (report["findings"], report["undecided_launches"]) == ([], 1)

@@ -59,7 +59,8 @@ def test_a_fault_that_cannot_be_placed_names_its_suspects(play):
 
 def test_the_users_core_dump_gives_the_thread_and_the_line(play, tmp_path):
     dump = tmp_path / "dump"
-    (tmp_path / "card").write_bytes(lzma.decompress((ROOT / "tests/traces/assert.nvcudmp.xz").read_bytes()))
+    with lzma.open(ROOT / "tests/traces/assert.nvcudmp.xz") as stored:
+        (tmp_path / "card").write_bytes(stored.read())
     trace = play("assert_in_graph", "faulty", {
         "STAND_IN_FAULT": "insist", "STAND_IN_DUMP": str(tmp_path / "card"),
         "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1", "CUDA_COREDUMP_FILE": str(dump)})
@@ -86,7 +87,8 @@ def test_each_view_takes_a_graph(play, view, tmp_path):
     trace = play("graph_memory", "mended", options=["--timing"])
     words = [{"SELF": trace.path, "FILE": tmp_path / "out"}.get(word, word) for word in view]
     result = trace.ldchecker(words[0], trace.path, *words[1:])
-    text = result.stdout + ((tmp_path / "out").read_text(errors="replace") if "FILE" in view else "")
+    written = (tmp_path / "out").read_text(errors="replace") if "FILE" in view else ""
+    text = result.stdout + written
     assert result.returncode == 0 and re.search("fill|cudaGraphLaunch|compared 4 launches", text)
 
 

@@ -116,12 +116,12 @@ CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters)
     for (unsigned i = 0; is_sampler && i < blocks; i++)
         sample(&((const struct request_batch *)parameters[0])->requests[i]);
     // STAND_IN_FAULT names the kernel that faults, and STAND_IN_DUMP a dump from a card.
-    if (sticky_status || !getenv("STAND_IN_FAULT") ||
-        !strstr(function->name, getenv("STAND_IN_FAULT")))
+    const char *faulting = getenv("STAND_IN_FAULT");
+    if (sticky_status || !faulting || !strstr(function->name, faulting))
         return CUDA_SUCCESS;
     sticky_status = CUDA_ERROR_ILLEGAL_ADDRESS;
-    if (getenv("STAND_IN_DUMP") && (rename(getenv("STAND_IN_DUMP"), getenv("CUDA_COREDUMP_FILE")) ||
-                                    utime(getenv("CUDA_COREDUMP_FILE"), NULL)))
+    const char *dump = getenv("STAND_IN_DUMP"), *file = getenv("CUDA_COREDUMP_FILE");
+    if (dump && file && (rename(dump, file) || utime(file, NULL)))
         abort();
     return CUDA_SUCCESS;
 }
