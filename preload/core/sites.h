@@ -12,9 +12,9 @@ struct site {
     _Atomic uintptr_t ready;
     _Atomic uint64_t module; // a hash of the module that it was announced with; 0 for none
     atomic_bool announced;
-    bool in_loader;      // in a loader or the shim: the program's call is further up
-    bool in_interpreter; // in an interpreter's module: the program's call is in a script
-    bool has_no_callers;
+    atomic_bool in_loader;      // in a loader or the shim: the program's call is further up
+    atomic_bool in_interpreter; // in an interpreter's module: the program's call is in a script
+    atomic_bool has_no_callers;
     atomic_uint backtraces;
     budget_t backtrace_budget;
 };
