@@ -138,8 +138,8 @@ def test_large_captures_stay_out_of_memory(ldchecker, twin):
         assert child.returncode == 1
         return usage.ru_maxrss << 10
 
-    # The two traces hold 256 MiB.
-    assert peak("large") - peak("") < 128 << 20
+    # The two traces hold 256 MiB. Their full queues take 64, and twice that under ASan.
+    assert peak("large") - peak("") < 192 << 20
 
 
 def test_captures_that_cannot_be_kept_are_an_error(ldchecker, twin):
