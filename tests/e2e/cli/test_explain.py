@@ -50,7 +50,10 @@ def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_pro
                                                                tmp_path):
     def findings(title, status):
         path = write_example(rule, title, tmp_path)
-        return record(compile_program(path), status=status).check()["findings"]
+        trace = record(compile_program(path), status=status)
+        # PoCL makes an endless loop of some divergent barriers, which overwrites the shim's memory.
+        assert rule not in DEEP or trace.result.returncode == 0
+        return trace.check()["findings"]
 
     assert rule in {finding["rule"] for finding in findings("Faulty", None)}
     # The examples leave out their releases.
@@ -61,7 +64,7 @@ def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_pro
 @pytest.mark.parametrize("rule", DEEP)
 def test_a_deep_replay_finds_the_faulty_example_only(rule, ldchecker, compile_program, record,
                                                      tmp_path):
-    # Only the mended one is recorded, since a divergent barrier crashes PoCL.
+    # The faulty kernel replaces the mended one, on the inputs of that.
     trace = record(compile_program(write_example(rule, "Mended", tmp_path)),
                    options=["--capture", "*"])
     assert ldchecker("extract", trace.path, "-o", tmp_path / "captures").returncode == 0
