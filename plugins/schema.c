@@ -11,11 +11,11 @@ SAME(LDC_END_EXEC, TRACE_ending_exec);
 SAME(LDC_OBJECT_LIST, TRACE_object_list);
 SAME(LDC_MEMORY_SVM, TRACE_memory_svm);
 SAME(LDC_ORIGIN_MODULE, TRACE_origin_module);
-SAME(LDC_TEXT_BINARY, TRACE_text_binary);
+SAME(LDC_TEXT_CONSTANTS, TRACE_text_constants);
 SAME(LDC_CAPTURE_SAMPLER, TRACE_capture_sampler);
 SAME(LDC_ARGUMENT_UNKNOWN, TRACE_argument_unknown);
 SAME(LDC_TRANSFER_FILL, TRACE_transfer_fill);
-SAME(LDC_PLAIN_EMPTY, TRACE_command_empty);
+SAME(LDC_PLAIN_DISCARD_RANGES, TRACE_command_discard_ranges);
 SAME(LDC_CALLBACK_HOST, TRACE_callback_host);
 SAME(LDC_COMPLETION, TRACE_moment_completion);
 SAME(LDC_GUARD_UNCHECKED, TRACE_guard_unchecked);
@@ -69,7 +69,7 @@ static const LdcEventSchema events[] = {
     EVENT(map, MAP, ENQUEUE, TOP(UNSIGNED, blocking), NUMBER(map, memory), NUMBER(map, offset),
           NUMBER(map, size), NUMBER(map, flags), WORDS(map, shape)),
     EVENT(unmap, UNMAP, ENQUEUE, SAMPLE, NUMBER(map, memory), NUMBER(map, pointer)),
-    EVENT(command, COMMAND, ENQUEUE, CHOICE(command, kind, LDC_PLAIN_EMPTY),
+    EVENT(command, COMMAND, ENQUEUE, CHOICE(command, kind, LDC_PLAIN_DISCARD_RANGES),
           WORDS(command, objects)),
     EVENT(wait, WAIT, ENQUEUE),
     EVENT(signal, SIGNAL, CALL, NOTICED_EVENT),
@@ -99,7 +99,7 @@ static const LdcEventSchema events[] = {
           NUMBER(device, base_alignment), NUMBER(device, max_group), WORDS(device, max_items)),
     EVENT(build, BUILD, TOP(UNSIGNED, site), NUMBER(build, number), NUMBER(build, device),
           CHOICE(build, origin, LDC_ORIGIN_MODULE), NUMBER(build, texts)),
-    EVENT(text, TEXT, NUMBER(text, build), NUMBER(text, unit), CHOICE(text, role, LDC_TEXT_LOG),
+    EVENT(text, TEXT, NUMBER(text, build), NUMBER(text, unit), CHOICE(text, role, LDC_TEXT_CONSTANTS),
           STRING(text, name), NUMBER(text, offset), NUMBER(text, size), STRING(text, chunk)),
     EVENT(build_failed, BUILD_FAILED, BUILD_NUMBER),
     EVENT(build_dropped, BUILD_DROPPED, BUILD_NUMBER),

@@ -8,6 +8,7 @@ add_custom_command(
           ${CMAKE_CURRENT_SOURCE_DIR}/opencl/entry/generate_wrappers.py ${OPENCL_DECLARATIONS}
           ${generated}
   DEPENDS opencl/entry/generate_wrappers.py traced-functions ${OPENCL_DECLARATIONS}
+          ${PROJECT_SOURCE_DIR}/tracepoints/opencl_extensions.txt
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c)

@@ -10,7 +10,7 @@ add_custom_command(
           -o ${generated}/opencl.i
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/opencl_api.py ${generated}/opencl.i
           ${generated}/opencl_functions.h
-  DEPENDS opencl.h opencl_api.py
+  DEPENDS opencl.h opencl_api.py opencl_extensions.txt
   VERBATIM)
 add_custom_command(
   OUTPUT ${generated}/cuda_functions.h

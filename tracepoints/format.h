@@ -39,12 +39,13 @@ enum trace_function {
 #define TRACE_VALUES_origin(V, e) V(e, source) V(e, binary) V(e, il) V(e, built_in) V(e, unknown) \
     V(e, module)
 #define TRACE_VALUES_text(V, e) \
-    V(e, source) V(e, options) V(e, directory) V(e, header) V(e, log) V(e, binary)
+    V(e, source) V(e, options) V(e, directory) V(e, header) V(e, log) V(e, binary) \
+    V(e, constants)
 #define TRACE_VALUES_argument(V, e) V(e, unset) V(e, bytes) V(e, null) V(e, svm) V(e, unknown)
 #define TRACE_VALUES_transfer(V, e) V(e, read) V(e, write) V(e, copy) V(e, fill)
 #define TRACE_VALUES_command(V, e) \
     V(e, marker) V(e, barrier) V(e, migrate) V(e, discard) V(e, free) V(e, opaque) \
-    V(e, record) V(e, allocate) V(e, graph) V(e, host) V(e, empty)
+    V(e, record) V(e, allocate) V(e, graph) V(e, host) V(e, empty) V(e, discard_ranges)
 #define TRACE_VALUES_callback(V, e) \
     V(e, event) V(e, build) V(e, error) V(e, destructor) V(e, free) V(e, host)
 #define TRACE_VALUES_moment(V, e) V(e, before) V(e, after) V(e, completion)
@@ -115,6 +116,12 @@ enum { TRACE_PAGEABLE_UNREACHABLE = 1, TRACE_PAGEABLE_REACHABLE = 2 };
 #define TRACE_MEMORY_VARIABLE (UINT64_C(1) << 42)
 #define TRACE_MEMORY_IMPORTED (UINT64_C(1) << 43)
 #define TRACE_MEMORY_OF_GRAPH (UINT64_C(1) << 44)
+
+// OpenCL's bits of the `flags` of unified shared memory.
+#define TRACE_MEMORY_USM_HOST (UINT64_C(1) << 45)
+#define TRACE_MEMORY_USM_DEVICE (UINT64_C(1) << 46)
+#define TRACE_MEMORY_USM_SHARED (UINT64_C(1) << 47)
+#define TRACE_MEMORY_USM (TRACE_MEMORY_USM_HOST | TRACE_MEMORY_USM_DEVICE | TRACE_MEMORY_USM_SHARED)
 
 // OpenMP's bits of a memory's `flags`.
 #define TRACE_MEMORY_MAPPED (UINT64_C(1) << 36)

@@ -32,7 +32,9 @@ typedef enum {
     LDC_ROLE_QUERY,           // only asks, so that its failure is an answer and no fault
     LDC_ROLE_PROFILING_QUERY, // the same, and succeeds only once its event is complete
     LDC_ROLE_BUILD,           // builds, compiles or links a program
-    LDC_ROLE_SPECIALIZATION,  // sets a constant of a program, whose value is not recorded
+    LDC_ROLE_SPECIALIZATION,  // sets a constant of a program, whose value format 1 lacks
+    LDC_ROLE_FLUSH,           // has a queue's commands sent to the device
+    LDC_ROLE_BLOCKING_FREE,   // first waits for the commands that may use the memory
     LDC_ROLE_SUB_BUFFER,      // makes one; the origin and size follow its arguments
     LDC_ROLE_INDIRECT_ACCESS, // lets kernels reach shared memory that is no argument
     LDC_ROLE_EXPOSURE,        // the memory that it names may change without a command from now on
@@ -110,7 +112,8 @@ typedef enum {
     LDC_TEXT_DIRECTORY,
     LDC_TEXT_HEADER,
     LDC_TEXT_LOG,
-    LDC_TEXT_BINARY, // or SPIR-V
+    LDC_TEXT_BINARY,    // or SPIR-V
+    LDC_TEXT_CONSTANTS, // the specialization constants of SPIR-V
 } LdcTextRole;
 
 typedef enum {
@@ -137,9 +140,10 @@ typedef enum {
     LDC_PLAIN_OPAQUE,
     LDC_PLAIN_RECORD, // of an event that exists already
     LDC_PLAIN_ALLOCATE,
-    LDC_PLAIN_GRAPH, // runs the list that it names, or else commands that are not known
-    LDC_PLAIN_HOST,  // runs a function of the program's
-    LDC_PLAIN_EMPTY, // a node that does nothing
+    LDC_PLAIN_GRAPH,          // runs the list that it names, or else commands that are not known
+    LDC_PLAIN_HOST,           // runs a function of the program's
+    LDC_PLAIN_EMPTY,          // a node that does nothing
+    LDC_PLAIN_DISCARD_RANGES, // its objects are pairs of an address and a size
 } LdcPlainKind;
 
 typedef enum {

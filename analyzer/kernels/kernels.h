@@ -21,6 +21,11 @@ typedef struct {
     const char *directory; // the working directory at the build, for relative includes
     const LdcHeader *headers;
     size_t header_count;
+
+    // In place of all that: a module, and "ID:iBITS:VALUE " for each specialization constant.
+    const void *spirv;
+    size_t spirv_size;
+    const char *constants;
 } LdcUnit;
 
 // The properties of the device that a source can test through macros.
@@ -60,6 +65,7 @@ typedef struct {
     const LdcHiddenPointer *members;
     size_t member_count;
     unsigned architecture; // of the device, such as 90; or 0
+    bool is_opencl;        // it is of NVIDIA's OpenCL driver
     bool ends_at_wait;     // only what it does before griddepcontrol.wait
 } LdcCudaKernel;
 
@@ -67,6 +73,10 @@ typedef struct {
 // it is unanalyzed. A parameter of unknown type is given as an opaque value, although it may be a
 // pointer.
 LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCudaKernel *wanted);
+
+// The same for a program binary of NVIDIA's OpenCL driver. NULL where the kernel is not analyzed.
+LdcKernelCode *ldc_compiler_find_ptx_kernel(LdcCompiler *compiler, GBytes *binary,
+                                            const char *name);
 
 #define LDC_NO_PTX                                                                                \
     "its module has no PTX for this device; build it with nvcc -arch=sm_NN or -lineinfo, or add " \

@@ -15,7 +15,7 @@ enum {
     LDC_LIMIT_PTX_BYTES = 64 << 20, // of a module, unpacked
     LDC_LIMIT_PTX_TOKENS = 1000000, // of a kernel, with its calls in place
     LDC_LIMIT_PTX_DEPTH = 32,       // of calls, and of braces
-    LDC_LIMIT_PTX_FILES = 4096,
+    LDC_LIMIT_DEBUG_FILES = 4096,
     LDC_LIMIT_SYMBOL_BYTES = 8192,
     LDC_LIMIT_DEMANGLED_BYTES = 1 << 16,
 

@@ -18,14 +18,14 @@ typedef enum {
 
 // How an interface names and explains things. Read a member through LDC_WORDING().
 typedef struct {
-    const char *queue, *work_item, *work_group; // nouns
-    const char *local_barrier, *global_barrier; // the calls that fence such memory
-    const char *set_argument;                   // the function that sets an argument
-    const char *capture;                        // the `interface` in a capture's manifest
-    const char *reproducer;                     // the interface's part of a capture's replay.c
-    const char *map_flags_type;                 // for name_value()
-    const char *complete_status;                // of a user event
-    const char *unguardable; // why memory that `is_unguardable` has no guard zones
+    const char *queue, *list, *work_item, *work_group; // nouns
+    const char *local_barrier, *global_barrier;        // the calls that fence such memory
+    const char *set_argument;                          // the function that sets an argument
+    const char *capture;                               // the `interface` in a capture's manifest
+    const char *reproducer;      // the interface's part of a capture's replay.c
+    const char *map_flags_type;  // for name_value()
+    const char *complete_status; // of a user event
+    const char *unguardable;     // why memory that `is_unguardable` has no guard zones
 
     // The fix for a finding of each kind.
     const char *handle_size_fix;    // a buffer is set with the wrong size
@@ -144,6 +144,8 @@ struct LdcApi {
 
     // Whether a source file belongs to the interface, and so is not the program's own.
     bool (*is_header)(const char *file);
+    // Whether a module makes calls for the program, which then stand at the frame that called it.
+    bool (*is_runtime)(const char *module);
     // How many of a stack's innermost frames only pass on the program's call. Never all of them.
     size_t (*count_runtime_frames)(const LdcStackFrame *frames, size_t count);
 

@@ -11,6 +11,7 @@ struct LdcBuild {
     uint64_t number;
     GArray *texts;
     uint64_t texts_expected, texts_whole, bytes;
+    uint64_t binaries; // they come in the order of their units
 
     LdcParameter *parameters;
     GBytes *image;
@@ -118,13 +119,14 @@ void ldc_build_add_text(LdcBuild *build, const LdcRecord *record)
     const char *chunk = is_binary ? (const char *)record->sample.items : record->as.text.chunk;
     size_t length = is_binary ? MIN(record->sample_size, 8 * record->sample.count) : strlen(chunk);
     build->bytes += length + sizeof(LdcText);
-    if (build->bytes > LDC_MAX_BUILD_BYTES || record->as.text.unit >= LDC_MAX_UNITS) {
+    if (build->bytes > LDC_MAX_BUILD_BYTES ||
+        MAX(record->as.text.unit, build->binaries) >= LDC_MAX_UNITS) {
         build->failure = "the program is larger than the limit of 64 MiB in 1024 parts";
         return;
     }
     if (record->as.text.offset == 0) {
-        LdcText text = {record->as.text.unit, record->as.text.size, role, g_strdup(name),
-                        g_string_new(NULL)};
+        LdcText text = {is_binary ? build->binaries++ : record->as.text.unit, record->as.text.size,
+                        role, g_strdup(name), g_string_new(NULL)};
         g_array_append_val(build->texts, text);
     }
     LdcText *text =
@@ -203,7 +205,7 @@ static void analyze(LdcBuild *build)
     size_t unit_count = 0, header_count = 0;
     for (guint i = 0; i < build->texts->len; i++) {
         if (i == 0 || texts[i].unit != texts[i - 1].unit)
-            units[unit_count++] = (LdcUnit){"", "", "/", headers + header_count, 0};
+            units[unit_count++] = (LdcUnit){"", "", "/", .headers = headers + header_count};
         LdcUnit *unit = &units[unit_count - 1];
         const char **members[] = {[LDC_TEXT_SOURCE] = &unit->source,
                                   [LDC_TEXT_OPTIONS] = &unit->options,
@@ -213,6 +215,18 @@ static void analyze(LdcBuild *build)
         } else if (texts[i].role == LDC_TEXT_HEADER) {
             headers[header_count++] = (LdcHeader){texts[i].name, texts[i].contents->str};
             unit->header_count++;
+        } else if (texts[i].role == LDC_TEXT_BINARY) {
+            unit->spirv = texts[i].contents->str;
+            unit->spirv_size = texts[i].contents->len;
+        } else if (texts[i].role == LDC_TEXT_CONSTANTS) {
+            unit->constants = texts[i].contents->str;
+        }
+    }
+    for (size_t i = 0; build->origin == LDC_ORIGIN_IL && i < unit_count; i++) {
+        if (!units[i].spirv || !units[i].constants) {
+            build->failure =
+                "the trace lacks its SPIR-V or its specialization constants; record it again";
+            return;
         }
     }
     const LdcDevice *device = build->device;

@@ -68,6 +68,6 @@ const char *ldc_build_failure(const LdcBuild *build);
 
 #define LDC_NO_BUILD "the trace does not hold the program's build"
 
-// Compiles a build from source, at the first call. Returns NULL with a reason that lasts. `build`
-// may be NULL.
+// Compiles a build from source or SPIR-V, at the first call. Returns NULL with a reason that lasts.
+// `build` may be NULL.
 LdcCode *ldc_build_compile(LdcBuild *build, const char **reason);

@@ -52,6 +52,7 @@ void ldc_command_drop(void *data)
     else if (command->kind == LDC_COMMAND_UNMAP)
         ldc_command_drop(command->mapping.map);
     g_clear_pointer(&command->sample, g_bytes_unref);
+    g_clear_pointer(&command->discards, g_array_unref);
     ldc_stamp_clear(&command->stamp);
     ldc_object_drop(command->queue);
     g_free(command);
@@ -149,6 +150,12 @@ uint64_t ldc_access_base(const LdcAccess *access)
 {
     return access->memory->range.begin +
            access->command->launch.arguments[access->parameter].binding->offset;
+}
+
+LdcRange ldc_access_addresses(const LdcAccess *access)
+{
+    uint64_t base = access->memory ? access->memory->object.handle : 0;
+    return (LdcRange){base + access->region.bounds.begin, base + access->region.bounds.end};
 }
 
 GBytes *ldc_record_copy_sample(const LdcRecord *record)

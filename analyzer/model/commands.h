@@ -71,6 +71,12 @@ typedef struct {
     const LdcFootprint *footprints; // only while the observers of `enqueued` run; may be NULL
 } LdcLaunch;
 
+// Bytes whose contents a migration gives up.
+typedef struct {
+    LdcMemory *memory;
+    LdcRange range; // within the storage
+} LdcDiscard;
+
 typedef enum {
     LDC_COMMAND_READ = LDC_TRANSFER_READ,
     LDC_COMMAND_WRITE = LDC_TRANSFER_WRITE,
@@ -105,7 +111,8 @@ struct LdcCommand {
         int64_t queued, start, end; // in this order
     } times;
 
-    GBytes *sample; // a transfer's first bytes, a fill's pattern; may be NULL
+    GArray *discards; // of LdcDiscard; or NULL
+    GBytes *sample;   // a transfer's first bytes, a fill's pattern; may be NULL
     union {
         LdcLaunch launch;
         size_t node_count;         // of another command: the size of the list that it runs, or 0
@@ -139,6 +146,13 @@ bool ldc_command_is_awaited(const LdcCommand *command);
 // The index of the argument that a sample or the like names, or SIZE_MAX.
 size_t ldc_launch_find_argument(const LdcLaunch *launch, uint64_t place);
 
+// Whether both are nodes of one run of a list.
+static inline bool ldc_commands_share_list(const LdcCommand *one, const LdcCommand *other)
+{
+    return one->call.is_node && other->call.is_node && one->call.seq == other->call.seq &&
+           one->call.tid == other->call.tid;
+}
+
 // Whether the grid has at least one work-item.
 static inline bool ldc_grid_has_work(const LdcGrid *grid)
 {
@@ -163,6 +177,9 @@ int ldc_command_compare_times(const void *left, const void *right);
 
 // Where the access's parameter points, within the storage.
 uint64_t ldc_access_base(const LdcAccess *access);
+
+// The bounds of an access to host memory or to shared memory, as addresses.
+LdcRange ldc_access_addresses(const LdcAccess *access);
 
 // The record's sample, or NULL.
 GBytes *ldc_record_copy_sample(const LdcRecord *record);

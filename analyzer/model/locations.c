@@ -203,6 +203,20 @@ static void remove_runtime_frames(LdcLocation *location)
     }
 }
 
+// The first frame that is not a runtime's, if there is one.
+static const LdcStackFrame *find_caller(const GArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        const LdcStackFrame *frame = &g_array_index(frames, LdcStackFrame, i);
+        const LdcApi *const *api = ldc_apis;
+        while (*api && !((*api)->is_runtime && (*api)->is_runtime(frame->module)))
+            api++;
+        if (!*api)
+            return frame;
+    }
+    return (const LdcStackFrame *)frames->data;
+}
+
 static const LdcLocation *resolve(const LdcLocation *constant)
 {
     LdcLocation *location = (LdcLocation *)constant;
@@ -213,7 +227,8 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     if (location->is_stack)
         remove_runtime_frames(location);
     const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
-    location->line = frames[0].frame.file ? &frames[0].frame : NULL;
+    const LdcStackFrame *caller = find_caller(location->frames);
+    location->line = caller->frame.file ? &caller->frame : NULL;
     // Only some of a shared object's files may have been compiled with source lines.
     location->library = frames[0].library;
     for (guint i = 1; i < location->frames->len && frames[i].module == frames[0].module; i++) {
@@ -225,9 +240,8 @@ static const LdcLocation *resolve(const LdcLocation *constant)
             location->line = &frames[i].frame;
     }
     g_autofree char *label =
-        location->line
-            ? g_strdup_printf("%s:%u", location->line->file, location->line->line)
-            : g_strdup_printf("%s+0x%" PRIx64, basename(frames[0].module), frames[0].offset);
+        location->line ? g_strdup_printf("%s:%u", location->line->file, location->line->line)
+                       : g_strdup_printf("%s+0x%" PRIx64, basename(caller->module), caller->offset);
     location->label = g_string_chunk_insert_const(location->owner->strings, label);
     return location;
 }

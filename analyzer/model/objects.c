@@ -65,6 +65,12 @@ void ldc_node_clear(void *data)
     g_clear_pointer(&node->work, ldc_record_free);
     g_clear_pointer(&node->after, g_free);
     g_clear_pointer(&node->memories, g_ptr_array_unref);
+    g_clear_pointer(&node->bindings, g_ptr_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(node->kept); i++) {
+        if (node->kept[i])
+            node->kept[i]->list_holds--;
+        g_clear_pointer(&node->kept[i], ldc_object_drop);
+    }
 }
 
 static void clear_list(LdcObject *object)
@@ -86,7 +92,7 @@ static const struct {
     [LDC_OBJECT_KERNEL] = {"kernel", NULL, sizeof(LdcKernel), retire_kernel, NULL},
     [LDC_OBJECT_EVENT] = {"event", "an event", sizeof(LdcEvent), retire_event, clear_event},
     [LDC_OBJECT_SAMPLER] = {"sampler", "a sampler", sizeof(LdcObject), NULL, NULL},
-    [LDC_OBJECT_LIST] = {"graph", "a graph", sizeof(LdcList), NULL, clear_list},
+    [LDC_OBJECT_LIST] = {"list", NULL, sizeof(LdcList), NULL, clear_list},
 };
 
 void *ldc_object_new(LdcObjectKind kind, uint64_t handle)
@@ -130,8 +136,9 @@ const char *ldc_object_kind_name(LdcObjectKind kind)
 
 const char *ldc_object_noun(const LdcObject *object)
 {
-    return object->kind == LDC_OBJECT_QUEUE ? LDC_WORDING(object->api, queue)
-                                            : classes[object->kind].name;
+    return object->kind == LDC_OBJECT_QUEUE  ? LDC_WORDING(object->api, queue)
+           : object->kind == LDC_OBJECT_LIST ? LDC_WORDING(object->api, list)
+                                             : classes[object->kind].name;
 }
 
 void ldc_memory_append_storage_name(GString *text, const LdcMemory *memory)
@@ -156,7 +163,7 @@ void ldc_object_append_name(GString *text, const LdcObject *object)
         ldc_memory_append_name(text, (const LdcMemory *)object, 0);
     else if (object->kind == LDC_OBJECT_KERNEL)
         g_string_append_printf(text, "kernel '%s'", ((const LdcKernel *)object)->name);
-    else if (object->kind == LDC_OBJECT_QUEUE)
+    else if (!classes[object->kind].indefinite)
         g_string_append_printf(text, "a %s", ldc_object_noun(object));
     else
         g_string_append(text, classes[object->kind].indefinite);

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t handle;
     uint64_t serial;       // numbers the process's objects in the order of their descriptions
     uint64_t references;   // the program's
+    size_t list_holds;     // the nodes of live lists that keep it alive
     uint64_t trust_epoch;  // the process's epoch when the object was described
     uint64_t handle_epoch; // the process's epoch when the object was released
     size_t callbacks;      // how many callbacks that were given its handle are running
@@ -41,6 +42,7 @@ typedef struct {
 typedef struct {
     LdcObject object;
     LdcStamp stamp;
+    uint64_t queue; // the handle of its command's; or 0
     bool is_placed; // the stamp is known
     bool is_user;   // the program completes it
 } LdcEvent;
@@ -80,8 +82,11 @@ typedef struct {
     LdcImage image;
 
     // Set by the interface's describe_memory().
-    bool is_pinned;         // it is host memory, which the device can reach
-    bool is_managed;        // the driver moves it between the host and the device
+    bool is_pinned;  // it is host memory, which the device can reach
+    bool is_managed; // the driver moves it between the host and the device
+    // A kernel may be given its address and leave it alone, even once it is freed. An address
+    // within it may be meant for another allocation.
+    bool has_raw_address;
     bool is_remappable;     // a list means whichever such memory has the address when it runs
     bool is_unguardable;    // its allocator leaves no room for guard zones
     bool is_out_of_reach;   // the launch that is given it cannot touch it
@@ -133,6 +138,8 @@ typedef struct LdcListNode {
     uint64_t *after; // the indices of the earlier nodes that it follows
     size_t after_count;
     GPtrArray *memories; // of LdcMemory: what it named when it was described; or NULL
+    LdcObject *kept[3];  // its queue, and its kernel or buffers, which it keeps alive; each or NULL
+    GPtrArray *bindings; // of LdcBinding or NULL: a launch's arguments, unless its record has them
 
     // While its list runs.
     LdcTimeline *timeline;
@@ -147,9 +154,22 @@ typedef struct {
     GArray *nodes; // of LdcListNode
     size_t count;  // that it should have; 0 where its commands are not known
     size_t edges;
+    bool is_opaque;   // for good
     size_t described; // the nodes that have their work
     LdcTimeline timeline;
 } LdcList;
+
+// The arguments that a kernel declares, and that the program sets.
+static inline size_t ldc_kernel_declared(const LdcKernel *kernel)
+{
+    return kernel->argument_count - kernel->member_count;
+}
+
+// Whether the program, or a list of its, has a reference to the object.
+static inline bool ldc_object_is_referenced(const LdcObject *object)
+{
+    return object->references || object->list_holds;
+}
 
 void ldc_node_clear(void *data);
 

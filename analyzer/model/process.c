@@ -223,7 +223,7 @@ GPtrArray *ldc_process_list_live(const LdcProcess *process)
 
 bool ldc_process_is_released(const LdcProcess *process, const LdcObject *object)
 {
-    return object->references == 0 && !object->is_lent && !object->callbacks &&
+    return !ldc_object_is_referenced(object) && !object->is_lent && !object->callbacks &&
            object->trust_epoch == process->trust_epoch &&
            object->handle_epoch == process->handle_epoch;
 }
@@ -262,12 +262,9 @@ void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
     return NULL;
 }
 
-void ldc_process_release(const LdcCall *call, LdcObject *object)
+static void end_life(const LdcCall *call, LdcObject *object)
 {
     LdcProcess *process = call->process;
-    if (--object->references)
-        return;
-    object->released = call->location;
     object->handle_epoch = process->handle_epoch;
     LDC_NOTIFY(process, object_released, call, object);
     withdraw(process, object);
@@ -279,6 +276,34 @@ void ldc_process_release(const LdcCall *call, LdcObject *object)
             g_hash_table_remove(process->objects, LDC_KEY(oldest->handle));
         ldc_object_drop(oldest);
     }
+}
+
+static void release_kept(const LdcCall *call, LdcList *list)
+{
+    for (guint i = 0; i < list->nodes->len; i++) {
+        LdcListNode *node = &g_array_index(list->nodes, LdcListNode, i);
+        for (size_t j = 0; j < G_N_ELEMENTS(node->kept); j++) {
+            LdcObject *object = g_steal_pointer(&node->kept[j]);
+            if (object && --object->list_holds == 0 && !object->references && !object->is_retired)
+                end_life(call, object);
+            ldc_object_drop(object);
+        }
+    }
+}
+
+void ldc_process_release(const LdcCall *call, LdcObject *object)
+{
+    if (!object->references) {
+        LDC_NOTIFY(call->process, released_used, call, object);
+        return;
+    }
+    object->references--;
+    object->released = object->references ? NULL : call->location;
+    if (ldc_object_is_referenced(object))
+        return;
+    if (object->kind == LDC_OBJECT_LIST)
+        release_kept(call, (LdcList *)object);
+    end_life(call, object);
 }
 
 // The last that begins at or before the address, or NULL.

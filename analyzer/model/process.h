@@ -54,14 +54,15 @@ struct LdcProcess {
     bool has_start; // the trace begins with its first call
     bool has_end;   // it wrote an end marker
     LdcEnding ending;
-    bool is_closed;           // no more of its records will come
-    bool has_gaps;            // some of its events were lost
-    bool is_blind;            // it can make calls that are not recorded
-    const char *missed;       // why its later calls are not recorded; interned, or NULL
-    bool has_indirect_access; // a kernel may reach shared memory that is none of its arguments
-    bool has_host_functions;  // a queue may run code of the program's
-    bool is_coarse;           // a limit made the order less exact
-    bool is_timed;            // it was recorded with --timing
+    bool is_closed;              // no more of its records will come
+    bool has_gaps;               // some of its events were lost
+    bool is_blind;               // it can make calls that are not recorded
+    const char *missed;          // why its later calls are not recorded; interned, or NULL
+    bool allows_indirect_access; // the program has said that a kernel may do what the next tells
+    bool has_indirect_access;    // a kernel may reach shared memory that is none of its arguments
+    bool has_host_functions;     // a queue may run code of the program's
+    bool is_coarse;              // a limit made the order less exact
+    bool is_timed;               // it was recorded with --timing
     uint64_t calls;
     uint64_t list_steps;                        // the nodes and edges of lists that have been run
     uint64_t extension_calls, unfollowed_calls; // those whose effects the model does not know

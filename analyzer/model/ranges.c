@@ -124,6 +124,20 @@ void ldc_range_set_add(LdcRangeSet *set, LdcRange range)
         g_array_unref(g_steal_pointer(&set->ranges));
 }
 
+void ldc_range_set_remove(LdcRangeSet *set, LdcRange range)
+{
+    if (!ldc_ranges_overlap(set->bounds, range))
+        return;
+    LdcRangeSet rest = {0};
+    for (guint i = 0; i < (set->ranges ? set->ranges->len : 1); i++) {
+        LdcRange each = set->ranges ? g_array_index(set->ranges, LdcRange, i) : set->bounds;
+        ldc_range_set_add(&rest, ldc_range_intersect(each, (LdcRange){0, range.begin}));
+        ldc_range_set_add(&rest, ldc_range_intersect(each, (LdcRange){range.end, UINT64_MAX}));
+    }
+    ldc_range_set_clear(set);
+    *set = rest;
+}
+
 void ldc_range_set_add_region(LdcRangeSet *set, const LdcRegion *region)
 {
     LdcRange rest = ldc_range_set_first_gap(set, region->bounds);

@@ -63,6 +63,7 @@ typedef struct {
 
 void ldc_range_set_clear(LdcRangeSet *set);
 void ldc_range_set_add(LdcRangeSet *set, LdcRange range);
+void ldc_range_set_remove(LdcRangeSet *set, LdcRange range);
 void ldc_range_set_add_region(LdcRangeSet *set, const LdcRegion *region);
 
 // The first run within `range` that is not in the set; empty if there is none.

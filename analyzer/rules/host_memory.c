@@ -61,7 +61,7 @@ static void compare(LdcReport *report, const LdcCommand *write, uint64_t address
         write->order_epoch != process->order_epoch || !write->accesses[0].is_valid ||
         ldc_stamp_is_complete(&write->stamp))
         return;
-    uint64_t source = write->accesses[0].region.bounds.begin;
+    uint64_t source = ldc_access_addresses(&write->accesses[0]).begin;
     LdcRange both =
         ldc_range_intersect((LdcRange){source, source + g_bytes_get_size(write->sample)},
                             (LdcRange){address, address + g_bytes_get_size(sample)});
@@ -90,9 +90,11 @@ static void compare(LdcReport *report, const LdcCommand *write, uint64_t address
 
 static void on_source_changed(void *report, LdcCommand *write, GBytes *bytes)
 {
-    // A source in shared virtual memory is one that commands may change.
-    if (write->is_ordered && !write->accesses[0].memory)
-        compare(report, write, write->accesses[0].region.bounds.begin, bytes, NULL);
+    // Commands may change a source in shared memory. Their writes are known only for the host's.
+    const LdcMemory *memory = write->accesses[0].memory;
+    if (write->is_ordered &&
+        (!memory || (memory->is_pinned && !write->call.process->has_indirect_access)))
+        compare(report, write, ldc_access_addresses(&write->accesses[0]).begin, bytes, NULL);
 }
 
 static void compare_with_unfinished_writes(LdcReport *report, const LdcCommand *command)

@@ -96,12 +96,18 @@ static bool find_overrun(const LdcInvocation *invocation, size_t index, LdcDirec
     return false;
 }
 
+bool ldc_bounds_is_raw(const LdcCommand *command, size_t index)
+{
+    const LdcMemory *memory = command->launch.arguments[index].memory;
+    return ldc_command_api(command)->has_raw_pointers || (memory && memory->has_raw_address);
+}
+
 // Whether the pointer is surely meant for the allocation that it lies in. A raw one may be offset
 // from another, as in `a - 1`, so the kernel must also make an access within `room` through it.
 static bool is_anchored(const LdcCommand *command, size_t index, LdcExtent room)
 {
     const LdcLaunch *launch = &command->launch;
-    if (!ldc_command_api(command)->has_raw_pointers)
+    if (!ldc_bounds_is_raw(command, index))
         return true;
     for (LdcDirection direction = LDC_READ; direction <= LDC_WRITE; direction++) {
         LdcWitness witness;

@@ -15,3 +15,7 @@ bool ldc_bounds_is_reported(const LdcCommand *command, size_t index, LdcFootprin
 // Reports an access outside the room of this argument.
 void ldc_bounds_report(LdcReport *report, const LdcCommand *command, size_t index,
                        LdcDirection direction, const LdcWitness *witness);
+
+// Whether the argument is a bare address, which may be meant for another allocation than it lies
+// in.
+bool ldc_bounds_is_raw(const LdcCommand *command, size_t index);

@@ -19,8 +19,8 @@ static LdcArgumentMemory memory_of(const LdcCommand *command, size_t index)
     described.storage = memory->storage;
     described.base = memory->range.begin + argument->binding->offset;
     described.misalignment =
-        (ldc_command_api(command)->has_raw_pointers ? ldc_binding_word(argument->binding)
-                                                    : argument->binding->offset) %
+        (ldc_bounds_is_raw(command, index) ? ldc_binding_word(argument->binding)
+                                           : argument->binding->offset) %
         LDC_LARGEST_ALIGNMENT;
     if (memory->kind == LDC_MEMORY_IMAGE)
         memcpy(described.image, memory->image.size, sizeof described.image);
@@ -36,7 +36,7 @@ static bool is_overrun(const LdcCommand *command, const LdcKernelFault *fault)
 // As for a search, a raw pointer may be meant for another allocation than the one that it lies in.
 static bool is_new_overrun(const LdcCommand *command, const LdcKernelFault *fault)
 {
-    return (fault->is_entered || !ldc_command_api(command)->has_raw_pointers) &&
+    return (fault->is_entered || !ldc_bounds_is_raw(command, fault->region)) &&
            !ldc_bounds_is_reported(
                command, fault->region,
                ldc_invocation_footprints(&command->launch.invocation)[fault->region]);

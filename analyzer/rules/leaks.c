@@ -70,7 +70,8 @@ static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject 
 static bool is_leaked(const LdcProcess *process, const LdcObject *object)
 {
     // After a sticky error nothing can be freed.
-    return !object->is_restated && !object->is_lent && !ldc_has_sticky_error(process, object->api);
+    return object->references && !object->is_restated && !object->is_lent &&
+           !ldc_has_sticky_error(process, object->api);
 }
 
 static void on_process_ended(void *data, LdcProcess *process)

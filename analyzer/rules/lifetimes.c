@@ -37,6 +37,24 @@ static void on_argument_set(void *report, const LdcCall *call, LdcKernel *kernel
         on_released_used(report, call, binding->object);
 }
 
+// A raw address, or one within a struct, does harm only where the kernel follows it.
+static bool may_be_left_alone(const LdcLaunch *launch, size_t index)
+{
+    const LdcObject *object = launch->arguments[index].binding->object;
+    if (index < launch->argument_count - launch->member_count &&
+        !(object->kind == LDC_OBJECT_MEMORY && ((const LdcMemory *)object)->has_raw_address))
+        return false;
+    for (LdcDirection direction = LDC_READ; launch->footprints && direction <= LDC_WRITE;
+         direction++) {
+        LdcWitness witness;
+        if (ldc_invocation_find_access(&launch->invocation, index, direction, LDC_EXTENT_ANY,
+                                       &witness) == LDC_SEARCH_FOUND &&
+            witness.certain)
+            return false;
+    }
+    return true;
+}
+
 static void on_enqueued(void *report, LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
@@ -46,7 +64,7 @@ static void on_enqueued(void *report, LdcCommand *command)
     for (size_t i = 0; i < launch->argument_count; i++) {
         const LdcBinding *binding = launch->arguments[i].binding;
         if (!launch->arguments[i].is_released || binding->is_dangling ||
-            !takes_handle(launch->parameters, i, binding))
+            !takes_handle(launch->parameters, i, binding) || may_be_left_alone(launch, i))
             continue;
         LdcFinding *finding = ldc_report_add(
             report,
@@ -58,9 +76,14 @@ static void on_enqueued(void *report, LdcCommand *command)
                         ldc_object_text(binding->object));
         ldc_finding_remark(finding, binding->location, "the argument was set here");
         ldc_finding_remark_life(finding, binding->object);
+        const LdcMemory *memory = launch->arguments[i].memory;
         ldc_finding_fix(
             finding,
-            "release it after the launch is enqueued: setting an argument does not retain it");
+            command->call.is_node
+                ? "release it after the last run: a recorded launch does not retain its arguments"
+            : memory && memory->kind == LDC_MEMORY_SVM ? "free it once the launch is complete"
+                                                       : "release it after the launch is enqueued: "
+                                                         "setting an argument does not retain it");
     }
 }
 

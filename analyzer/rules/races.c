@@ -4,6 +4,7 @@
 
 #include "analyzer/model/text.h"
 #include "analyzer/rules/conflicts.h"
+#include "analyzer/rules/whole_buffers.h"
 
 enum { MAX_PARTNERS = 8 };
 
@@ -151,6 +152,8 @@ static void check_mappings(Partners *partners, const LdcAccess *access)
         // The specification forbids overlapping maps only where both write.
         if (map->mapping.is_live && writers >= (command->kind == LDC_COMMAND_MAP ? 2 : 1))
             report_mapped(partners, &map->accesses[0], access);
+        if (map->mapping.is_live && map->accesses[0].is_valid)
+            ldc_whole_buffers_check_map(partners->report, &map->accesses[0], access);
     }
     partners->report->uncompared += seen > LDC_MAX_MAPPINGS;
 }
@@ -163,9 +166,11 @@ static void on_ready(void *report, LdcCommand *command)
         LdcStorage *storage = access->memory ? access->memory->storage : NULL;
         if (!storage || !access->is_valid || !storage->views)
             continue;
-        if (storage->is_untracked && !access->memory->object.api->races_untracked)
+        if (storage->is_untracked && !access->memory->has_raw_address &&
+            !access->memory->object.api->races_untracked)
             continue;
         check_mappings(&partners, access);
+        ldc_whole_buffers_check_order(report, access);
         partners.report->uncompared += !ldc_pending_add(
             ldc_states_get(&storage->states, &pending_class), access, on_unordered, &partners);
     }

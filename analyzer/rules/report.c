@@ -69,7 +69,8 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     if (is_launch && call->status == 0)
         finding->first = g_strdup(ldc_command_text(command));
     if (call->is_node && call->node_location)
-        ldc_finding_remark(finding, call->node_location, "the graph's node was made here");
+        ldc_finding_remark(finding, call->node_location, "the %s's node was made here",
+                           LDC_WORDING(call->function->api, list));
     report->latest = MAX(report->latest, finding->time);
     g_hash_table_insert(report->causes, g_memdup2(&key, sizeof key), finding);
     g_ptr_array_add(report->findings, finding);

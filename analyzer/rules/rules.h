@@ -35,6 +35,7 @@ typedef struct {
     RULE(kernel_fault) \
     RULE(nan_produced) \
     RULE(leak) \
+    RULE(missing_flush) \
     RULE(arg_set_twice) \
     RULE(redundant_transfer) \
     RULE(unused_buffer) \

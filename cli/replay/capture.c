@@ -12,6 +12,12 @@
 // Sums of two sizes cannot overflow.
 #define MAX_SIZE (UINT64_C(1) << 48)
 
+const char *ldc_replay_symbol(json_object *manifest)
+{
+    const char *symbol = ldc_json_string(manifest, "symbol");
+    return symbol ? symbol : ldc_json_string(manifest, "kernel");
+}
+
 int ldc_replay_kind(json_object *argument)
 {
     static const char *const names[] = {
@@ -141,6 +147,22 @@ static bool lacks_input(json_object *description)
     return kind < 0 || (kind <= LDC_REPLAY_IMAGE && !ldc_json_string(description, "in"));
 }
 
+static bool place(LdcReplayCapture *capture, size_t index, GError **error)
+{
+    LdcReplayArgument *argument = &capture->arguments[index];
+    json_object *member = json_object_object_get(argument->description, "member");
+    if (!member)
+        return capture->declared++ == index || ldc_fail(error, "it comes after a 'member'");
+    argument->holder = ldc_json_size(member, "of");
+    argument->offset = ldc_json_size(member, "offset");
+    const LdcReplayArgument *holder =
+        argument->holder < capture->declared ? &capture->arguments[argument->holder] : NULL;
+    return (holder && holder->kind == LDC_REPLAY_VALUE && argument->offset < holder->size &&
+            holder->size - argument->offset >= sizeof(void *) &&
+            (argument->kind == LDC_REPLAY_SVM || argument->kind == LDC_REPLAY_NULL)) ||
+           ldc_fail(error, "its 'member' is no pointer within an earlier value");
+}
+
 static bool read_argument(LdcReplayCapture *capture, size_t index, GError **error)
 {
     LdcReplayArgument *argument = &capture->arguments[index];
@@ -152,7 +174,7 @@ static bool read_argument(LdcReplayCapture *capture, size_t index, GError **erro
     if (missing_count && lacks_input(argument->description))
         return ldc_fail(error, "'%s' lacks the input '%s': %s", capture->folder, argument->name,
                         json_object_get_string(json_object_array_get_idx(missing, 0)));
-    if (!describe(argument, error)) {
+    if (!describe(argument, error) || !place(capture, index, error)) {
         g_prefix_error(error, MALFORMED "argument '%s': ", capture->folder, argument->name);
         return false;
     }

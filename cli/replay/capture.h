@@ -23,6 +23,7 @@ typedef struct {
     LdcElement element;
     size_t first_view; // the first argument with the same storage; often this one
     size_t origin;
+    size_t holder, offset; // of a member: the struct argument that holds the pointer, and where
 } LdcReplayArgument;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     size_t global[3], offset[3];
     size_t local[3]; // all 0 where the driver chooses
     LdcReplayArgument *arguments;
-    size_t count;
+    size_t count, declared; // the arguments after the declared ones are members
 } LdcReplayCapture;
 
 // `manifest` and `folder` must outlive the capture, which is to be cleared after a failure too.
@@ -42,6 +43,9 @@ bool ldc_replay_capture_read(LdcReplayCapture *capture, json_object *manifest, c
 
 void ldc_replay_capture_clear(LdcReplayCapture *capture);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcReplayCapture, ldc_replay_capture_clear)
+
+// The name that the program has for the manifest's kernel.
+const char *ldc_replay_symbol(json_object *manifest);
 
 // The kind that a manifest's argument names, or -1.
 int ldc_replay_kind(json_object *argument);

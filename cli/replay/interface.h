@@ -8,7 +8,6 @@
 struct LdcReplayInterface {
     const char *name;         // a manifest's "interface"
     const char *title;        // as messages spell it
-    const char *kernel_key;   // the manifest's member by which a trace knows the kernel
     const char *runner;       // the part of the installation that runs a capture
     const char *runner_needs; // what a build must find to have that part; NULL if each has it
 

@@ -44,16 +44,17 @@ static json_object *manifest_from_path(const char *folder)
 static bool choose_interface(LdcReplayJob *job, const char *folder, GError **error)
 {
     const char *name = ldc_json_string(job->manifest, "interface");
+    size_t version = ldc_json_size(job->manifest, "version");
     g_autoptr(GString) known = g_string_new(NULL);
     for (const LdcReplayInterface *const *each = ldc_replay_interfaces; *each; each++) {
-        if (ldc_json_size(job->manifest, "version") == 1 && g_strcmp0(name, (*each)->name) == 0) {
+        if ((version == 1 || version == 2) && g_strcmp0(name, (*each)->name) == 0) {
             job->interface = *each;
             return true;
         }
         g_string_append_printf(known, "%s%s", known->len ? " or " : "", (*each)->name);
     }
-    return ldc_fail(error, "'%s/%s' is not a manifest of 'version' 1 and 'interface' %s", folder,
-                    LDC_CAPTURE_MANIFEST, known->str);
+    return ldc_fail(error, "'%s/%s' is not a manifest of 'version' 1 or 2 and 'interface' %s",
+                    folder, LDC_CAPTURE_MANIFEST, known->str);
 }
 
 static bool read_manifest(LdcReplayJob *job, const char *folder, GError **error)
@@ -92,8 +93,7 @@ static bool stage(LdcReplayJob *job, const char *folder, GError **error)
 {
     const char *source = job->settings->source;
     if (source && g_file_test(source, G_FILE_TEST_IS_DIR))
-        return stage_from_trace(job, ldc_json_string(job->manifest, job->interface->kernel_key),
-                                error);
+        return stage_from_trace(job, ldc_replay_symbol(job->manifest), error);
     return job->interface->stage_program(job, json_object_object_get(job->manifest, "program"),
                                          folder, source, error);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyzer/kernels/frontends/clang_path.h"
+#include "analyzer/kernels/frontends/tools.h"
 #include "analyzer/model/text.h"
 #include "analyzer/values/escape.h"
 #include "cli/common/child.h"

@@ -1,6 +1,7 @@
 // Keeps and writes the texts of builds.
 #include "preload/core/builds.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,10 +80,14 @@ void build_add_units(struct build *build, const struct build *part)
 {
     if (!build)
         return;
-    if (!part || part->origin != TRACE_origin_source) {
-        build->origin = part ? part->origin : TRACE_origin_unknown;
+    if (part && !build->units && build->origin == TRACE_origin_source)
+        build->origin = part->origin;
+    if (!part || part->origin != build->origin) {
+        build->origin = TRACE_origin_unknown;
         return;
     }
+    if (!build_has_code(part))
+        return;
     for (const struct text *text = part->texts; text; text = text->next) {
         struct text renumbered = *text;
         renumbered.unit += build->units;
@@ -104,23 +109,32 @@ bool build_has_same_texts(const struct build *build, const struct build *other)
     return !a && !b;
 }
 
-// Each text is packed as this, then its name and its contents, each with a NUL.
+// Each text is packed as this, then its name and its contents, each with a NUL. In place of a name,
+// SPIR-V has its size.
 struct packed_text {
     uint32_t unit, role;
 };
 
 void *build_pack(const struct build *build, size_t *size)
 {
-    *size = 0;
-    for (const struct text *text = build->texts; text; text = text->next)
-        *size += sizeof(struct packed_text) + strlen(text->name) + strlen(text->contents) + 2;
-    char *packed = *size ? malloc(*size) : NULL, *end = packed;
-    for (const struct text *text = build->texts; packed && text; text = text->next) {
-        end =
-            mempcpy(end, &(struct packed_text){text->unit, text->role}, sizeof(struct packed_text));
-        end = stpcpy(stpcpy(end, text->name) + 1, text->contents) + 1;
+    char *packed = NULL;
+    FILE *stream = open_memstream(&packed, size);
+    if (!stream)
+        return NULL;
+    for (const struct text *text = build->texts; text; text = text->next) {
+        fwrite(&(struct packed_text){text->unit, text->role}, sizeof(struct packed_text), 1,
+               stream);
+        if (text->role == TRACE_text_binary)
+            fprintf(stream, "%zu%c", text->size, 0);
+        else
+            fprintf(stream, "%s%c", text->name, 0);
+        fwrite(text->contents, text->size + 1, 1, stream);
     }
-    return packed;
+    bool is_whole = !ferror(stream);
+    if (fclose(stream) == 0 && is_whole && *size)
+        return packed;
+    free(packed);
+    return NULL;
 }
 
 // Returns the end of the text, or NULL.
@@ -131,13 +145,17 @@ static const char *unpack_text(struct build *build, const char *at, const char *
         return NULL;
     memcpy(&head, at, sizeof head);
     const char *name = at + sizeof head, *contents = name + strlen(name) + 1;
-    if (contents == end || (head.role != TRACE_text_source && head.role != TRACE_text_options &&
-                            head.role != TRACE_text_directory && head.role != TRACE_text_header))
+    bool is_il = head.role == TRACE_text_binary;
+    if (contents == end || head.role == TRACE_text_log || head.role > TRACE_text_constants)
         return NULL;
-    size_t size = strlen(contents);
-    add_text(build,
-             &(struct text){head.unit, head.role, (char *)name, (char *)contents, size, NULL});
-    build->units += head.role == TRACE_text_source;
+    size_t size = is_il ? strtoull(name, NULL, 10) : strlen(contents);
+    if (size >= (size_t)(end - contents))
+        return NULL;
+    if (is_il && build->origin == TRACE_origin_source)
+        build->origin = TRACE_origin_il;
+    add_text(build, &(struct text){head.unit, head.role, is_il ? "" : (char *)name,
+                                   (char *)contents, size, NULL});
+    build->units += is_il || head.role == TRACE_text_source;
     return contents + size + 1;
 }
 
@@ -147,7 +165,7 @@ struct build *build_unpack(const void *packed, size_t size)
     const char *at = packed, *end = at + size;
     while (build && at && at < end)
         at = unpack_text(build, at, end);
-    if (build && at && build->units && build->origin == TRACE_origin_source)
+    if (build && at && build->units && build_has_code(build))
         return build;
     build_unref(build);
     return NULL;
@@ -181,8 +199,17 @@ void build_describe(struct build *build)
         count++;
     EMIT(build, .number = build->number, .site = WORD(build->site), .device = WORD(build->device),
          .origin = build->origin, .texts = count);
-    for (const struct text *text = build->texts; text; text = text->next)
-        (text->role == TRACE_text_binary ? describe_binary : describe_text)(build, text);
+    for (const struct text *text = build->texts; text; text = text->next) {
+        if (text->role != TRACE_text_binary)
+            describe_text(build, text);
+    }
+    // A `binary` event names no unit, so those go in the order of their units.
+    for (uint32_t unit = 0; unit < build->units; unit++) {
+        for (const struct text *text = build->texts; text; text = text->next) {
+            if (text->role == TRACE_text_binary && text->unit == unit)
+                describe_binary(build, text);
+        }
+    }
 }
 
 void build_restate(struct build *build)

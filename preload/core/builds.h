@@ -40,9 +40,15 @@ void build_add_binary(struct build *build, const void *bytes, size_t size);
 // For linking: adds the units of a compiled program. A build with no device takes the part's.
 void build_add_units(struct build *build, const struct build *part);
 
+// Whether its texts are source or SPIR-V, from which other builds can be made.
+static inline bool build_has_code(const struct build *build)
+{
+    return build->origin == TRACE_origin_source || build->origin == TRACE_origin_il;
+}
+
 bool build_has_same_texts(const struct build *build, const struct build *other);
 
-// Serializes the texts of a build from source. The caller frees the result, which may be NULL.
+// Serializes the texts of a build that has code. The caller frees the result, which may be NULL.
 void *build_pack(const struct build *build, size_t *size);
 
 // The reverse of build_pack(). The new build has no site. Returns NULL for malformed bytes.

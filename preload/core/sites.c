@@ -5,30 +5,20 @@
 #include "preload/core/libraries.h"
 #include "preload/core/rank.h"
 #include "preload/core/recorder.h"
+#include "tracepoints/runtimes.h"
 
 #include <elf.h>
-#include <execinfo.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_COLLISIONS = 64,
-    MAX_BUILD_ID = 64,
-    OWN_FRAMES = 8, // at most this many frames of the shim and the loader lie above a call site
-    FREE_BACKTRACES = 256,
-};
+enum { MAX_COLLISIONS = 64, MAX_BUILD_ID = 64 };
 
 struct site sites_table[1 << SITES_TABLE_BITS];
 
-static const struct interpreter *script_runner;
-
-void sites_set_interpreter(const struct interpreter *interpreter)
-{
-    script_runner = interpreter;
-}
+const struct interpreter *sites_interpreter;
 
 struct module {
     uintptr_t address; // the one looked for
@@ -93,21 +83,19 @@ static void announce(struct site *site)
     rank_look_again();
     struct module module = {.address = atomic_load(&site->address)};
     if (dl_iterate_phdr(match_module, &module)) {
-        const char *name = basename(module.path);
-        static const char *const loaders[] = {"libOpenCL", "libcuda.so"};
-        bool in_loader = strcmp(module.path, libraries_shim_path()) == 0;
-        for (size_t i = 0; i < LENGTH(loaders); i++)
-            in_loader |= strncmp(name, loaders[i], strlen(loaders[i])) == 0;
-        site->in_loader = in_loader;
+        static const char *const loaders[] = {"libOpenCL", "libcuda.so", NULL};
+        site->in_loader = strcmp(module.path, libraries_shim_path()) == 0 ||
+                          trace_module_is_among(module.path, loaders);
+        site->in_runtime = trace_module_is_runtime(module.path);
         site->module = hash_module(&module);
-        site->in_interpreter = script_runner->adopt_module(module.path);
+        site->in_interpreter = sites_interpreter->adopt_module(module.path);
         char absolute[PATH_MAX];
         EMIT(site, .address = module.address, .offset = module.address - module.bias,
              .module = realpath(module.path, absolute) ? absolute : module.path,
              .build_id = module.build_id);
     }
     atomic_store_explicit(&site->announced, true, memory_order_release);
-    if (!site->in_loader && !site->in_interpreter)
+    if (!site->in_loader && !site->in_runtime && !site->in_interpreter)
         atomic_store_explicit(&site->ready, site->address, memory_order_release);
 }
 
@@ -137,53 +125,6 @@ struct site *sites_find(const void *address)
     return site ? site : &unlisted;
 }
 
-// The first return address on the stack that is neither the shim's nor the OpenCL loader's.
-static const void *behind_loader(void)
-{
-    ISOLATED;
-    void *frames[OWN_FRAMES];
-    int count = backtrace(frames, OWN_FRAMES);
-    for (int i = 0; i < count; i++) {
-        if (!sites_find(frames[i])->in_loader)
-            return frames[i];
-    }
-    return NULL;
-}
-
-const void *sites_behind(const void *address)
-{
-    if (sites_find(address)->in_loader)
-        address = behind_loader();
-    const void *line =
-        address && sites_find(address)->in_interpreter ? script_runner->current_line() : NULL;
-    return line ? line : address;
-}
-
-void sites_write_backtrace(const void *address)
-{
-    struct site *site = sites_find(address);
-    if (site->has_no_callers)
-        return;
-    if (atomic_load_explicit(&site->backtraces, memory_order_relaxed) < FREE_BACKTRACES)
-        atomic_fetch_add(&site->backtraces, 1);
-    else if (!budget_claim(&site->backtrace_budget))
-        return;
-
-    ISOLATED;
-    uint64_t began = budget_now();
-    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
-    int count = backtrace(frames, LENGTH(frames)), first = 0;
-    while (first < count && frames[first++] != address) {
-    }
-    if (count > first + TRACE_MAX_FRAMES)
-        count = first + TRACE_MAX_FRAMES;
-    for (int i = first; i < count; i++)
-        sites_find(frames[i]);
-    if (count > first)
-        EMIT(backtrace, .frames = {frames + first, (uint32_t)(count - first)});
-    budget_spend(&site->backtrace_budget, budget_now() - began);
-}
-
 void sites_restate(void)
 {
     for (size_t i = 0; i < LENGTH(sites_table); i++) {
@@ -204,7 +145,7 @@ bool sites_forget_unloaded(void)
         site->module = 0;
         site->backtraces = 0;
         site->ready = 0;
-        site->announced = site->in_loader = site->in_interpreter = false;
+        site->announced = site->in_loader = site->in_runtime = site->in_interpreter = false;
         has_any = true;
     }
     return has_any;

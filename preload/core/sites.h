@@ -13,6 +13,7 @@ struct site {
     _Atomic uint64_t module; // a hash of the module that it was announced with; 0 for none
     atomic_bool announced;
     atomic_bool in_loader;      // in a loader or the shim: the program's call is further up
+    atomic_bool in_runtime;     // in a runtime such as SYCL's: the program's call is far further up
     atomic_bool in_interpreter; // in an interpreter's module: the program's call is in a script
     atomic_bool has_no_callers;
     atomic_uint backtraces;
@@ -32,7 +33,7 @@ static inline size_t sites_first_place(const void *address)
 }
 
 // The quick test that nearly every call passes: the site is announced, and lies in the program's
-// own code. Otherwise use sites_behind().
+// own code. Otherwise use callers_find_site().
 static inline bool sites_is_ready(const void *address)
 {
     const struct site *site = &sites_table[sites_first_place(address)];
@@ -46,16 +47,8 @@ struct interpreter {
     const void *(*current_line)(void);      // a site for this thread's line of script, or NULL
 };
 
-// Called before the first site is looked up.
-void sites_set_interpreter(const struct interpreter *interpreter);
-
-// Returns the program's own site for a call that returns to `address`. That is `address` itself,
-// unless it lies in the OpenCL loader or in an interpreter's module. May give NULL.
-const void *sites_behind(const void *address);
-
-// Writes a `backtrace` event with the callers of `address`. After a site's first few hundred, it
-// does so only as far as the site's budget allows.
-void sites_write_backtrace(const void *address);
+// Set before the first site is looked up.
+extern const struct interpreter *sites_interpreter;
 
 // Announces each known site again.
 void sites_restate(void);

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unwind.h>
 
-enum { MAX_DEPTH = 24 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
+enum { MAX_DEPTH = 32 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
 
 // The known stacks form a tree. A node is one frame, and the path from the root to it has the
 // frames that it called. A node that `is_last` ends a whole stack.
@@ -42,6 +42,14 @@ static void announce(const struct node *last)
         frames[--first] = node->address;
     while (first < MAX_DEPTH && sites_find(frames[first])->in_loader)
         first++;
+    // Of a runtime's frames, the innermost and the outermost tell a reader all that it needs.
+    size_t end = first;
+    while (end < MAX_DEPTH && sites_find(frames[end])->in_runtime)
+        end++;
+    if (end > first + 2) {
+        frames[end - 2] = frames[first];
+        first = end - 2;
+    }
     EMIT(stack, .address = WORD(last), .frames = {frames + first, (uint32_t)(MAX_DEPTH - first)});
 }
 
@@ -70,7 +78,8 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     if (slot < walk->base || !address)
         return _URC_NO_REASON;
     walk->node = child_of(walk->node, (size_t)(slot - walk->base), address);
-    walk->frames += !sites_find(address)->in_loader || walk->frames;
+    const struct site *site = sites_find(address);
+    walk->frames += !(site->in_loader || site->in_runtime) || walk->frames;
     return walk->node && ++walk->depth < MAX_DEPTH && walk->frames < TRACE_MAX_FRAMES
                ? _URC_NO_REASON
                : _URC_END_OF_STACK;
@@ -126,6 +135,11 @@ __attribute__((noinline)) const void *stacks_current(void)
     node = learn(base);
     __asm__ volatile(""); // no tail call, which would give up the frame
     return node;
+}
+
+bool stacks_is_stack(const void *site)
+{
+    return WORD(site) - WORD(nodes) < sizeof nodes;
 }
 
 void stacks_restate(void)

@@ -236,7 +236,7 @@ static const void *current_line(void)
 void python_attach(void)
 {
     static const struct interpreter python = {adopt_module, current_line};
-    sites_set_interpreter(&python);
+    sites_interpreter = &python;
 }
 
 void python_restate(void)

@@ -80,8 +80,7 @@ static void append_memory_flags(GString *out, uint64_t flags)
 
 static void advise_order(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
 {
-    if (earlier->call.is_node && later->call.is_node && earlier->call.seq == later->call.seq &&
-        earlier->call.tid == later->call.tid) {
+    if (ldc_commands_share_list(earlier, later)) {
         ldc_finding_remark(finding,
                            earlier->call.node_location ? earlier->call.node_location
                                                        : earlier->call.location,
@@ -150,6 +149,7 @@ const LdcApi ldc_cuda_api = {
     .wording =
         {
             .queue = "stream",
+            .list = "graph",
             .work_item = "thread",
             .work_group = "block",
             .local_barrier = "__syncthreads()",

@@ -45,9 +45,9 @@ static LdcKernelCode *find_part(const LdcKernel *kernel, LdcCompiler *compiler, 
         compiler,
         &(LdcCudaKernel){
             ldc_build_image(kernel->build), kernel->symbol, kernel->sizes,
-            kernel->argument_count - kernel->member_count, kernel->members, kernel->member_count,
+            ldc_kernel_declared(kernel), kernel->members, kernel->member_count,
             is_known ? (unsigned)g_ascii_strtoull(device->version + strlen("sm_"), NULL, 10) : 0,
-            ends_at_wait});
+            .ends_at_wait = ends_at_wait});
 }
 
 LdcKernelCode *ldc_cuda_find_opening(const LdcKernel *kernel, LdcCompiler *compiler)
@@ -57,7 +57,7 @@ LdcKernelCode *ldc_cuda_find_opening(const LdcKernel *kernel, LdcCompiler *compi
 
 LdcKernelCode *ldc_cuda_find_code(LdcKernel *kernel, LdcCompiler *compiler, const char **reason)
 {
-    if (kernel->symbol)
+    if (kernel->symbol && (kernel->sizes || !ldc_kernel_declared(kernel)))
         return find_part(kernel, compiler, false);
     *reason = ldc_build_failure(kernel->build);
     if (!*reason)
@@ -87,7 +87,8 @@ static void bind_member(const LdcCall *call, LdcKernel *kernel, size_t index,
     const LdcBinding *holder =
         member.place ? kernel->bindings[TRACE_PLACE_INDEX(member.place)] : NULL;
     uint64_t word = variable ? variable->object.handle : 0;
-    bool is_held = holder && holder->kind == LDC_ARGUMENT_BYTES;
+    bool is_held = holder && holder->kind == LDC_ARGUMENT_BYTES &&
+                   TRACE_PLACE_OFFSET(member.place) + sizeof word <= holder->size;
     if (is_held)
         memcpy(&word, holder->bytes + TRACE_PLACE_OFFSET(member.place), sizeof word);
     bind(call, kernel, index,
@@ -107,7 +108,9 @@ static void suit_advice(LdcKernel *kernel)
 void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel)
 {
     LdcWords rest = call->record->as.launch.values;
-    size_t declared = kernel->argument_count - kernel->member_count;
+    if (kernel->member_count && !kernel->members) // only a damaged trace mixes interfaces so
+        return;
+    size_t declared = ldc_kernel_declared(kernel);
     for (uint32_t i = 0; i < declared; i++) {
         uint64_t size = kernel->sizes ? kernel->sizes[i] : 0;
         bind(call, kernel, i, ldc_binding_new(LDC_ARGUMENT_BYTES, size, rest), i, NULL);

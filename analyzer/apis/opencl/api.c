@@ -2,6 +2,8 @@
 #include "analyzer/apis/opencl/failures.h"
 #include "analyzer/apis/opencl/functions.h"
 #include "analyzer/apis/opencl/launches.h"
+#include "tracepoints/format.h"
+#include "tracepoints/runtimes.h"
 
 static const char reproducer[] = {
 #include "analyzer/apis/opencl/reproducer.c.in.h"
@@ -33,6 +35,11 @@ static const LdcStateClass vendor_format_class = {0};
 static void describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRecord *record)
 {
     (void)process, (void)record;
+    memory->has_raw_address = memory->flags & TRACE_MEMORY_USM;
+    memory->is_pinned = memory->flags & TRACE_MEMORY_USM_HOST;
+    memory->is_managed = memory->flags & TRACE_MEMORY_USM_SHARED;
+    memory->storage->is_untracked |= memory->is_pinned || memory->is_managed;
+
     enum { FIRST_ORDER = 0x10b0, LAST_ORDER = 0x10c3 }; // CL_R and CL_ABGR
     LdcStorage *storage = memory->storage;
     uint64_t order = memory->image.channel_order;
@@ -47,15 +54,26 @@ static void describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRec
 static char *name_binary(LdcOrigin origin, const GString *binary)
 {
     (void)binary;
-    return origin == LDC_ORIGIN_BINARY ? g_strdup("program.bin")
-           : origin == LDC_ORIGIN_IL   ? g_strdup("program.spv")
-                                       : NULL;
+    return origin == LDC_ORIGIN_BINARY ? g_strdup("program.bin") : NULL;
+}
+
+// SYCL's runtime keeps objects of its own, but what the program allocates through it is the
+// program's.
+static size_t count_runtime_frames(const LdcStackFrame *frames, size_t count)
+{
+    size_t runtime = 0;
+    while (runtime + 1 < count && trace_module_is_runtime(frames[runtime].module))
+        runtime++;
+    const char *called = runtime ? frames[runtime - 1].frame.function : NULL;
+    return called && g_regex_match_simple("malloc|aligned_alloc|hip\\w*Malloc", called, 0, 0)
+               ? runtime
+               : 0;
 }
 
 static bool is_header(const char *file)
 {
-    return g_str_has_suffix(file, "/opencl.hpp") || g_str_has_suffix(file, "/cl2.hpp") ||
-           g_str_has_suffix(file, "/cl.hpp");
+    return trace_file_is_runtime_header(file) || g_str_has_suffix(file, "/opencl.hpp") ||
+           g_str_has_suffix(file, "/cl2.hpp") || g_str_has_suffix(file, "/cl.hpp");
 }
 
 static void explain_released(LdcFinding *finding, const LdcCall *call, const LdcObject *object)
@@ -71,12 +89,21 @@ static void explain_released(LdcFinding *finding, const LdcCall *call, const Ldc
 static char *describe_leak(const LdcObject *object, const char **fix)
 {
     (void)fix;
+    if (object->kind == LDC_OBJECT_MEMORY && ((const LdcMemory *)object)->has_raw_address)
+        return g_strdup_printf("%s that is allocated here is never freed", ldc_object_text(object));
     return g_strdup_printf("%s that is created here is still referenced at exit",
                            ldc_object_text(object));
 }
 
 static void advise_order(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
 {
+    if (ldc_commands_share_list(earlier, later)) {
+        ldc_finding_remark(finding, earlier->call.node_location,
+                           "%s is another command of the command buffer",
+                           ldc_command_text(earlier));
+        ldc_finding_fix(finding, "put the sync point of the one in the wait list of the other");
+        return;
+    }
     bool is_one_queue = earlier->queue == later->queue;
     const char *name = ldc_command_text(earlier);
     ldc_finding_remark(finding, earlier->call.location, "%s was enqueued here, on %s", name,
@@ -99,6 +126,7 @@ const LdcApi ldc_opencl_api = {
     .argument_size_status = CL_INVALID_ARG_SIZE,
 
     .describe_memory = describe_memory,
+    .handlers = {[LDC_RECORD_SIGNATURE] = ldc_opencl_take_signature},
     .name_binary = name_binary,
 
     .find_code = ldc_opencl_find_code,
@@ -106,11 +134,14 @@ const LdcApi ldc_opencl_api = {
     .has_source = true,
 
     .is_header = is_header,
+    .is_runtime = trace_module_is_runtime,
+    .count_runtime_frames = count_runtime_frames,
 
     // As that of the base interface, this has every member.
     .wording =
         {
             .queue = "queue",
+            .list = "command buffer",
             .work_item = "work-item",
             .work_group = "work-group",
             .local_barrier = "barrier(CLK_LOCAL_MEM_FENCE)",
@@ -125,7 +156,8 @@ const LdcApi ldc_opencl_api = {
             .changed_source_fix =
                 "make the write blocking, or wait for it before the memory is used again",
             .unwritten_fix = "write or fill it first: new memory does not hold zeros",
-            .early_free_fix = "wait for the command first, or use clEnqueueSVMFree",
+            .early_free_fix =
+                "wait for the command first, or use clEnqueueSVMFree or clMemBlockingFreeINTEL",
             .append_memory_flags = ldc_opencl_append_memory_flags,
             .classify_failure = ldc_opencl_classify_failure,
             .explain_failure = ldc_opencl_explain_failure,

@@ -1,6 +1,7 @@
 // The functions and names come from OpenCL's headers. The table here gives functions their roles.
 #include "analyzer/apis/opencl/functions.h"
 
+#include "tracepoints/format.h"
 #include "tracepoints/opencl_functions.h"
 
 #include <glib.h>
@@ -92,6 +93,12 @@ void ldc_opencl_append_memory_flags(GString *out, uint64_t flags)
         {LDC_MEMORY_HOST_NO_ACCESS, "HOST_NO_ACCESS"},
         {LDC_MEMORY_FINE_GRAIN, "SVM_FINE_GRAIN_BUFFER"},
     };
+    if (flags & TRACE_MEMORY_USM) {
+        g_string_append(out, flags & TRACE_MEMORY_USM_HOST     ? "USM host"
+                             : flags & TRACE_MEMORY_USM_DEVICE ? "USM device"
+                                                               : "USM shared");
+        return;
+    }
     if (!(flags & (LDC_MEMORY_READ_ONLY | LDC_MEMORY_WRITE_ONLY)))
         flags |= LDC_MEMORY_READ_WRITE;
     const char *separator = "";
@@ -119,6 +126,8 @@ static const struct {
     {"clCreateSubBuffer", .role = LDC_ROLE_SUB_BUFFER},
     {"clSetKernelExecInfo", .role = LDC_ROLE_INDIRECT_ACCESS},
     {"clSetProgramSpecializationConstant", .role = LDC_ROLE_SPECIALIZATION},
+    {"clFlush", .role = LDC_ROLE_FLUSH},
+    {"clMemBlockingFreeINTEL", .role = LDC_ROLE_BLOCKING_FREE},
     {"clGetEventProfilingInfo", .role = LDC_ROLE_PROFILING_QUERY},
     {"clGetCommandQueueInfo", .role = LDC_ROLE_QUERY},
     {"clGetContextInfo", .role = LDC_ROLE_QUERY},
@@ -139,6 +148,7 @@ static const struct {
     {"clGetKernelSubGroupInfoKHR", .role = LDC_ROLE_QUERY},
     {"clGetKernelSuggestedLocalWorkSize", .role = LDC_ROLE_QUERY},
     {"clGetKernelWorkGroupInfo", .role = LDC_ROLE_QUERY},
+    {"clGetMemAllocInfoINTEL", .role = LDC_ROLE_QUERY},
     {"clGetMemObjectInfo", .role = LDC_ROLE_QUERY},
     {"clGetPipeInfo", .role = LDC_ROLE_QUERY},
     {"clGetPlatformIDs", .role = LDC_ROLE_QUERY},
@@ -166,7 +176,7 @@ static LdcFunction *find(const char *name)
 
 static void *assign_roles(void *unused)
 {
-    // A retain or release has its object as its one parameter, but clSVMFree as its second.
+    // A retain or release has its object as its one parameter, but a free as its second.
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         const LdcFunctionParameter *first = functions[i].parameters;
         functions[i].counted = first->name && first[1].name ? LDC_OBJECT_MEMORY : first->kind;

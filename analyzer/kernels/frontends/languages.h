@@ -2,4 +2,5 @@
 #pragma once
 
 #define LDC_LANGUAGE_OPENCL_C "opencl-c"
+#define LDC_LANGUAGE_SPIRV "spirv"
 #define LDC_LANGUAGE_PTX "ptx"

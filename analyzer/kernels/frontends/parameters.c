@@ -82,13 +82,17 @@ static bool read_parameter(const Table *table, json_object *description, LdcPara
 {
     size_t kind = ldc_json_size(description, "kind");
     const Entry *entry = find_entry(table, description, "type");
-    if (kind > LDC_PARAMETER_QUEUE || !entry)
+    size_t place = ldc_json_size(description, "place");
+    if (kind > LDC_PARAMETER_QUEUE || !entry ||
+        (place != SIZE_MAX &&
+         (place > UINT32_MAX || place <= UINT16_MAX || kind != LDC_PARAMETER_GLOBAL)))
         return false;
     *parameter = (LdcParameter){
         .name = ldc_code_keep_string(table->code, ldc_json_string(description, "name")),
         .kind = (LdcParameterKind)kind,
         .spelling = ldc_code_keep_string(table->code, ldc_json_string(description, "spelling")),
         .type = &entry->type,
+        .place = place == SIZE_MAX ? 0 : (uint32_t)place,
         .is_restrict = ldc_json_flag(description, "restrict"),
         .image_readable = ldc_json_flag(description, "readable"),
         .image_writable = ldc_json_flag(description, "writable"),

@@ -37,6 +37,9 @@ LdcCode *ldc_code_new(json_object *reply, const LdcUnit *units, size_t unit_coun
     }
 
     size_t count;
+    json_object *files = ldc_json_array(reply, "files", &count);
+    for (size_t i = 0; i < count; i++)
+        ldc_code_add_file(code, json_object_get_string(json_object_array_get_idx(files, i)), NULL);
     json_object *kernels = ldc_json_array(reply, "kernels", &count);
     bool valid = kernels != NULL;
     for (size_t i = 0; valid && i < count; i++)

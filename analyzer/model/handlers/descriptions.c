@@ -187,7 +187,7 @@ void ldc_take_kernel(LdcProcess *process, const LdcRecord *record)
     const LdcKernel *original =
         ldc_process_find(process, record->as.object.original, LDC_OBJECT_KERNEL);
     if (ldc_process_trusts(process, original) && original->bindings &&
-        original->argument_count == count) {
+        ldc_kernel_declared(original) == count) {
         for (size_t i = 0; i < count; i++) {
             if ((kernel->bindings[i] = ldc_binding_hold(original->bindings[i])))
                 kernel->bindings[i]->is_launched =

@@ -16,7 +16,7 @@ static void take_plain_call(const LdcCall *call)
     LdcWords arguments = call->record->as.call.arguments;
     const LdcFunctionParameter *parameters = call->function->parameters;
     for (size_t i = 0; i < arguments.count && parameters[i].name; i++) {
-        if (parameters[i].kind <= LDC_OBJECT_SAMPLER)
+        if (parameters[i].kind <= LDC_OBJECT_SAMPLER || parameters[i].kind == LDC_OBJECT_LIST)
             ldc_process_use(call, arguments.items[i], parameters[i].kind);
     }
     if (call->status != 0)
@@ -28,7 +28,7 @@ static void take_plain_call(const LdcCall *call)
     if (exposed)
         exposed->storage->is_untracked = true;
     else if (call->function->role == LDC_ROLE_INDIRECT_ACCESS)
-        call->process->has_indirect_access = true;
+        call->process->allows_indirect_access = true;
     else if (call->function->role == LDC_ROLE_PROFILING_QUERY && !call->record->is_open)
         ldc_waits_complete_event(
             call->process,
@@ -77,6 +77,8 @@ static void take_retain(const LdcCall *call)
 static void take_release(const LdcCall *call)
 {
     LdcObject *object = use_counted(call);
+    // Which commands the driver waits for is up to it.
+    call->process->order_epoch += call->function->role == LDC_ROLE_BLOCKING_FREE;
     if (!object)
         return;
     if (object->kind == LDC_OBJECT_MEMORY)
@@ -195,15 +197,17 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
     LdcOpenCall *open = ldc_thread_call(process->thread);
     ldc_open_call_clear(open);
     *open = (LdcOpenCall){.seq = call.seq, .location = call.location, .site = record->site};
-    process->thread->last = (LdcLastCall){
-        call.function,
-        call.location,
-        call.time,
-        call.tid,
-        call.seq,
-        .can_block = record->blocking || record->kind == LDC_RECORD_WAIT ||
-                     record->kind == LDC_RECORD_EXTENSION || call.function->role == LDC_ROLE_BUILD,
-        .has_returned = record->failure || record->kind == LDC_RECORD_MEMORY};
+    process->thread->last =
+        (LdcLastCall){call.function,
+                      call.location,
+                      call.time,
+                      call.tid,
+                      call.seq,
+                      .can_block = record->blocking || record->kind == LDC_RECORD_WAIT ||
+                                   record->kind == LDC_RECORD_EXTENSION ||
+                                   call.function->role == LDC_ROLE_BUILD ||
+                                   call.function->role == LDC_ROLE_BLOCKING_FREE,
+                      .has_returned = record->failure || record->kind == LDC_RECORD_MEMORY};
     call_handlers[record->kind](&call);
     LDC_NOTIFY(process, called, &call);
 }

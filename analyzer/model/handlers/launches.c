@@ -2,6 +2,7 @@
 #include "analyzer/model/handlers/launches.h"
 
 #include "analyzer/model/handlers/schedule.h"
+#include "tracepoints/format.h"
 
 // Finds the object that the bytes would name. A number can look like a handle, so the parameter's
 // type decides later whether they do.
@@ -18,7 +19,8 @@ static void resolve(const LdcProcess *process, LdcBinding *binding)
         return;
     binding->object = ldc_object_hold(object);
     binding->offset = word - object->handle;
-    binding->is_dangling = object->is_retired;
+    binding->is_dangling = object->is_retired && !(object->kind == LDC_OBJECT_MEMORY &&
+                                                   ((LdcMemory *)object)->has_raw_address);
 }
 
 static void bind(LdcKernel *kernel, size_t index, LdcBinding *binding)
@@ -27,24 +29,30 @@ static void bind(LdcKernel *kernel, size_t index, LdcBinding *binding)
     kernel->bindings[index] = binding;
 }
 
+LdcBinding *ldc_binding_read(const LdcProcess *process, const LdcRecord *record)
+{
+    LdcBinding *binding = ldc_binding_new((LdcArgumentKind)record->as.argument.kind,
+                                          record->as.argument.size, record->as.argument.value);
+    binding->trust_epoch = process->trust_epoch;
+    resolve(process, binding);
+    return binding;
+}
+
 void ldc_take_argument(const LdcCall *call)
 {
     const LdcRecord *record = call->record;
     LdcProcess *process = call->process;
     LdcKernel *kernel = ldc_process_use(call, record->as.argument.kernel, LDC_OBJECT_KERNEL);
     size_t index = record->as.argument.index;
-    if (!kernel || index >= kernel->argument_count)
+    if (!kernel || index >= ldc_kernel_declared(kernel))
         return;
     const LdcBinding *old = kernel->bindings[index];
     if (!call->function && old && old->trust_epoch == process->trust_epoch)
         return;
 
-    LdcBinding *binding = ldc_binding_new((LdcArgumentKind)record->as.argument.kind,
-                                          record->as.argument.size, record->as.argument.value);
+    LdcBinding *binding = ldc_binding_read(process, record);
     binding->location = call->location;
-    binding->trust_epoch = process->trust_epoch;
     binding->is_launched = !call->function;
-    resolve(process, binding);
     if (call->function)
         LDC_NOTIFY(process, argument_set, call, kernel, index, binding);
     if (call->status == 0)
@@ -59,6 +67,42 @@ void ldc_kernel_forget_arguments(LdcKernel *kernel)
         bind(kernel, i, ldc_binding_new(LDC_ARGUMENT_UNKNOWN, 0, (LdcWords){0}));
 }
 
+// A front end that knows the types of structs gives their pointers as the last parameters.
+static void add_members(LdcKernel *kernel, const LdcParameter *parameters, size_t count)
+{
+    for (size_t i = kernel->argument_count; i < count; i++) {
+        if (!parameters[i].place ||
+            TRACE_PLACE_INDEX(parameters[i].place) >= kernel->argument_count)
+            return;
+    }
+    if (count <= kernel->argument_count || parameters[MAX(kernel->argument_count, 1) - 1].place)
+        return;
+    kernel->bindings = g_renew(LdcBinding *, kernel->bindings, count);
+    for (; kernel->argument_count < count; kernel->member_count++)
+        kernel->bindings[kernel->argument_count++] = NULL;
+}
+
+static void bind_members(const LdcProcess *process, LdcKernel *kernel)
+{
+    for (size_t i = ldc_kernel_declared(kernel); kernel->parameters && i < kernel->argument_count;
+         i++) {
+        uint32_t place = kernel->parameters[i].place, offset = TRACE_PLACE_OFFSET(place);
+        const LdcBinding *holder = place ? kernel->bindings[TRACE_PLACE_INDEX(place)] : NULL;
+        uint64_t word = 0;
+        bool is_held =
+            holder && holder->kind == LDC_ARGUMENT_BYTES && offset + sizeof word <= holder->size;
+        if (is_held)
+            memcpy(&word, holder->bytes + offset, sizeof word);
+        LdcBinding *binding =
+            ldc_binding_new(LDC_ARGUMENT_SVM, sizeof word, (LdcWords){&word, is_held});
+        binding->location = holder ? holder->location : NULL;
+        binding->trust_epoch = process->trust_epoch;
+        resolve(process, binding);
+        binding->is_dangling = false; // so that the launch reports it
+        bind(kernel, i, binding);
+    }
+}
+
 void ldc_kernel_analyze(LdcKernel *kernel, const LdcCall *call)
 {
     if (kernel->code || kernel->unanalyzed)
@@ -69,6 +113,8 @@ void ldc_kernel_analyze(LdcKernel *kernel, const LdcCall *call)
         return;
     size_t count;
     const LdcParameter *parameters = ldc_kernel_code_parameters(code, &count);
+    if (!kernel->member_count && !call->function->api->bind_arguments)
+        add_members(kernel, parameters, count);
     if (count != kernel->argument_count) {
         kernel->unanalyzed = "Clang and the driver disagree on the kernel's parameters";
         return;
@@ -127,7 +173,7 @@ static void take_argument(LdcCommand *command, size_t index, LdcBinding *binding
     if (!object)
         return;
     launch->is_sure &= ldc_process_trusts(process, object);
-    argument->is_released = object->references == 0 && !object->is_lent;
+    argument->is_released = !ldc_object_is_referenced(object) && !object->is_lent;
     if (object->kind == LDC_OBJECT_MEMORY &&
         (parameter ? takes_memory(parameter) : !object->is_retired))
         argument->memory = (LdcMemory *)object;
@@ -226,6 +272,10 @@ void ldc_take_launch(const LdcCall *call)
     const LdcApi *api = call->function->api;
     if (kernel && api->bind_arguments)
         api->bind_arguments(call, kernel);
+    if (kernel)
+        ldc_kernel_analyze(kernel, call);
+    if (kernel && !api->bind_arguments)
+        bind_members(call->process, kernel);
     size_t count = kernel ? kernel->argument_count : 0, max_accesses = 0;
     for (size_t i = 0; i < count; i++)
         max_accesses += kernel->bindings[i] && kernel->bindings[i]->object ? 2 : 0;
@@ -244,7 +294,6 @@ void ldc_take_launch(const LdcCall *call)
     if (kernel) {
         if (call->status == 0)
             *kernel->launches = launch->number;
-        ldc_kernel_analyze(kernel, call);
         ldc_kernel_code_fit_grid(kernel->code, &launch->invocation.grid);
         describe(command, kernel);
     } else {

@@ -3,6 +3,9 @@
 
 #include "analyzer/model/process.h"
 
+// A new binding from an `argument` record, with no location yet.
+LdcBinding *ldc_binding_read(const LdcProcess *process, const LdcRecord *record);
+
 void ldc_take_argument(const LdcCall *call);
 void ldc_take_launch(const LdcCall *call);
 

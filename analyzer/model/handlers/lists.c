@@ -30,6 +30,7 @@ void ldc_take_node(LdcProcess *process, const LdcRecord *record)
                     after.count <= MAX_PREDECESSORS && index < record->as.node.count;
     for (size_t i = 0; i < after.count; i++)
         is_valid &= after.items[i] < index;
+    list->is_opaque |= !is_valid;
     list->count = is_valid ? record->as.node.count : 0;
     if (!is_valid)
         return;
@@ -88,25 +89,75 @@ static void hold_memory(const LdcProcess *process, LdcListNode *node, uint64_t a
         g_ptr_array_add(node->memories, ldc_object_hold(memory));
 }
 
+static void keep(const LdcProcess *process, LdcObject **place, uint64_t handle, LdcObjectKind kind)
+{
+    LdcObject *object = ldc_process_find(process, handle, kind);
+    if (!object || object->is_retired)
+        return;
+    *place = ldc_object_hold(object);
+    object->list_holds++;
+}
+
+// A command that names a queue was recorded for it. It then retains what it names, as a command in
+// that queue would, but not a kernel's arguments.
+static void keep_objects(const LdcProcess *process, LdcListNode *node, const LdcRecord *record)
+{
+    if (!record->queue)
+        return;
+    keep(process, &node->kept[0], record->queue, LDC_OBJECT_QUEUE);
+    if (record->kind == LDC_RECORD_LAUNCH) {
+        keep(process, &node->kept[1], record->as.launch.kernel, LDC_OBJECT_KERNEL);
+    } else if (record->kind == LDC_RECORD_TRANSFER) {
+        keep(process, &node->kept[1], record->as.transfer.source, LDC_OBJECT_MEMORY);
+        keep(process, &node->kept[2], record->as.transfer.target, LDC_OBJECT_MEMORY);
+    }
+}
+
+static void drop_binding(void *binding)
+{
+    ldc_binding_drop(binding);
+}
+
+static void take_node_argument(const LdcProcess *process, LdcListNode *node,
+                               const LdcRecord *record)
+{
+    size_t index = record->as.argument.index;
+    if (!node || node->work || index >= LDC_MAX_ARGUMENTS)
+        return;
+    if (!node->bindings)
+        node->bindings = g_ptr_array_new_with_free_func(drop_binding);
+    g_ptr_array_set_size(node->bindings, (int)MAX(node->bindings->len, index + 1));
+    LdcBinding *binding = ldc_binding_read(process, record);
+    binding->location = node->location;
+    binding->is_dangling = false; // so that each run reports it
+    ldc_binding_drop(node->bindings->pdata[index]);
+    node->bindings->pdata[index] = binding;
+}
+
 bool ldc_take_node_work(LdcProcess *process, const LdcRecord *record)
 {
     LdcThread *thread = process->thread;
     LdcList *list = find_list(process, thread->described_list);
+    LdcListNode *node = list && thread->described_node < list->nodes->len
+                            ? &g_array_index(list->nodes, LdcListNode, thread->described_node)
+                            : NULL;
+    if (record->kind == LDC_RECORD_ARGUMENT && !ldc_record_is_call(record)) {
+        take_node_argument(process, node, record);
+        return true;
+    }
     thread->described_list = 0;
     if (ldc_record_is_call(record) ||
         (record->kind != LDC_RECORD_LAUNCH && record->kind != LDC_RECORD_TRANSFER &&
          record->kind != LDC_RECORD_COMMAND && record->kind != LDC_RECORD_MEMORY))
         return false;
-    LdcListNode *node = list && thread->described_node < list->nodes->len
-                            ? &g_array_index(list->nodes, LdcListNode, thread->described_node)
-                            : NULL;
     if (!node || node->work)
         return true;
     node->work = copy_work(record);
     list->described++;
+    keep_objects(process, node, record);
     if (record->kind == LDC_RECORD_TRANSFER) {
-        hold_memory(process, node, record->as.transfer.source);
-        hold_memory(process, node, record->as.transfer.target);
+        hold_memory(process, node, record->as.transfer.source + record->as.transfer.source_offset);
+        hold_memory(process, node, record->as.transfer.target + record->as.transfer.target_offset);
     } else if (record->kind == LDC_RECORD_LAUNCH) {
         for (size_t i = 0; i < record->as.launch.values.count; i++)
             hold_memory(process, node, record->as.launch.values.items[i]);
@@ -127,6 +178,34 @@ static void follow_remapping(const LdcProcess *process, uint64_t *handle, uint64
     }
 }
 
+// Gives the kernel the node's arguments, and the node the kernel's.
+static void swap_bindings(LdcKernel *kernel, LdcListNode *node)
+{
+    size_t count = ldc_kernel_declared(kernel);
+    if (!node->bindings)
+        node->bindings = g_ptr_array_new_with_free_func(drop_binding);
+    g_ptr_array_set_size(node->bindings, (int)count);
+    for (size_t i = 0; i < count; i++) {
+        LdcBinding *own = kernel->bindings[i];
+        kernel->bindings[i] = node->bindings->pdata[i];
+        node->bindings->pdata[i] = own;
+    }
+}
+
+static void run_launch(const LdcCall *call, LdcRecord *record)
+{
+    LdcKernel *kernel =
+        ldc_process_find(call->process, record->as.launch.kernel, LDC_OBJECT_KERNEL);
+    bool swaps = kernel && !kernel->object.is_retired && !call->function->api->bind_arguments;
+    record->as.launch.number = kernel ? *kernel->launches + 1 : 0;
+    record->as.launch.probed = false;
+    if (swaps)
+        swap_bindings(kernel, record->node);
+    ldc_take_launch(call);
+    if (swaps)
+        swap_bindings(kernel, record->node);
+}
+
 static void run_work(const LdcCall *run, LdcListNode *node)
 {
     LdcProcess *process = run->process;
@@ -141,11 +220,7 @@ static void run_work(const LdcCall *run, LdcListNode *node)
     call.is_node = true;
     call.node_location = node->location;
     if (record.kind == LDC_RECORD_LAUNCH) {
-        const LdcKernel *kernel =
-            ldc_process_find(process, record.as.launch.kernel, LDC_OBJECT_KERNEL);
-        record.as.launch.number = kernel ? *kernel->launches + 1 : 0;
-        record.as.launch.probed = false;
-        ldc_take_launch(&call);
+        run_launch(&call, &record);
     } else if (record.kind == LDC_RECORD_TRANSFER) {
         follow_remapping(process, &record.as.transfer.source, &record.as.transfer.source_offset);
         follow_remapping(process, &record.as.transfer.target, &record.as.transfer.target_offset);
@@ -162,8 +237,8 @@ static void run_work(const LdcCall *run, LdcListNode *node)
     }
 }
 
-// A list's run follows its earlier runs, and the queue's later commands follow all of its nodes.
-static void run_nodes(const LdcCall *call, LdcList *list, const LdcCommand *start)
+// A list's run follows its earlier runs. A barrier with no predecessors follows all earlier nodes.
+static void run_nodes(const LdcCall *call, LdcList *list, LdcCommand *start)
 {
     LdcProcess *process = call->process;
     LdcListNode *nodes = (LdcListNode *)list->nodes->data;
@@ -174,16 +249,22 @@ static void run_nodes(const LdcCall *call, LdcList *list, const LdcCommand *star
         g_array_append_vals(waits, before, node->after_count ? 0 : G_N_ELEMENTS(before));
         for (size_t i = 0; i < node->after_count; i++)
             g_array_append_val(waits, nodes[node->after[i]].stamp);
+        bool is_barrier = node->work->kind == LDC_RECORD_COMMAND &&
+                          node->work->as.command.kind == LDC_PLAIN_BARRIER;
+        LdcStamp all =
+            is_barrier && !node->after_count ? ldc_timeline_now(&list->timeline) : (LdcStamp){0};
+        g_array_append_vals(waits, &all, is_barrier);
         node->waits = waits;
         node->timeline = &list->timeline;
         if (node->is_enabled && (node->work->kind != LDC_RECORD_COMMAND ||
                                  node->work->as.command.kind != LDC_PLAIN_EMPTY))
             run_work(call, node);
         else
-            ldc_schedule_place_node(process, node);
+            ldc_schedule_place_node(process, node, LDC_STEP_PLAIN);
+        ldc_stamp_clear(&all);
     }
     LdcStamp end = ldc_timeline_now(&list->timeline);
-    ldc_schedule_hold_back(call, start->queue, &end);
+    ldc_schedule_end_list(start, &end);
     ldc_stamp_clear(&end);
     ldc_stamp_clear(&before[1]);
     for (LdcListNode *node = nodes; node < nodes + list->count; node++)
@@ -197,10 +278,12 @@ void ldc_take_command_or_list(const LdcCall *call)
     LdcList *list = record->as.command.kind == LDC_PLAIN_GRAPH && call->status == 0
                         ? find_list(process, ldc_word(record->as.command.objects, 0))
                         : NULL;
+    if (record->as.command.kind == LDC_PLAIN_GRAPH)
+        ldc_process_use(call, ldc_word(record->as.command.objects, 0), LDC_OBJECT_LIST);
     const LdcQueue *queue =
         list ? ldc_process_find(process, record->queue, LDC_OBJECT_QUEUE) : NULL;
-    if (!queue || queue->object.is_retired || !list->count || list->count != list->nodes->len ||
-        list->described != list->count ||
+    if (!queue || queue->object.is_retired || list->is_opaque || !list->count ||
+        list->count != list->nodes->len || list->described != list->count ||
         process->list_steps + list->count + list->edges >
             FIRST_STEPS + STEPS_FOR_CALL * process->calls) {
         ldc_take_command(call);

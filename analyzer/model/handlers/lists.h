@@ -1,5 +1,5 @@
-// Command lists, such as CUDA's graphs. A list is described once, and each run enqueues its
-// commands.
+// Command lists, such as CUDA's graphs and OpenCL's command buffers. A list is described once, and
+// each run enqueues its commands.
 #pragma once
 
 #include "analyzer/model/process.h"

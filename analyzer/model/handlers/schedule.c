@@ -23,6 +23,17 @@ static void mark_written(LdcProcess *process, LdcCommand *command)
     }
 }
 
+// A discard is no access, as it need not change a byte.
+static void mark_discarded(const LdcProcess *process, const LdcCommand *command)
+{
+    for (guint i = 0; command->discards && i < command->discards->len; i++) {
+        const LdcDiscard *discard = &g_array_index(command->discards, LdcDiscard, i);
+        LdcRangeSet *written = ldc_process_written(process, discard->memory);
+        if (written)
+            ldc_range_set_remove(written, discard->range);
+    }
+}
+
 static void note_missing_values(const LdcProcess *process, LdcLaunch *launch)
 {
     for (size_t i = 0; i < launch->argument_count; i++) {
@@ -44,6 +55,7 @@ static void make_ready(LdcProcess *process, LdcCommand *command)
     if (command->is_ordered)
         LDC_NOTIFY(process, ready, command);
     mark_written(process, command);
+    mark_discarded(process, command);
     if (command->kind == LDC_COMMAND_MAP)
         command->mapping.is_live = true;
 
@@ -115,18 +127,29 @@ static LdcStamp place(const LdcCall *call, LdcQueue *queue, LdcStep step, const 
                                                &call->process->is_coarse);
 }
 
-void ldc_schedule_hold_back(const LdcCall *call, LdcQueue *queue, const LdcStamp *stamp)
+static void hold_back(const LdcCall *call, LdcQueue *queue, const LdcStamp *stamp)
 {
     LdcStamp barrier =
         queue->object.is_retired ? (LdcStamp){0} : place(call, queue, LDC_STEP_BARRIER, stamp, 1);
     ldc_stamp_clear(&barrier);
 }
 
-void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node)
+void ldc_schedule_end_list(LdcCommand *start, const LdcStamp *end)
 {
-    node->stamp =
-        ldc_timeline_enqueue(node->timeline, LDC_STEP_PLAIN, (const LdcStamp *)node->waits->data,
-                             node->waits->len, &process->is_coarse);
+    if (start->queue->object.is_retired)
+        return;
+    LdcStamp last = place(&start->call, start->queue, LDC_STEP_PLAIN, end, 1);
+    ldc_stamp_clear(&start->stamp);
+    start->stamp = last;
+    LdcOpenCall *open = ldc_thread_call(start->call.process->thread);
+    ldc_command_drop(open->command);
+    open->command = ldc_command_hold(start);
+}
+
+void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node, LdcStep step)
+{
+    node->stamp = ldc_timeline_enqueue(node->timeline, step, (const LdcStamp *)node->waits->data,
+                                       node->waits->len, &process->is_coarse);
 }
 
 void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
@@ -144,7 +167,7 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
     LdcListNode *node = call->record->node;
     if (node) {
         g_array_append_vals(node->waits, waits, (guint)handles.count);
-        ldc_schedule_place_node(process, node);
+        ldc_schedule_place_node(process, node, step);
         command->stamp = ldc_stamp_copy(&node->stamp);
     } else if (call->status == 0 && queue) {
         command->stamp = place(call, queue, step, waits, handles.count);
@@ -162,8 +185,9 @@ void ldc_schedule_enqueue(LdcCommand *command, LdcStep step)
         const LdcAccess *access = &command->accesses[i];
         if (access->memory)
             access->memory->storage->is_used = true;
-        else if (access->direction == LDC_WRITE && command->kind <= LDC_COMMAND_COPY)
-            ldc_downloads_add(&process->downloads, access->region.bounds, &command->stamp);
+        if (access->direction == LDC_WRITE &&
+            (access->memory ? access->memory->is_pinned : command->kind <= LDC_COMMAND_COPY))
+            ldc_downloads_add(&process->downloads, ldc_access_addresses(access), &command->stamp);
     }
     if (command->kind == LDC_COMMAND_UNMAP)
         ldc_schedule_note_mapped_bytes(process, command);
@@ -248,9 +272,8 @@ static void add_host_function(const LdcCall *call, const LdcCommand *command, ui
         return;
     }
     add_own_event(process, token, ldc_stamp_copy(&command->stamp));
-    ldc_schedule_hold_back(
-        call, command->queue,
-        &add_own_event(process, token + GATE_OF_TOKEN, ldc_stamp_new_gate())->stamp);
+    hold_back(call, command->queue,
+              &add_own_event(process, token + GATE_OF_TOKEN, ldc_stamp_new_gate())->stamp);
 }
 
 void ldc_schedule_begin_host_function(LdcProcess *process, uint64_t token)
@@ -273,12 +296,39 @@ void ldc_schedule_end_host_function(LdcProcess *process, uint64_t token)
     g_hash_table_remove(process->host_functions, LDC_KEY(token));
 }
 
+static void clear_discard(void *discard)
+{
+    ldc_object_drop(((LdcDiscard *)discard)->memory);
+}
+
+static GArray *list_discards(const LdcProcess *process, LdcPlainKind kind, LdcWords objects)
+{
+    GArray *discards = g_array_new(FALSE, FALSE, sizeof(LdcDiscard));
+    g_array_set_clear_func(discards, clear_discard);
+    bool has_ranges = kind == LDC_PLAIN_DISCARD_RANGES;
+    for (size_t i = 0; i < objects.count; i += 1U + has_ranges) {
+        uint64_t word = objects.items[i], size = has_ranges ? ldc_word(objects, i + 1) : 0;
+        LdcMemory *memory = has_ranges ? ldc_process_find_shared(process, word)
+                                       : ldc_process_find(process, word, LDC_OBJECT_MEMORY);
+        if (!ldc_process_trusts(process, memory) || memory->object.is_retired)
+            continue;
+        LdcDiscard discard = {ldc_object_hold(memory), memory->range};
+        uint64_t begin = word - memory->object.handle;
+        if (size)
+            discard.range = (LdcRange){begin, begin + MIN(size, ldc_memory_size(memory) - begin)};
+        g_array_append_val(discards, discard);
+    }
+    return discards;
+}
+
 void ldc_take_command(const LdcCall *call)
 {
     LdcPlainKind kind = (LdcPlainKind)call->record->as.command.kind;
     LdcWords objects = call->record->as.command.objects;
     LdcCommand *command = ldc_command_new(LDC_COMMAND_OTHER, call, 0, 0);
     command->is_graph = kind == LDC_PLAIN_GRAPH;
+    if (kind == LDC_PLAIN_DISCARD || kind == LDC_PLAIN_DISCARD_RANGES)
+        command->discards = list_discards(call->process, kind, objects);
     ldc_command_hold(command);
     ldc_schedule_enqueue(command, kind == LDC_PLAIN_MARKER    ? LDC_STEP_MARKER
                                   : kind == LDC_PLAIN_BARRIER ? LDC_STEP_BARRIER
@@ -295,7 +345,7 @@ void ldc_take_command(const LdcCall *call)
     if ((kind == LDC_PLAIN_OPAQUE || command->is_graph) && call->status == 0)
         ldc_downloads_add(&call->process->downloads, (LdcRange){0, UINT64_MAX}, &command->stamp);
     ldc_command_drop(command);
-    for (size_t i = 0; i < objects.count; i++) {
+    for (size_t i = 0; kind != LDC_PLAIN_DISCARD_RANGES && i < objects.count; i++) {
         LdcMemory *memory = ldc_process_use(call, objects.items[i], LDC_OBJECT_MEMORY);
         if (!memory || call->status != 0)
             continue;

@@ -7,10 +7,11 @@
 void ldc_schedule_enqueue(LdcCommand *command, LdcStep step);
 
 // Gives a node of a running list its stamp, which follows the node's `waits`.
-void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node);
+void ldc_schedule_place_node(LdcProcess *process, LdcListNode *node, LdcStep step);
 
-// Has the queue's later commands follow the stamp.
-void ldc_schedule_hold_back(const LdcCall *call, LdcQueue *queue, const LdcStamp *stamp);
+// Moves the command that runs a list to after its nodes, which end at `end`. So its event, and the
+// commands that follow it, follow them all.
+void ldc_schedule_end_list(LdcCommand *start, const LdcStamp *end);
 
 // A function of the program's that a queue runs has begun, or has returned. `token` names it.
 void ldc_schedule_begin_host_function(LdcProcess *process, uint64_t token);

@@ -38,6 +38,9 @@ static bool is_mapped(const LdcMemory *memory, uint64_t offset)
 static LdcMemory *find_shared_end(const LdcCall *call, uint64_t address)
 {
     const LdcRecord *record = call->record;
+    // Elsewhere, freed memory cannot be told from host memory that has taken its place.
+    if (record->node && ldc_node_find_freed(call->process, record->node, address))
+        return ldc_process_use(call, address, LDC_OBJECT_MEMORY);
     LdcMemory *memory = ldc_process_find_shared(call->process, address);
     bool is_host_end = record->kind == LDC_RECORD_TRANSFER &&
                        (record->as.transfer.source || record->as.transfer.target);
@@ -166,7 +169,7 @@ void ldc_take_transfer(const LdcCall *call)
     if (command->kind == LDC_COMMAND_WRITE) {
         const LdcDownloads *downloads = &call->process->downloads;
         command->downloads_before = downloads->count;
-        if (ldc_downloads_are_writing(downloads, command->accesses[0].region.bounds))
+        if (ldc_downloads_are_writing(downloads, ldc_access_addresses(&command->accesses[0])))
             g_clear_pointer(&command->sample, g_bytes_unref);
     }
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);

@@ -58,6 +58,8 @@ static void add_event(LdcProcess *process, uint64_t handle, const LdcOpenCall *c
     event->is_placed = call->command && call->command->is_ordered;
     if (call->command)
         event->stamp = ldc_stamp_copy(&call->command->stamp);
+    if (event->is_placed)
+        event->queue = call->command->queue->object.handle;
     ldc_process_add(process, &event->object);
 }
 

@@ -267,7 +267,8 @@ void ldc_guards_init(LdcGuards *guards)
                                 .reason = "no check could be added, as while a command "
                                           "waits for a user event"},
             [LDC_GAP_IMAGE] = {.cause = "image", .reason = "images and pipes have no zones"},
-            [LDC_GAP_SHARED] = {.cause = "svm", .reason = "shared virtual memory has no zones"},
+            [LDC_GAP_SHARED] = {.cause = "svm",
+                                .reason = "the allocation could not be given zones"},
             [LDC_GAP_HOST] = {.cause = "host-pointer",
                               .reason = "a CL_MEM_USE_HOST_PTR buffer has no zones"},
             [LDC_GAP_UNPADDED] = {.cause = "no-zones",

@@ -127,12 +127,18 @@ static void note_program_call(void *data, const LdcCall *call)
         g_hash_table_add(extract->links, (void *)ldc_location_site(call->location));
 }
 
-// The trace has neither the constants' values, nor which build they went into.
+// A trace of release 1.0 has neither the constants' values, nor which build they went into.
 static bool may_be_specialized(const Extract *extract, const LdcCommand *command)
 {
     const LdcBuild *build = command->launch.build;
-    return build && ldc_build_origin(build) == LDC_ORIGIN_IL &&
-           g_hash_table_contains(extract->specialized, command->call.process);
+    if (!build || ldc_build_origin(build) != LDC_ORIGIN_IL)
+        return false;
+    const GArray *texts = ldc_build_texts(build);
+    for (guint i = 0; i < texts->len; i++) {
+        if (g_array_index(texts, LdcText, i).role == LDC_TEXT_CONSTANTS)
+            return false;
+    }
+    return g_hash_table_contains(extract->specialized, command->call.process);
 }
 
 static void on_retired(void *data, LdcCommand *command)

@@ -7,10 +7,9 @@
 #include "analyzer/views/extract/programs.h"
 #include "analyzer/views/extract/reproducer.h"
 #include "analyzer/views/show/show.h"
+#include "tracepoints/format.h"
 
 #include <inttypes.h>
-
-enum { MANIFEST_VERSION = 1 };
 
 typedef struct {
     LdcDraft *draft;
@@ -196,6 +195,12 @@ static json_object *write_argument(const Writing *writing, size_t index)
         add_value(writing, object, index, &value);
     else
         add_unknown(writing, object, index);
+    if (parameter && parameter->place) {
+        json_object *member = json_object_new_object();
+        add_number(member, "of", TRACE_PLACE_INDEX(parameter->place));
+        add_number(member, "offset", TRACE_PLACE_OFFSET(parameter->place));
+        ldc_json_add(object, "member", member);
+    }
     return object;
 }
 
@@ -250,7 +255,10 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
     const LdcLaunch *launch = &command->launch;
     const LdcGrid *grid = &launch->invocation.grid;
     json_object *arguments = json_object_new_array(), *sentences = json_object_new_array();
-    for (size_t i = 0; i < launch->argument_count - launch->member_count; i++)
+    const LdcApi *api = ldc_command_api(command);
+    // Where a pointer in a struct is found by its value alone, it is a stray.
+    size_t members = api->has_raw_pointers ? 0 : launch->member_count;
+    for (size_t i = 0; i < launch->argument_count - launch->member_count + members; i++)
         json_object_array_add(
             arguments, write_argument(&(Writing){draft, command, stems, strays, missing}, i));
     json_object *program = ldc_program_write(draft, launch->build);
@@ -258,15 +266,15 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
     for (guint i = 0; i < missing->len; i++)
         json_object_array_add(sentences, ldc_json_string(missing->pdata[i]));
 
-    const LdcApi *api = ldc_command_api(command);
     json_object *manifest = json_object_new_object();
-    add_number(manifest, "version", MANIFEST_VERSION);
+    add_number(manifest, "version",
+               members || (program && ldc_build_origin(launch->build) == LDC_ORIGIN_IL) ? 2 : 1);
     ldc_json_add(manifest, "interface", json_object_new_string(LDC_WORDING(api, capture)));
     ldc_json_add(manifest, "kernel", ldc_json_string(launch->name));
-    if (api->has_signatures) {
+    if (api->has_signatures || launch->symbol)
         ldc_json_add(manifest, "symbol", ldc_json_string(launch->symbol));
+    if (api->has_signatures)
         add_number(manifest, "shared", launch->shared);
-    }
     add_number(manifest, "number", launch->number);
     ldc_json_add(manifest, "global", ldc_json_numbers(grid->global, grid->dimensions));
     ldc_json_add(manifest, "local",

@@ -13,7 +13,8 @@ enum { MAX_FOLDERS = 128 };
 typedef struct {
     const LdcText *code;
     const char *options, *directory;
-    GPtrArray *headers; // of LdcText
+    GPtrArray *headers;    // of LdcText
+    const char *constants; // or NULL
 } Unit;
 
 // Moves past a word, and gives it without its double quotes, which group as drivers let them.
@@ -148,6 +149,8 @@ static json_object *write_sources(LdcDraft *draft, const Unit *unit, const char 
 
 static char *name_file(const Unit *unit, guint number, LdcOrigin origin)
 {
+    if (origin == LDC_ORIGIN_IL)
+        return number == 1 ? g_strdup("program.spv") : g_strdup_printf("program_%u.spv", number);
     for (const LdcApi *const *api = ldc_apis; *api; api++) {
         char *name = (*api)->name_binary ? (*api)->name_binary(origin, unit->code->contents) : NULL;
         if (name)
@@ -166,6 +169,8 @@ static json_object *write_unit(LdcDraft *draft, const Unit *unit, guint number, 
     json_object *object = json_object_new_object();
     ldc_json_add(object, "file", json_object_new_string(file));
     ldc_json_add(object, "options", ldc_json_string(options));
+    if (unit->constants)
+        ldc_json_add(object, "constants", ldc_json_string(unit->constants));
     ldc_json_add(object, "include",
                  origin == LDC_ORIGIN_SOURCE ? write_sources(draft, unit, file, number, folders)
                                              : json_object_new_array());
@@ -187,7 +192,7 @@ static GArray *gather_units(const LdcBuild *build)
     for (guint i = 0; i < texts->len; i++) {
         const LdcText *text = &g_array_index(texts, LdcText, i);
         while (units->len <= text->unit)
-            g_array_append_vals(units, &(Unit){NULL, "", "/", g_ptr_array_new()}, 1);
+            g_array_append_vals(units, &(Unit){NULL, "", "/", g_ptr_array_new(), NULL}, 1);
         Unit *unit = &g_array_index(units, Unit, text->unit);
         if (text->role == (is_source ? LDC_TEXT_SOURCE : LDC_TEXT_BINARY))
             unit->code = text;
@@ -195,6 +200,8 @@ static GArray *gather_units(const LdcBuild *build)
             unit->options = text->contents->str;
         else if (text->role == LDC_TEXT_DIRECTORY)
             unit->directory = text->contents->str;
+        else if (text->role == LDC_TEXT_CONSTANTS)
+            unit->constants = text->contents->str;
         else if (text->role == LDC_TEXT_HEADER)
             g_ptr_array_add(unit->headers, (void *)text);
     }

@@ -49,7 +49,8 @@ static void append_members(GString *code, json_object *object)
         "element_size", "undefined",  "storage", "origin",        "flags",        "image",
         "width",        "height",     "depth",   "channel_order", "channel_type", "sampler",
         "normalized",   "addressing", "filter",  "file",          "options",      "include",
-        "symbol",       "shared",     "stray",   "sure",          "of",           NULL};
+        "symbol",       "shared",     "stray",   "sure",          "of",           "member",
+        "constants",    NULL};
     json_object_object_foreach(object, name, value)
     {
         // An argument's type is a text for people, and an image's is a number.

@@ -277,12 +277,14 @@ void ldc_show_append_sentence(LdcOutput *output, const LdcEntry *entry)
         else if (result)
             ldc_output_text(output, result);
     } else if (entry->node_count) {
-        g_string_append_printf(output->line, "graph launched, %zu node%s", entry->node_count,
+        g_string_append_printf(output->line, "%s launched, %zu node%s",
+                               LDC_WORDING(entry->call.function->api, list), entry->node_count,
                                ldc_plural(entry->node_count));
+    } else if (entry->kind == LDC_ENTRY_GRAPH && entry->call.is_node) {
+        g_string_append(output->line, "a node that is not followed");
     } else if (entry->kind == LDC_ENTRY_GRAPH) {
-        g_string_append(output->line, entry->call.is_node
-                                          ? "a node that is not followed"
-                                          : "graph launched; its nodes are not recorded");
+        g_string_append_printf(output->line, "%s launched; its nodes are not recorded",
+                               LDC_WORDING(entry->call.function->api, list));
     } else if (entry->command) {
         append_transfer(output->line, entry);
     } else {

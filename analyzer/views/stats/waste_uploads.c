@@ -156,12 +156,9 @@ static void on_doubted(void *finder, LdcProcess *process, int64_t since)
 
 static void on_enqueued(void *finder, LdcCommand *command)
 {
-    const LdcRecord *record = command->call.record;
-    bool discards =
-        record->kind == LDC_RECORD_COMMAND && record->as.command.kind == LDC_PLAIN_DISCARD;
     bool may_write_any =
         command->kind == LDC_COMMAND_LAUNCH && ldc_command_api(command)->reaches_all_memory;
-    if (discards || may_write_any || !command->is_ordered) {
+    if (command->discards || may_write_any || !command->is_ordered) {
         State *state = ldc_waste_state(finder, command->call.process);
         g_hash_table_remove_all(state->uploads);
     }

@@ -140,7 +140,6 @@ static LdcReplayVerdict examine(LdcDeepFindings *deep, LdcReplayJob *job, GError
 const LdcReplayInterface ldc_replay_cuda = {
     .name = "cuda",
     .title = "CUDA",
-    .kernel_key = "symbol",
     .runner = LDC_PART_CUDA_RUNNER,
     .runner_needs = LDC_CUDA_NEEDS,
     .check_capture = check_capture,

@@ -37,7 +37,7 @@ static bool fit_arguments(LdcReplayJob *job, LdcKernelCode *kernel, const char *
 static bool match_parameters(LdcReplayJob *job, const char *folder, bool has_manifest,
                              GError **error)
 {
-    const char *source = job->settings->source, *name = ldc_json_string(job->manifest, "kernel");
+    const char *source = job->settings->source, *name = ldc_replay_symbol(job->manifest);
     const LdcStagedProgram *program = job->state;
     for (guint i = 0; i < program->dropped->len; i++)
         ldc_replay_note(job, "the build option '%s' was left out",
@@ -76,13 +76,14 @@ static const char *name_header(const LdcReplayJob *job, const char *path)
 static bool simulate(LdcDeepFindings *deep, LdcReplayJob *job, LdcReplayVerdict *verdict,
                      GError **error)
 {
-    const char *folder = job->capture.folder, *name = job->capture.kernel;
+    const char *folder = job->capture.folder, *name = ldc_replay_symbol(job->manifest);
     const LdcStagedProgram *program = job->state;
     job->is_unavailable = job->settings->device;
     if (job->settings->device)
         return ldc_fail(error, "--deep runs OpenCL on a simulated device; leave out --device");
-    if (program->files->len == 0)
-        return ldc_fail(error, "'%s' holds no source, which --deep needs; give it with --source",
+    if (program->files->len == 0 && program->modules->len == 0)
+        return ldc_fail(error,
+                        "'%s' holds no source or SPIR-V, which --deep needs; give it with --source",
                         folder);
     g_autoptr(GError) cause = NULL;
     g_autoptr(LdcCode) code = ldc_signature_analyze(job->settings->compiler, program, &cause);
@@ -108,7 +109,6 @@ static LdcReplayVerdict examine(LdcDeepFindings *deep, LdcReplayJob *job, GError
 const LdcReplayInterface ldc_replay_opencl = {
     .name = "opencl",
     .title = "OpenCL",
-    .kernel_key = "kernel",
     .runner = LDC_PART_OPENCL_RUNNER,
     .stage_program = stage_program,
     .free_state = free_state,

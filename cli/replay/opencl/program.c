@@ -9,6 +9,7 @@
 #include "cli/common/errors.h"
 #include "cli/replay/folder.h"
 #include "cli/replay/opencl/includes.h"
+#include "tracepoints/code_formats.h"
 
 enum { MAX_FILES = 1024, MAX_INCLUDES = 16384 };
 
@@ -156,7 +157,7 @@ static bool append_macros(GString *text, const char *options, GError **error)
     return true;
 }
 
-static void describe_unit(LdcStagedProgram *staged, const char *copy, const char *options)
+static json_object *describe_unit(LdcStagedProgram *staged, const char *copy, const char *options)
 {
     g_autoptr(GString) passed = g_string_new(NULL);
     g_auto(GStrv) words = g_strsplit_set(options, " \t\r\n", -1);
@@ -171,6 +172,7 @@ static void describe_unit(LdcStagedProgram *staged, const char *copy, const char
         ldc_json_append_object(json_object_object_get(staged->description, "units"));
     ldc_json_set_string(unit, "file", copy);
     ldc_json_set_string(unit, "options", passed->str);
+    return unit;
 }
 
 static const char *options_of(json_object *unit)
@@ -224,14 +226,36 @@ static bool stage_source(Staging staging, const char *root, const char *name, GE
 }
 
 static bool stage_binary(LdcStagedProgram *staged, json_object *unit, const char *folder,
-                         GError **error)
+                         const char *file, GError **error)
 {
-    g_autoptr(GBytes) bytes = ldc_capture_map(folder, ldc_json_string(unit, "file"), error);
+    g_autoptr(GBytes) bytes = ldc_capture_map(folder, file, error);
     if (!bytes)
         return false;
-    describe_unit(staged, "program", options_of(unit));
-    return ldc_scratch_write(staged->scratch, "program", g_bytes_get_data(bytes, NULL),
+    g_autofree char *copy = g_strdup_printf("program-%u", staged->modules->len);
+    json_object *described = describe_unit(staged, copy, options_of(unit));
+    if (g_str_equal(ldc_json_string(staged->description, "origin"), "il")) {
+        const char *constants = ldc_json_string(unit, "constants");
+        if (constants && !g_regex_match_simple("^( *\\d{1,10}:i(8|16|32|64):\\d{1,20}\\b)*+ *$",
+                                               constants, 0, 0))
+            return ldc_fail(error, "'%s/%s' is malformed: its 'constants' are not valid", folder,
+                            LDC_CAPTURE_MANIFEST);
+        ldc_json_set_string(described, "constants", constants ? constants : "");
+        LdcStagedModule module = {g_bytes_ref(bytes), ldc_json_string(described, "constants")};
+        g_array_append_val(staged->modules, module);
+    }
+    return ldc_scratch_write(staged->scratch, copy, g_bytes_get_data(bytes, NULL),
                              g_bytes_get_size(bytes), error);
+}
+
+static void clear_module(void *module)
+{
+    g_bytes_unref(((LdcStagedModule *)module)->spirv);
+}
+
+static bool holds_spirv(const char *path)
+{
+    g_autoptr(GBytes) bytes = ldc_capture_map("/", path, NULL);
+    return bytes && trace_is_spirv(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 // Of several units, the file replaces the one whose name it has.
@@ -258,33 +282,42 @@ static bool stage_replacement(Staging staging, json_object *units, size_t count,
 bool ldc_program_stage(LdcStagedProgram *staged, json_object *program, const char *folder,
                        const char *replacement, const char *scratch, GError **error)
 {
-    *staged = (LdcStagedProgram){scratch, json_object_new_object(),
-                                 g_ptr_array_new_with_free_func(free_file),
-                                 g_ptr_array_new_with_free_func(g_free)};
+    *staged = (LdcStagedProgram){
+        scratch, json_object_new_object(), g_ptr_array_new_with_free_func(free_file),
+        g_array_new(false, false, sizeof(LdcStagedModule)), g_ptr_array_new_with_free_func(g_free)};
+    g_array_set_clear_func(staged->modules, clear_module);
     const char *origin = ldc_json_string(program, "origin");
     size_t count;
     json_object *units = ldc_json_array(program, "units", &count);
     if (!program && !replacement)
         return ldc_fail(error, "'%s' holds no program; give one with --source", folder);
     bool is_valid = origin && count > 0 && count <= LDC_LIMIT_UNITS &&
-                    (g_str_equal(origin, "source") ||
-                     (count == 1 && (g_str_equal(origin, "binary") || g_str_equal(origin, "il"))));
+                    (g_str_equal(origin, "source") || g_str_equal(origin, "il") ||
+                     (count == 1 && g_str_equal(origin, "binary")));
     for (size_t i = 0; i < count && is_valid; i++)
         is_valid = ldc_json_string(json_object_array_get_idx(units, i), "file");
     if (program && !is_valid)
         return ldc_fail(error, "'%s/%s' is malformed: its 'program' is not valid", folder,
                         LDC_CAPTURE_MANIFEST);
-    ldc_json_set_string(staged->description, "origin", replacement ? "source" : origin);
+    bool is_spirv = replacement && holds_spirv(replacement);
+    ldc_json_set_string(staged->description, "origin",
+                        is_spirv      ? "il"
+                        : replacement ? "source"
+                                      : origin);
     ldc_json_add_array(staged->description, "units");
     Staging staging = {.staged = staged, .folder = folder};
+    if (is_spirv)
+        return stage_binary(staged, count ? json_object_array_get_idx(units, 0) : NULL, "/",
+                            replacement, error);
     if (replacement)
         return stage_replacement(staging, units, count, replacement, error);
-    if (g_strcmp0(origin, "source") != 0)
-        return stage_binary(staged, json_object_array_get_idx(units, 0), folder, error);
     for (size_t i = 0; i < count; i++) {
         staging.unit = json_object_array_get_idx(units, i);
         staging.number = i + 1;
-        if (!stage_source(staging, folder, ldc_json_string(staging.unit, "file"), error))
+        const char *file = ldc_json_string(staging.unit, "file");
+        if (g_strcmp0(origin, "source") == 0
+                ? !stage_source(staging, folder, file, error)
+                : !stage_binary(staged, staging.unit, folder, file, error))
             return false;
     }
     return true;
@@ -294,5 +327,6 @@ void ldc_staged_program_clear(LdcStagedProgram *staged)
 {
     json_object_put(staged->description);
     g_clear_pointer(&staged->files, g_ptr_array_unref);
+    g_clear_pointer(&staged->modules, g_array_unref);
     g_clear_pointer(&staged->dropped, g_ptr_array_unref);
 }

@@ -15,9 +15,15 @@ typedef struct {
 } LdcStagedFile;
 
 typedef struct {
+    GBytes *spirv;
+    const char *constants; // belongs to the description
+} LdcStagedModule;
+
+typedef struct {
     const char *scratch;
     json_object *description; // like a manifest's `program`, for the copies
-    GPtrArray *files;         // of LdcStagedFile; none for a binary
+    GPtrArray *files;         // of LdcStagedFile; none for a binary or SPIR-V
+    GArray *modules;          // of LdcStagedModule
     GPtrArray *dropped;       // build options that were left out
 } LdcStagedProgram;
 

@@ -6,6 +6,7 @@
 #include "cli/common/errors.h"
 #include "cli/replay/capture.h"
 #include "cli/replay/folder.h"
+#include "tracepoints/format.h"
 
 LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *program,
                                GError **error)
@@ -13,7 +14,7 @@ LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *pr
     static const LdcTarget target = {.version = "OpenCL 3.0", .address_bits = 64, .images = true};
     g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
     g_autofree LdcHeader *headers = g_new(LdcHeader, program->files->len);
-    g_autofree LdcUnit *units = g_new0(LdcUnit, program->files->len);
+    g_autofree LdcUnit *units = g_new0(LdcUnit, program->files->len + program->modules->len);
     size_t count = 0;
     // Each unit is followed by its headers. The folder is not real, so equal programs look equal.
     for (guint i = 0; i < program->files->len; i++) {
@@ -25,8 +26,15 @@ LdcCode *ldc_signature_analyze(LdcCompiler *compiler, const LdcStagedProgram *pr
             continue;
         }
         g_ptr_array_add(strings, g_strconcat("-I/replay ", file->options, NULL));
-        units[count++] =
-            (LdcUnit){file->body, strings->pdata[strings->len - 1], "/replay", headers + i + 1, 0};
+        units[count++] = (LdcUnit){.source = file->body,
+                                   .options = strings->pdata[strings->len - 1],
+                                   .directory = "/replay",
+                                   .headers = headers + i + 1};
+    }
+    for (guint i = 0; i < program->modules->len; i++, count++) {
+        const LdcStagedModule *module = &g_array_index(program->modules, LdcStagedModule, i);
+        units[count].spirv = g_bytes_get_data(module->spirv, &units[count].spirv_size);
+        units[count].constants = module->constants;
     }
     if (count == 0) {
         ldc_fail(error, "the program has no source");
@@ -98,6 +106,20 @@ static json_object *find_argument(json_object *arguments, const LdcParameter *pa
     return is_claimed ? NULL : at_place;
 }
 
+// The new kernel may have a pointer elsewhere in its struct, or in none.
+static void place_member(json_object *argument, const LdcParameter *parameter)
+{
+    json_object_object_del(argument, "member");
+    if (!parameter->place)
+        return;
+    json_object *member = json_object_new_object();
+    ldc_json_set_size(member, "of", TRACE_PLACE_INDEX(parameter->place));
+    ldc_json_set_size(member, "offset", TRACE_PLACE_OFFSET(parameter->place));
+    json_object_object_add(argument, "member", member);
+    if (ldc_replay_kind(argument) == LDC_REPLAY_BUFFER)
+        ldc_json_set_string(argument, "kind", "svm");
+}
+
 #define MISFIT "the new kernel does not fit '%s': "
 
 bool ldc_signature_fit(json_object *manifest, const LdcKernelCode *kernel, const char *folder,
@@ -121,6 +143,7 @@ bool ldc_signature_fit(json_object *manifest, const LdcKernelCode *kernel, const
                             parameter->name, parameter->spelling, type ? type : "something else");
         if (!type && parameter->kind == LDC_PARAMETER_GLOBAL)
             ldc_dtype_add_array(argument, parameter->type, ldc_json_size(argument, "size"));
+        place_member(argument, parameter);
         json_object_array_add(ordered, json_object_get(argument));
     }
     json_object_object_add(manifest, "args", g_steal_pointer(&ordered));
@@ -157,6 +180,7 @@ static bool infer_argument(json_object *argument, const LdcParameter *parameter,
     ldc_json_set_size(argument, "size", size);
     ldc_json_set_string(argument, "out", has_out ? out : NULL);
     ldc_dtype_add_array(argument, parameter->type, size);
+    place_member(argument, parameter);
     return true;
 }
 

@@ -148,14 +148,26 @@ static cl_int set_sampler(LdcRunner *runner, cl_uint index, json_object *setting
     return status ? status : clSetKernelArg(runner->kernel, index, sizeof sampler, &sampler);
 }
 
+static cl_int set_value(LdcRunner *runner, cl_uint index)
+{
+    const LdcReplayCapture *capture = runner->capture;
+    size_t size = capture->arguments[index].size;
+    g_autofree char *bytes = g_memdup2(g_bytes_get_data(capture->arguments[index].in, NULL), size);
+    for (size_t i = capture->declared; i < capture->count; i++) {
+        if (capture->arguments[i].holder == index)
+            memcpy(bytes + capture->arguments[i].offset, &runner->bindings[i].pointer,
+                   sizeof(void *));
+    }
+    return clSetKernelArg(runner->kernel, index, size, bytes);
+}
+
 static cl_int set_argument(LdcRunner *runner, cl_uint index)
 {
     const LdcReplayArgument *argument = &runner->capture->arguments[index];
     const LdcReplayedMemory *binding = &runner->bindings[index];
     switch (argument->kind) {
     case LDC_REPLAY_VALUE:
-        return clSetKernelArg(runner->kernel, index, argument->size,
-                              g_bytes_get_data(argument->in, NULL));
+        return set_value(runner, index);
     case LDC_REPLAY_LOCAL:
         return clSetKernelArg(runner->kernel, index, argument->size, NULL);
     case LDC_REPLAY_SAMPLER:
@@ -169,11 +181,24 @@ static cl_int set_argument(LdcRunner *runner, cl_uint index)
 
 bool ldc_opencl_bind(LdcRunner *runner, GError **error)
 {
-    for (cl_uint i = 0; i < runner->capture->count; i++)
-        if (!ldc_opencl_check(set_argument(runner, i), error, "set the argument '%s'",
-                              runner->capture->arguments[i].name))
-            return false;
-    return true;
+    const LdcReplayCapture *capture = runner->capture;
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (cl_uint i = 0; i < capture->count; i++) {
+        const char *name = capture->arguments[i].name;
+        if (i < capture->declared) {
+            if (!ldc_opencl_check(set_argument(runner, i), error, "set the argument '%s'", name))
+                return false;
+        } else if (runner->bindings[i].pointer) {
+            g_ptr_array_add(members, runner->bindings[i].pointer);
+        } else if (runner->bindings[i].memory) {
+            return ldc_fail(error, "'%s' needs shared virtual memory, which the device lacks",
+                            name);
+        }
+    }
+    return !members->len ||
+           ldc_opencl_check(clSetKernelExecInfo(runner->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                                members->len * sizeof(void *), members->pdata),
+                            error, "name the pointers within the arguments");
 }
 
 static bool write_argument(LdcRunner *runner, size_t index, const void *bytes, GError **error)

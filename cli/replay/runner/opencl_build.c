@@ -50,6 +50,24 @@ static cl_program create(LdcRunner *runner, const char *origin, const char *file
     return ldc_opencl_check(status, error, "load %s", what) ? program : NULL;
 }
 
+// `replay` has checked the text.
+static bool specialize(cl_program program, const char *constants, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(constants ? constants : "", " ", -1);
+    for (char **word = words; *word; word++) {
+        if (!**word)
+            continue;
+        char *rest;
+        cl_uint id = (cl_uint)g_ascii_strtoull(*word, &rest, 10);
+        size_t size = g_ascii_strtoull(rest + strlen(":i"), &rest, 10) / 8;
+        uint64_t value = g_ascii_strtoull(rest + 1, NULL, 10);
+        if (!ldc_opencl_check(clSetProgramSpecializationConstant(program, id, size, &value), error,
+                              "set the specialization constant %u", id))
+            return false;
+    }
+    return true;
+}
+
 static cl_program build(LdcRunner *runner, json_object *description, GError **error)
 {
     const char *origin = ldc_json_string(description, "origin");
@@ -60,7 +78,7 @@ static cl_program build(LdcRunner *runner, json_object *description, GError **er
     for (size_t i = 0; i < count; i++) {
         json_object *unit = json_object_array_get_idx(units, i);
         parts[i] = create(runner, origin, ldc_json_string(unit, "file"), error);
-        if (!parts[i])
+        if (!parts[i] || !specialize(parts[i], ldc_json_string(unit, "constants"), error))
             return NULL;
         // An optimizer merges barriers and accesses, and then they have no line.
         g_autofree char *options = g_strconcat(g_str_equal(origin, "source") ? "-I." : "",
@@ -86,11 +104,11 @@ bool ldc_opencl_build(LdcRunner *runner, json_object *program, GError **error)
         return false;
     cl_int status;
     cl_uint count = 0;
-    runner->kernel = clCreateKernel(built, capture->kernel, &status);
+    runner->kernel = clCreateKernel(built, ldc_replay_symbol(capture->manifest), &status);
     if (status == CL_SUCCESS)
         status = clGetKernelInfo(runner->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     return ldc_opencl_check(status, error, "find the kernel '%s'", capture->kernel) &&
-           (count == capture->count ||
+           (count == capture->declared ||
             ldc_fail(error, "the kernel has %u parameters, and the capture %zu", count,
-                     capture->count));
+                     capture->declared));
 }

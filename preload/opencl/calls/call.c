@@ -12,7 +12,7 @@ void call_record(struct call *call, struct trace_list arguments)
 void call_write_backtrace(const struct call *call)
 {
     if (call->recorded && call->site)
-        sites_write_backtrace(call->site);
+        callers_write_backtrace(call->site);
 }
 
 void call_return(struct call *call, struct trace_bytes sample)

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "preload/core/budget.h"
+#include "preload/core/callers.h"
 #include "preload/core/calls.h"
 #include "preload/core/isolation.h"
 #include "preload/core/settings.h"
 #include "preload/core/sites.h"
 #include "preload/opencl/calls/hooks.h"
-#include "preload/opencl/driver.h"
+#include "preload/opencl/extension.h"
 #include "preload/process/session.h"
 
 // Keep this within 80 bytes. GCC clears a larger one with a string instruction that is slow to
 // start.
 struct call {
-    const cl_icd_dispatch *next;
+    union {
+        const cl_icd_dispatch *next;
+        const struct extension *extension; // where the function is an extension's
+    };
     const void *site;
     enum trace_function function;
     cl_int status;
@@ -40,7 +44,7 @@ call_enter(struct call *call, enum trace_function function, const void *site,
     if (!is_quick || __builtin_expect(settings.isolates_all_calls, 0))
         isolation_set(true);
     if (recorder_is_on() && !sites_is_ready(site))
-        site = sites_behind(site);
+        site = callers_find_site(site);
     *call =
         (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }

@@ -48,6 +48,8 @@ struct hooks {
     HOOK(host_access_queued, void);
     // The program has made a memory object with CL_MEM_USE_HOST_PTR.
     HOOK(host_memory_shared, void);
+    // Before the driver frees shared virtual memory, or unified shared memory, at once.
+    HOOK(svm_freed, const void *pointer);
 
     // Before the driver gets one of the first EARLY_LAUNCHES recorded launches of a kernel.
     HOOK(early_launch, struct launch *launch);
@@ -77,7 +79,7 @@ struct hooks {
     void (*take_event)(const struct call *call, cl_command_queue queue, cl_event event,
                        bool is_own);
 
-    // Record the binary or the SPIR-V of each program whose source is not known.
+    // Record the binary of each program whose source is not known, even if it cannot be analyzed.
     bool keeps_binaries;
 };
 

@@ -2,8 +2,10 @@
 #include "preload/opencl/calls/kernels.h"
 
 #include "preload/core/peek.h"
+#include "preload/opencl/calls/svm.h"
 #include "preload/opencl/driver.h"
 #include "preload/opencl/sources/signature.h"
+#include "preload/opencl/sources/sycl_names.h"
 #include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
@@ -16,6 +18,16 @@ static struct trace_list value_of(const struct argument *argument)
                                has_bytes ? (uint32_t)WORDS_FOR(argument->size) : 0};
 }
 
+static void describe_arguments(const void *kernel, const struct argument *arguments, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (arguments[i].kind != TRACE_argument_unset)
+            EMIT(argument, .function = TRACE_FUNCTION_none, .kernel = WORD(kernel), .index = i,
+                 .kind = arguments[i].kind, .size = arguments[i].size,
+                 .value = value_of(&arguments[i]));
+    }
+}
+
 static void describe(struct object *object, bool restated)
 {
     const struct kernel *kernel = (const struct kernel *)object;
@@ -25,13 +37,10 @@ static void describe(struct object *object, bool restated)
          .build = kernel->build ? kernel->build->number : 0,
          .argument_count = kernel->argument_count,
          .original = restated ? 0 : WORD(kernel->original));
-    for (uint32_t i = 0; restated && i < kernel->argument_count; i++) {
-        const struct argument *argument = &kernel->arguments[i];
-        if (argument->kind != TRACE_argument_unset)
-            EMIT(argument, .function = TRACE_FUNCTION_none, .kernel = WORD(object->handle),
-                 .index = i, .kind = argument->kind, .size = argument->size,
-                 .value = value_of(argument));
-    }
+    if (kernel->symbol)
+        EMIT(signature, .kernel = WORD(object->handle), .symbol = kernel->symbol);
+    if (restated)
+        describe_arguments(object->handle, kernel->arguments, kernel->argument_count);
 }
 
 static void clear(struct object *object)
@@ -40,6 +49,7 @@ static void clear(struct object *object)
     for (uint32_t i = 0; i < kernel->argument_count; i++)
         free(kernel->arguments[i].words);
     free(kernel->constants);
+    free(kernel->symbol);
     build_unref(kernel->build);
 }
 
@@ -129,16 +139,21 @@ static struct kernel *new_kernel(const struct call *call, cl_kernel handle)
     char *text = calloc(1, size + 1);
     if (text)
         DRIVER.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, text, NULL);
-    struct kernel_name *name = text ? kernel_name_intern(text) : NULL;
-    free(text);
-    if (!name || count > TRACE_MAX_ARGUMENTS)
-        return NULL;
-    struct kernel *kernel = registry_new(
-        &kernel_class, sizeof *kernel + count * sizeof *kernel->arguments, handle, call->site);
+    char *short_name = text ? sycl_names_shorten(text) : NULL;
+    struct kernel_name *name = text ? kernel_name_intern(short_name ? short_name : text) : NULL;
+    struct kernel *kernel =
+        name && count <= TRACE_MAX_ARGUMENTS
+            ? registry_new(&kernel_class, sizeof *kernel + count * sizeof *kernel->arguments,
+                           handle, call->site)
+            : NULL;
     if (kernel) {
         kernel->name = name;
+        kernel->symbol = short_name ? text : NULL;
         kernel->argument_count = count;
     }
+    if (!kernel || !short_name)
+        free(text);
+    free(short_name);
     return kernel;
 }
 
@@ -245,18 +260,33 @@ static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes
            word == argument->words[0];
 }
 
+typedef uint64_t argument_words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
+
+__attribute__((always_inline)) static inline struct argument
+read_bytes(argument_words words, size_t size, const void *bytes)
+{
+    struct argument value = {.kind = TRACE_argument_null, .size = size, .words = words};
+    if (bytes) {
+        bool is_read = size <= sizeof(argument_words) && peek(words, bytes, size).size;
+        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
+    }
+    return value;
+}
+
+#define POINTER_ARGUMENT(pointer)                            \
+    (&(struct argument){.kind = TRACE_argument_svm,          \
+                        .size = sizeof(uint64_t),            \
+                        .words = &(uint64_t){WORD(pointer)}, \
+                        .serial = svm_changes})
+
 __attribute__((always_inline)) static inline void
 set_bytes(struct call *call, cl_kernel kernel, cl_uint index, size_t size, const void *bytes)
 {
-    uint64_t words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
-    struct argument value = {.kind = TRACE_argument_null, .size = size, .words = words};
-    if (bytes) {
-        bool is_read = size <= sizeof words && peek(words, bytes, size).size;
-        value.kind = is_read ? TRACE_argument_bytes : TRACE_argument_unknown;
-        if (is_read && size == sizeof(cl_mem)) {
-            value.epoch = lookup_cache_epoch;
-            value.serial = WORD(lookup_cached(words[0], find_serial));
-        }
+    argument_words words;
+    struct argument value = read_bytes(words, size, bytes);
+    if (value.kind == TRACE_argument_bytes && size == sizeof(cl_mem)) {
+        value.epoch = lookup_cache_epoch;
+        value.serial = WORD(lookup_cached(words[0], find_serial));
     }
     set_argument(call, kernel, index, &value);
 }
@@ -271,16 +301,55 @@ cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_inde
     return call->status;
 }
 
-cl_int wrap_clSetKernelArgSVMPointer(struct call *call, cl_kernel kernel, cl_uint arg_index,
-                                     const void *arg_value)
+#define DEFINE_SET_POINTER(name)                                               \
+    cl_int wrap_##name(struct call *call, cl_kernel kernel, cl_uint arg_index, \
+                       const void *arg_value)                                  \
+    {                                                                          \
+        set_argument(call, kernel, arg_index, POINTER_ARGUMENT(arg_value));    \
+        if (forward_##name(call, kernel, arg_index, arg_value) != CL_SUCCESS)  \
+            forget(kernel, arg_index, arg_index);                              \
+        return call->status;                                                   \
+    }
+DEFINE_SET_POINTER(clSetKernelArgSVMPointer)
+DEFINE_SET_POINTER(clSetKernelArgMemPointerINTEL)
+
+bool kernels_save_arguments(cl_kernel handle, struct saved_arguments *saved)
 {
-    uint64_t word = WORD(arg_value);
-    // The address may lie in another allocation by now, so it is recorded each time.
-    forget(kernel, arg_index, arg_index);
-    set_argument(
-        call, kernel, arg_index,
-        &(struct argument){.kind = TRACE_argument_svm, .size = sizeof word, .words = &word});
-    if (forward_clSetKernelArgSVMPointer(call, kernel, arg_index, arg_value) != CL_SUCCESS)
-        forget(kernel, arg_index, arg_index);
-    return call->status;
+    struct kernel *kernel = kernels_lock(handle);
+    if (!kernel)
+        return false;
+    struct argument *items = calloc(kernel->argument_count + 1, sizeof *items);
+    *saved =
+        (struct saved_arguments){handle, kernel->name, items ? kernel->argument_count : 0, items};
+    for (uint32_t i = 0; i < saved->count; i++)
+        store(&items[i], &kernel->arguments[i]);
+    registry_unlock(&kernel->object);
+    return items != NULL;
+}
+
+void saved_arguments_clear(struct saved_arguments *saved)
+{
+    for (uint32_t i = 0; i < saved->count; i++)
+        free(saved->items[i].words);
+    free(saved->items);
+}
+
+void saved_arguments_set_bytes(struct saved_arguments *saved, cl_uint index, size_t size,
+                               const void *bytes)
+{
+    argument_words words;
+    struct argument value = read_bytes(words, size, bytes);
+    if (index < saved->count)
+        store(&saved->items[index], &value);
+}
+
+void saved_arguments_set_pointer(struct saved_arguments *saved, cl_uint index, const void *pointer)
+{
+    if (index < saved->count)
+        store(&saved->items[index], POINTER_ARGUMENT(pointer));
+}
+
+void saved_arguments_describe(const struct saved_arguments *saved)
+{
+    describe_arguments(saved->kernel, saved->items, saved->count);
 }

@@ -11,13 +11,15 @@ struct argument {
     uint32_t capacity; // of `words`
     size_t size;
     uint64_t *words;
-    uint64_t serial; // of the live object whose handle the bytes are, or 0
-    uint64_t epoch;  // `lookup_cache_epoch` when `serial` was looked up
+    // Of the live object whose handle the bytes are, or 0. For an address, `svm_changes`.
+    uint64_t serial;
+    uint64_t epoch; // `lookup_cache_epoch` when `serial` was looked up
 };
 
 struct kernel {
     struct object object;
     struct kernel_name *name;
+    char *symbol; // the driver's name for it, where that is not `name`; else NULL
     struct build *build;
     cl_program program;
     cl_kernel original; // of a clone
@@ -55,3 +57,23 @@ bool kernels_has_constant(struct kernel *kernel, uint32_t index);
 // Marks all arguments as unknown, after a call that the shim does not follow may have set them.
 // Does nothing if the handle is not a kernel's.
 void kernels_forget_arguments(const void *handle);
+
+// A kernel's arguments as they were at one time. All zeros has none.
+struct saved_arguments {
+    cl_kernel kernel;
+    struct kernel_name *name;
+    uint32_t count;
+    struct argument *items;
+};
+
+// False where the kernel is not known, or memory has run out.
+bool kernels_save_arguments(cl_kernel handle, struct saved_arguments *saved);
+void saved_arguments_clear(struct saved_arguments *saved);
+
+// These change one of them, as clSetKernelArg and clSetKernelArgSVMPointer would.
+void saved_arguments_set_bytes(struct saved_arguments *saved, cl_uint index, size_t size,
+                               const void *bytes);
+void saved_arguments_set_pointer(struct saved_arguments *saved, cl_uint index, const void *pointer);
+
+// Writes an `argument` event, of no call, for each that is set.
+void saved_arguments_describe(const struct saved_arguments *saved);

@@ -15,8 +15,8 @@ static void describe(struct object *object, bool restated)
     struct memory *memory = (struct memory *)object;
     EMIT(memory, .function = memory->function, OBJECT_FIELDS(object, restated),
          .kind = memory->kind, .foreign = memory->foreign, .number = memory->number,
-         .origin = memory->origin, .size = memory->size, .flags = memory->flags & TRACE_OPENCL_BITS,
-         .host = WORD(memory->host),
+         .origin = memory->origin, .size = memory->size,
+         .flags = (memory->flags & TRACE_OPENCL_BITS) | memory->usm, .host = WORD(memory->host),
          .image = {memory->image, memory->kind == TRACE_memory_image ? IMAGE_WORDS : 0},
          .sample = memory->first_bytes);
     memory->first_bytes = (struct trace_bytes){0};

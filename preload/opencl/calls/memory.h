@@ -1,4 +1,4 @@
-// Memory objects: buffers, sub-buffers, images, pipes and shared virtual memory.
+// Memory objects: buffers, sub-buffers, images, pipes, and memory that is known by its address.
 #pragma once
 
 #include "preload/opencl/calls/objects.h"
@@ -14,6 +14,14 @@ enum {
     IMAGE_WORDS
 };
 
+// What the shim's own commands use on memory that is known by its address. Shared virtual memory
+// and unified shared memory each have such functions.
+struct pointer_functions {
+    cl_int (*copy)(cl_command_queue queue, cl_bool blocking, void *target, const void *source,
+                   size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event);
+    cl_int (*set_argument)(cl_kernel kernel, cl_uint index, const void *pointer);
+};
+
 struct memory {
     struct object object;
     enum trace_memory_kind kind;
@@ -22,8 +30,10 @@ struct memory {
     uint64_t number; // shared by all objects that are views of the same bytes
     size_t origin, size;
     cl_mem_flags flags; // with those inherited
+    uint64_t usm;       // one bit of TRACE_MEMORY_USM, or 0
     const void *host;
     size_t image[IMAGE_WORDS];
+    struct pointer_functions functions;
     // Only while the creation is being described.
     struct trace_bytes first_bytes;
     enum trace_function function; // where the event also stands for the call

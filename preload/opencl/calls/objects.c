@@ -72,6 +72,7 @@ DEFINE_COUNTING(Program, cl_program, program, TRACE_object_program)
 DEFINE_COUNTING(Kernel, cl_kernel, kernel, TRACE_object_kernel)
 DEFINE_COUNTING(Event, cl_event, event, TRACE_object_event)
 DEFINE_COUNTING(Sampler, cl_sampler, sampler, TRACE_object_sampler)
+DEFINE_COUNTING(CommandBufferKHR, cl_command_buffer_khr, command_buffer, TRACE_object_list)
 
 void objects_note_lent(const struct call *call, size_t size, const void *value)
 {

@@ -6,7 +6,10 @@
 #include "preload/opencl/sources/binaries.h"
 #include "preload/opencl/sources/headers.h"
 #include "preload/opencl/wrappers.h"
+#include "tracepoints/code_formats.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +17,9 @@ struct program {
     struct object object;
     enum trace_origin_kind origin;
     char *source;
-    void *binary; // or SPIR-V; kept only under `hooks.keeps_binaries`
+    void *binary; // or SPIR-V; see keep_binary()
     size_t binary_size;
+    char *constants; // the specialization constants that are set, as the trace has them; or NULL
     struct build *build;
     struct build *ancestor; // the texts that its binaries came from, or NULL
 };
@@ -32,6 +36,7 @@ static void clear(struct object *object)
     struct program *program = (struct program *)object;
     free(program->source);
     free(program->binary);
+    free(program->constants);
     build_unref(program->build);
     build_unref(program->ancestor);
 }
@@ -93,10 +98,15 @@ cl_program wrap_clCreateProgramWithSource(struct call *call, cl_context context,
 
 static void keep_binary(cl_program handle, const void *bytes, size_t size)
 {
-    struct program *program = hooks.keeps_binaries ? lock_program(handle) : NULL;
+    struct program *program = lock_program(handle);
     if (!program)
         return;
-    if ((program->binary = malloc(size)))
+    // Some drivers take SPIR-V as a binary too.
+    if (trace_is_spirv(bytes, size))
+        program->origin = TRACE_origin_il;
+    bool is_wanted =
+        hooks.keeps_binaries || program->origin == TRACE_origin_il || trace_is_ptx(bytes, size);
+    if (is_wanted && (program->binary = malloc(size)))
         memcpy(program->binary, bytes, program->binary_size = size);
     registry_unlock(&program->object);
 }
@@ -154,13 +164,50 @@ cl_int wrap_clGetProgramInfo(struct call *call, cl_program program, cl_program_i
     return call->status;
 }
 
-cl_program wrap_clCreateProgramWithIL(struct call *call, cl_context context, const void *il,
-                                      size_t length, cl_int *errcode_ret)
+#define DEFINE_FROM_IL(name)                                                                     \
+    cl_program wrap_##name(struct call *call, cl_context context, const void *il, size_t length, \
+                           cl_int *errcode_ret)                                                  \
+    {                                                                                            \
+        cl_program program = record_##name(call, context, il, length, errcode_ret);              \
+        add(call, program, TRACE_origin_il, NULL, NULL);                                         \
+        keep_binary(program, il, length);                                                        \
+        return program;                                                                          \
+    }
+DEFINE_FROM_IL(clCreateProgramWithIL)
+DEFINE_FROM_IL(clCreateProgramWithILKHR)
+
+// The text has "ID:iBITS:VALUE " for each constant, and a new value takes the old one's place.
+static bool set_constant(struct program *program, cl_uint id, size_t size, const void *bytes)
 {
-    cl_program program = record_clCreateProgramWithIL(call, context, il, length, errcode_ret);
-    add(call, program, TRACE_origin_il, NULL, NULL);
-    keep_binary(program, il, length);
-    return program;
+    uint64_t value = 0;
+    char key[16], *text;
+    if (size > sizeof value)
+        return false;
+    memcpy(&value, bytes, size);
+    int key_length = snprintf(key, sizeof key, "%u:", id);
+    const char *all = program->constants ? program->constants : "", *old = all;
+    while (*old && strncmp(old, key, (size_t)key_length) != 0)
+        old = strchr(old, ' ') + 1;
+    if (asprintf(&text, "%.*s%s%si%zu:%" PRIu64 " ", (int)(old - all), all,
+                 *old ? strchr(old, ' ') + 1 : "", key, 8 * size, value) < 0)
+        return false;
+    free(program->constants);
+    program->constants = text;
+    return true;
+}
+
+cl_int wrap_clSetProgramSpecializationConstant(struct call *call, cl_program program,
+                                               cl_uint spec_id, size_t spec_size,
+                                               const void *spec_value)
+{
+    record_clSetProgramSpecializationConstant(call, program, spec_id, spec_size, spec_value);
+    struct program *known = call->status == CL_SUCCESS ? lock_program(program) : NULL;
+    if (!known)
+        return call->status;
+    if (!spec_value || !set_constant(known, spec_id, spec_size, spec_value))
+        known->origin = TRACE_origin_unknown;
+    registry_unlock(&known->object);
+    return CL_SUCCESS;
 }
 
 cl_program wrap_clCreateProgramWithBuiltInKernels(struct call *call, cl_context context,
@@ -254,13 +301,16 @@ static bool add_source_of(struct build *build, cl_program handle, enum trace_tex
     if (!program)
         return false;
     if (build && role == TRACE_text_source)
-        build->origin = program->ancestor ? TRACE_origin_source : program->origin;
+        build->origin = program->ancestor ? program->ancestor->origin : program->origin;
     if (program->ancestor && role == TRACE_text_source)
         build_add_units(build, program->ancestor);
     if (program->source && name)
         build_add_text(build, role, name, program->source);
     if (program->binary && role == TRACE_text_source)
         build_add_binary(build, program->binary, program->binary_size);
+    if (program->binary && role == TRACE_text_source && program->origin == TRACE_origin_il)
+        build_add_text(build, TRACE_text_constants, "",
+                       program->constants ? program->constants : "");
     bool has_source = program->source || program->binary;
     registry_unlock(&program->object);
     return has_source;
@@ -299,8 +349,7 @@ static void begin_build(const struct call *call, struct request *request)
     }
     // The trace gives a kernel one build for all its devices. If another device keeps an earlier
     // build from other texts, no one source is right for the kernel.
-    if (keeps_earlier && build->origin == TRACE_origin_source &&
-        differs_from_latest(request->program, build))
+    if (keeps_earlier && build_has_code(build) && differs_from_latest(request->program, build))
         build->origin = TRACE_origin_unknown;
     build_describe(build);
     request->previous = exchange_build(request->program, build_ref(build));

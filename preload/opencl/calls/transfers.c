@@ -9,8 +9,6 @@
 
 typedef uint64_t sample_words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
 
-enum { SHAPE_WORDS = 13 }; // the region, then each end's origin and pitches
-
 static void write_end(size_t *words, const struct transfer_end *end)
 {
     if (end->origin)
@@ -28,6 +26,20 @@ static struct trace_list write_shape(size_t words[SHAPE_WORDS], const struct tra
     write_end(words + 3, &transfer->source);
     write_end(words + 8, &transfer->target);
     return (struct trace_list){words, SHAPE_WORDS};
+}
+
+struct trace_transfer transfers_describe(const struct transfer *transfer, size_t shape[SHAPE_WORDS])
+{
+    const struct command *command = &transfer->command;
+    return (struct trace_transfer){COMMAND_FIELDS(command),
+                                   .kind = transfer->kind,
+                                   .blocking = command->blocking,
+                                   .source = WORD(transfer->source.memory),
+                                   .source_offset = transfer->source.offset,
+                                   .target = WORD(transfer->target.memory),
+                                   .target_offset = transfer->target.offset,
+                                   .size = transfer->size,
+                                   .shape = write_shape(shape, transfer)};
 }
 
 static bool find_end(const struct transfer_end *end, struct memory *memory)
@@ -75,11 +87,11 @@ static void begin(struct transfer *transfer, uint64_t *words)
 
     size_t shape[SHAPE_WORDS];
     struct command *command = &transfer->command;
-    EMIT_CALL(command->call, transfer, COMMAND_FIELDS(command), .kind = transfer->kind,
-              .blocking = command->blocking, .source = WORD(transfer->source.memory),
-              .source_offset = transfer->source.offset, .target = WORD(transfer->target.memory),
-              .target_offset = transfer->target.offset, .size = transfer->size,
-              .shape = write_shape(shape, transfer), .sample = sample);
+    struct trace_transfer fields = transfers_describe(transfer, shape);
+    fields.function = command->call->function;
+    fields.site = WORD(command->call->site);
+    fields.sample = sample;
+    EMIT_CALL_FIELDS(command->call, transfer, fields);
     if (transfer->kind == TRACE_transfer_read)
         command_begin(command, WRITES_NOTHING);
     else
@@ -143,8 +155,6 @@ cl_int wrap_clEnqueueCopyBuffer(struct call *call, cl_command_queue command_queu
              .source = {.memory = src_buffer, .offset = src_offset},
              .target = {.memory = dst_buffer, .offset = dst_offset});
 }
-
-enum { MAX_PATTERN = 128 }; // the driver refuses a longer one
 
 cl_int wrap_clEnqueueFillBuffer(struct call *call, cl_command_queue command_queue, cl_mem buffer,
                                 const void *pattern, size_t pattern_size, size_t offset,
@@ -274,32 +284,50 @@ cl_int wrap_clEnqueueCopyBufferToImage(struct call *call, cl_command_queue comma
              .target = {.memory = dst_image, .origin = dst_origin});
 }
 
-static enum trace_transfer_kind kind_of_svm_copy(const void *target, const void *source)
+static bool is_on_device(const void *pointer)
 {
     struct memory memory;
-    bool to_device = svm_find(target, &memory), from_device = svm_find(source, &memory);
+    return svm_find(pointer, &memory) && memory.usm != TRACE_MEMORY_USM_HOST;
+}
+
+static enum trace_transfer_kind kind_of_svm_copy(const void *target, const void *source)
+{
+    bool to_device = is_on_device(target), from_device = is_on_device(source);
     if (to_device == from_device)
         return TRACE_transfer_copy;
     return to_device ? TRACE_transfer_write : TRACE_transfer_read;
 }
 
-cl_int wrap_clEnqueueSVMMemcpy(struct call *call, cl_command_queue command_queue,
-                               cl_bool blocking_copy, void *dst_ptr, const void *src_ptr,
-                               size_t size, ENQUEUE_PARAMETERS)
-{
-    TRANSFER(forward_clEnqueueSVMMemcpy(call, command_queue, blocking_copy, dst_ptr, src_ptr, size,
-                                        ENQUEUE_ARGUMENTS),
-             blocking_copy, .kind = kind_of_svm_copy(dst_ptr, src_ptr), .size = size,
-             .source = {.offset = WORD(src_ptr)}, .target = {.offset = WORD(dst_ptr)});
-}
+#define DEFINE_SVM_COPY(name, blocking)                                                     \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, cl_bool blocking, \
+                       void *dst_ptr, const void *src_ptr, size_t size, ENQUEUE_PARAMETERS) \
+    {                                                                                       \
+        TRANSFER(forward_##name(call, command_queue, blocking, dst_ptr, src_ptr, size,      \
+                                ENQUEUE_ARGUMENTS),                                         \
+                 blocking, .kind = kind_of_svm_copy(dst_ptr, src_ptr), .size = size,        \
+                 .source = {.offset = WORD(src_ptr)}, .target = {.offset = WORD(dst_ptr)}); \
+    }
+DEFINE_SVM_COPY(clEnqueueSVMMemcpy, blocking_copy)
+DEFINE_SVM_COPY(clEnqueueMemcpyINTEL, blocking)
 
-cl_int wrap_clEnqueueSVMMemFill(struct call *call, cl_command_queue command_queue, void *svm_ptr,
-                                const void *pattern, size_t pattern_size, size_t size,
-                                ENQUEUE_PARAMETERS)
+#define DEFINE_SVM_FILL(name, pointer)                                                            \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, void *pointer,          \
+                       const void *pattern, size_t pattern_size, size_t size, ENQUEUE_PARAMETERS) \
+    {                                                                                             \
+        TRANSFER(forward_##name(call, command_queue, pointer, pattern, pattern_size, size,        \
+                                ENQUEUE_ARGUMENTS),                                               \
+                 CL_FALSE, .kind = TRACE_transfer_fill, .size = size, .pattern = pattern,         \
+                 .pattern_size = pattern_size <= MAX_PATTERN ? pattern_size : 0,                  \
+                 .target = {.offset = WORD(pointer)});                                            \
+    }
+DEFINE_SVM_FILL(clEnqueueSVMMemFill, svm_ptr)
+DEFINE_SVM_FILL(clEnqueueMemFillINTEL, dst_ptr)
+
+cl_int wrap_clEnqueueMemsetINTEL(struct call *call, cl_command_queue command_queue, void *dst_ptr,
+                                 cl_int value, size_t size, ENQUEUE_PARAMETERS)
 {
-    TRANSFER(forward_clEnqueueSVMMemFill(call, command_queue, svm_ptr, pattern, pattern_size, size,
-                                         ENQUEUE_ARGUMENTS),
-             CL_FALSE, .kind = TRACE_transfer_fill, .size = size, .pattern = pattern,
-             .pattern_size = pattern_size <= MAX_PATTERN ? pattern_size : 0,
-             .target = {.offset = WORD(svm_ptr)});
+    TRANSFER(
+        forward_clEnqueueMemsetINTEL(call, command_queue, dst_ptr, value, size, ENQUEUE_ARGUMENTS),
+        CL_FALSE, .kind = TRACE_transfer_fill, .size = size, .pattern = &(uint8_t){(uint8_t)value},
+        .pattern_size = 1, .target = {.offset = WORD(dst_ptr)});
 }

@@ -23,3 +23,12 @@ struct transfer {
 
     struct host_transfer host; // the first contiguous bytes on the host's side
 };
+
+enum {
+    SHAPE_WORDS = 13,  // the region, then each end's origin and pitches
+    MAX_PATTERN = 128, // the driver refuses a longer one
+};
+
+// The fields of the transfer's event, without its call and its sample. They point into `shape`.
+struct trace_transfer transfers_describe(const struct transfer *transfer,
+                                         size_t shape[SHAPE_WORDS]);

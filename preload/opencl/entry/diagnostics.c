@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_PARAMETERS = 16, MAX_PLATFORMS = 64 };
+enum { MAX_PARAMETERS = 17, MAX_PLATFORMS = 64 };
 
 static const struct signature {
     const char *name;

@@ -16,7 +16,7 @@ static const struct slot {
     size_t offset;
 } slots[] = {
 #define SLOT(name, ...) {#name, offsetof(cl_icd_dispatch, name)},
-    OPENCL_FUNCTIONS(SLOT, )};
+    OPENCL_SLOTS(SLOT, )};
 
 // A driver's table may end with the last function of its version.
 static size_t table_size(const char *version)

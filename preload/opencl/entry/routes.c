@@ -21,7 +21,7 @@ static const struct slot {
     size_t offset;
 } slots[] = {
 #define SLOT(name, ...) {#name, offsetof(cl_icd_dispatch, name)},
-    OPENCL_FUNCTIONS(SLOT, )};
+    OPENCL_SLOTS(SLOT, )};
 
 static void **entry(const cl_icd_dispatch *table, const struct slot *slot)
 {

@@ -6,6 +6,7 @@
 #include "preload/core/settings.h"
 #include "preload/opencl/guard/aliases.h"
 #include "preload/opencl/guard/queries.h"
+#include "preload/opencl/guard/svm_zones.h"
 #include "preload/opencl/guard/zone_checker.h"
 #include "preload/opencl/sampling/launch_plan.h"
 
@@ -72,8 +73,10 @@ static bool add_check(struct launch_checks *checks, struct chain *chain,
                       const struct memory_argument *argument)
 {
     struct check check = {.argument = argument->index};
-    if (argument->is_unreadable || !zones_find((cl_mem)argument->handle, &check.view) ||
-        check.view.is_image)
+    bool is_padded = argument->memory.kind == TRACE_memory_svm
+                         ? svm_zones_find(&argument->memory, argument->handle, &check.view)
+                         : zones_find((cl_mem)argument->handle, &check.view);
+    if (argument->is_unreadable || !is_padded || check.view.is_image)
         return false;
     for (size_t i = 0; i < checks->count; i++) {
         if (checks->buffers[i].view.padded == check.view.padded)
@@ -133,6 +136,7 @@ void guard_attach(void)
     launch_plan_add_feature(&feature);
     zone_checker_attach();
     zones_attach();
+    svm_zones_attach();
     aliases_attach();
     queries_attach();
 }

@@ -151,8 +151,9 @@ static bool run(const struct zone_checker *checker, struct chain *chain,
 #define SET(index, value) \
     (DRIVER.clSetKernelArg(kernel, index, sizeof(value), &(value)) == CL_SUCCESS)
     bool is_enqueued =
-        SET(0, view->padded) && SET(1, size) && SET(2, view->pattern) && SET(3, checker->results) &&
-        SET(4, slot) &&
+        (view->set_pointer ? view->set_pointer(kernel, 0, view->padded) == CL_SUCCESS
+                           : SET(0, view->padded)) &&
+        SET(1, size) && SET(2, view->pattern) && SET(3, checker->results) && SET(4, slot) &&
         CHAIN_ENQUEUE(chain, clEnqueueNDRangeKernel, kernel, 1, NULL, &group, &group);
 #undef SET
     DRIVER.clReleaseKernel(kernel);

@@ -19,12 +19,6 @@
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define PADDABLE (KERNEL_ACCESS | HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
-enum { PADDING = 2 * ZONE_BYTES };
-
-// Read as any floating-point type, these bytes are small and finite. Buffers differ in them, so
-// that a copy from one zone to another shows.
-enum { FIRST_PATTERN = 0x90, PATTERNS = 41 };
-
 struct entry {
     struct padded_view view;
     size_t references; // the program's, and one for each part
@@ -130,8 +124,7 @@ static cl_mem new_whole(cl_mem plain, cl_context context, cl_mem_flags flags, si
                         const void *host)
 {
     static atomic_uint made;
-    struct padded_view view = {
-        .context = context, .size = size, .pattern = (uint8_t)(FIRST_PATTERN + made++ % PATTERNS)};
+    struct padded_view view = {.context = context, .size = size, .pattern = zones_pattern(made++)};
     size_t property_bytes = 0;
     DRIVER.clGetMemObjectInfo(plain, CL_MEM_FLAGS, sizeof view.flags, &view.flags, NULL);
     DRIVER.clGetMemObjectInfo(plain, CL_MEM_PROPERTIES, 0, NULL, &property_bytes);

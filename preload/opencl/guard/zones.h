@@ -5,7 +5,15 @@
 #include "preload/opencl/calls/call.h"
 
 // A page, so that mapped pointers and sub-buffers are aligned as they would have been.
-enum { ZONE_BYTES = 4096 };
+enum { ZONE_BYTES = 4096, PADDING = 2 * ZONE_BYTES };
+
+// Read as any floating-point type, these bytes are small and finite. Buffers differ in them, so
+// that a copy from one zone to another shows.
+static inline uint8_t zones_pattern(uint64_t buffer)
+{
+    enum { FIRST_PATTERN = 0x90, PATTERNS = 41 };
+    return (uint8_t)(FIRST_PATTERN + buffer % PATTERNS);
+}
 
 // A handle of the program's that leads into a padded buffer. It is either the *whole*, which the
 // program got in place of the buffer that it asked for, or a *part*: a sub-buffer or an image that
@@ -14,6 +22,8 @@ struct padded_view {
     cl_mem handle;
     cl_mem whole;  // equals `handle`, unless this is a part
     cl_mem padded; // a zone, the `size` bytes of the whole, and a zone
+    // Where `padded` is an address and no handle, the function that makes it a kernel's argument.
+    cl_int (*set_pointer)(cl_kernel kernel, cl_uint index, const void *pointer);
     size_t size, origin;
     uint8_t pattern; // of each byte of the zones
     bool is_image;

@@ -152,8 +152,9 @@ static bool read_whole(struct chain *chain, const struct memory_argument *argume
     cl_mem memory = (cl_mem)argument->handle;
     if (argument->memory.kind == TRACE_memory_svm) {
         chain_prepare(chain, true);
-        return chain_extend(chain, DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, argument->handle,
-                                                             size, CHAIN_LINK(chain)));
+        return chain_extend(chain,
+                            argument->memory.functions.copy(queue, CL_FALSE, to, argument->handle,
+                                                            size, CHAIN_LINK(chain)));
     }
     if (argument->memory.flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))
         return read_through_copy(chain, argument, size, to);

@@ -9,7 +9,7 @@
 
 // An argument of the launch that is a live memory object of the queue's context.
 struct memory_argument {
-    uint32_t index;
+    uint32_t index;     // or the TRACE_MEMBER_PLACE() of a pointer within a struct
     const void *handle; // or an address in shared virtual memory
     size_t bytes;       // from there to the object's end
     struct memory memory;

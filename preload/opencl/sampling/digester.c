@@ -149,7 +149,7 @@ static bool launch(struct digester *digester, struct chain *chain, cl_kernel ker
     cl_ulong size = argument->bytes;
     size_t local = digester->program->shape->group, global = groups * local;
     cl_int status = argument->memory.kind == TRACE_memory_svm
-                        ? DRIVER.clSetKernelArgSVMPointer(kernel, 0, argument->handle)
+                        ? argument->memory.functions.set_argument(kernel, 0, argument->handle)
                         : DRIVER.clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument->handle);
     return status == CL_SUCCESS &&
            DRIVER.clSetKernelArg(kernel, 1, sizeof size, &size) == CL_SUCCESS &&

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_FEATURES = 8 };
+enum { MAX_FEATURES = 8, MAX_MEMBERS = 64 };
 
 static const struct launch_feature *features[MAX_FEATURES];
 static unsigned feature_count;
@@ -26,11 +26,29 @@ struct plan {
     const struct writers *writers;
     _Atomic uint64_t *position;
     bool has_unseen_writes; // the kernel may write a buffer that gets no sample
+    size_t member_count;
 };
 
 static bool samples_every_launch(void)
 {
     return settings.sample == SAMPLE_ALL || settings.sample == SAMPLE_FULL;
+}
+
+// Lists the words of a value that point into shared virtual memory.
+static void list_members(struct plan *plan, const struct argument *argument, uint32_t index)
+{
+    struct chain *chain = &plan->chain;
+    for (size_t i = 0; i < argument->size / sizeof(uint64_t) && plan->member_count < MAX_MEMBERS;
+         i++) {
+        const void *pointer = (const void *)argument->words[i];
+        if (!svm_holds(pointer))
+            continue;
+        plan->member_count++;
+        chain->arguments[chain->argument_count++] =
+            (struct memory_argument){.index = TRACE_MEMBER_PLACE(index, i * sizeof(uint64_t)),
+                                     .handle = pointer,
+                                     .memory.kind = TRACE_memory_svm};
+    }
 }
 
 // Lists the arguments that may be memory. The shim knows no types, so that is any whose bytes are
@@ -41,7 +59,7 @@ static void list_candidates(struct plan *plan)
     struct kernel *kernel = kernels_lock(chain->kernel);
     if (!kernel)
         return;
-    chain->arguments = malloc((kernel->argument_count + 1) * sizeof *chain->arguments);
+    chain->arguments = malloc((kernel->argument_count + MAX_MEMBERS) * sizeof *chain->arguments);
     for (uint32_t i = 0; chain->arguments && i < kernel->argument_count; i++) {
         const struct argument *argument = &kernel->arguments[i];
         bool is_svm = argument->kind == TRACE_argument_svm;
@@ -53,6 +71,8 @@ static void list_candidates(struct plan *plan)
                 .is_constant = samples_every_launch() && kernels_has_constant(kernel, i),
                 .memory.kind = is_svm ? TRACE_memory_svm : TRACE_memory_buffer,
                 .memory.object.serial = argument->serial};
+        else if (argument->kind == TRACE_argument_bytes)
+            list_members(plan, argument, i);
     }
     registry_unlock(&kernel->object);
 }
@@ -139,16 +159,21 @@ static bool make_plan(struct plan *plan)
     list_candidates(plan);
     size_t candidates = chain->argument_count;
     struct sampling *sampling = chain->sampling =
-        chain->arguments ? calloc(1, sizeof *sampling + candidates * sizeof *sampling->samples)
-                         : NULL;
+        chain->arguments
+            ? calloc(1, sizeof *sampling + candidates * (sizeof *sampling->samples +
+                                                         sizeof *sampling->allocations))
+            : NULL;
     if (!sampling)
         return false;
+    sampling->allocations = (const void **)(sampling->samples + candidates);
     chain->argument_count = 0;
     for (size_t i = 0; i < candidates; i++) {
         if (!resolve(&chain->arguments[i], plan))
             continue;
         struct memory_argument *argument = &chain->arguments[chain->argument_count++];
         *argument = chain->arguments[i];
+        if (argument->memory.kind == TRACE_memory_svm)
+            sampling->allocations[sampling->allocation_count++] = argument->memory.host;
         if (plan->takes_samples &&
             plan_sample(&sampling->samples[sampling->count], argument, chain))
             sampling->count++;
@@ -168,7 +193,7 @@ static bool make_plan(struct plan *plan)
         mark_constants(chain);
     sampling->shares_event = samples_every_launch() && chain->in_order &&
                              chain->number > ALWAYS_SAMPLED && !sampling->has_features &&
-                             !command_is_linked(chain->command);
+                             !plan->member_count && !command_is_linked(chain->command);
     sampler_plan(plan->sampler, sampling, plan->other_completions);
     plan->has_unseen_writes |= sampling->count < chain->argument_count;
     return sampling_has_work(sampling);

@@ -267,8 +267,8 @@ static cl_int enqueue_read(const struct chain *chain, const struct argument_samp
     cl_command_queue queue = chain->command->queue;
     cl_mem memory = (cl_mem)sample->handle;
     if (sample->argument->memory.kind == TRACE_memory_svm)
-        return DRIVER.clEnqueueSVMMemcpy(queue, CL_FALSE, to, sample->handle, sample->bytes,
-                                         CHAIN_LINK(chain));
+        return sample->argument->memory.functions.copy(queue, CL_FALSE, to, sample->handle,
+                                                       sample->bytes, CHAIN_LINK(chain));
     if (sample->argument->memory.kind == TRACE_memory_image)
         return DRIVER.clEnqueueReadImage(queue, memory, CL_FALSE, (size_t[]){0, 0, 0},
                                          (size_t[]){sample->pixels, 1, 1}, 0, 0, to,
@@ -463,6 +463,42 @@ static void on_release(struct queue *queue)
         close_sampler(sampler);
 }
 
+// A new reference to an event that ends no earlier than a sampling of the allocation; or NULL.
+static cl_event find_user_of(const struct sampler *sampler, const void *allocation)
+{
+    bool is_used = false;
+    for (const struct sampling *sampling = sampler->oldest; sampling; sampling = sampling->next) {
+        for (size_t i = 0; i < sampling->allocation_count; i++)
+            is_used |= sampling->allocations[i] == allocation;
+        if (is_used && sampling->last && status_of(sampling, &(uint64_t){0}) > CL_COMPLETE) {
+            DRIVER.clRetainEvent(sampling->last);
+            return sampling->last;
+        }
+        is_used &= !sampling->last;
+    }
+    return NULL;
+}
+
+// A program may free what a running kernel was given and does not touch, such as a stale pointer in
+// a struct. The shim's commands do touch it, so this is the one place that waits for them.
+static void on_svm_freed(const void *allocation)
+{
+    while (in_flight) {
+        cl_event event = NULL;
+        lock_take(&list_lock);
+        for (struct sampler *sampler = samplers; sampler && !event; sampler = sampler->next) {
+            lock_take(&sampler->lock);
+            event = find_user_of(sampler, allocation);
+            lock_drop(&sampler->lock);
+        }
+        lock_drop(&list_lock);
+        if (!event)
+            return;
+        DRIVER.clWaitForEvents(1, &event);
+        DRIVER.clReleaseEvent(event);
+    }
+}
+
 void sampler_attach(void)
 {
     queue_slot = queues_reserve_slot();
@@ -472,4 +508,5 @@ void sampler_attach(void)
     HOOKS_ADD(queue_completed, on_completion);
     HOOKS_ADD(collect, sampler_collect);
     HOOKS_ADD(queue_released, on_release);
+    HOOKS_ADD(svm_freed, on_svm_freed);
 }

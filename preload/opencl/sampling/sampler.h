@@ -61,6 +61,8 @@ struct sampling {
     const struct writers *writers;
     struct pending_result *results;
     struct sampling *next;
+    const void **allocations; // of shared virtual memory, that its commands may touch
+    size_t allocation_count;
     size_t count;
     struct argument_sample samples[];
 };

@@ -40,7 +40,7 @@ static struct store_key key_of(cl_device_id device, const unsigned char *binary,
 
 void binaries_remember(cl_program program, const struct build *build, struct trace_list binaries)
 {
-    if (!build || build->origin != TRACE_origin_source || build->failed)
+    if (!build || !build_has_code(build) || build->failed)
         return;
     call_is_own = true;
     cl_device_id devices[MAX_DEVICES];

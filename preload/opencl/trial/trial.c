@@ -48,7 +48,7 @@ static void open_loader(void)
         exit(EXIT_FAILURE);
     }
 #define LOOK_UP(name, ...) loader.name = dlsym(library, #name);
-    OPENCL_FUNCTIONS(LOOK_UP, )
+    OPENCL_SLOTS(LOOK_UP, )
     if (!loader.clGetPlatformIDs) {
         fputs("libOpenCL.so.1 has no clGetPlatformIDs\n", stderr);
         exit(EXIT_FAILURE);

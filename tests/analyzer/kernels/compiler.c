@@ -69,9 +69,13 @@ static void headers_come_from_the_trace(void **state)
         {"/project/run/here.h", "#define HERE 2"},
         {"given/embedded.h", "#define EMBEDDED 4"},
     };
-    LdcUnit unit = {"#include \"here.h\"\n#include \"given/embedded.h\"\n#include <put.h>\n"
-                    "kernel void k(global char *p) { put(p); }",
-                    "-I ../include", "/project/run", headers, G_N_ELEMENTS(headers)};
+    LdcUnit unit = {.source =
+                        "#include \"here.h\"\n#include \"given/embedded.h\"\n#include <put.h>\n"
+                        "kernel void k(global char *p) { put(p); }",
+                    .options = "-I ../include",
+                    .directory = "/project/run",
+                    .headers = headers,
+                    .header_count = G_N_ELEMENTS(headers)};
     Launch *launch = launch_kernel(analyze_units(&unit, 1, &test_target, NULL), "k", 1, 1);
     LdcWitness witness;
     assert_int_equal(

@@ -10,5 +10,8 @@ typedef void LdcFrontEnd(json_object *request, const char *tool, json_object *re
 // Describes all kernels of a program. The tool is Clang.
 LdcFrontEnd ldc_opencl_c_describe;
 
+// The same for SPIR-V. The tool is llvm-spirv.
+LdcFrontEnd ldc_spirv_describe;
+
 // Describes one kernel.
 LdcFrontEnd ldc_ptx_describe;

@@ -13,6 +13,7 @@ static const struct {
     bool needs_tool;
 } front_ends[] = {
     {LDC_LANGUAGE_OPENCL_C, ldc_opencl_c_describe, true},
+    {LDC_LANGUAGE_SPIRV, ldc_spirv_describe, true},
     {LDC_LANGUAGE_PTX, ldc_ptx_describe, false},
 };
 
@@ -25,7 +26,7 @@ static void lower_limit(__rlimit_resource_t resource, rlim_t value)
     }
 }
 
-// Clang inherits the limits.
+// Clang and llvm-spirv inherit the limits.
 static void limit_resources(void)
 {
     lower_limit(RLIMIT_CORE, 0);

@@ -165,6 +165,7 @@ static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKerne
     keep_variables(kernel, variables);
     ldc_json_set_size(request, "file_count", module->code->files->len);
     ldc_json_set_flag(request, "ends_at_wait", wanted->ends_at_wait);
+    ldc_json_set_flag(request, "is_opencl", wanted->is_opencl);
     describe_parameters(request, kernel, wanted, is_typed);
     size_t length, count;
     const char *text = ldc_json_text(request, &length);
@@ -189,10 +190,12 @@ static const char *analyze(LdcCompiler *compiler, const Module *module, LdcKerne
     return reason || kernel->slice ? reason : "ldchecker-compile gave no valid answer";
 }
 
-LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCudaKernel *wanted)
+static LdcKernelCode *find_kernel(LdcCompiler *compiler, const Module *module,
+                                  const LdcCudaKernel *wanted)
 {
-    Module *module = find_module(compiler, wanted->image, wanted->architecture);
-    g_autoptr(GString) key = g_string_new(wanted->ends_at_wait ? "opening " : "");
+    g_autoptr(GString) key = g_string_new(wanted->ends_at_wait ? "opening "
+                                          : wanted->is_opencl  ? "opencl "
+                                                               : "");
     for (size_t i = 0; i < wanted->count; i++)
         g_string_append_printf(key, "%" G_GUINT64_FORMAT ",", wanted->sizes[i]);
     for (size_t i = 0; i < wanted->member_count; i++)
@@ -212,4 +215,29 @@ LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCud
     kernel->unanalyzed =
         module->ptx ? analyze(compiler, module, kernel, wanted, is_typed) : module->reason;
     return kernel;
+}
+
+LdcKernelCode *ldc_compiler_find_cuda_kernel(LdcCompiler *compiler, const LdcCudaKernel *wanted)
+{
+    return find_kernel(compiler, find_module(compiler, wanted->image, wanted->architecture),
+                       wanted);
+}
+
+LdcKernelCode *ldc_compiler_find_ptx_kernel(LdcCompiler *compiler, GBytes *binary, const char *name)
+{
+    const Module *module = find_module(compiler, binary, 0);
+    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) locals = g_array_new(false, false, sizeof(guint));
+    if (!module->ptx || !ldc_ptx_module_read_parameters(module->ptx, name, sizes, locals))
+        return NULL;
+    LdcKernelCode *kernel = find_kernel(
+        compiler, module,
+        &(LdcCudaKernel){
+            .symbol = name, (const uint64_t *)sizes->data, sizes->len, .is_opencl = true});
+    for (guint i = 0; i < locals->len; i++) {
+        LdcParameter *parameter = &kernel->parameters[g_array_index(locals, guint, i)];
+        parameter->kind = LDC_PARAMETER_LOCAL;
+        parameter->spelling = "local void*";
+    }
+    return kernel->unanalyzed ? NULL : kernel;
 }

@@ -75,7 +75,7 @@ static void add_file(LdcPtxModule *module, const char **at)
 {
     uint64_t number = g_ascii_strtoull(ldc_ptx_next_token(at).start, NULL, 10);
     LdcToken path = ldc_ptx_next_token(at);
-    if (number == 0 || number >= LDC_LIMIT_PTX_FILES || path.length < 2 || *path.start != '"')
+    if (number == 0 || number >= LDC_LIMIT_DEBUG_FILES || path.length < 2 || *path.start != '"')
         return;
     if (number >= module->files->len)
         g_ptr_array_set_size(module->files, (int)number + 1);
@@ -202,4 +202,29 @@ void ldc_ptx_module_read_shape(const LdcPtxModule *module, const char *symbol, u
     }
     if (!counts_clusters)
         memset(cluster, 0, 3 * sizeof *cluster);
+}
+
+bool ldc_ptx_module_read_parameters(const LdcPtxModule *module, const char *symbol, GArray *sizes,
+                                    GArray *locals)
+{
+    const char *at = g_hash_table_lookup(module->entries, symbol);
+    uint64_t *size = NULL;
+    for (LdcToken token;
+         at && (token = ldc_ptx_next_token(&at)).length && !strchr("){", *token.start);) {
+        if (token_is(token, ".param") && sizes->len < LDC_LIMIT_PARAMETERS) {
+            LdcToken type = ldc_ptx_next_token(&at);
+            if (token_is(type, ".align") && ldc_ptx_next_token(&at).length)
+                type = ldc_ptx_next_token(&at);
+            uint64_t bytes = type.length > 2 ? g_ascii_strtoull(type.start + 2, NULL, 10) / 8 : 0;
+            if (!bytes || bytes > sizeof(uint64_t))
+                return false;
+            g_array_append_val(sizes, bytes);
+            size = &g_array_index(sizes, uint64_t, sizes->len - 1);
+        } else if (size && *token.start == '[') {
+            *size = MIN(*size * (uint16_t)g_ascii_strtoull(at, NULL, 10), UINT16_MAX);
+        } else if (size && token_is(token, ".shared")) {
+            g_array_append_vals(locals, &(guint){sizes->len - 1}, 1);
+        }
+    }
+    return at;
 }

@@ -37,3 +37,8 @@ LdcToken ldc_ptx_next_token(const char **text);
 
 // Returns, by symbol, a GPtrArray of the names of each function's parameters.
 GHashTable *ldc_ptx_module_read_names(const LdcPtxModule *module);
+
+// Appends each parameter's size as uint64_t, and the index of each pointer to shared memory as
+// guint. False for a kernel that is not there, or that takes a texture, a surface or a sampler.
+bool ldc_ptx_module_read_parameters(const LdcPtxModule *module, const char *symbol, GArray *sizes,
+                                    GArray *locals);

@@ -29,7 +29,8 @@ static unsigned followed_lanes(const LdcLowering *lowering, LLVMValueRef value)
 static void lower_call(LdcLowering *lowering, LLVMValueRef call)
 {
     LdcCallee callee = ldc_ir_callee(call);
-    if (!*callee.name || g_str_equal(callee.name, LDC_IR_STOP)) {
+    if (!*callee.name || g_str_equal(callee.name, LDC_IR_STOP) ||
+        g_str_has_prefix(callee.name, LDC_IR_STOP ".")) {
         LDC_EMIT_0(lowering, LDC_BODY_STOP);
         return;
     }

@@ -1,11 +1,10 @@
 // Describes the kernels of a program in OpenCL C, and gives up on those that differ between
 // drivers.
 #include "analyzer/kernels/frontends/compile/frontends.h"
-#include "analyzer/kernels/frontends/compile/lowering/body.h"
+#include "analyzer/kernels/frontends/compile/opencl_c/clang.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/macros.h"
-#include "analyzer/kernels/frontends/compile/opencl_c/module.h"
-#include "analyzer/kernels/frontends/compile/opencl_c/signature.h"
-#include "analyzer/kernels/frontends/compile/slicer/slice.h"
+#include "analyzer/kernels/frontends/compile/programs/kernels.h"
+#include "analyzer/kernels/frontends/compile/programs/module.h"
 #include "analyzer/kernels/limits.h"
 
 #include <gio/gio.h>
@@ -28,87 +27,21 @@ static uint64_t place_of(const void *request, LLVMValueRef access)
     return file < 0 ? 0 : (uint64_t)file << 32 | LLVMGetDebugLocLine(access);
 }
 
-static LdcLanguage language_of(const LdcRequest *request)
-{
-    return (LdcLanguage){.place_of = place_of, .sources = request, .has_address_spaces = true};
-}
-
-static bool describe_kernel(const LdcRequest *request, LLVMValueRef kernel, json_object *kernels,
-                            size_t *room, GError **error)
-{
-    const char *name = LLVMGetValueName2(kernel, &(size_t){0});
-    if (LLVMCountParams(kernel) > LDC_LIMIT_PARAMETERS) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                    "kernel '%s' has more than %d parameters", name, LDC_LIMIT_PARAMETERS);
-        return false;
-    }
-    g_autoptr(json_object) description = json_object_new_object();
-    ldc_json_set_string(description, "name", name);
-    if (ldc_signature_describe(kernel, description)) {
-        LdcLanguage language = language_of(request);
-        ldc_slice_describe(&language, kernel, description);
-        if (!ldc_json_string(description, "unanalyzed"))
-            ldc_body_describe(&language, kernel, description, room);
-        json_object_array_add(kernels, g_steal_pointer(&description));
-    }
-    return true;
-}
-
-// The arrays of integers that a kernel keeps in memory.
-static unsigned count_integer_arrays(LLVMValueRef kernel)
-{
-    unsigned count = 0;
-    for (LLVMValueRef variable = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)); variable;
-         variable = LLVMGetNextInstruction(variable)) {
-        LLVMTypeRef type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable) : NULL;
-        count += type && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
-                 LLVMGetTypeKind(LLVMGetElementType(type)) == LLVMIntegerTypeKind;
-    }
-    return count;
-}
-
-// A slice knows nothing of a private array that a loop indexes, and such arrays often hold indices
-// or bounds tests. Unrolling lifts them out of memory. The bodies must keep them, so it comes last.
-static void slice_unrolled(const LdcRequest *request, LLVMModuleRef module, json_object *kernels)
-{
-    size_t count = json_object_array_length(kernels);
-    g_autofree LLVMValueRef *functions = g_new(LLVMValueRef, count);
-    g_autofree unsigned *arrays = g_new(unsigned, count);
-    bool has_arrays = false;
-    for (size_t i = 0; i < count; i++) {
-        json_object *kernel = json_object_array_get_idx(kernels, i);
-        functions[i] = LLVMGetNamedFunction(module, ldc_json_string(kernel, "name"));
-        arrays[i] = ldc_json_string(kernel, "unanalyzed") ? 0 : count_integer_arrays(functions[i]);
-        has_arrays |= arrays[i] > 0;
-    }
-    if (!has_arrays || !ldc_module_unroll(module))
-        return;
-    LdcLanguage language = language_of(request);
-    for (size_t i = 0; i < count; i++) {
-        if (!arrays[i] || count_integer_arrays(functions[i]) >= arrays[i])
-            continue;
-        g_autoptr(json_object) unrolled = json_object_new_object();
-        ldc_slice_describe(&language, functions[i], unrolled);
-        json_object *slice = json_object_object_get(unrolled, "slice");
-        if (slice)
-            json_object_object_add(json_object_array_get_idx(kernels, i), "slice",
-                                   json_object_get(slice));
-    }
-}
-
 static json_object *describe_kernels(const LdcRequest *request, const char *prelude, GError **error)
 {
+    g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (guint i = 0; i < request->units->len; i++) {
+        GBytes *bitcode = ldc_clang_compile(request, request->units->pdata[i], prelude, error);
+        if (!bitcode)
+            return NULL;
+        g_ptr_array_add(units, bitcode);
+    }
+    LdcLanguage language = {.place_of = place_of, .sources = request, .has_address_spaces = true};
     LLVMContextRef context = LLVMContextCreate();
-    LLVMModuleRef module = ldc_module_build(context, request, prelude, error);
-    json_object *kernels = module ? json_object_new_array() : NULL;
-    size_t room = LDC_LIMIT_PROGRAM_INSTRUCTIONS;
-    for (LLVMValueRef function = module ? LLVMGetFirstFunction(module) : NULL; function && kernels;
-         function = LLVMGetNextFunction(function))
-        if (ldc_function_is_kernel(function) &&
-            !describe_kernel(request, function, kernels, &room, error))
-            g_clear_pointer(&kernels, json_object_put);
-    if (kernels)
-        slice_unrolled(request, module, kernels);
+    LLVMModuleRef module = ldc_module_link(context, units, error);
+    json_object *kernels = module && ldc_module_flatten(module, error)
+                               ? ldc_kernels_describe(&language, module, error)
+                               : NULL;
     LLVMContextDispose(context);
     return kernels;
 }

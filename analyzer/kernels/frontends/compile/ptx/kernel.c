@@ -85,7 +85,9 @@ static void begin_kernel(LdcPtx *ptx, const GArray *parameters)
         parameters->len + (ptx->members ? (unsigned)json_object_array_length(ptx->members) : 0);
     g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, count + 1);
     for (unsigned i = 0; i < count; i++)
-        types[i] = LLVMTypeOf(ptx->elsewhere);
+        types[i] = i < parameters->len && g_array_index(parameters, LdcPtxVariable, i).is_shared
+                       ? LLVMPointerTypeInContext(ptx->context, LDC_SPACE_LOCAL)
+                       : LLVMTypeOf(ptx->elsewhere);
     ptx->kernel =
         LLVMAddFunction(ptx->module, "kernel",
                         LLVMFunctionType(LLVMVoidTypeInContext(ptx->context), types, count, false));
@@ -222,6 +224,7 @@ static void describe(GHashTable *functions, char **entry, json_object *request, 
                   .struct_pointers = ldc_json_member(request, "struct_pointers", json_type_array),
                   .members = ldc_json_member(request, "members", json_type_array),
                   .globals = globals,
+                  .is_opencl = ldc_json_flag(request, "is_opencl"),
                   .ends_at_wait = ldc_json_flag(request, "ends_at_wait"),
                   .file_count = ldc_json_size(request, "file_count"),
                   .room = LDC_LIMIT_PTX_TOKENS,

@@ -71,7 +71,8 @@ static bool is_elsewhere(const LdcPtxInstruction *instruction)
 static LLVMValueRef find_start(LdcPtx *ptx, const LdcPtxInstruction *instruction,
                                LdcPtxTokens address)
 {
-    bool may_be_parameter = ldc_ptx_has(instruction, "const") && g_hash_table_size(ptx->globals);
+    bool may_be_parameter =
+        ldc_ptx_has(instruction, "const") && (ptx->is_opencl || g_hash_table_size(ptx->globals));
     if (is_elsewhere(instruction) && !may_be_parameter && !ptx->is_whole)
         return ldc_ptx_has(instruction, "const") ? ptx->variables : ptx->elsewhere;
     LLVMValueRef pointer = read_pointer(ptx, address);

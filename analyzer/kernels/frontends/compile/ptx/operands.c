@@ -129,6 +129,18 @@ static LLVMValueRef read_name(LdcPtx *ptx, const char *name)
             return ldc_ptx_call(ptx, queries[i][1], word, &dimension, 1);
         }
     }
+    // NVIDIA's OpenCL driver has three registers each for what is added to a group's number where
+    // it splits a launch, for the global offset, and for the count of groups.
+    const char *number =
+        ptx->is_opencl && g_str_has_prefix(name, "%envreg") ? name + strlen("%envreg") : "";
+    if (*number >= '0' && *number <= '8' && !number[1]) {
+        LLVMValueRef dimension = LLVMConstInt(word, (unsigned)(*number - '0') % 3, false);
+        return *number < '3'
+                   ? LLVMConstNull(word)
+                   : ldc_ptx_call(ptx,
+                                  *number < '6' ? "_Z17get_global_offsetj" : "_Z14get_num_groupsj",
+                                  word, &dimension, 1);
+    }
     if (g_str_equal(name, "WARP_SZ"))
         return LLVMConstInt(word, 32, false);
     variable = ldc_ptx_find_parameter(ptx, name);

@@ -59,6 +59,7 @@ LdcPtxVariable ldc_ptx_read_variable(LdcPtxTokens declaration)
     for (char **at = declaration.begin; at < declaration.end; at++) {
         if (**at == '.') {
             variable.is_pointer |= g_str_has_prefix(*at, ".ptr");
+            variable.is_shared |= g_str_equal(*at, ".shared");
             if (!variable.type.kind)
                 variable.type = ldc_ptx_type(*at + 1);
         } else if (**at == '[' && at + 1 < declaration.end) {

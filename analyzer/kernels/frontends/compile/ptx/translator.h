@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     LdcPtxType type;
     uint64_t size;
-    bool is_array, is_pointer;
+    bool is_array, is_pointer, is_shared;
 } LdcPtxVariable;
 
 // The names declared within one pair of braces.
@@ -56,6 +56,7 @@ typedef struct {
     json_object *struct_pointers; // whether each parameter may point to one; NULL if all may
     json_object *members; // the request's: the pointers that are the kernel's last parameters
     GHashTable *globals;  // the parameters among those that stand for variables, by symbol
+    bool is_opencl;       // from the compiler of NVIDIA's OpenCL driver
     bool ends_at_wait, has_waited;
     size_t file_count;
     uint64_t own_file;  // the kernel's

@@ -37,9 +37,35 @@ bool ldc_ir_run_passes(LLVMModuleRef module, const char *passes, GError **error)
     return !failure;
 }
 
+GPtrArray *ldc_ir_list_instructions(LLVMModuleRef module)
+{
+    GPtrArray *all = g_ptr_array_new();
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+                 instruction = LLVMGetNextInstruction(instruction))
+                g_ptr_array_add(all, instruction);
+    return all;
+}
+
 LLVMOpcode ldc_ir_opcode(LLVMValueRef value)
 {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+bool ldc_ir_is_pointer_cast(LLVMValueRef value)
+{
+    LLVMOpcode opcode = ldc_ir_opcode(value);
+    return (opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast) && ldc_ir_is_reference(value);
+}
+
+LLVMValueRef ldc_ir_strip_casts(LLVMValueRef value)
+{
+    while (ldc_ir_is_pointer_cast(value))
+        value = LLVMGetOperand(value, 0);
+    return value;
 }
 
 bool ldc_ir_is_branch(LLVMValueRef terminator)
@@ -89,9 +115,7 @@ bool ldc_ir_is_reference(LLVMValueRef value)
 
 bool ldc_ir_is_null(LLVMValueRef value)
 {
-    while (ldc_ir_opcode(value) == LLVMAddrSpaceCast)
-        value = LLVMGetOperand(value, 0);
-    return LLVMIsNull(value);
+    return LLVMIsNull(ldc_ir_strip_casts(value));
 }
 
 unsigned ldc_ir_precision(LLVMTypeRef type)

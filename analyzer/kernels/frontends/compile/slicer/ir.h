@@ -13,9 +13,15 @@
 #define LDC_IR_LOWER_SWITCH "lowerswitch"
 #endif
 
-enum { LDC_SPACE_PRIVATE, LDC_SPACE_GLOBAL, LDC_SPACE_CONSTANT, LDC_SPACE_LOCAL };
+enum {
+    LDC_SPACE_PRIVATE,
+    LDC_SPACE_GLOBAL,
+    LDC_SPACE_CONSTANT,
+    LDC_SPACE_LOCAL,
+    LDC_SPACE_GENERIC
+};
 
-// The name that the PTX front end gives to a load which the source may make only under a condition.
+// The name that a front end gives to a load which the source may make only under a condition.
 #define LDC_IR_EARLY_LOAD "early"
 
 // The name of the variable that stands for a CUDA kernel's shared and local memory.
@@ -32,8 +38,15 @@ LLVMTypeRef ldc_ir_struct_parameter(LLVMValueRef function, unsigned index);
 // `passes` is a pipeline as LLVM's `opt` takes it.
 bool ldc_ir_run_passes(LLVMModuleRef module, const char *passes, GError **error);
 
+// A new array of all instructions of the module.
+GPtrArray *ldc_ir_list_instructions(LLVMModuleRef module);
+
 // Of an instruction or a constant expression; 0 for any other value.
 LLVMOpcode ldc_ir_opcode(LLVMValueRef value);
+
+// Whether it is a cast from one pointer to another, and the pointer behind any such casts.
+bool ldc_ir_is_pointer_cast(LLVMValueRef value);
+LLVMValueRef ldc_ir_strip_casts(LLVMValueRef value);
 
 // Whether a terminator is a branch, with or without a condition.
 bool ldc_ir_is_branch(LLVMValueRef terminator);

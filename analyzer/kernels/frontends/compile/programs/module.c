@@ -1,9 +1,7 @@
-// Compiles and links a request's units, then inlines every call and lifts variables out of memory.
-#include "analyzer/kernels/frontends/compile/opencl_c/module.h"
+// Links a program's units, then inlines every call and lifts variables out of memory.
+#include "analyzer/kernels/frontends/compile/programs/module.h"
 
-#include "analyzer/kernels/frontends/compile/opencl_c/clang.h"
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"
-#include "llvm.h"
 
 #include <gio/gio.h>
 #include <llvm-c/BitReader.h>
@@ -30,18 +28,13 @@ static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *data)
     (void)diagnostic, (void)data;
 }
 
-static LLVMModuleRef compile_unit(LLVMContextRef context, const LdcRequest *request, unsigned index,
-                                  const char *prelude, GError **error)
+static LLVMModuleRef read_unit(LLVMContextRef context, GBytes *bitcode, GError **error)
 {
-    g_autoptr(GBytes) bitcode =
-        ldc_clang_compile(request, request->units->pdata[index], prelude, error);
-    if (!bitcode)
-        return NULL;
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
         g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), "unit", false);
     LLVMModuleRef module = NULL;
     if (LLVMParseBitcodeInContext2(context, buffer, &module))
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, LDC_CLANG " gave no valid bitcode");
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "the compiler gave no valid bitcode");
     LLVMDisposeMemoryBuffer(buffer);
     return module;
 }
@@ -134,8 +127,7 @@ static bool is_only_read(LLVMValueRef pointer)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        bool derives =
-            ldc_ir_opcode(user) == LLVMGetElementPtr || ldc_ir_opcode(user) == LLVMAddrSpaceCast;
+        bool derives = ldc_ir_opcode(user) == LLVMGetElementPtr || ldc_ir_is_pointer_cast(user);
         bool copies = LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer;
         if (derives ? !is_only_read(user) : !copies && !LLVMIsALoadInst(user))
             return false;
@@ -174,7 +166,7 @@ static void find_constants(LLVMModuleRef module)
             LLVMSetGlobalConstant(variable, true);
 }
 
-static bool flatten(LLVMModuleRef module, GError **error)
+bool ldc_module_flatten(LLVMModuleRef module, GError **error)
 {
     replace_stubs(module);
     prepare_functions(module);
@@ -206,14 +198,12 @@ bool ldc_module_unroll(LLVMModuleRef module)
     return ldc_ir_run_passes(module, UNROLL "," NORMALIZE, NULL);
 }
 
-// The context owns the module.
-LLVMModuleRef ldc_module_build(LLVMContextRef context, const LdcRequest *request,
-                               const char *prelude, GError **error)
+LLVMModuleRef ldc_module_link(LLVMContextRef context, const GPtrArray *units, GError **error)
 {
     LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
-    LLVMModuleRef program = compile_unit(context, request, 0, prelude, error);
-    for (unsigned i = 1; program && i < request->units->len; i++) {
-        LLVMModuleRef unit = compile_unit(context, request, i, prelude, error);
+    LLVMModuleRef program = read_unit(context, units->pdata[0], error);
+    for (unsigned i = 1; program && i < units->len; i++) {
+        LLVMModuleRef unit = read_unit(context, units->pdata[i], error);
         if (!unit)
             return NULL;
         keep_duplicates_private(program, unit);
@@ -222,5 +212,5 @@ LLVMModuleRef ldc_module_build(LLVMContextRef context, const LdcRequest *request
             return NULL;
         }
     }
-    return program && flatten(program, error) ? program : NULL;
+    return program;
 }

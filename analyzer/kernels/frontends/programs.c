@@ -1,7 +1,7 @@
-// Has the helper compile a program in OpenCL C, and remembers the answer.
-#include "analyzer/kernels/frontends/clang_path.h"
+// Has the helper compile a program in OpenCL C or SPIR-V, and remembers the answer.
 #include "analyzer/kernels/frontends/compiler.h"
 #include "analyzer/kernels/frontends/reply.h"
+#include "analyzer/kernels/frontends/tools.h"
 #include "analyzer/kernels/limits.h"
 
 #include <gio/gio.h>
@@ -64,13 +64,14 @@ static bool check_limits(const LdcUnit *units, size_t unit_count, GError **error
                         "the program has more than %d headers", LDC_LIMIT_HEADERS);
             return false;
         }
-        bytes += length_of(unit->source) + length_of(unit->options) + length_of(unit->directory);
+        bytes += length_of(unit->source) + length_of(unit->options) + length_of(unit->directory) +
+                 unit->spirv_size + length_of(unit->constants);
         for (size_t i = 0; i < unit->header_count; i++)
             bytes += length_of(unit->headers[i].path) + length_of(unit->headers[i].text);
     }
     if (bytes > LDC_LIMIT_SOURCE_BYTES) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                    "the program's source is larger than %d MiB", LDC_LIMIT_SOURCE_BYTES >> 20);
+                    "the program's code is larger than %d MiB", LDC_LIMIT_SOURCE_BYTES >> 20);
         return false;
     }
     return true;
@@ -86,6 +87,10 @@ static json_object *request_new(const LdcUnit *units, size_t unit_count, const L
     json_object *list = ldc_json_add_array(request, "units");
     for (const LdcUnit *unit = units; unit < units + unit_count; unit++) {
         json_object *entry = ldc_json_append_object(list);
+        g_autofree char *spirv =
+            unit->spirv ? g_base64_encode(unit->spirv, unit->spirv_size) : NULL;
+        ldc_json_set_string(entry, "spirv", spirv);
+        ldc_json_set_string(entry, "constants", unit->constants);
         ldc_json_set_string(entry, "source", unit->source);
         ldc_json_set_string(entry, "options", unit->options);
         ldc_json_set_string(entry, "directory", unit->directory);
@@ -99,16 +104,18 @@ static json_object *request_new(const LdcUnit *units, size_t unit_count, const L
     return request;
 }
 
-static json_object *ask_helper(LdcCompiler *compiler, const char *request, size_t length,
-                               GError **error)
+static json_object *ask_helper(LdcCompiler *compiler, bool is_spirv, const char *request,
+                               size_t length, GError **error)
 {
-    g_autofree char *clang = ldc_find_clang();
-    if (!clang) {
+    g_autofree char *tool = is_spirv ? ldc_find_translator() : ldc_find_clang();
+    if (!tool) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    LDC_CLANG " is not on the PATH; install it, and check the trace again");
+                    "%s is not on the PATH; install it, and check the trace again",
+                    is_spirv ? "llvm-spirv-" LDC_LLVM_VERSION : LDC_CLANG);
         return NULL;
     }
-    return ldc_compiler_ask(compiler, LDC_LANGUAGE_OPENCL_C, clang, request, length, error);
+    return ldc_compiler_ask(compiler, is_spirv ? LDC_LANGUAGE_SPIRV : LDC_LANGUAGE_OPENCL_C, tool,
+                            request, length, error);
 }
 
 static gboolean is_unused(void *key, void *value, void *data)
@@ -141,7 +148,8 @@ LdcCode *ldc_compiler_analyze(LdcCompiler *compiler, const LdcUnit *units, size_
     Answer *answer = g_hash_table_lookup(programs->answers, digest);
     if (!answer) {
         answer = g_new0(Answer, 1);
-        g_autoptr(json_object) reply = ask_helper(compiler, text, length, &answer->error);
+        g_autoptr(json_object) reply =
+            ask_helper(compiler, units->spirv, text, length, &answer->error);
         if (reply)
             answer->code = ldc_code_new(reply, units, unit_count, &answer->error);
         remember(programs, g_steal_pointer(&digest), answer);

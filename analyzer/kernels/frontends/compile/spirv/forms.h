@@ -1,0 +1,14 @@
+// Rewrites a translated module into the forms that Clang makes of OpenCL C, which the slicer knows.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+
+// Whether an optimizer has been at its kernels. Ask this first.
+bool ldc_spirv_is_optimized(LLVMModuleRef module);
+
+// Comes before the module is made flat.
+void ldc_spirv_rewrite(LLVMModuleRef module);
+
+// Comes after that.
+void ldc_spirv_rewrite_flat(LLVMModuleRef module, bool is_optimized);
