@@ -23,7 +23,7 @@ typedef struct {
     void (*source_changed)(void *data, LdcCommand *command, GBytes *bytes);
 
     // The record has the result of checking one argument's guard zones, or says that none were
-    // checked.
+    // checked, as for each run of a list.
     void (*guarded)(void *data, LdcCommand *command, const LdcRecord *record);
 
     // The next bytes of a captured argument.

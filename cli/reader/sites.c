@@ -21,6 +21,12 @@ static const bt_field *field_of(const bt_field *payload, const char *name, bt_fi
     return field && bt_field_get_class_type(field) == type ? field : NULL;
 }
 
+// Babeltrace2 leaves an earlier event's text in a string that is empty.
+static const char *text_of(const bt_field *field)
+{
+    return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
+}
+
 static void resolve(LdcSymbols *symbols, const bt_event *event)
 {
     const bt_field *payload = bt_event_borrow_payload_field_const(event);
@@ -29,8 +35,8 @@ static void resolve(LdcSymbols *symbols, const bt_event *event)
     const bt_field *offset = field_of(payload, "offset", BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER);
     if (module && build_id && offset)
         ldc_symbols_resolve(symbols,
-                            &(LdcAddress){.module = bt_field_string_get_value(module),
-                                          .build_id = bt_field_string_get_value(build_id),
+                            &(LdcAddress){.module = text_of(module),
+                                          .build_id = text_of(build_id),
                                           .offset = bt_field_integer_unsigned_get_value(offset)});
 }
 

@@ -10,3 +10,4 @@ ldchecker_unit_test(store SOURCES store.c ${PROJECT_SOURCE_DIR}/preload/opencl/s
 ldchecker_unit_test(offload-tables SOURCES tables.c ${PROJECT_SOURCE_DIR}/preload/openmp/tables.c
                     ${PROJECT_SOURCE_DIR}/preload/core/lock.c
                     ${PROJECT_SOURCE_DIR}/preload/core/isolation.c)
+ldchecker_unit_test(sycl-names SOURCES sycl_names.c ${PROJECT_SOURCE_DIR}/preload/opencl/sources/sycl_names.c)

@@ -130,6 +130,7 @@ void ldc_take_digest(LdcProcess *process, const LdcRecord *record)
 void ldc_take_guard(LdcProcess *process, const LdcRecord *record)
 {
     LdcCommand *command = ldc_find_sampled_command(process, record);
-    if (sampled_argument(command, record))
+    if (command && (command->kind == LDC_COMMAND_OTHER || command->call.is_node ||
+                    sampled_argument(command, record)))
         LDC_NOTIFY(process, guarded, command, record);
 }

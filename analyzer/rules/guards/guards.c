@@ -137,7 +137,6 @@ static GuardedLaunch *begin_launch(LdcGuards *guards, LdcCommand *command)
             join(guards, command, storage_of(launch, i), &guarded->arguments[i]);
     }
     g_hash_table_insert(guards->launches, command, guarded);
-    guards->is_on = true;
     return guarded;
 }
 
@@ -181,6 +180,9 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
     LdcReport *report = data;
     LdcGuards *guards = &report->guards;
     const LdcLaunch *launch = &command->launch;
+    guards->is_on = true;
+    if (command->kind != LDC_COMMAND_LAUNCH || command->call.is_node)
+        return;
     GuardedLaunch *guarded = g_hash_table_lookup(guards->launches, command);
     if (!guarded)
         guarded = begin_launch(guards, command);
@@ -224,9 +226,34 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
     leave(guards, memory->storage, argument, gap);
 }
 
+static void count_gap(LdcUnguarded *gap, const LdcLaunch *launch, size_t index)
+{
+    const LdcMemory *memory = launch->arguments[index].memory;
+    if (gap->launches++)
+        return;
+    if (!gap->reason)
+        gap->reason = LDC_WORDING(memory->object.api, unguardable);
+    gap->first_kernel = launch->name;
+    gap->first_memory = g_strdup(ldc_object_text(memory));
+}
+
+// The shim cannot put its checks between the nodes of a list.
+static void count_node(LdcGuards *guards, const LdcLaunch *launch)
+{
+    size_t index = 0;
+    while (index < launch->argument_count && !storage_of(launch, index))
+        index++;
+    if (index == launch->argument_count)
+        return;
+    count_gap(&guards->gaps[LDC_GAP_LIST], launch, index);
+    guards->unguarded_launches++;
+}
+
 static void on_retired(void *data, LdcCommand *command)
 {
     LdcGuards *guards = &((LdcReport *)data)->guards;
+    if (guards->is_on && command->call.is_node && command->kind == LDC_COMMAND_LAUNCH)
+        count_node(guards, &command->launch);
     GuardedLaunch *guarded = guards->is_on ? g_hash_table_lookup(guards->launches, command) : NULL;
     if (!guarded)
         return;
@@ -240,13 +267,7 @@ static void on_retired(void *data, LdcCommand *command)
         if (argument->gap == LDC_GUARD_GAPS || counted >> argument->gap & 1)
             continue;
         counted |= 1U << argument->gap;
-        LdcUnguarded *gap = &guards->gaps[argument->gap];
-        if (gap->launches++ == 0) {
-            if (argument->gap == LDC_GAP_ALLOCATOR)
-                gap->reason = LDC_WORDING(launch->arguments[i].memory->object.api, unguardable);
-            gap->first_kernel = launch->name;
-            gap->first_memory = g_strdup(ldc_object_text(launch->arguments[i].memory));
-        }
+        count_gap(&guards->gaps[argument->gap], launch, i);
     }
     guards->unguarded_launches += counted != 0;
     guards->guarded_launches += counted == 0;
@@ -279,6 +300,8 @@ void ldc_guards_init(LdcGuards *guards)
             [LDC_GAP_UNORDERED] = {.cause = "unordered",
                                    .reason = "another launch on the buffer may have run "
                                              "meanwhile, and hidden a hit"},
+            [LDC_GAP_LIST] = {.cause = "list",
+                              .reason = "no check can be added within a command buffer or a graph"},
             [LDC_GAP_ALLOCATOR] = {.cause = "allocator"},
             [LDC_GAP_CAPTURING] = {.cause = "not-checked",
                                    .reason = "no check could be added, as while a stream is "

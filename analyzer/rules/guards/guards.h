@@ -14,6 +14,7 @@ typedef enum {
     LDC_GAP_UNORDERED,
     LDC_GAP_ALLOCATOR,
     LDC_GAP_CAPTURING,
+    LDC_GAP_LIST,
     LDC_GUARD_GAPS,
 } LdcGuardGap;
 

@@ -2,10 +2,18 @@
 #include "analyzer/model/text.h"
 #include "analyzer/views/check/check.h"
 #include "analyzer/views/check/ranks.h"
+#include "tracepoints/runtimes.h"
 
 #include <inttypes.h>
 
 enum { MAX_CALLERS = 3, MAX_LOG_LINES = 30 };
+
+// A program in SYCL makes every call through the runtime, so that is not worth a line.
+static bool is_of_runtime(const LdcStackFrame *frame)
+{
+    return trace_module_is_runtime(frame->module) ||
+           (frame->frame.file && strstr(frame->frame.file, "/include/sycl/"));
+}
 
 // Names the library that made the call, and the program's own lines above it.
 static void print_callers(LdcOutput *output, const LdcLocation *location, const char *indent)
@@ -16,7 +24,7 @@ static void print_callers(LdcOutput *output, const LdcLocation *location, const 
     bool is_above = false;
     for (size_t i = 0; i < count && printed < MAX_CALLERS; i++) {
         const LdcFrame *frame = &frames[i].frame;
-        if (frame == line && i > 0)
+        if (frame == line && i > 0 && !is_of_runtime(&frames[0]))
             ldc_output_format(output, "%sthrough %s", indent,
                               frames[0].frame.file ? frames[0].frame.file : frames[0].module);
         else if (is_above && frames[i].is_own)

@@ -224,9 +224,11 @@ static void append_creation(GString *line, const LdcMemory *memory)
             g_string_append_printf(line, "x%" PRIu64, size[2]);
         g_string_append(line, ", ");
     }
-    g_string_append_printf(
-        line, "%s, %s", ldc_size_text(ldc_memory_size(memory)),
-        memory->kind == LDC_MEMORY_SVM && !memory->object.api->has_raw_pointers ? "shared, " : "");
+    g_string_append_printf(line, "%s, %s", ldc_size_text(ldc_memory_size(memory)),
+                           memory->kind == LDC_MEMORY_SVM &&
+                                   !memory->object.api->has_raw_pointers && !memory->has_raw_address
+                               ? "shared, "
+                               : "");
     ldc_append_memory_flags(line, memory->flags);
     if (memory->storage->variable) {
         g_string_append(line, " '");

@@ -2,6 +2,7 @@
 // or changed, and a launch only names it.
 #include "preload/cuda/allocations.h"
 #include "preload/cuda/calls/nodes.h"
+#include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
 
 #include <stdlib.h>
@@ -266,9 +267,11 @@ static void tally(struct graph *graph)
 
 static void launch(struct cuda_call *call)
 {
-    if (streams_enter(call, ARGUMENT(CUstream, call, 1)))
-        EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_graph,
-                  .objects = {&call->words[0], 1});
+    if (!streams_enter(call, ARGUMENT(CUstream, call, 1)))
+        return;
+    EMIT_CALL(call, command, .queue = WORD(call->stream), .kind = TRACE_command_graph,
+              .objects = {&call->words[0], 1});
+    sampling_before(NULL, call);
 }
 
 // A graph's kernels count among the launches of their names.

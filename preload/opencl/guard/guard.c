@@ -4,11 +4,13 @@
 #include "preload/opencl/guard/guard.h"
 
 #include "preload/core/settings.h"
+#include "preload/opencl/calls/commands.h"
 #include "preload/opencl/guard/aliases.h"
 #include "preload/opencl/guard/queries.h"
 #include "preload/opencl/guard/svm_zones.h"
 #include "preload/opencl/guard/zone_checker.h"
 #include "preload/opencl/sampling/launch_plan.h"
+#include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
 
@@ -126,6 +128,16 @@ static void enqueue(struct chain *chain)
     }
 }
 
+static cl_int override_clEnqueueCommandBufferKHR(struct call *call, cl_uint num_queues,
+                                                 cl_command_queue *queues,
+                                                 cl_command_buffer_khr command_buffer,
+                                                 ENQUEUE_PARAMETERS)
+{
+    skip(call);
+    return next_clEnqueueCommandBufferKHR(call, num_queues, queues, command_buffer,
+                                          ENQUEUE_ARGUMENTS);
+}
+
 void guard_attach(void)
 {
     static const struct launch_feature feature = {wants, enqueue, skip};
@@ -134,6 +146,7 @@ void guard_attach(void)
     // This comes first, so that at a queue's release its last results are written while the checker
     // that holds them is still open.
     launch_plan_add_feature(&feature);
+    overrides.clEnqueueCommandBufferKHR = override_clEnqueueCommandBufferKHR;
     zone_checker_attach();
     zones_attach();
     svm_zones_attach();

@@ -11,7 +11,7 @@ target_link_libraries(kernels-fixture PUBLIC ldchecker-kernels PkgConfig::CMOCKA
 add_dependencies(kernels-fixture ldchecker-compile)
 
 foreach(name compiler parameters footprints search first_read find_stores simulate
-        random_barriers)
+        random_barriers program_binaries)
   ldchecker_unit_test(kernels-${name} SOURCES ${name}.c LIBRARIES kernels-fixture)
 endforeach()
 ldchecker_unit_test(kernels-slice SOURCES slice.c LIBRARIES kernels-fixture PkgConfig::JSON)

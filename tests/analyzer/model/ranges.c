@@ -58,6 +58,11 @@ static void regions_and_sets_agree_with_flags(void **state)
             ldc_range_set_add_region(&set, &second);
             for (size_t i = 0; i < SPACE; i++)
                 added.has[i] |= b.has[i];
+            if (turn % 4 < 3)
+                continue;
+            ldc_range_set_remove(&set, first.bounds);
+            for (uint64_t i = first.bounds.begin; i < first.bounds.end; i++)
+                added.has[i] = false;
         }
         ldc_range_set_clear(&set);
     }

@@ -362,6 +362,16 @@ static void lifetimes(void)
     SHOW(destroyed);
 }
 
+static void shared_memory(void)
+{
+    int *out = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
+    require(out != NULL, "shared virtual memory");
+    cl_kernel kernel = kernel_on(scatter_source, NULL, table_with(faulty ? 65 : 7));
+    MUST(clSetKernelArgSVMPointer(kernel, 0, out));
+    MUST(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 0, NULL, NULL));
+    MUST(clEnqueueSVMFree(queue, 1, (void *[]){out}, NULL, NULL, 0, NULL, NULL));
+}
+
 static void unnoticed(void)
 {
     queries();
@@ -371,10 +381,10 @@ static void unnoticed(void)
 
 int main(int argc, char **argv)
 {
-    static const Scene scenes[] = {SCENE(past_end),  SCENE(before_start), SCENE(through_part),
-                                   SCENE(provable),  SCENE(two_queues),   SCENE(out_of_order),
-                                   SCENE(gated),     SCENE(unordered),    SCENE(unguardable),
-                                   SCENE(unnoticed), SCENE(refusals),     SCENE(images),
-                                   {NULL, NULL}};
+    static const Scene scenes[] = {SCENE(past_end),      SCENE(before_start), SCENE(through_part),
+                                   SCENE(provable),      SCENE(two_queues),   SCENE(out_of_order),
+                                   SCENE(gated),         SCENE(unordered),    SCENE(unguardable),
+                                   SCENE(unnoticed),     SCENE(refusals),     SCENE(images),
+                                   SCENE(shared_memory), {NULL, NULL}};
     return play(scenes, argc, argv);
 }

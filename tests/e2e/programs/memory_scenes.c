@@ -61,6 +61,14 @@ static void map_of_read_only(void)
         MUST(clEnqueueUnmapMemObject(queue, v, view, 0, NULL, NULL));
 }
 
+static void contents_discarded(void)
+{
+    cl_mem v = zeros();
+    MUST(clEnqueueMigrateMemObjects(
+        queue, 1, &v, faulty ? CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0, 0, NULL, NULL));
+    download(queue, v, 0, BYTES);
+}
+
 static void tail_unwritten(void)
 {
     cl_mem v = blank();
@@ -333,6 +341,7 @@ int main(int argc, char **argv)
                                    SCENE(image_region_leaves),
                                    SCENE(sub_buffer_leaves),
                                    SCENE(map_of_read_only),
+                                   SCENE(contents_discarded),
                                    SCENE(tail_unwritten),
                                    SCENE(histogram),
                                    SCENE(written_through_alias),

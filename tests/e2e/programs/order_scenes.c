@@ -35,7 +35,36 @@ static void sub_buffer_and_parent(void)
 {
     cl_mem whole = zeros();
     launch(queue, kernel_on(store, part_of(whole, 128, 128), NULL), 0, 32);
-    download(other, whole, 0, faulty ? 132 : 128);
+    download(other, faulty ? whole : part_of(whole, 0, 128), 0, faulty ? 132 : 128);
+}
+
+static void beside_a_sub_buffer(void)
+{
+    cl_mem whole = zeros(), second = part_of(whole, 128, 128);
+    launch(queue, kernel_on(store, faulty ? whole : part_of(whole, 0, 128), NULL), 0, 32);
+    launch(other, kernel_on(store, second, NULL), 0, 32);
+}
+
+static void beside_a_mapping(void)
+{
+    cl_mem v = zeros();
+    void *view = clEnqueueMapBuffer(queue, v, CL_TRUE, faulty ? CL_MAP_WRITE : CL_MAP_READ, 128,
+                                    128, 0, NULL, NULL, NULL);
+    launch(queue, kernel_on(store, v, NULL), 0, 32);
+    MUST(clEnqueueUnmapMemObject(queue, v, view, 0, NULL, NULL));
+}
+
+// The flush may come after the other command, as long as it comes before the host waits.
+static void never_flushed(void)
+{
+    cl_mem v = blank();
+    cl_event filled;
+    MUST(clEnqueueFillBuffer(other, v, host, 4, 0, BYTES, 0, NULL, &filled));
+    MUST(clEnqueueReadBuffer(queue, v, CL_FALSE, 0, BYTES, host, 1, &filled, NULL));
+    if (!faulty)
+        MUST(clFlush(other));
+    MUST(clFinish(queue));
+    MUST(clReleaseEvent(filled));
 }
 
 static void columns(void)
@@ -95,10 +124,11 @@ static void gate_opened_early(void)
 static void mapped_through_parent(void)
 {
     cl_mem whole = zeros(), upper = part_of(whole, 128, 128);
-    void *view = clEnqueueMapBuffer(queue, whole, CL_TRUE, CL_MAP_WRITE, 0, faulty ? 132 : 128, 0,
+    cl_mem mapped = faulty ? whole : part_of(whole, 0, 128);
+    void *view = clEnqueueMapBuffer(queue, mapped, CL_TRUE, CL_MAP_WRITE, 0, faulty ? 132 : 128, 0,
                                     NULL, NULL, NULL);
     MUST(clEnqueueCopyBuffer(queue, upper, blank(), 0, 0, 128, 0, NULL, NULL));
-    MUST(clEnqueueUnmapMemObject(queue, whole, view, 0, NULL, NULL));
+    MUST(clEnqueueUnmapMemObject(queue, mapped, view, 0, NULL, NULL));
 }
 
 static void mapped_with_no_flag(void)
@@ -259,6 +289,9 @@ int main(int argc, char **argv)
                                    SCENE(interleaved),
                                    SCENE(scatter_and_read),
                                    SCENE(sub_buffer_and_parent),
+                                   SCENE(beside_a_sub_buffer),
+                                   SCENE(beside_a_mapping),
+                                   SCENE(never_flushed),
                                    SCENE(columns),
                                    SCENE(image_upload),
                                    SCENE(callback_orders),

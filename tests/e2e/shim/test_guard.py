@@ -27,6 +27,7 @@ def gaps(report):
 @pytest.mark.parametrize("scene, message, launch, count", [
     ("past_end", "out[70]; buffer #0 holds 64 ints", "2@k", 2),
     ("before_start", "out[-3]; buffer #0 holds 64 ints", "1@k", 1),
+    ("shared_memory", "out[65]; buffer #0 holds 64 ints", "1@k", 1),
     ("through_part", "out[64]; buffer #0+4096b holds 64 ints", "1@k", 1),
     ("two_queues", "out[64]; buffer #0 holds 64 ints", "2@k", 1),
     ("out_of_order", "out[64]; buffer #0 holds 64 ints", "2@k", 1),

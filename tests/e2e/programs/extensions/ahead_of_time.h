@@ -5,23 +5,29 @@
 #include "case.h"
 #include <unistd.h>
 
+static inline cl_program program_of(const char *bytes, size_t size)
+{
+    size_t length = 0;
+    clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, 0, NULL, &length);
+    require(length > 1, "SPIR-V");
+    cl_int status;
+    cl_program program = clCreateProgramWithIL(context, bytes, size, &status);
+    MUST(status);
+    return program;
+}
+
 static inline cl_program load_spirv(const char *source, const char *options)
 {
     enum { MOST_BYTES = 1 << 20 };
     char path[] = "/tmp/kernel-XXXXXX", command[4096], *bytes = malloc(MOST_BYTES);
-    size_t size = 0;
-    clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, 0, NULL, &size);
-    require(size > 1, "SPIR-V");
     FILE *file = fdopen(mkstemp(path), "w");
     MUST(fputs(source, file) < 0 || fclose(file));
     snprintf(command, sizeof command, "set -- '%s'; (%s) <%s", options ? options : "",
              getenv("TO_SPIRV"), path);
     file = popen(command, "r"); // NOLINT(cert-env33-c)
-    size = fread(bytes, 1, MOST_BYTES, file);
+    size_t size = fread(bytes, 1, MOST_BYTES, file);
     MUST(pclose(file) || unlink(path));
-    cl_int status;
-    cl_program program = clCreateProgramWithIL(context, bytes, size, &status);
-    MUST(status);
+    cl_program program = program_of(bytes, size);
     free(bytes);
     return program;
 }

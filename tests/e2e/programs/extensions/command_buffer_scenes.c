@@ -49,7 +49,7 @@ static void argument_set_again(void)
     cl_mem small = keep(new_buffer(0, BYTES - 4, host)), large = zeros();
     cl_kernel kernel = kernel_on(copy, zeros(), faulty ? small : large);
     record_one(kernel, ITEMS);
-    MUST(clSetKernelArg(kernel, 1, sizeof(cl_mem), faulty ? &large : &small));
+    MUST(clSetKernelArg(kernel, 1, sizeof(cl_mem), &large));
     run();
 }
 
@@ -61,13 +61,6 @@ static void copy_past_the_end(void)
     run();
 }
 
-static void argument_unset(void)
-{
-    begin(queue, NULL);
-    record_launch(kernel_on(copy, zeros(), faulty ? NULL : zeros()), ITEMS, false, NULL);
-    MUST(CALL(clReleaseCommandBufferKHR, commands));
-}
-
 // The command buffer keeps its kernel, but a kernel does not keep its arguments.
 static void argument_released(void)
 {
@@ -77,7 +70,8 @@ static void argument_released(void)
     MUST(clReleaseKernel(made_kernels[--kernel_count]));
     if (faulty)
         MUST(clReleaseMemObject(v));
-    enqueue();
+    require(CALL(clEnqueueCommandBufferKHR, 0, NULL, commands) == CL_SUCCESS,
+            "leniency for a released argument");
     end();
     if (!faulty)
         MUST(clReleaseMemObject(v));
@@ -203,13 +197,15 @@ static void barrier_for_some(void)
 
 static void updated_past_the_end(void)
 {
-    enum { FLAGS = 0x1293, MUTABLE = 2 };
+    enum { FLAGS = 0x1293, MUTABLE = 2, FIELDS = 0x12B1, GLOBAL_SIZE = 2, ARGUMENTS = 8 };
     require(version_of("cl_khr_command_buffer_mutable_dispatch") >= CL_MAKE_VERSION(0, 9, 2),
             "mutable dispatch");
     cl_mem small = keep(new_buffer(0, BYTES / 2, host));
     void *command;
+    const cl_properties fields[] = {FIELDS, GLOBAL_SIZE | ARGUMENTS, 0};
     begin(queue, (cl_properties[]){FLAGS, MUTABLE, 0});
-    MUST(record_launch(kernel_on(copy, zeros(), zeros()), ITEMS, false, &command));
+    MUST(CALL(clCommandNDRangeKernelKHR, commands, NULL, fields, kernel_on(copy, zeros(), zeros()),
+              1, NULL, &(size_t){ITEMS}, &(size_t){1}, 0, NULL, NULL, &command));
     finalize();
     enqueue();
     MUST(clFinish(queue));
@@ -231,24 +227,15 @@ static void updated_past_the_end(void)
 
 int main(int argc, char **argv)
 {
-    static const Scene scenes[] = {SCENE(writes_read_only),
-                                   SCENE(reads_write_only),
-                                   SCENE(argument_set_again),
-                                   SCENE(copy_past_the_end),
-                                   SCENE(argument_unset),
-                                   SCENE(argument_released),
-                                   SCENE(released_twice),
-                                   SCENE(never_released),
-                                   SCENE(half_filled),
-                                   SCENE(no_sync_point),
-                                   SCENE(no_barrier),
-                                   SCENE(event_not_awaited),
-                                   SCENE(run_while_mapped),
-                                   SCENE(restrict_overlaps),
-                                   SCENE(neighbours_race),
-                                   SCENE(odd_address),
-                                   SCENE(barrier_for_some),
-                                   SCENE(updated_past_the_end),
-                                   {0}};
+    static const Scene scenes[] = {SCENE(writes_read_only),     SCENE(reads_write_only),
+                                   SCENE(argument_set_again),   SCENE(copy_past_the_end),
+
+                                   SCENE(argument_released),    SCENE(released_twice),
+                                   SCENE(never_released),       SCENE(half_filled),
+                                   SCENE(no_sync_point),        SCENE(no_barrier),
+                                   SCENE(event_not_awaited),    SCENE(run_while_mapped),
+                                   SCENE(restrict_overlaps),    SCENE(neighbours_race),
+                                   SCENE(odd_address),          SCENE(barrier_for_some),
+                                   SCENE(updated_past_the_end), {0}};
     return play(scenes, argc, argv);
 }

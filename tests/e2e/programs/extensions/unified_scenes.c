@@ -1,7 +1,13 @@
 // Scenes on unified shared memory.
 #include "extensions.h"
 
-enum { INDIRECT_DEVICE_ACCESS = 0x4201, USM_POINTERS = 0x4203, BASE = 0x419B, SIZE = 0x419C };
+enum {
+    INDIRECT_HOST_ACCESS = 0x4200,
+    INDIRECT_DEVICE_ACCESS,
+    INDIRECT_SHARED_ACCESS,
+    BASE = 0x419B,
+    SIZE = 0x419C
+};
 
 static const char *store = "kernel void k(global int *v) { v[I] = I; }";
 static const char *add = "kernel void k(global int *v) { v[I] += 1; }";
@@ -50,10 +56,12 @@ static cl_kernel kernel_at(const char *source, void *first, void *second)
 
 static void run_job(Job job, size_t items)
 {
-    cl_kernel kernel = kernel_on(copy_of_members, NULL, NULL);
+    // Pointers in a struct are new in OpenCL C 2.0.
+    cl_kernel kernel = made_kernels[kernel_count++] =
+        new_kernel(copy_of_members, "k", "-cl-std=CL3.0 -DI=((int)get_global_id(0))");
     MUST(clSetKernelArg(kernel, 0, sizeof job, &job));
-    MUST(clSetKernelExecInfo(kernel, USM_POINTERS, 2 * sizeof job.from,
-                             (void *[]){job.from, job.to}));
+    for (cl_uint kind = INDIRECT_HOST_ACCESS; kind <= INDIRECT_SHARED_ACCESS; kind++)
+        MUST(clSetKernelExecInfo(kernel, kind, sizeof(cl_bool), &(cl_bool){CL_TRUE}));
     launch(queue, kernel, 0, items);
 }
 

@@ -121,8 +121,10 @@ static char *name_parameter(const Signature *signature, unsigned index)
     LLVMValueRef variable =
         g_hash_table_lookup(signature->variables, LLVMGetParam(signature->kernel, index));
     g_autofree char *listed = argument_string(signature->kernel, "kernel_arg_name", index);
-    g_autofree char *name =
-        *listed || !variable ? g_steal_pointer(&listed) : ldc_variable_name(variable);
+    const char *own = LLVMGetValueName2(LLVMGetParam(signature->kernel, index), &(size_t){0});
+    g_autofree char *name = *listed    ? g_steal_pointer(&listed)
+                            : variable ? ldc_variable_name(variable)
+                                       : g_utf8_make_valid(own, -1);
     return g_strdup(name + (g_str_has_prefix(name, SYCL_PREFIX) ? strlen(SYCL_PREFIX) : 0));
 }
 

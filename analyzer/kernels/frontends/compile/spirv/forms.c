@@ -81,6 +81,9 @@ static void rewrite_swap(LLVMBuilderRef builder, LLVMValueRef call)
 static void rewrite_call(LLVMBuilderRef builder, LLVMValueRef call)
 {
     LdcCallee callee = ldc_ir_callee(call);
+    // The translator gives a call its function's attributes.
+    LLVMRemoveCallSiteEnumAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                    ldc_ir_attribute_kind("noinline"));
     if (g_str_has_prefix(callee.name, "llvm.expect.")) {
         LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
         LLVMInstructionEraseFromParent(call);
