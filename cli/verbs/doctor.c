@@ -65,6 +65,11 @@ static void check_clang(Doctor *doctor)
     else
         fail(doctor, "Clang", LDC_CLANG " is not on the PATH, so kernels are not analyzed",
              "install " LDC_CLANG " where traces are read; recording works without it");
+    g_autofree char *translator = ldc_find_translator();
+    tell(translator ? "ok" : "note", "SPIR-V",
+         translator ? translator
+                    : "llvm-spirv-" LDC_LLVM_VERSION
+                      " is not on the PATH, so kernels in SPIR-V are not analyzed");
 }
 
 #ifdef LDCHECKER_CUDA

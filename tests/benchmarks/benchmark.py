@@ -10,6 +10,7 @@ from pathlib import Path
 
 import applications
 import cuda_runs
+import extensions
 import openmp
 import reading
 import recording
@@ -29,10 +30,11 @@ PARTS: dict[str, Callable[[Benchmark], Iterator[Result]]] = {
     "timing": reading.timing,
     "scale": reading.scale,
     "tasks": openmp.tasks,
+    "extensions": extensions.extensions,
     "cuda": cuda_runs.cuda,
 }
 # Reading does not depend on the device, and needs Babeltrace2's command.
-DEFAULT_PARTS = {"cpu": [part for part in PARTS if part != "cuda"],
+DEFAULT_PARTS = {"cpu": [part for part in PARTS if part not in ("cuda", "extensions")],
                  "gpu": ["storms", "values", "threads", "applications", "start-up", "size"]}
 
 

@@ -2,7 +2,7 @@
 // command in $TO_SPIRV compiles its standard input with its own arguments, and prints the module.
 #pragma once
 
-#include "case.h"
+#include "../case.h"
 #include <unistd.h>
 
 static inline cl_program program_of(const char *bytes, size_t size)

@@ -195,17 +195,21 @@ static void barrier_for_some(void)
     run();
 }
 
-static void updated_past_the_end(void)
+enum { GLOBAL_SIZE = 2, ARGUMENTS = 8 };
+
+// A copy of 32 items runs once, and then again with one field updated.
+static void run_updated(cl_properties field, cl_mem from, size_t items)
 {
-    enum { FLAGS = 0x1293, MUTABLE = 2, FIELDS = 0x12B1, GLOBAL_SIZE = 2, ARGUMENTS = 8 };
-    require(version_of("cl_khr_command_buffer_mutable_dispatch") >= CL_MAKE_VERSION(0, 9, 2),
-            "mutable dispatch");
-    cl_mem small = keep(new_buffer(0, BYTES / 2, host));
+    enum { FLAGS = 0x1293, MUTABLE = 2, CAPABILITIES = 0x12B0, FIELDS = 0x12B1 };
+    cl_bitfield known = 0;
+    clGetDeviceInfo(device, CAPABILITIES, sizeof known, &known, NULL);
+    require((known & field) != 0, "such mutable dispatch");
     void *command;
-    const cl_properties fields[] = {FIELDS, GLOBAL_SIZE | ARGUMENTS, 0};
+    const cl_properties fields[] = {FIELDS, field, 0};
     begin(queue, (cl_properties[]){FLAGS, MUTABLE, 0});
-    MUST(CALL(clCommandNDRangeKernelKHR, commands, NULL, fields, kernel_on(copy, zeros(), zeros()),
-              1, NULL, &(size_t){ITEMS}, &(size_t){1}, 0, NULL, NULL, &command));
+    MUST(CALL(clCommandNDRangeKernelKHR, commands, NULL, fields,
+              kernel_on(copy, zeros(), keep(new_buffer(0, 40 * sizeof(int), host))), 1, NULL,
+              &(size_t){32}, &(size_t){1}, 0, NULL, NULL, &command));
     finalize();
     enqueue();
     MUST(clFinish(queue));
@@ -213,29 +217,39 @@ static void updated_past_the_end(void)
         cl_uint index;
         size_t size;
         const void *value;
-    } argument = {1, sizeof small, &small};
+    } argument = {1, sizeof from, &from};
     struct {
         void *command;
         cl_uint arguments, pointers, infos, dimensions;
         const void *argument_list, *pointer_list, *info_list;
         const size_t *offset, *global, *local;
-    } change = {command, 1, .dimensions = 1, &argument, .global = &(size_t){ITEMS / 2 + faulty}};
+    } change = {command, from != NULL, .dimensions = 1, from ? &argument : NULL,
+                .global = from ? NULL : &items};
     MUST(CALL(clUpdateMutableCommandsKHR, commands, 1, &(cl_uint){0}, &(void *){&change}));
     enqueue();
     end();
 }
 
+static void range_updated(void)
+{
+    run_updated(GLOBAL_SIZE, NULL, faulty ? 41 : 40);
+}
+
+static void argument_updated(void)
+{
+    run_updated(ARGUMENTS, keep(new_buffer(0, (faulty ? 31 : 32) * sizeof(int), host)), 0);
+}
+
 int main(int argc, char **argv)
 {
-    static const Scene scenes[] = {SCENE(writes_read_only),     SCENE(reads_write_only),
-                                   SCENE(argument_set_again),   SCENE(copy_past_the_end),
+    static const Scene scenes[] = {
+        SCENE(writes_read_only),  SCENE(reads_write_only), SCENE(argument_set_again),
+        SCENE(copy_past_the_end),
 
-                                   SCENE(argument_released),    SCENE(released_twice),
-                                   SCENE(never_released),       SCENE(half_filled),
-                                   SCENE(no_sync_point),        SCENE(no_barrier),
-                                   SCENE(event_not_awaited),    SCENE(run_while_mapped),
-                                   SCENE(restrict_overlaps),    SCENE(neighbours_race),
-                                   SCENE(odd_address),          SCENE(barrier_for_some),
-                                   SCENE(updated_past_the_end), {0}};
+        SCENE(argument_released), SCENE(released_twice),   SCENE(never_released),
+        SCENE(half_filled),       SCENE(no_sync_point),    SCENE(no_barrier),
+        SCENE(event_not_awaited), SCENE(run_while_mapped), SCENE(restrict_overlaps),
+        SCENE(neighbours_race),   SCENE(odd_address),      SCENE(barrier_for_some),
+        SCENE(range_updated),     SCENE(argument_updated), {0}};
     return play(scenes, argc, argv);
 }

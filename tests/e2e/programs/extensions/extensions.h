@@ -2,7 +2,7 @@
 // revision than the driver's.
 #pragma once
 
-#include "scenes.h"
+#include "../scenes.h"
 #include <stdint.h>
 
 #define WORD(value) ((uintptr_t)(value))

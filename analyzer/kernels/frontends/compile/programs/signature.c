@@ -90,7 +90,10 @@ static size_t add_parameter_type(Signature *signature, unsigned index, LdcParame
     LLVMTypeRef type = ldc_ir_struct_parameter(signature->kernel, index);
     type = type ? type : LLVMTypeOf(parameter);
     size_t found = declared ? ldc_types_add_declared(types, declared) : 0;
-    return declared && ldc_types_size(types, found) == LLVMABISizeOfType(types->layout, type)
+    // SYCL's compiler passes a struct that has pointers as one of its own, which it does not
+    // describe.
+    return declared && !g_str_has_prefix(ldc_types_name(types, found), "__generated_") &&
+                   ldc_types_size(types, found) == LLVMABISizeOfType(types->layout, type)
                ? found
                : ldc_types_add_compiled(types, type);
 }
