@@ -119,6 +119,19 @@ static size_t room_above(const void *const *base)
     return used < stack.size ? (stack.size - used) / sizeof *base : 0;
 }
 
+// It is mostly the next node. A branch lets the processor go on there before the pointer is loaded,
+// and the empty statement keeps the compiler from folding that branch away.
+static inline const struct node *first_child(const struct node *node)
+{
+    const struct node *child = node->children, *next = node + 1, *compared = child;
+    __asm__("" : "+r"(compared));
+    if (__builtin_expect(compared == next, 1)) {
+        __asm__ volatile("");
+        return next;
+    }
+    return child;
+}
+
 __attribute__((noinline)) const void *stacks_current(void)
 {
     const void *const *base = __builtin_frame_address(0);
@@ -130,7 +143,7 @@ __attribute__((noinline)) const void *stacks_current(void)
         else if (node->is_last)
             return node;
         else
-            node = node->children;
+            node = first_child(node);
     }
     node = learn(base);
     __asm__ volatile(""); // no tail call, which would give up the frame
