@@ -13,7 +13,7 @@ static const LdcVerb verbs[] = {
     {"run", "-- PROGRAM [ARGUMENT...]", "Record a program, then check it", ldc_run_main},
     {"record", "-o DIR -- PROGRAM [ARGUMENT...]", "Record a program and its children",
      ldc_record_main},
-    {"snapshot", "DIR", "Save the ring of a running 'record --ring'", ldc_snapshot_main},
+    {"snapshot", "DIR|PID", "Tell where a running recording is, and write it out", ldc_snapshot_main},
     {"show", "DIR", "Print a trace's launches, with their arguments and values", ldc_show_main},
     {"check", "DIR", "Report the mistakes that a trace shows", ldc_check_main},
     {"stats", "DIR", "Print times, counts and bytes, and the largest wastes", ldc_stats_main},

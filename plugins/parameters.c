@@ -25,6 +25,7 @@ static const struct {
     {"suppress", BT_VALUE_TYPE_STRING, MEMBER(view.suppress)},
     {"suppress-text", BT_VALUE_TYPE_STRING, MEMBER(view.suppress_text)},
     {"ending", BT_VALUE_TYPE_STRING, MEMBER(ending)},
+    {"running", BT_VALUE_TYPE_BOOL, MEMBER(is_running)},
     {"fault", BT_VALUE_TYPE_STRING, MEMBER(fault)},
     {"recorded-rank", BT_VALUE_TYPE_STRING, MEMBER(recorded_rank)},
     {"processes", BT_VALUE_TYPE_SIGNED_INTEGER, MEMBER(processes)},

@@ -8,6 +8,7 @@
 typedef struct {
     LdcViewOptions view;
     const char *trace, *output, *file, *rank, *ending, *fault, *recorded_rank;
+    bool is_running;
     LdcNumber processes, unrecorded;
 } LdcSinkParameters;
 

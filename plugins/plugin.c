@@ -13,6 +13,7 @@ BT_PLUGIN_LICENSE("MIT");
     "  file=\"FILE\"           write there; an old file is replaced once the new is whole\n"   \
     "  output=stdout|stderr  where to write without `file`; by default stdout\n"               \
     "  ending=\"TEXT\"         how the program ended, to be told with the result\n"            \
+    "  running=true          the program is still being recorded\n"                            \
     "  fault=\"TEXT\"          why the recording is not whole, which makes it incomplete\n"    \
     "  processes=N           so many made a traced call; with fewer the trace is incomplete\n" \
     "  unrecorded=N          so many processes escaped the recording, or outlived it\n"        \

@@ -91,6 +91,7 @@ static bool open_sink(Sink *sink, const bt_value *values, const char *help, GErr
         sink->model,
         &(LdcRecordingFacts){.ending = parameters->ending,
                              .fault = fault,
+                             .is_running = parameters->is_running,
                              .recorded_rank = parameters->recorded_rank,
                              .processes = parameters->rank ? 0 : parameters->processes.value,
                              .unrecorded = parameters->unrecorded.value});

@@ -84,12 +84,14 @@ enum {
 // The `status` of a `failed` call that does not count, as a runtime will make it again.
 #define TRACE_STATUS_REPEATED INT32_MIN
 
-// The `finished` of a `settled` event. The last two come only after a fault on the device.
+// The `finished` of a `settled` event. BEGUN and NOT_BEGUN come only after a fault on the device.
+// WATCHED says that the trace will tell of the launch's end as soon as the shim can learn of it.
 enum {
     TRACE_SETTLED_UNKNOWN,
     TRACE_SETTLED_FINISHED,
     TRACE_SETTLED_BEGUN,
-    TRACE_SETTLED_NOT_BEGUN
+    TRACE_SETTLED_NOT_BEGUN,
+    TRACE_SETTLED_WATCHED
 };
 
 // In a grid's `memories`, `sample` events and the like, an argument's index stands for a pointer

@@ -37,6 +37,12 @@ struct trace_status {
     _Atomic uint32_t escaped;      // programs that were started where the shim cannot follow
     _Atomic uint32_t remote_ranks; // that an MPI launcher has started on other hosts
     _Atomic uint64_t ring_written; // under --ring: the bytes of all processes' events
+
+    // Calls that wait for the device, in all processes.
+    _Atomic uint32_t waits_begun, waits_ended;
+    // The recorder counts up the first, which is a futex. LTTng's consumer then closes every open
+    // sub-buffer, and sets the second to it.
+    _Atomic uint32_t flushes_asked, flushes_done;
 };
 
 static inline void trace_status_halt(struct trace_status *status, enum trace_halt reason)

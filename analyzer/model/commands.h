@@ -103,7 +103,9 @@ struct LdcCommand {
     bool is_graph;       // it launches a graph, whose commands are not followed
     bool awaits_samples; // more of its samples may come, even once it is complete
     bool is_seen_begun, is_seen_unbegun; // when the device stopped
-    bool is_seen_done;                   // the shim saw it finish, though the program may not know
+    bool is_watched;                     // the trace tells of its end at once
+    bool is_queued;    // where the trace stops, it follows a watched command that has not ended
+    bool is_seen_done; // the shim saw it finish, though the program may not know
 
     // On the device, by the trace's clock. Known at the latest when the command is retired.
     struct {

@@ -2,6 +2,7 @@
 #include "analyzer/model/model.h"
 
 #include "analyzer/model/handlers/dispatch.h"
+#include "analyzer/model/handlers/progress.h"
 #include "analyzer/model/handlers/schedule.h"
 
 #include <string.h>
@@ -122,6 +123,7 @@ static void close_source(LdcModel *model, Source *source)
     totals->is_coarse |= process->is_coarse;
 
     process->is_closed = true;
+    ldc_progress_infer(process);
     ldc_schedule_retire_all(process);
     ldc_process_close(process);
     ldc_sequencer_free(source->sequencer);
@@ -277,9 +279,12 @@ void ldc_model_show_simulations(LdcModel *model, void (*show)(void))
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)
 {
-    model->totals.recording = (LdcRecordingFacts){
-        g_intern_string(facts->ending), g_intern_string(facts->fault),
-        g_intern_string(facts->recorded_rank), facts->processes, facts->unrecorded};
+    model->totals.recording = (LdcRecordingFacts){g_intern_string(facts->ending),
+                                                  g_intern_string(facts->fault),
+                                                  g_intern_string(facts->recorded_rank),
+                                                  facts->processes,
+                                                  facts->unrecorded,
+                                                  facts->is_running};
 }
 
 const LdcTotals *ldc_model_finish(LdcModel *model)

@@ -13,6 +13,7 @@ typedef struct {
     const char *recorded_rank; // where the others ran unrecorded
     uint64_t processes;        // that made a traced call; 0 where unknown
     uint64_t unrecorded;       // processes that escaped the recording, or outlived it
+    bool is_running;           // the recording goes on
 } LdcRecordingFacts;
 
 // Counts of what the trace holds, and of what it lacks.

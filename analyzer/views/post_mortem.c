@@ -17,12 +17,14 @@ typedef struct {
     const LdcProcess *process;
     GArray *calls;      // of LdcLastCall, the latest first
     GArray *unfinished; // of Unfinished, the oldest first
-    uint64_t unfinished_count;
+    uint64_t unfinished_count, queued_count;
+    bool is_exact; // the only unfinished command is known to be the one that ran
 } Summary;
 
 struct LdcPostMortem {
     GPtrArray *summaries;
     GPtrArray *commands; // unfinished ones of the process that is being closed
+    uint64_t queued;     // and how many more could not have begun
     bool has_open_work;
 };
 
@@ -40,7 +42,11 @@ static void on_retired(void *data, LdcCommand *command)
 {
     LdcPostMortem *post_mortem = data;
     const LdcProcess *process = command->call.process;
-    if (process->is_closed && !process->has_end && !ldc_command_is_finished(command))
+    if (!process->is_closed || process->has_end || ldc_command_is_finished(command))
+        return;
+    if (command->is_queued)
+        post_mortem->queued++;
+    else
         g_ptr_array_add(post_mortem->commands, ldc_command_hold(command));
 }
 
@@ -80,8 +86,14 @@ static void on_process_ended(void *data, LdcProcess *process)
     GPtrArray *commands = post_mortem->commands;
     post_mortem->has_open_work |= commands->len > 0 || (!process->has_end && is_in_a_call(process));
     if (!process->has_end && post_mortem->summaries->len < MAX_PROCESSES) {
-        Summary summary = {process, list_last_calls(process),
-                           g_array_new(FALSE, FALSE, sizeof(Unfinished)), commands->len};
+        Summary summary = {process,
+                           list_last_calls(process),
+                           g_array_new(FALSE, FALSE, sizeof(Unfinished)),
+                           commands->len,
+                           post_mortem->queued,
+                           commands->len == 1 &&
+                               ((const LdcCommand *)commands->pdata[0])->is_watched &&
+                               !process->has_gaps};
         g_ptr_array_sort(commands, ldc_command_compare_times);
         for (guint i = 0; i < commands->len; i++) {
             const LdcCommand *command = commands->pdata[i];
@@ -93,6 +105,7 @@ static void on_process_ended(void *data, LdcProcess *process)
         g_ptr_array_add(post_mortem->summaries, g_memdup2(&summary, sizeof summary));
     }
     g_ptr_array_set_size(commands, 0);
+    post_mortem->queued = 0;
 }
 
 LdcPostMortem *ldc_post_mortem_new(LdcModel *model)
@@ -100,7 +113,7 @@ LdcPostMortem *ldc_post_mortem_new(LdcModel *model)
     static const LdcObserver observer = {.retired = on_retired, .process_ended = on_process_ended};
     LdcPostMortem *post_mortem = g_new(LdcPostMortem, 1);
     *post_mortem = (LdcPostMortem){g_ptr_array_new_with_free_func(summary_free),
-                                   g_ptr_array_new_with_free_func(ldc_command_drop), false};
+                                   g_ptr_array_new_with_free_func(ldc_command_drop), 0, false};
     ldc_model_subscribe(model, &observer, post_mortem);
     return post_mortem;
 }
@@ -117,16 +130,17 @@ void ldc_post_mortem_free(LdcPostMortem *post_mortem)
     g_free(post_mortem);
 }
 
-static char *describe_call(const LdcLastCall *call)
+static char *describe_call(const LdcLastCall *call, bool is_running)
 {
     const char *outcome = call->has_returned ? ", which returned"
-                          : call->can_block  ? ", which had not returned"
-                                             : "";
+                          : !call->can_block ? ""
+                          : is_running       ? ", which has not returned"
+                                             : ", which had not returned";
     return g_strdup_printf("  thread %" PRIu32 ": its last call was %s at %s%s", call->tid,
                            call->function->name, ldc_location_label(call->location), outcome);
 }
 
-void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, GPtrArray *lines)
+void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, bool is_running, GPtrArray *lines)
 {
     for (guint i = 0; i < post_mortem->summaries->len; i++) {
         const Summary *summary = post_mortem->summaries->pdata[i];
@@ -134,20 +148,27 @@ void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, GPtrArray *lines
         g_autofree char *rank =
             process->rank < 0 ? NULL : g_strdup_printf(", rank %d", process->rank);
         g_ptr_array_add(lines,
-                        g_strdup_printf("where the trace of process %" PRIu64 " (%s%s) stops:",
+                        g_strdup_printf(is_running ? "where process %" PRIu64 " (%s%s) is now:"
+                                                   : "where the trace of process %" PRIu64
+                                                     " (%s%s) stops:",
                                         process->pid, process->program, rank ? rank : ""));
         for (guint j = 0; j < summary->calls->len; j++)
-            g_ptr_array_add(lines, describe_call(&g_array_index(summary->calls, LdcLastCall, j)));
+            g_ptr_array_add(
+                lines, describe_call(&g_array_index(summary->calls, LdcLastCall, j), is_running));
+        const char *state = summary->is_exact ? "running"
+                            : is_running      ? "not seen to finish yet"
+                                              : "never seen to finish";
         uint64_t unnamed = summary->unfinished_count - summary->unfinished->len;
         for (guint j = 0; j < summary->unfinished->len; j++) {
             const Unfinished *command = &g_array_index(summary->unfinished, Unfinished, j);
             if (j == NAMED_AT_EACH_END && unnamed)
-                g_ptr_array_add(
-                    lines, g_strdup_printf("  never seen to finish: %" PRIu64 " more", unnamed));
-            g_ptr_array_add(lines,
-                            g_strdup_printf("  never seen to finish: %s at %s", command->name,
-                                            ldc_location_label(command->location)));
+                g_ptr_array_add(lines, g_strdup_printf("  %s: %" PRIu64 " more", state, unnamed));
+            g_ptr_array_add(lines, g_strdup_printf("  %s: %s at %s", state, command->name,
+                                                   ldc_location_label(command->location)));
         }
+        if (summary->queued_count)
+            g_ptr_array_add(
+                lines, g_strdup_printf("  queued behind: %" PRIu64 " more", summary->queued_count));
     }
 }
 
@@ -183,6 +204,10 @@ static json_object *summary_to_json(const Summary *summary)
     ldc_json_add(object, "threads", calls);
     ldc_json_add(object, "unfinished_count", json_object_new_uint64(summary->unfinished_count));
     ldc_json_add(object, "unfinished", commands);
+    ldc_json_add(object, "running",
+                 summary->is_exact ? json_object_get(json_object_array_get_idx(commands, 0))
+                                   : NULL);
+    ldc_json_add(object, "queued_count", json_object_new_uint64(summary->queued_count));
     return object;
 }
 

@@ -12,7 +12,7 @@ bool ldc_post_mortem_has_open_work(const LdcPostMortem *post_mortem);
 void ldc_post_mortem_free(LdcPostMortem *post_mortem);
 
 // Adds sentences: each thread's last call, and the commands that were never seen to finish.
-void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, GPtrArray *lines);
+void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, bool is_running, GPtrArray *lines);
 
 // The same, as an array with an object for each process.
 json_object *ldc_post_mortem_to_json(const LdcPostMortem *post_mortem);

@@ -75,7 +75,7 @@ GPtrArray *ldc_view_describe_gaps(const LdcTotals *totals)
                                                totals->lost_events == 1 ? " was" : "s were"));
     else if (totals->has_losses)
         g_ptr_array_add(lines, g_strdup("the trace is incomplete: events were lost"));
-    if (totals->unended) {
+    if (totals->unended && !totals->recording.is_running) {
         g_autofree char *who = count_processes(totals->unended, totals);
         g_ptr_array_add(
             lines, g_strdup_printf("the trace is incomplete: %s left no end marker%s", who,

@@ -6,7 +6,9 @@
 #include <signal.h>
 
 #include "analyzer/symbols/symbols.h"
+#include <errno.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/common/errors.h"
@@ -106,6 +108,17 @@ static int32_t count_in(const json_object *manifest, const char *name)
     return MAX(json_object_get_int(json_object_object_get(manifest, name)), 0);
 }
 
+static bool is_being_recorded(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool is_held = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(descriptor);
+    return is_held;
+}
+
 // The first manifest with a fault or a relay speaks for all. `rank` is NULL for the folder's own.
 static void add_to_account(LdcAccount *account, Tally *tally, const char *directory,
                            const char *rank)
@@ -129,8 +142,11 @@ static void add_to_account(LdcAccount *account, Tally *tally, const char *direct
     if (!account->relay)
         account->relay = g_strdup(json_object_get_string(json_object_object_get(root, "relay")));
     const char *fault = json_object_get_string(json_object_object_get(root, "fault"));
-    if (!fault && !json_object_get_boolean(json_object_object_get(root, "closed")))
-        fault = "its recording has not been closed";
+    if (!fault && !json_object_get_boolean(json_object_object_get(root, "closed"))) {
+        account->is_running |= is_being_recorded(path);
+        fault = account->is_running ? "the program is still running"
+                                    : "its recording has not been closed";
+    }
     if (fault && !account->fault)
         account->fault = g_strconcat(fault, where, NULL);
 }

@@ -29,6 +29,7 @@ typedef struct {
     char *relay;                   // the URL, where the trace was sent away
     char *only_rank;               // where the others ran unrecorded
     int64_t processes, unrecorded; // 0 where unknown
+    bool is_running;               // a recorder holds its lock on the folder
 } LdcAccount;
 
 LdcAccount ldc_manifest_account(const char *directory);

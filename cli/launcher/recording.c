@@ -15,6 +15,7 @@
 #include "cli/launcher/libgomp.h"
 #include "cli/launcher/program.h"
 #include "cli/launcher/recorder.h"
+#include "cli/launcher/stalls.h"
 #include "cli/launcher/survivors.h"
 #include "cli/reader/live.h"
 #include "cli/reader/sites.h"
@@ -62,11 +63,16 @@ static bool record_into(const LdcRecording *recording, const char *directory, co
         !ldc_recorder_start(&recorder, directory, error))
         return false;
     g_auto(GStrv) environment = ldc_recording_environment(recording, shim, recorder.home, error);
+    // A snapshot would replace the one that the user has saved of a ring.
+    GPid watcher = recording->tells_stalls && !recording->ring && !recording->live
+                       ? ldc_stalls_watch(&recorder, directory)
+                       : 0;
     bool has_run =
         environment &&
         (!recording->live || ldc_viewer_start(&viewer, recorder.home, recording->live, error)) &&
         ldc_program_run(recording->command, environment, signals, &manifest.end, &recorded->status,
                         error);
+    ldc_stalls_stop(watcher);
     ldc_viewer_stop(&viewer);
     if (!has_run) {
         ldc_recorder_stop(&recorder, NULL);

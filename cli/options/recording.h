@@ -18,6 +18,7 @@ typedef struct {
     char *capture, *capture_limit;
     gboolean is_deep, guards, timing, libomp;
     GStrv command;
+    bool tells_stalls; // on standard error, where the program waits for long
 } LdcRecording;
 
 void ldc_recording_clear(LdcRecording *recording);

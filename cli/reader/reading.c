@@ -48,6 +48,7 @@ static bool fill_map(bt_value *map, const char *directory, const LdcParameterVal
     g_auto(LdcAccount) account = ldc_manifest_account(directory);
     g_autofree char *fault = g_strchomp(g_strconcat(damage, account.fault, NULL));
     return !(account.ending && bt_value_map_insert_string_entry(map, "ending", account.ending)) &&
+           !(account.is_running && bt_value_map_insert_bool_entry(map, "running", BT_TRUE)) &&
            !(account.only_rank &&
              bt_value_map_insert_string_entry(map, "recorded-rank", account.only_rank)) &&
            !(*fault && bt_value_map_insert_string_entry(map, "fault", fault)) &&
@@ -107,7 +108,8 @@ LdcReading *ldc_reading_open(const char *directory, GError **error)
     g_autoptr(LdcReading) reading = g_new0(LdcReading, 1);
     reading->directory = g_strdup(directory);
     g_autoptr(GError) failure = NULL;
-    if (ldc_salvage(&reading->salvage, traces, &failure) ||
+    g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    if (ldc_salvage(&reading->salvage, traces, account.is_running, &failure) ||
         is_explained(&reading->salvage, directory))
         return g_steal_pointer(&reading);
     ldc_fail(error, "%s", failure->message);

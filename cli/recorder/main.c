@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -22,7 +23,7 @@
 enum { PATIENCE_SECONDS = 60 };
 
 static LdcDaemon private_daemon;
-static int requests = -1; // for snapshots, if there is a ring
+static int requests = -1, folder_lock = -1; // for snapshots; see LdcAccount
 static volatile sig_atomic_t out_of_patience;
 
 // liblttng-ctl has no time limits, but each of its calls fails once the daemon is gone.
@@ -44,18 +45,34 @@ static void detach(void)
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_RESTART}, NULL);
 }
 
+// NULL without a ring.
+static const char *ring_size(void)
+{
+    const char *size = g_getenv(TRACE_RING_VARIABLE);
+    return size && size[0] ? size : NULL;
+}
+
 static bool start_ring(const char *directory, const char *size, GError **error)
 {
     LdcRing ring = ldc_overwriting_ring(strtoull(size, NULL, 10), ldc_ring_buffer_count());
+    return ldc_ring_start(ring, directory, private_daemon.status, error);
+}
+
+static bool take_requests(const char *directory, GError **error)
+{
+    folder_lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(folder_lock, LOCK_EX | LOCK_NB);
     requests = ldc_requests_open(directory, private_daemon.home, error);
-    return requests >= 0 && ldc_ring_start(ring, directory, private_daemon.status, error);
+    return requests >= 0;
 }
 
 static void refuse_requests(const char *directory)
 {
+    if (folder_lock >= 0)
+        close(folder_lock);
     if (requests >= 0)
         ldc_requests_close(requests, directory);
-    requests = -1;
+    requests = folder_lock = -1;
 }
 
 static void serve_request(const char *directory)
@@ -66,7 +83,9 @@ static void serve_request(const char *directory)
     g_autoptr(GError) error = NULL;
     alarm(PATIENCE_SECONDS);
     // A full disk is this request's failure alone: the ring is still whole.
-    if (!ldc_ring_save(directory, &error))
+    if (!ring_size())
+        ldc_session_flush(private_daemon.status);
+    else if (!ldc_ring_save(directory, &error))
         ldc_daemon_clear_log(&private_daemon, NULL);
     alarm(0);
     ldc_requests_answer(client, error);
@@ -105,17 +124,10 @@ static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination,
     if (!has_had_a_process(destination))
         return ldc_daemon_had_no_error(&private_daemon, error);
     alarm(PATIENCE_SECONDS);
-    bool is_written = requests >= 0 ? ldc_ring_save(destination->directory, error)
-                                    : ldc_session_stop(watchdog, destination, error);
+    bool is_written = ring_size() ? ldc_ring_save(destination->directory, error)
+                                  : ldc_session_stop(watchdog, destination, error);
     alarm(0);
     return is_written && ldc_daemon_had_no_error(&private_daemon, error);
-}
-
-// NULL without a ring.
-static const char *ring_size(void)
-{
-    const char *size = g_getenv(TRACE_RING_VARIABLE);
-    return size && size[0] ? size : NULL;
 }
 
 static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
@@ -135,7 +147,8 @@ static bool record(const LdcDestination *destination, const char *library, GErro
 {
     alarm(PATIENCE_SECONDS);
     if (!ldc_daemon_start(&private_daemon, library, destination->directory, error) ||
-        !start_session(destination, library, error))
+        !start_session(destination, library, error) ||
+        !take_requests(destination->directory, error))
         return false;
     alarm(0);
     LdcWatchdog watchdog = ldc_watchdog_new(&private_daemon);

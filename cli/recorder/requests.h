@@ -13,4 +13,6 @@ void ldc_requests_answer(int client, const GError *failure);
 
 // The client's side.
 bool ldc_requests_are_taken(const char *directory);
+// The folder into which the process with this id, or a child of its, is recorded; or NULL.
+char *ldc_requests_find_folder(const char *process);
 bool ldc_request_snapshot(const char *directory, GError **error);

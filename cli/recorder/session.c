@@ -2,7 +2,9 @@
 #include "cli/recorder/session.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cli/common/errors.h"
@@ -160,4 +162,17 @@ bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, 
                                 g_get_monotonic_time() - last_pending))
             return true;
     }
+}
+
+// LTTng tells whether data is pending only of a stopped session. The last pause outlasts the
+// metadata's timer.
+void ldc_session_flush(struct trace_status *status)
+{
+    uint32_t asked = ++status->flushes_asked;
+    syscall(SYS_futex, &status->flushes_asked, FUTEX_WAKE, 1);
+    for (int64_t waited = 0; status->processes && status->flushes_done != asked &&
+                             waited < GRACE_FOR_THE_DEAD_MICROSECONDS;
+         waited += POLL_MICROSECONDS)
+        g_usleep(POLL_MICROSECONDS);
+    g_usleep(GRACE_MICROSECONDS);
 }

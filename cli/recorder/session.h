@@ -13,3 +13,6 @@ bool ldc_session_start(const LdcDestination *destination, GError **error);
 
 // Returns once every event is in the files of the destination.
 bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error);
+
+// Has the events so far written, while the recording goes on.
+void ldc_session_flush(struct trace_status *status);

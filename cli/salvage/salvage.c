@@ -205,7 +205,8 @@ static void salvage_trace(LdcSalvage *salvage, const char *trace)
     for (guint i = 0; i < names->len; i++)
         survey_stream(&survey, names->pdata[i]);
     find_missing_streams(&survey);
-    const char *early = ldc_tails_find_early(tails, &survey.since);
+    // The quiet streams of a running program have no last packet yet.
+    const char *early = salvage->is_running ? NULL : ldc_tails_find_early(tails, &survey.since);
     if (early)
         tell(&survey, early, "ends before the other streams do");
 
@@ -258,11 +259,12 @@ static void clear_readable(void *readable)
     g_free(((LdcReadable *)readable)->path);
 }
 
-bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error)
+bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, bool is_running, GError **error)
 {
     *salvage = (LdcSalvage){.traces = g_array_new(false, false, sizeof(LdcReadable)),
                             .damage = g_string_new(NULL),
-                            .spans = g_array_new(false, false, sizeof(LdcPacketSpan))};
+                            .spans = g_array_new(false, false, sizeof(LdcPacketSpan)),
+                            .is_running = is_running};
     g_array_set_clear_func(salvage->traces, clear_readable);
     for (guint i = 0; i < traces->len; i++)
         if (!is_blank(traces->pdata[i]))

@@ -19,9 +19,10 @@ typedef struct {
     GArray *traces;  // of LdcReadable
     GString *damage; // a sentence on each line
     GArray *spans;   // of LdcPacketSpan
+    bool is_running; // the traces are still being written
 } LdcSalvage;
 
 // Forks, so it must come before any thread. Fails if there are traces and none can be read.
-bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, GError **error);
+bool ldc_salvage(LdcSalvage *salvage, const GPtrArray *traces, bool is_running, GError **error);
 void ldc_salvage_clear(LdcSalvage *salvage);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcSalvage, ldc_salvage_clear)

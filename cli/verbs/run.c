@@ -81,6 +81,7 @@ int ldc_run_main(const LdcVerb *verb, char **arguments)
         return LDC_EXIT_NOT_RECORDED;
     }
 
+    recording.tells_stalls = true;
     recording.live = is_live ? &checking : NULL;
     LdcRecorded recorded;
     if (!ldc_recording_run(&recording, &recorded, &error))

@@ -30,3 +30,13 @@ bool status_is_halted(void)
 {
     return page && page->halt;
 }
+
+_Thread_local bool status_is_waiting;
+
+void status_begin_wait(void)
+{
+    if (!status_is_waiting && status_page()) {
+        status_is_waiting = true;
+        status_page()->waits_begun++;
+    }
+}

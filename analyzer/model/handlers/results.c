@@ -55,6 +55,7 @@ void ldc_take_settled(LdcProcess *process, const LdcRecord *record)
     if (!command)
         return;
     command->awaits_samples = false;
+    command->is_watched |= record->as.sample.finished == TRACE_SETTLED_WATCHED;
     command->is_seen_done |= record->as.sample.finished == TRACE_SETTLED_FINISHED;
     command->is_seen_begun |= record->as.sample.finished == TRACE_SETTLED_BEGUN;
     command->is_seen_unbegun |= record->as.sample.finished == TRACE_SETTLED_NOT_BEGUN;

@@ -108,8 +108,9 @@ static bool span_the_run(const LdcProcess *process, LdcObject *const *objects, s
 // Of the objects of one kind and place, oldest first. May put them in another order.
 static bool pile_up(const LdcProcess *process, LdcObject **objects, size_t count)
 {
+    // A runtime may keep the latest event of each queue.
     if (is_single_use(objects[0]))
-        return count > FEW_EVENTS;
+        return count > MAX(FEW_EVENTS, process->queues);
     if (count > (is_code(objects[0]) ? FEW_OF_CODE : FEW_THAT_DIFFER) &&
         (are_forgotten(process, objects, count) || span_the_run(process, objects, count)))
         return true;

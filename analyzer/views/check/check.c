@@ -122,7 +122,7 @@ void ldc_check_judge(void *view, const LdcTotals *totals,
 {
     Check *check = view;
     g_autoptr(GPtrArray) caveats = describe_caveats(check->report, totals);
-    ldc_post_mortem_describe(check->post_mortem, caveats);
+    ldc_post_mortem_describe(check->post_mortem, totals->recording.is_running, caveats);
     const LdcCoverage *coverage = &check->report->coverage;
     if (has_crashed(totals) && coverage->total.launches && !coverage->has_inputs)
         add_caveat(caveats, "if a kernel caused the crash, " LDC_TRY_DEEP);

@@ -96,6 +96,11 @@ static void print_or_keep(Show *show, LdcEntry *entry)
         print(show, entry);
         return;
     }
+    // The last launches end where the device was.
+    if (!show->calls && entry->command && entry->command->is_queued) {
+        entry_free(entry);
+        return;
+    }
     g_queue_push_tail(&show->kept, entry);
     if (show->kept.length > show->last)
         entry_free(g_queue_pop_head(&show->kept));
@@ -332,7 +337,7 @@ static uint64_t show_finish(void *data, const LdcTotals *totals)
     for (LdcEntry *entry; (entry = g_queue_pop_head(&show->kept));)
         print(show, entry);
     g_autoptr(GPtrArray) gaps = ldc_view_describe_gaps(totals);
-    ldc_post_mortem_describe(show->post_mortem, gaps);
+    ldc_post_mortem_describe(show->post_mortem, totals->recording.is_running, gaps);
     g_autofree char *silence = explain_silence(show);
     if (silence) {
         g_autoptr(GString) line = g_string_new("ldchecker: ");

@@ -165,7 +165,9 @@ void ldc_show_append_caveats(LdcOutput *output, const LdcEntry *entry)
         ldc_output_styled(output, LDC_STYLE_MAGENTA, " [events were lost: may be stale]");
     if (!ldc_command_is_finished(entry->command))
         ldc_output_styled(output, LDC_STYLE_MAGENTA,
-                          entry->is_early ? " [not finished yet]" : " [never seen to finish]");
+                          entry->command->is_queued ? " [queued]"
+                          : entry->is_early         ? " [not finished yet]"
+                                                    : " [never seen to finish]");
 }
 
 static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_only)

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/recorder/interposer/flushes.h"
 #include "cli/recorder/protocol.h"
 #include "cli/salvage/leftover.h"
 #include "tracepoints/packet.h"
@@ -128,6 +129,7 @@ static void save(const Ring *ring, const char *folder)
 __attribute__((visibility("default"))) void lttng_ust_ctl_destroy_stream(const Ring **stream);
 void lttng_ust_ctl_destroy_stream(const Ring **stream)
 {
+    ldc_flushes_forget(stream);
     const char *folder = getenv(LDC_FOLDER_VARIABLE);
     if (folder && is_known(*stream))
         save(*stream, folder);

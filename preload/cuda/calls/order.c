@@ -1,4 +1,5 @@
 // The calls that order commands: those on streams and events, and waits.
+#include "preload/core/status.h"
 #include "preload/cuda/host_copies.h"
 #include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
@@ -101,6 +102,7 @@ static void wait_for_stream(struct cuda_call *call)
     if (!enter(call, first_of(call)))
         return;
     *HANDLER_STATE(struct copy_position, call) = host_copies_position(call->stream);
+    status_begin_wait();
     EMIT_CALL(call, wait, .queue = WORD(call->stream));
 }
 
@@ -110,6 +112,7 @@ static void wait_for_context(struct cuda_call *call)
     context = contexts_of_green(context) ? contexts_of_green(context) : context;
     contexts_use(call->context);
     *HANDLER_STATE(struct copy_position, call) = host_copies_position(context);
+    status_begin_wait();
     EMIT_CALL(call, wait, .queue = WORD(context));
 }
 
@@ -120,6 +123,7 @@ static void wait_for_events(struct cuda_call *call, const CUevent *events, uint3
         *HANDLER_STATE(struct copy_position, call) = event->position;
         registry_unlock(&event->base.object);
     }
+    status_begin_wait();
     EMIT_CALL(call, wait, .waits = list_events(events, count));
 }
 

@@ -5,6 +5,7 @@
 #include "preload/core/isolation.h"
 #include "preload/core/peek.h"
 #include "preload/core/stacks.h"
+#include "preload/core/status.h"
 #include "preload/core/stops.h"
 #include "preload/cuda/calls/faults.h"
 #include "preload/cuda/calls/nodes.h"
@@ -190,6 +191,7 @@ CUresult dispatch_call(const struct binding *binding, uint64_t words[MAX_WORDS],
         return CALL_REAL();
     is_inside = true;
     CUresult status = record_call(binding, words, real0, real1);
+    status_end_wait();
     is_inside = false;
     return status;
 }

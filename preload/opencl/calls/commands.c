@@ -1,6 +1,7 @@
 // The common steps of enqueueing, and the commands that need no more than those.
 #include "preload/opencl/calls/commands.h"
 
+#include "preload/core/status.h"
 #include "preload/opencl/calls/events.h"
 #include "preload/opencl/wrappers.h"
 
@@ -72,12 +73,19 @@ void command_begin(struct command *command, uint64_t written)
     command->may_write = written != WRITES_NOTHING;
     command->position = queue->position;
     HOOKS_RUN(command_begins, command, queue, written);
+    if (!command->blocking)
+        return;
+    status_begin_wait();
+    if (queue_is_in_order(queue))
+        HOOKS_RUN(wait_begins, queue, command->position);
 }
 
 cl_int command_end(struct command *command)
 {
     struct call *call = command->call;
     count_out(command);
+    if (command->blocking)
+        status_end_wait();
     if (call->status != CL_SUCCESS)
         return call->status;
 

@@ -4,6 +4,7 @@
 // for the launch waits for its samples too. Queries on it are answered from the launch's own event.
 #include "preload/opencl/calls/events.h"
 
+#include "preload/core/status.h"
 #include "preload/opencl/driver.h"
 #include "preload/opencl/wrappers.h"
 
@@ -196,7 +197,14 @@ cl_int wrap_clSetUserEventStatus(struct call *call, cl_event event, cl_int execu
 cl_int wrap_clWaitForEvents(struct call *call, cl_uint num_events, const cl_event *event_list)
 {
     EMIT_CALL(call, wait, .waits = list_of(event_list, num_events));
-    if (forward_clWaitForEvents(call, num_events, event_list) == CL_SUCCESS) {
+    status_begin_wait();
+    struct event first = num_events && event_list ? copy_of(event_list[0]) : (struct event){0};
+    struct queue *queue = first.queue ? queues_find(first.queue) : NULL;
+    if (queue && queue_is_in_order(queue))
+        HOOKS_RUN(wait_begins, queue, first.position + 1);
+    forward_clWaitForEvents(call, num_events, event_list);
+    status_end_wait();
+    if (call->status == CL_SUCCESS) {
         for (cl_uint i = 0; i < num_events; i++)
             events_note_completion(event_list[i], CL_COMPLETE);
     } else {

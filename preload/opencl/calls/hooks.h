@@ -48,8 +48,17 @@ struct hooks {
     HOOK(host_access_queued, void);
     // The program has made a memory object with CL_MEM_USE_HOST_PTR.
     HOOK(host_memory_shared, void);
-    // Before the driver frees shared virtual memory, or unified shared memory, at once.
-    HOOK(svm_freed, const void *pointer);
+    // A kernel may be given memory that it does not touch, such as by a stale pointer in a struct,
+    // and the program may free that meanwhile. A feature's commands do touch it. These two come
+    // before the driver frees shared virtual memory or unified shared memory.
+    //
+    // Waits for the launches that have it as an argument, or else for those of other queues than
+    // `queue` that have it in a struct.
+    HOOK(await_users, const void *allocation, bool as_argument, cl_command_queue queue);
+    // Returns whether it has taken over the free. It calls `run` once, with no lock held, to say
+    // that the memory may be freed now, or never.
+    bool (*postpone_free)(const void *allocation, void (*run)(void *data, bool may_free),
+                          void *data);
 
     // Before the driver gets one of the first EARLY_LAUNCHES recorded launches of a kernel.
     HOOK(early_launch, struct launch *launch);
@@ -60,6 +69,9 @@ struct hooks {
 
     // Before the driver gets a clFinish. The queue is not locked.
     HOOK(finish_begins, struct queue *queue);
+    // Before the driver gets a call that waits for the queue's commands, or at least those before
+    // that position. The queue is not locked.
+    HOOK(wait_begins, struct queue *queue, uint64_t position);
     // The program is about to learn that commands of this queue are complete. The queue is locked.
     HOOK(queue_completed, struct queue *queue, const struct completion *completion);
     // It is about to learn of some completion, on whichever queue. No lock is held, and this is the

@@ -1,6 +1,7 @@
 // Makes and finishes command queues.
 #include "preload/opencl/calls/queues.h"
 
+#include "preload/core/status.h"
 #include "preload/opencl/calls/devices.h"
 #include "preload/opencl/wrappers.h"
 
@@ -109,9 +110,14 @@ cl_int wrap_clFinish(struct call *call, cl_command_queue command_queue)
     struct completion completion = {.queue = command_queue, .whole_queue = true};
     struct queue *queue = queues_find(command_queue);
     completion.position = queue ? queue->position : 0;
-    if (queue)
+    status_begin_wait();
+    if (queue) {
         HOOKS_RUN(finish_begins, queue);
-    if (forward_clFinish(call, command_queue) == CL_SUCCESS)
+        HOOKS_RUN(wait_begins, queue, completion.position);
+    }
+    forward_clFinish(call, command_queue);
+    status_end_wait();
+    if (call->status == CL_SUCCESS)
         queues_note_completion(&completion);
     else
         queues_note_unknown_completion();

@@ -38,12 +38,51 @@ static void remove_span(const void *pointer)
     svm_changes++;
 }
 
-// Comes before the driver, after which the address may at once be another allocation's.
-static void begin_free(struct call *call, const void *pointer)
+struct free_call {
+    struct call call;
+    cl_context context;
+    void *pointer;
+};
+
+static void forward_free(struct call *call, cl_context context, void *pointer)
 {
+    if (call->function == TRACE_FUNCTION_clSVMFree)
+        forward_clSVMFree(call, context, pointer);
+    else if (call->function == TRACE_FUNCTION_clMemFreeINTEL)
+        forward_clMemFreeINTEL(call, context, pointer);
+    else
+        forward_clMemBlockingFreeINTEL(call, context, pointer);
+}
+
+static void run_postponed(void *data, bool may_free)
+{
+    struct free_call *postponed = data;
+    postponed->call.recorded = false;
+    if (may_free)
+        forward_free(&postponed->call, postponed->context, postponed->pointer);
+    free(postponed);
+}
+
+// The allocation is forgotten before the driver frees it, after which the address may at once be
+// another's.
+static cl_int free_now_or_later(struct call *call, cl_context context, void *pointer)
+{
+    struct memory memory;
+    bool is_valid =
+        svm_find(pointer, &memory) && memory.host == pointer && memory.context == context;
     remove_span(pointer);
     objects_release(call, pointer, TRACE_object_memory);
-    HOOKS_RUN(svm_freed, pointer);
+    struct free_call *later = is_valid && hooks.postpone_free ? malloc(sizeof *later) : NULL;
+    if (later) {
+        *later = (struct free_call){*call, context, pointer};
+        if (call->function == TRACE_FUNCTION_clMemBlockingFreeINTEL)
+            HOOKS_RUN(await_users, pointer, true, NULL);
+        if (hooks.postpone_free(pointer, run_postponed, later))
+            return CL_SUCCESS;
+    }
+    free(later);
+    forward_free(call, context, pointer);
+    return call->status;
 }
 
 void *wrap_clSVMAlloc(struct call *call, cl_context context, cl_svm_mem_flags flags, size_t size,
@@ -101,20 +140,17 @@ DEFINE_ALLOCATION(clSharedMemAllocINTEL, TRACE_MEMORY_USM_SHARED)
 
 void wrap_clSVMFree(struct call *call, cl_context context, void *svm_pointer)
 {
-    begin_free(call, svm_pointer);
-    forward_clSVMFree(call, context, svm_pointer);
+    free_now_or_later(call, context, svm_pointer);
 }
 
 cl_int wrap_clMemFreeINTEL(struct call *call, cl_context context, void *ptr)
 {
-    begin_free(call, ptr);
-    return forward_clMemFreeINTEL(call, context, ptr);
+    return free_now_or_later(call, context, ptr);
 }
 
 cl_int wrap_clMemBlockingFreeINTEL(struct call *call, cl_context context, void *ptr)
 {
-    begin_free(call, ptr);
-    forward_clMemBlockingFreeINTEL(call, context, ptr);
+    free_now_or_later(call, context, ptr);
     queues_note_unknown_completion();
     call->has_return = true;
     return call->status;
@@ -128,9 +164,10 @@ cl_int wrap_clEnqueueSVMFree(struct call *call, cl_command_queue command_queue,
     struct trace_list freed = list_of(pfn_free_func ? NULL : svm_pointers, num_svm_pointers);
     struct command command = COMMAND_OF(CL_FALSE);
     command_begin_plain(&command, TRACE_command_free, freed);
-    // As for begin_free(), this comes before the driver.
+    // As in free_now_or_later(), this comes before the driver.
     for (uint32_t i = 0; i < freed.count; i++) {
         remove_span(svm_pointers[i]);
+        HOOKS_RUN(await_users, svm_pointers[i], false, command_queue);
         struct object *object = registry_lock(svm_pointers[i], TRACE_object_memory);
         if (object) {
             object->references = 0;

@@ -33,11 +33,18 @@ static void *hand_out(char *allocation, size_t size)
     return allocation + ZONE_BYTES;
 }
 
-// The driver's pointer for one that the program frees.
-static void *take_back(void *pointer)
-{
-    return spans_remove(&padded, WORD(pointer)) ? (char *)pointer - ZONE_BYTES : pointer;
-}
+// The program's pointer stays valid where the driver refuses a free.
+#define DEFINE_FREE(name)                                                                  \
+    static cl_int override_##name(struct call *call, cl_context context, void *ptr)        \
+    {                                                                                      \
+        size_t size = spans_remove(&padded, WORD(ptr));                                    \
+        cl_int status = next_##name(call, context, size ? (char *)ptr - ZONE_BYTES : ptr); \
+        if (status != CL_SUCCESS && size)                                                  \
+            spans_add(&padded, WORD(ptr), size);                                           \
+        return status;                                                                     \
+    }
+DEFINE_FREE(clMemFreeINTEL)
+DEFINE_FREE(clMemBlockingFreeINTEL)
 
 // Where the driver refuses the larger allocation, it is asked for the program's own, so that any
 // error is the one that the program would have got.
@@ -78,17 +85,8 @@ DEFINE_ALLOCATION(clSharedMemAllocINTEL)
 
 static void override_clSVMFree(struct call *call, cl_context context, void *svm_pointer)
 {
-    call->next->clSVMFree(context, take_back(svm_pointer));
-}
-
-static cl_int override_clMemFreeINTEL(struct call *call, cl_context context, void *ptr)
-{
-    return next_clMemFreeINTEL(call, context, take_back(ptr));
-}
-
-static cl_int override_clMemBlockingFreeINTEL(struct call *call, cl_context context, void *ptr)
-{
-    return next_clMemBlockingFreeINTEL(call, context, take_back(ptr));
+    bool is_padded = spans_remove(&padded, WORD(svm_pointer));
+    call->next->clSVMFree(context, is_padded ? (char *)svm_pointer - ZONE_BYTES : svm_pointer);
 }
 
 // A function of the program's is given its own pointers, and frees those by clSVMFree.
@@ -99,13 +97,21 @@ static cl_int override_clEnqueueSVMFree(struct call *call, cl_command_queue comm
 {
     void **pointers = svm_pointers;
     if (!pfn_free_func && svm_pointers && num_svm_pointers &&
-        !(pointers = calloc(num_svm_pointers, sizeof *pointers)))
+        !(pointers = calloc(num_svm_pointers, sizeof *pointers + sizeof(size_t))))
         return CL_OUT_OF_HOST_MEMORY;
-    for (cl_uint i = 0; pointers != svm_pointers && i < num_svm_pointers; i++)
-        pointers[i] = take_back(svm_pointers[i]);
+    cl_uint count = pointers == svm_pointers ? 0 : num_svm_pointers;
+    size_t *sizes = count ? (size_t *)(pointers + count) : NULL;
+    for (cl_uint i = 0; i < count; i++) {
+        sizes[i] = spans_remove(&padded, WORD(svm_pointers[i]));
+        pointers[i] = sizes[i] ? (char *)svm_pointers[i] - ZONE_BYTES : svm_pointers[i];
+    }
     cl_int status = call->next->clEnqueueSVMFree(command_queue, num_svm_pointers, pointers,
                                                  pfn_free_func, user_data, ENQUEUE_ARGUMENTS);
-    if (pointers != svm_pointers)
+    for (cl_uint i = 0; status != CL_SUCCESS && i < count; i++) {
+        if (sizes[i])
+            spans_add(&padded, WORD(svm_pointers[i]), sizes[i]);
+    }
+    if (count)
         free((void *)pointers);
     return status;
 }

@@ -36,6 +36,7 @@ static cl_program build(const struct chain *chain)
 {
     static const char source[] = {
 #include "preload/opencl/guard/zone_checker.cl.h"
+#include "preload/opencl/sampling/sampler.h"
         0};
     char options[32];
     snprintf(options, sizeof options, "-w -DZONE_BYTES=%d", ZONE_BYTES);
@@ -68,7 +69,7 @@ static struct zone_checker *open_checker(const struct chain *chain)
     return checker;
 }
 
-static void close_checker(struct zone_checker *checker)
+static void close_checker(struct zone_checker *checker, bool is_idle)
 {
     struct zone_checker *other;
     lock_take(&list_lock);
@@ -83,7 +84,7 @@ static void close_checker(struct zone_checker *checker)
     bool was_own = call_is_own;
     call_is_own = true;
     if (pool)
-        sample_pool_close(pool, checker->queue);
+        sample_pool_close(pool, checker->queue, is_idle);
     own_buffer_release(checker->results);
     if (!other)
         own_program_release(checker->program);
@@ -95,7 +96,7 @@ static void on_release(struct queue *queue)
 {
     struct zone_checker *checker = queue->feature_state[queue_slot];
     if (checker)
-        close_checker(checker);
+        close_checker(checker, sampler_ended_idle(queue));
 }
 
 void zone_checker_attach(void)
@@ -127,7 +128,7 @@ struct zone_checker *zone_checker_ref(const struct chain *chain)
     struct zone_checker *opened = open_checker(chain);
     checker = hold(chain->command->queue, opened);
     if (opened && opened != checker)
-        close_checker(opened);
+        close_checker(opened, false);
     return checker;
 }
 

@@ -7,7 +7,9 @@
 #include "preload/opencl/calls/kernels.h"
 #include "preload/opencl/calls/launches.h"
 #include "preload/opencl/calls/mappings.h"
+#include "preload/opencl/calls/progress.h"
 #include "preload/opencl/calls/svm.h"
+#include "preload/opencl/sampling/frees.h"
 
 #include <stdlib.h>
 
@@ -165,7 +167,7 @@ static bool make_plan(struct plan *plan)
             : NULL;
     if (!sampling)
         return false;
-    sampling->allocations = (const void **)(sampling->samples + candidates);
+    sampling->allocations = (struct allocation_use *)(sampling->samples + candidates);
     chain->argument_count = 0;
     for (size_t i = 0; i < candidates; i++) {
         if (!resolve(&chain->arguments[i], plan))
@@ -173,7 +175,8 @@ static bool make_plan(struct plan *plan)
         struct memory_argument *argument = &chain->arguments[chain->argument_count++];
         *argument = chain->arguments[i];
         if (argument->memory.kind == TRACE_memory_svm)
-            sampling->allocations[sampling->allocation_count++] = argument->memory.host;
+            sampling->allocations[sampling->allocation_count++] = (struct allocation_use){
+                argument->memory.host, argument->index != TRACE_PLACE_INDEX(argument->index)};
         if (plan->takes_samples &&
             plan_sample(&sampling->samples[sampling->count], argument, chain))
             sampling->count++;
@@ -256,6 +259,8 @@ static size_t plan_and_run(struct plan *plan)
     call_is_own = false;
     if (has_plan) {
         chain->sampling->last = chain->last;
+        if (settings.is_deep && !settings.timing && is_launched && chain->last)
+            progress_watch(chain->last, chain->sampling->tid, chain->sampling->seq);
         chain->sampling->position = ++*plan->position;
         sampler_submit(plan->sampler, chain->sampling, is_launched);
         if (plan->has_unseen_writes)
@@ -310,6 +315,7 @@ static void attach_once(void)
         return;
     hooks.enqueue_launch = enqueue_launch;
     sampler_attach();
+    frees_attach();
 }
 
 void launch_plan_attach(void)

@@ -16,7 +16,9 @@ struct sample_pool;
 // then `extra_bytes` more.
 struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
                                      size_t extra_bytes);
-void sample_pool_close(struct sample_pool *pool, cl_command_queue queue);
+
+// `is_idle` says that no read into the pool is unfinished.
+void sample_pool_close(struct sample_pool *pool, cl_command_queue queue, bool is_idle);
 
 // The rest take no lock, so the caller must hold its own. Slots count their references. Taking one
 // gives NO_SLOT if the pool is full.

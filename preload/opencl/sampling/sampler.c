@@ -3,6 +3,7 @@
 
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
+#include "preload/opencl/calls/progress.h"
 #include "preload/opencl/sampling/digester.h"
 
 #include <stdlib.h>
@@ -79,20 +80,22 @@ static void free_samplings(struct sampling *list)
 }
 
 // Samples that are still in flight are dropped, since holding their events would keep the context
-// alive.
-static void close_sampler(struct sampler *sampler)
+// alive. Returns whether there were none.
+static bool close_sampler(struct sampler *sampler)
 {
     sampler_collect();
     lock_take(&list_lock);
     DL_DELETE(samplers, sampler);
     lock_drop(&list_lock);
+    bool is_idle = !sampler->oldest;
     call_is_own = true;
-    sample_pool_close(sampler->pool, sampler->queue);
+    sample_pool_close(sampler->pool, sampler->queue, is_idle);
     if (sampler->digester)
         digester_close(sampler->digester);
     call_is_own = false;
     free_samplings(sampler->oldest);
     free(sampler);
+    return is_idle;
 }
 
 struct sampler *sampler_find(const struct queue *queue)
@@ -445,6 +448,41 @@ static void on_finish(struct queue *queue)
         add_marker(sampler);
 }
 
+// The oldest sampling with an event that lies between the two positions. Returns a
+// copy of its head, with a new reference to the event; or zeros.
+static struct sampling find_earlier(struct sampler *sampler, uint64_t position, uint64_t after)
+{
+    struct sampling found = {0};
+    lock_take(&sampler->lock);
+    for (const struct sampling *each = sampler->oldest; each && !found.last; each = each->next) {
+        if (each->last && each->position > after && each->position < position)
+            found = (struct sampling){each->tid, each->seq, each->last, .position = each->position};
+    }
+    if (found.last)
+        DRIVER.clRetainEvent(found.last);
+    lock_drop(&sampler->lock);
+    return found;
+}
+
+// The program is about to wait for these launches anyway. So the shim waits for each sampled one in
+// turn, and the trace shows how far they came if one never ends. The last is left to the program's
+// own call, which thus reaches the driver while the device still has work.
+static void on_wait(struct queue *queue, uint64_t position)
+{
+    struct sampler *sampler = in_flight > 1 ? sampler_find(queue) : NULL;
+    for (uint64_t after = 0; sampler;) {
+        struct sampling next = find_earlier(sampler, position, after);
+        if (!next.last)
+            return;
+        bool has_ended = progress_wait(next.last, next.tid, next.seq);
+        DRIVER.clReleaseEvent(next.last);
+        if (!has_ended)
+            return;
+        sampler_collect();
+        after = next.position;
+    }
+}
+
 // Some drivers, such as Rusticl, mark an event complete only some time after a wait has returned.
 static void on_completion(struct queue *queue, const struct completion *completion)
 {
@@ -459,44 +497,29 @@ static void on_completion(struct queue *queue, const struct completion *completi
 static void on_release(struct queue *queue)
 {
     struct sampler *sampler = sampler_find(queue);
-    if (sampler)
-        close_sampler(sampler);
+    if (sampler && close_sampler(sampler))
+        queue->feature_state[queue_slot] = NULL;
 }
 
-// A new reference to an event that ends no earlier than a sampling of the allocation; or NULL.
-static cl_event find_user_of(const struct sampler *sampler, const void *allocation)
+bool sampler_ended_idle(const struct queue *queue)
 {
-    bool is_used = false;
-    for (const struct sampling *sampling = sampler->oldest; sampling; sampling = sampling->next) {
-        for (size_t i = 0; i < sampling->allocation_count; i++)
-            is_used |= sampling->allocations[i] == allocation;
-        if (is_used && sampling->last && status_of(sampling, &(uint64_t){0}) > CL_COMPLETE) {
-            DRIVER.clRetainEvent(sampling->last);
-            return sampling->last;
-        }
-        is_used &= !sampling->last;
-    }
-    return NULL;
+    return !sampler_find(queue);
 }
 
-// A program may free what a running kernel was given and does not touch, such as a stale pointer in
-// a struct. The shim's commands do touch it, so this is the one place that waits for them.
-static void on_svm_freed(const void *allocation)
+void sampler_visit(void (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
+                   void *data)
 {
-    while (in_flight) {
-        cl_event event = NULL;
-        lock_take(&list_lock);
-        for (struct sampler *sampler = samplers; sampler && !event; sampler = sampler->next) {
-            lock_take(&sampler->lock);
-            event = find_user_of(sampler, allocation);
-            lock_drop(&sampler->lock);
-        }
-        lock_drop(&list_lock);
-        if (!event)
-            return;
-        DRIVER.clWaitForEvents(1, &event);
-        DRIVER.clReleaseEvent(event);
+    sampler_collect();
+    if (!in_flight)
+        return;
+    lock_take(&list_lock);
+    for (struct sampler *sampler = samplers; sampler; sampler = sampler->next) {
+        lock_take(&sampler->lock);
+        for (struct sampling *sampling = sampler->oldest; sampling; sampling = sampling->next)
+            visit(sampling, sampler->queue, data);
+        lock_drop(&sampler->lock);
     }
+    lock_drop(&list_lock);
 }
 
 void sampler_attach(void)
@@ -505,8 +528,8 @@ void sampler_attach(void)
     HOOKS_ADD(command_begins, on_command);
     HOOKS_ADD(command_overlapped, on_overlap);
     HOOKS_ADD(finish_begins, on_finish);
+    HOOKS_ADD(wait_begins, on_wait);
     HOOKS_ADD(queue_completed, on_completion);
     HOOKS_ADD(collect, sampler_collect);
     HOOKS_ADD(queue_released, on_release);
-    HOOKS_ADD(svm_freed, on_svm_freed);
 }

@@ -1,8 +1,8 @@
 // Keeps the samples of one queue's launches, from when they are planned until they are written.
 //
 // A sample is the first bytes of a memory argument, before or after a launch. The shim enqueues
-// small reads for them and never waits for those. It writes the samples to the trace at a later
-// call, once an event shows that the reads are complete.
+// small reads for them, and waits for those only where the program would. It writes the samples to
+// the trace at a later call, once an event shows that the reads are complete.
 #pragma once
 
 #include "preload/opencl/calls/commands.h"
@@ -61,7 +61,10 @@ struct sampling {
     const struct writers *writers;
     struct pending_result *results;
     struct sampling *next;
-    const void **allocations; // of shared virtual memory, that its commands may touch
+    struct allocation_use {
+        const void *allocation; // of shared virtual memory, that its commands may touch
+        bool is_member;
+    } * allocations;
     size_t allocation_count;
     size_t count;
     struct argument_sample samples[];
@@ -72,6 +75,9 @@ void sampler_attach(void);
 
 // The queue's sampler, or NULL if it has none yet.
 struct sampler *sampler_find(const struct queue *queue);
+
+// For a later hook of the queue's release: whether all commands around its launches were complete.
+bool sampler_ended_idle(const struct queue *queue);
 
 // Gives the queue a sampler, unless another thread has by now. Returns the queue's, or NULL.
 struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command_queue handle);
@@ -104,3 +110,7 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
 
 // Writes the samples of all queues that are complete by now. Never waits.
 void sampler_collect(void);
+
+// Collects, and then visits the samplings that remain, each with its sampler locked.
+void sampler_visit(void (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
+                   void *data);

@@ -3,6 +3,7 @@
 
 #include "preload/core/budget.h"
 #include "preload/core/lock.h"
+#include "preload/opencl/calls/progress.h"
 #include "preload/opencl/calls/queues.h"
 #include "preload/opencl/driver.h"
 
@@ -79,6 +80,9 @@ static void add_command(const struct call *call, cl_command_queue queue, cl_even
 {
     if (!is_own)
         DRIVER.clRetainEvent(event);
+    if (call->recorded && (call->function == TRACE_FUNCTION_clEnqueueNDRangeKernel ||
+                           call->function == TRACE_FUNCTION_clEnqueueTask))
+        progress_watch(event, recorder_thread()->writer.tid, call->seq);
     struct pending *pending = call->recorded ? malloc(sizeof *pending) : NULL;
     struct timer *timer = NULL;
     lock_take(&lock);

@@ -107,3 +107,9 @@ def test_command_buffer_is_shown_as_its_commands(play):
 def test_guard_counts_launches_in_a_command_buffer_as_unguarded(play):
     guards = play("command_buffer", "half_filled", "mended", "--guard").check()["guards"]
     assert (guards["guarded_launches"], guards["unguarded_launches"]) == (0, 1)
+
+
+@pytest.mark.parametrize("options", [[], ["--guard"]])
+def test_frees_go_as_they_do_bare(play, options):
+    assert play("unified", "unused_member_freed", "mended", *options).rules() == []
+    assert play("unified", "free_refused", "mended", *options).rules() == ["api-error"]

@@ -46,3 +46,9 @@ def test_launch_is_guarded_captured_and_replayed(program, record, ldchecker, sce
     for options in [], ["--deep"]:
         result = ldchecker("replay", tmp_path / "kernel_test_data", *options)
         assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--deep"]])
+def test_short_lived_queues_and_a_device_global(program, record, options):
+    trace = record(program, "many_queues", "mended", options=options)
+    assert trace.result.stdout == "123\n" and trace.rules() == []

@@ -99,11 +99,28 @@ static void reduction(sycl::queue &queue, bool faulty)
     sycl::free(sum, queue);
 }
 
+static sycl::ext::oneapi::experimental::device_global<int> base;
+
+// The runtime writes the variable from the host, and keeps an event of each in-order queue.
+static void many_queues(sycl::queue &first, bool)
+{
+    int *sum = sycl::malloc_shared<int>(1, first);
+    first.copy(&(*sum = 3), base).wait();
+    for (int i = 0; i < 40; i++) {
+        sycl::queue queue(first.get_context(), first.get_device(),
+                          i % 5 ? sycl::property_list{} : sycl::property::queue::in_order());
+        queue.single_task([=] { *sum += base; }).wait();
+    }
+    std::printf("%d\n", *sum);
+    sycl::free(sum, first);
+}
+
 int main(int, char **argv)
 {
     sycl::queue queue;
     std::string scene = argv[1];
     (scene == "accessors"      ? accessors
+     : scene == "many_queues"  ? many_queues
      : scene == "captures"     ? captures
      : scene == "local_memory" ? local_memory
      : scene == "specialized"  ? specialized

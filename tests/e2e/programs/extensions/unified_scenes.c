@@ -273,6 +273,31 @@ static void scattered_past_the_end(void)
     release(at);
 }
 
+// The kernel runs until the host has freed what the struct names and the kernel does not touch.
+static void unused_member_freed(void)
+{
+    volatile int *flag = MAKE(clHostMemAllocINTEL, context, NULL, BYTES, 0, NULL);
+    Job job = { *flag = 0, (int *)flag, filled()};
+    cl_kernel kernel = made_kernels[kernel_count++] =
+        new_kernel("typedef struct { int n; volatile global int *flag, *unused; } Job;\n"
+                   "kernel void k(Job job) { while (!*job.flag) {} }",
+                   "k", "-cl-std=CL3.0");
+    MUST(clSetKernelArg(kernel, 0, sizeof job, &job));
+    MUST(clSetKernelExecInfo(kernel, INDIRECT_HOST_ACCESS, sizeof(cl_bool), &(cl_bool){CL_TRUE}));
+    MUST(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+    MUST(clFlush(queue));
+    MUST(CALL(clMemFreeINTEL, context, job.to));
+    *flag = 1;
+    release((int *)flag);
+}
+
+static void free_refused(void)
+{
+    int *v = filled();
+    MUST(CALL(clMemFreeINTEL, NULL, v) == CL_SUCCESS);
+    release(v);
+}
+
 int main(int argc, char **argv)
 {
     static const Scene scenes[] = {SCENE(read_past_the_end),
@@ -295,6 +320,8 @@ int main(int argc, char **argv)
                                    SCENE(root_of_negative),
                                    SCENE(sent_twice),
                                    SCENE(never_used),
+                                   SCENE(unused_member_freed),
+                                   SCENE(free_refused),
                                    SCENE(scattered_past_the_end),
                                    {0}};
     return play(scenes, argc, argv);

@@ -16,6 +16,11 @@
 #define UNROLL \
     "function(loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=16>)"
 
+bool ldc_module_is_translated(LLVMModuleRef module)
+{
+    return LLVMGetNamedMetadataNumOperands(module, "spirv.MemoryModel") > 0;
+}
+
 bool ldc_function_is_kernel(LLVMValueRef function)
 {
     return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv &&
@@ -157,8 +162,11 @@ static void copy_changed_structs(LLVMModuleRef module, LLVMValueRef kernel)
 }
 
 // The host cannot write a variable at program scope, so one that no kernel writes keeps its value.
+// An extension lets it write those of SPIR-V, as for SYCL's device_global.
 static void find_constants(LLVMModuleRef module)
 {
+    if (ldc_module_is_translated(module))
+        return;
     for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
          variable = LLVMGetNextGlobal(variable))
         if (ldc_ir_is_lasting_variable(variable) && LLVMGetInitializer(variable) &&

@@ -15,3 +15,6 @@ bool ldc_function_is_kernel(LLVMValueRef function);
 
 // Unrolls the loops of a few iterations, and lifts more variables out of memory. False if it fails.
 bool ldc_module_unroll(LLVMModuleRef module);
+
+// Whether it has come from SPIR-V.
+bool ldc_module_is_translated(LLVMModuleRef module);

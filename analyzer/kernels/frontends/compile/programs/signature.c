@@ -3,6 +3,7 @@
 #include "analyzer/kernels/frontends/compile/programs/signature.h"
 
 #include "analyzer/kernels/frontends/compile/programs/members.h"
+#include "analyzer/kernels/frontends/compile/programs/module.h"
 #include "analyzer/kernels/frontends/compile/programs/types.h"
 #include "analyzer/kernels/frontends/compile/programs/variables.h"
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"
@@ -194,7 +195,7 @@ bool ldc_signature_describe(LLVMValueRef kernel, GHashTable *variables, const GA
                             json_object *description)
 {
     LLVMModuleRef module = LLVMGetGlobalParent(kernel);
-    bool is_translated = LLVMGetNamedMetadataNumOperands(module, "spirv.MemoryModel") > 0;
+    bool is_translated = ldc_module_is_translated(module);
     if (!is_translated && !attached(kernel, "kernel_arg_name"))
         return false;
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);

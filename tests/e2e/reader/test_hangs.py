@@ -1,0 +1,89 @@
+"""The launch that hangs is named, while the program lives and after it is killed."""
+import os
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from conftest import HANG_SECONDS, Trace
+
+
+@pytest.fixture
+def hang(compile_program, ldchecker, tmp_path):
+    @contextmanager
+    def start(verb, wait, *options):
+        command = [ldchecker.path, verb, "-o", tmp_path / "t", *options, "--",
+                   compile_program("endless.c"), wait]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              text=True) as recording:
+            program = int(recording.stdout.readline())
+            try:
+                yield recording, program
+            finally:
+                os.kill(program, signal.SIGKILL)
+                recording.communicate(timeout=HANG_SECONDS)
+
+    return start
+
+
+def snapshot_at_second_launch(ldchecker, target):
+    deadline = time.monotonic() + HANG_SECONDS / 8
+    while True:
+        result = ldchecker("snapshot", target)
+        assert result.returncode == 0, result.stderr
+        if "running: 2@spin at endless.c:" in result.stdout:
+            return result
+        assert time.monotonic() < deadline, result.stdout
+
+
+@pytest.mark.parametrize("wait, options", [
+    ("finish", []), ("read", []), ("events", []), ("finish", ["--sample", "all"]),
+    ("finish", ["--ring", "4M"]), ("sleep", ["--deep"]), ("sleep", ["--timing"])])
+def test_second_of_three_launches_is_named(hang, ldchecker, tmp_path, wait, options):
+    with hang("record", wait, *options) as (recording, program):
+        text = snapshot_at_second_launch(ldchecker, tmp_path / "t").stdout
+        assert text.startswith("2@spin") and "int step=<2>" in text and "3@spin" not in text
+        assert "the program is still running" in text and f"where process {program}" in text
+        assert "end marker" not in text and "lost" not in text and recording.poll() is None
+    trace = Trace(ldchecker, tmp_path / "t")
+    [process] = trace.check()["post_mortem"]
+    assert [process["running"]] == process["unfinished"]
+    assert process["running"]["command"] == "2@spin"
+    assert process["queued_count"] == 1 + (wait == "read")
+    assert [launch["number"] for launch in trace.launches("--last", 2)] == [1, 2]
+    assert "still running" not in trace.text() and not (trace.path / ".recorder").is_symlink()
+
+
+def test_snapshot_takes_the_id_of_the_program_or_of_ldchecker(hang, ldchecker, tmp_path):
+    with hang("record", "finish") as (recording, program):
+        for process in program, recording.pid:
+            assert f"the trace is in {tmp_path / 't'}" in snapshot_at_second_launch(
+                ldchecker, process).stderr
+    result = ldchecker("snapshot", program)
+    assert result.returncode == 2 and f"no process {program}" in result.stderr
+
+
+def test_unwatched_launches_are_all_listed(hang, ldchecker, tmp_path):
+    with hang("record", "sleep"):
+        pass
+    [process] = Trace(ldchecker, tmp_path / "t").check()["post_mortem"]
+    assert (process["running"], process["unfinished_count"]) == (None, 3)
+
+
+def test_run_tells_of_a_long_wait(hang):
+    with hang("run", "finish") as (recording, _):
+        assert "has been in one wait for 20 s" in recording.stderr.readline()
+        assert any("running: 2@spin" in line for line in recording.stderr)
+
+
+def test_snapshots_of_a_busy_program_lose_nothing(build, ldchecker, tmp_path):
+    command = [ldchecker.path, "record", "-o", tmp_path / "t", build / "tests/benchmarks/storm",
+               "launch", "200000", "1", "10000"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as recording:
+        statuses = []
+        while recording.poll() is None:
+            statuses.append(ldchecker("snapshot", tmp_path / "t").returncode)
+    report = Trace(ldchecker, tmp_path / "t").check()
+    assert 0 in statuses and set(statuses) <= {0, 2} and recording.returncode == 0
+    assert report["complete"] and report["launches"] >= 200000
