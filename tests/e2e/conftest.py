@@ -21,6 +21,12 @@ THE_FAULT = "kernel-writes-read-only"  # of the faulty scenes of hazards.c
 KILLED = -signal.SIGKILL
 
 
+def program_path(name):
+    """A file of programs/ or of one of its folders, or any absolute path."""
+    direct = PROGRAMS / name
+    return direct if direct.exists() else next(PROGRAMS.glob(f"*/{name}"))
+
+
 def execute(*command, env=None, **options):
     """Runs a command to its end and captures its output. `env` is added to the environment."""
     result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
@@ -127,7 +133,7 @@ def compile_program(tmp_path_factory):
     def compile_once(source, *flags, libraries=("-lOpenCL", "-lpthread", "-lm")):
         key = (source, flags, tuple(libraries))
         if key not in built:
-            path = PROGRAMS / source
+            path = program_path(source)
             output = tmp_path_factory.mktemp("program") / path.stem
             result = execute("cc", "-g", f"-I{PROGRAMS}", *flags, path.name, "-o", output,
                              *libraries, cwd=path.parent)

@@ -2,11 +2,11 @@
 import re
 
 import pytest
-from conftest import PROGRAMS
+from conftest import program_path
 
 # The line of each refused call, its severity, and its explanation with * for any text.
 REFUSALS = [(number, "warning" if match[1] == "says" else "note", match[2])
-            for number, line in enumerate((PROGRAMS / "refusals.c").read_text().splitlines())
+            for number, line in enumerate(program_path("refusals.c").read_text().splitlines())
             if (match := re.search(r"// (says|notes): (.*)", line))]
 
 

@@ -2,7 +2,7 @@
 import textwrap
 
 import pytest
-from conftest import PROGRAMS, execute
+from conftest import execute, program_path
 from llvm import CLANG, OFFLOAD
 
 SOURCE = "library_scenes.c"
@@ -125,7 +125,7 @@ def test_a_script_owns_what_it_makes_through_ctypes(record):
 def test_an_openmp_library(compile_program, record, tmp_path, debug, level):
     library = tmp_path / "libtable.so"
     built = execute(CLANG, debug, "-fopenmp", *OFFLOAD, "-shared", "-fPIC",
-                    PROGRAMS / "offload_library.c", "-o", library)
+                    program_path("offload_library.c"), "-o", library)
     assert built.returncode == 0, built.stderr
     trace = record(compile_program("offload_opener.c", libraries=()), library)
     assert levels(trace) == [(LEAK, level)]

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from conftest import PROGRAMS
+from conftest import program_path
 
 ORDER = [
     ("halves_overlap", "race", "2@k writes bytes 128 to 131 of buffer #0, which 1@k writes"),
@@ -114,7 +114,7 @@ def test_a_nan_beyond_what_samples_prove_is_a_note(compile_program, record):
 def test_a_finding_in_a_library_reaches_the_users_line(compile_program, record, ldchecker):
     library = compile_program("wrapping.c", "-g0", "-shared", "-fPIC", "-DLIBRARY")
     trace = record(compile_program("wrapping.c", libraries=(str(library), "-lOpenCL")))
-    source = (PROGRAMS / "wrapping.c").read_text().splitlines()
+    source = program_path("wrapping.c").read_text().splitlines()
     assert [(finding["rule"], source[finding["host"]["line"] - 1].split("// ")[1])
             for finding in trace.findings()] == [("api-error", "refused"), ("leak", "leaked")]
     assert f"  through {library}\n" in ldchecker("check", trace.path).stdout

@@ -84,7 +84,7 @@ def test_children(record_under, compile_program, way):
 def test_offload(record_under, tmp_path):
     program = tmp_path / "program"
     result = execute(CLANG, "-fopenmp", "-g", *OFFLOAD, "offload_scenes.c", "-o", program,
-                     cwd=PROGRAMS)
+                     cwd=PROGRAMS / "openmp")
     assert result.returncode == 0, result.stderr
     trace = record_under("address", program, options=["--timing", "--sample", "full"])
     assert len(trace.launches()) == 39

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from conftest import PROGRAMS, execute
+from conftest import execute, program_path
 
 GREETINGS = "hello 1\nhello 2\nhello 3\n"
 
@@ -21,7 +21,7 @@ def test_gdb_stops_at_the_launch_and_at_the_failure(greeter, record):
     before, at_launch, at_failure = trace.result.stdout.split("received signal SIGTRAP")
     assert "hello 1" in before and "hello 2" not in before
     assert "dbg_notify_event" in at_launch and "$1 = 2" in at_launch
-    lines = (PROGRAMS / "greeter.c").read_text().split("\n")
+    lines = program_path("greeter.c").read_text().split("\n")
     line = next(number for number, text in enumerate(lines, 1) if text.endswith("// refused"))
     assert re.search(rf"(?s)dbg_crash_event.*make_nothing [^\n]*greeter.c:{line}\n", at_failure)
     assert "exited normally" in at_failure

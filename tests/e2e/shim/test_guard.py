@@ -1,7 +1,7 @@
 """--guard catches overruns that depend on data, blames the right launch, and is not noticed."""
 
 import pytest
-from conftest import PROGRAMS, execute
+from conftest import PROGRAMS, execute, program_path
 
 RULE = "kernel-out-of-bounds"
 SOURCE = "guard_scenes.c"
@@ -37,7 +37,7 @@ def test_bad_index_is_blamed_on_its_launch(play, scene, message, launch, count):
     assert (finding["rule"], finding["message"]) == (RULE, f"kernel 'k' wrote {message}")
     assert (finding["kernel"]["first"], finding["count"]) == (launch, count)
     assert finding["kernel"]["text"] == "out[table[I]] = I + 1;"
-    lines = (PROGRAMS / SOURCE).read_text().splitlines()
+    lines = program_path(SOURCE).read_text().splitlines()
     assert "clEnqueueNDRangeKernel" in lines[finding["host"]["line"] - 1]
 
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from conftest import PROGRAMS, THE_FAULT, execute
+from conftest import THE_FAULT, execute, program_path
 from skips import skip_for_package
 
 
@@ -94,7 +94,7 @@ def test_pythons_threads_do_not_deadlock(record, compile_program, tmp_path, pyth
     (tmp_path / "pyopencl").mkdir()
     library = shutil.copy(compile_program("asker.c", "-shared", "-fPIC"),
                           tmp_path / "pyopencl/_cl.so")
-    trace = record(python, PROGRAMS / "busy_threads.py", library)
+    trace = record(python, program_path("busy_threads.py"), library)
     assert trace.result.stdout == "done True\n"
     calls = [item for item in trace.show("--calls") if item["type"] == "call"]
     assert [call["host"] for call in calls] == [{"file": "generated.py", "line": 1}] * 6000

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from conftest import PROGRAMS, execute
+from conftest import PROGRAMS, execute, program_path
 from llvm import CLANG, CLANG_HEADERS, OFFLOAD
 
 SCENES = "offload_scenes.c"
@@ -12,7 +12,7 @@ QUIET = {"KMP_BLOCKTIME": "0", "LIBOMP_NUM_HIDDEN_HELPER_THREADS": "1"}
 
 
 def line_of(comment, source=SCENES):
-    lines = (PROGRAMS / source).read_text().split("\n")
+    lines = program_path(source).read_text().split("\n")
     return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
 
 
@@ -24,7 +24,7 @@ def arguments(launch):
 def clang(tmp_path_factory):
     def compile_openmp(source, *flags):
         output = tmp_path_factory.mktemp("openmp") / "program"
-        result = execute(CLANG, "-fopenmp", *flags, source, "-o", output, cwd=PROGRAMS)
+        result = execute(CLANG, "-fopenmp", *flags, source, "-o", output, cwd=PROGRAMS / "openmp")
         assert result.returncode == 0, result.stderr
         return output
 

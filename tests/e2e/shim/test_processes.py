@@ -3,7 +3,7 @@ import re
 import sys
 
 import pytest
-from conftest import PROGRAMS
+from conftest import program_path
 
 CALLS_OF_DAEMON = 100000
 
@@ -24,7 +24,7 @@ def test_a_daemon_keeps_its_descriptors_and_its_trace(compile_program, record, w
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_pythons_multiprocessing(record, method):
-    trace = record(sys.executable, PROGRAMS / "workers.py", method)
+    trace = record(sys.executable, program_path("workers.py"), method)
     assert (trace.result.stdout, trace.result.stderr) == ("[0, 0]\n", "")
     assert summary(trace) == (21, True)
 

@@ -1,9 +1,9 @@
 """A script on the real PyOpenCL: its cache of binaries, and its own lines as call sites."""
 import pytest
 
-from conftest import PROGRAMS, execute
+from conftest import execute, program_path
 
-SCRIPT = PROGRAMS / "blur.py"
+SCRIPT = program_path("blur.py")
 PYTHON = "/usr/bin/python3"
 
 
@@ -67,7 +67,7 @@ def test_a_script_that_insists_on_the_cache_is_told_the_cure(record, cache):
     ("daemon_at_exit", 1), ("foreign_thread", 2), ("callback", 2), ("collection", 102),
     ("fork", 3)])
 def test_asking_the_interpreter_for_a_line_does_no_harm(record, moment, buffers):
-    script = PROGRAMS / "interpreter.py"
+    script = program_path("interpreter.py")
     trace = record(PYTHON, script, moment)
     assert (trace.result.returncode, trace.result.stdout, trace.result.stderr) == (0, "done\n", "")
     created = [line for line in trace.text().splitlines() if " created" in line]

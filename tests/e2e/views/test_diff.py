@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from conftest import KILLED, PROGRAMS
+from conftest import KILLED, program_path
 
 FULL = ("--sample", "full")
 TOLERANCE = ("--rtol", "1e-4", "--atol", "1e-5")
@@ -42,7 +42,7 @@ def diff(ldchecker):
 
 
 def site(program, text):
-    lines = (PROGRAMS / program).read_text().split("\n")
+    lines = program_path(program).read_text().split("\n")
     return f"{program}:{next(n for n, line in enumerate(lines, 1) if text in line)}"
 
 

@@ -50,7 +50,7 @@ def launches(compile_program):
 def tasks(tmp_path_factory):
     program = tmp_path_factory.mktemp("tasks") / "marked_tasks"
     result = execute(CLANG, "-g", "-fopenmp", f"-I{ROOT}", "marked_tasks.c", "-o", program,
-                     cwd=PROGRAMS)
+                     cwd=PROGRAMS / "openmp")
     assert result.returncode == 0, result.stderr
     return program
 

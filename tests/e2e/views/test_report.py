@@ -93,7 +93,7 @@ def export(trace, name="report", **options):
 @pytest.fixture(scope="module")
 def timed(record, compile_program):
     trace = record(compile_program("markup.c"), options=["--timing", "--sample", "full"])
-    return export(trace, cwd=PROGRAMS)
+    return export(trace, cwd=PROGRAMS / "views")
 
 
 @pytest.fixture(scope="module")

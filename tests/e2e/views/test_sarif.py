@@ -4,7 +4,7 @@ import shutil
 from urllib.parse import unquote
 
 import pytest
-from conftest import PROGRAMS, ROOT
+from conftest import ROOT, program_path
 
 SCALE = ROOT / "docs/examples/scale.c"
 
@@ -65,7 +65,7 @@ def test_paths_are_encoded_as_uris(compile_program, record, tmp_path):
 
 
 def test_a_script_has_its_lines(record):
-    script = PROGRAMS / "blur.py"
+    script = program_path("blur.py")
     results = run_of(record("/usr/bin/python3", script, 1))["results"]
     assert [unquote(location["physicalLocation"]["artifactLocation"]["uri"])
             for location in results[0]["locations"] + results[0]["relatedLocations"]] == \

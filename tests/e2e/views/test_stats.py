@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from conftest import PROGRAMS, Trace
+from conftest import Trace, program_path
 
 TIMES = ("mean_ns", "min_ns", "median_ns", "p99_ns", "max_ns")
 
@@ -39,7 +39,7 @@ def by_name(rows):
 
 
 def line_of(comment):
-    lines = (PROGRAMS / "wastes.c").read_text().splitlines()
+    lines = program_path("wastes.c").read_text().splitlines()
     [number] = [n for n, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
     return number
 

@@ -25,7 +25,7 @@ def report(trace):
 def traced(record, tmp_path_factory):
     program = tmp_path_factory.mktemp("tasks") / "task_graphs"
     result = execute(CLANG, "-g", "-fopenmp", "-fopenmp-version=51", "task_graphs.c",
-                     "-o", program, cwd=PROGRAMS)
+                     "-o", program, cwd=PROGRAMS / "openmp")
     assert result.returncode == 0, result.stderr
     return functools.cache(lambda name: record(program, name, env={"KMP_BLOCKTIME": "0"}))
 
