@@ -4,12 +4,11 @@
 #include "preload/opencl/calls/kernels.h"
 #include "preload/opencl/driver.h"
 #include "preload/opencl/sources/binaries.h"
+#include "preload/opencl/sources/constants.h"
 #include "preload/opencl/sources/headers.h"
 #include "preload/opencl/wrappers.h"
 #include "tracepoints/code_formats.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -176,26 +175,6 @@ cl_int wrap_clGetProgramInfo(struct call *call, cl_program program, cl_program_i
 DEFINE_FROM_IL(clCreateProgramWithIL)
 DEFINE_FROM_IL(clCreateProgramWithILKHR)
 
-// The text has "ID:iBITS:VALUE " for each constant, and a new value takes the old one's place.
-static bool set_constant(struct program *program, cl_uint id, size_t size, const void *bytes)
-{
-    uint64_t value = 0;
-    char key[16], *text;
-    if (size > sizeof value)
-        return false;
-    memcpy(&value, bytes, size);
-    int key_length = snprintf(key, sizeof key, "%u:", id);
-    const char *all = program->constants ? program->constants : "", *old = all;
-    while (*old && strncmp(old, key, (size_t)key_length) != 0)
-        old = strchr(old, ' ') + 1;
-    if (asprintf(&text, "%.*s%s%si%zu:%" PRIu64 " ", (int)(old - all), all,
-                 *old ? strchr(old, ' ') + 1 : "", key, 8 * size, value) < 0)
-        return false;
-    free(program->constants);
-    program->constants = text;
-    return true;
-}
-
 cl_int wrap_clSetProgramSpecializationConstant(struct call *call, cl_program program,
                                                cl_uint spec_id, size_t spec_size,
                                                const void *spec_value)
@@ -204,7 +183,7 @@ cl_int wrap_clSetProgramSpecializationConstant(struct call *call, cl_program pro
     struct program *known = call->status == CL_SUCCESS ? lock_program(program) : NULL;
     if (!known)
         return call->status;
-    if (!spec_value || !set_constant(known, spec_id, spec_size, spec_value))
+    if (!spec_value || !constants_set(&known->constants, spec_id, spec_size, spec_value))
         known->origin = TRACE_origin_unknown;
     registry_unlock(&known->object);
     return CL_SUCCESS;

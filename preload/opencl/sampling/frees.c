@@ -23,17 +23,18 @@ struct search {
     cl_event found;
 };
 
-static void find_user(struct sampling *sampling, cl_command_queue queue, void *data)
+static bool find_user(struct sampling *sampling, cl_command_queue queue, void *data)
 {
     struct search *search = data;
     cl_int status = CL_COMPLETE;
     if (search->found || !sampling->last || queue == search->passed_over ||
         !uses(sampling, search->allocation, !search->as_argument))
-        return;
+        return !search->found;
     DRIVER.clGetEventInfo(sampling->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                           NULL);
     if (status > CL_COMPLETE)
         DRIVER.clRetainEvent(search->found = sampling->last);
+    return !search->found;
 }
 
 static void await_users(const void *allocation, bool as_argument, cl_command_queue queue)
@@ -79,20 +80,21 @@ static void free_share(struct pending_result *result)
     free(result);
 }
 
-static void add_share(struct sampling *sampling, cl_command_queue queue, void *data)
+static bool add_share(struct sampling *sampling, cl_command_queue queue, void *data)
 {
     (void)queue;
     struct postponed *postponed = data;
     if (!uses(sampling, postponed->allocation, true) &&
         !uses(sampling, postponed->allocation, false))
-        return;
+        return true;
     postponed->unended++;
     struct share *share = malloc(sizeof *share);
     if (!share)
-        return;
+        return true;
     postponed->references++;
     *share = (struct share){{note_end, free_share, sampling->results}, postponed};
     sampling->results = &share->result;
+    return true;
 }
 
 static bool postpone_free(const void *allocation, void (*run)(void *data, bool may_free),

@@ -10,6 +10,7 @@
 #include "preload/opencl/calls/progress.h"
 #include "preload/opencl/calls/svm.h"
 #include "preload/opencl/sampling/frees.h"
+#include "preload/opencl/sampling/waits.h"
 
 #include <stdlib.h>
 
@@ -316,6 +317,7 @@ static void attach_once(void)
     hooks.enqueue_launch = enqueue_launch;
     sampler_attach();
     frees_attach();
+    waits_attach();
 }
 
 void launch_plan_attach(void)

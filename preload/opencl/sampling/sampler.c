@@ -3,7 +3,6 @@
 
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
-#include "preload/opencl/calls/progress.h"
 #include "preload/opencl/sampling/digester.h"
 
 #include <stdlib.h>
@@ -448,41 +447,6 @@ static void on_finish(struct queue *queue)
         add_marker(sampler);
 }
 
-// The oldest sampling with an event that lies between the two positions. Returns a
-// copy of its head, with a new reference to the event; or zeros.
-static struct sampling find_earlier(struct sampler *sampler, uint64_t position, uint64_t after)
-{
-    struct sampling found = {0};
-    lock_take(&sampler->lock);
-    for (const struct sampling *each = sampler->oldest; each && !found.last; each = each->next) {
-        if (each->last && each->position > after && each->position < position)
-            found = (struct sampling){each->tid, each->seq, each->last, .position = each->position};
-    }
-    if (found.last)
-        DRIVER.clRetainEvent(found.last);
-    lock_drop(&sampler->lock);
-    return found;
-}
-
-// The program is about to wait for these launches anyway. So the shim waits for each sampled one in
-// turn, and the trace shows how far they came if one never ends. The last is left to the program's
-// own call, which thus reaches the driver while the device still has work.
-static void on_wait(struct queue *queue, uint64_t position)
-{
-    struct sampler *sampler = in_flight > 1 ? sampler_find(queue) : NULL;
-    for (uint64_t after = 0; sampler;) {
-        struct sampling next = find_earlier(sampler, position, after);
-        if (!next.last)
-            return;
-        bool has_ended = progress_wait(next.last, next.tid, next.seq);
-        DRIVER.clReleaseEvent(next.last);
-        if (!has_ended)
-            return;
-        sampler_collect();
-        after = next.position;
-    }
-}
-
 // Some drivers, such as Rusticl, mark an event complete only some time after a wait has returned.
 static void on_completion(struct queue *queue, const struct completion *completion)
 {
@@ -506,7 +470,7 @@ bool sampler_ended_idle(const struct queue *queue)
     return !sampler_find(queue);
 }
 
-void sampler_visit(void (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
+void sampler_visit(bool (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
                    void *data)
 {
     sampler_collect();
@@ -515,11 +479,16 @@ void sampler_visit(void (*visit)(struct sampling *sampling, cl_command_queue que
     lock_take(&list_lock);
     for (struct sampler *sampler = samplers; sampler; sampler = sampler->next) {
         lock_take(&sampler->lock);
-        for (struct sampling *sampling = sampler->oldest; sampling; sampling = sampling->next)
-            visit(sampling, sampler->queue, data);
+        for (struct sampling *each = sampler->oldest; each && visit(each, sampler->queue, data);)
+            each = each->next;
         lock_drop(&sampler->lock);
     }
     lock_drop(&list_lock);
+}
+
+size_t sampler_count_in_flight(void)
+{
+    return atomic_load_explicit(&in_flight, memory_order_relaxed);
 }
 
 void sampler_attach(void)
@@ -528,7 +497,6 @@ void sampler_attach(void)
     HOOKS_ADD(command_begins, on_command);
     HOOKS_ADD(command_overlapped, on_overlap);
     HOOKS_ADD(finish_begins, on_finish);
-    HOOKS_ADD(wait_begins, on_wait);
     HOOKS_ADD(queue_completed, on_completion);
     HOOKS_ADD(collect, sampler_collect);
     HOOKS_ADD(queue_released, on_release);

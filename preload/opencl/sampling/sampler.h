@@ -111,6 +111,9 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
 // Writes the samples of all queues that are complete by now. Never waits.
 void sampler_collect(void);
 
-// Collects, and then visits the samplings that remain, each with its sampler locked.
-void sampler_visit(void (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
+// Collects, and then visits the samplings that remain, each with its sampler locked. `visit`
+// returns whether to go on to the same queue's next one.
+void sampler_visit(bool (*visit)(struct sampling *sampling, cl_command_queue queue, void *data),
                    void *data);
+
+size_t sampler_count_in_flight(void);

@@ -1,6 +1,6 @@
 // endless WAIT: of three launches on one queue, the second never ends. Prints the process's id,
 // then waits by `finish`, `read` or `events`, or with `sleep` outside OpenCL.
-#include "case.h"
+#include "../case.h"
 #include <unistd.h>
 
 int main(int argc, char **argv)

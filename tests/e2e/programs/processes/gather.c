@@ -1,5 +1,5 @@
 // One launch whose accesses follow from its size, and two whose index comes from a buffer.
-#include "scenes.h"
+#include "../scenes.h"
 
 static void run(const char *name, cl_mem table, cl_mem out)
 {

@@ -1,5 +1,5 @@
 // Waits for ever for twelve commands, and says so once its clFinish has begun.
-#include "case.h"
+#include "../case.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>

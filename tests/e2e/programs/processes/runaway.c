@@ -1,5 +1,5 @@
 // Writes upward without end, from just below the lowest of LTTng's ring buffers.
-#include "case.h"
+#include "../case.h"
 
 #include <stdint.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Launches the kernel `k` of a source once, with eight work-items: launch_once SOURCE OPTIONS
 // Its arguments are two blocks of shared memory. The first holds the floats from -4 to 3, and the
 // second the address of the first.
-#include "case.h"
+#include "../case.h"
 
 enum { ITEMS = 8 };
 

@@ -1,6 +1,6 @@
 // With -DLIBRARY, a library that caches, probes and leaks. Else a program that calls the function
 // of it that its first argument names, as often as its second says.
-#include "case.h"
+#include "../case.h"
 
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
 // Scenes on bounds, unwritten bytes, values, arguments and lifetimes.
-#include "scenes.h"
+#include "../scenes.h"
 #include <math.h>
 
 static void before_the_start(void)

@@ -1,6 +1,6 @@
 // NaNs far from the start of a buffer, where only a digest sees them. In its mended form each scene
 // has a NaN too, but not one that the kernel made.
-#include "scenes.h"
+#include "../scenes.h"
 #include <math.h>
 
 enum { CELLS = 5000, BAD = 4321 };

@@ -1,5 +1,5 @@
 // Scenes on the order of commands, on mappings, and on host memory.
-#include "scenes.h"
+#include "../scenes.h"
 #include <stdatomic.h>
 
 static const char *store = "kernel void k(global int *v) { v[I] = 1; }";

@@ -1,5 +1,5 @@
 // Makes calls that the driver refuses. The comment after each is a pattern for its explanation.
-#include "case.h"
+#include "../case.h"
 
 static const char *source =
     "kernel void bump(global int *data) { data[get_global_id(0)] += 1; }\n"

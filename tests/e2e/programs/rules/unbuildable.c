@@ -1,5 +1,5 @@
 // Builds a faulty source twice, with the options in its first argument, and asks for its kernel.
-#include "case.h"
+#include "../case.h"
 
 static const char *source = "#warning not an error: just a remark\n"
                             "kernel void scale(global int *data) {\n"

@@ -1,5 +1,5 @@
 // With -DLIBRARY a library that makes buffers, and without it a program that uses that library.
-#include "case.h"
+#include "../case.h"
 
 cl_mem make_buffer(cl_context in, size_t size);
 

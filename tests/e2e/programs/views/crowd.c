@@ -1,6 +1,6 @@
 // More entries than a report lists, cheaply: buffers that come and go, and two fills, of which
 // the first is left out.
-#include "case.h"
+#include "../case.h"
 
 static void churn(int buffers)
 {

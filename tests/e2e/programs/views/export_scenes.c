@@ -1,5 +1,5 @@
 // Scenes for the timeline and the graph.
-#include "scenes.h"
+#include "../scenes.h"
 
 static void run(cl_command_queue on, const char *name, cl_uint waits, const cl_event *list,
                 cl_event *event)

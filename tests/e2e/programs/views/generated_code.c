@@ -1,5 +1,5 @@
 // Makes faulty calls from code that lies in no file, as that of a just-in-time compiler does.
-#include "case.h"
+#include "../case.h"
 
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 // OpenCL launches between marks. With an argument, so many threads make them.
-#include "case.h"
+#include "../case.h"
 
 #include "include/ldchecker.h"
 #include <pthread.h>

@@ -1,5 +1,5 @@
 // A race, in a kernel whose source holds markup. Each of its three launches doubles a buffer.
-#include "case.h"
+#include "../case.h"
 
 static const char *source =
     "// </script><script>document.title = 'markup'</script> <!-- <script> \u2028 &lt; @SCRIPT@\n"

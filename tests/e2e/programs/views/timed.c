@@ -1,6 +1,6 @@
 // Work of known length on several queues. timed profiled: prints each launch's time by its own
 // event. timed plain: prints all that could show a program that profiling is on.
-#include "case.h"
+#include "../case.h"
 
 #include <unistd.h>
 

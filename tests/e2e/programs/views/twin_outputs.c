@@ -1,5 +1,5 @@
 // `twin_outputs SCENE 0` and `twin_outputs SCENE 1` differ only past a launch's first bytes.
-#include "case.h"
+#include "../case.h"
 
 enum { COUNT = 65536, AT = 40000 };
 

@@ -1,5 +1,5 @@
 // Two runs of a scene, `twins SCENE 0` and `twins SCENE 1`, differ in the way that the scene says.
-#include "case.h"
+#include "../case.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 // Launches kernels with every kind of argument. The tests know these values.
-#include "case.h"
+#include "../case.h"
 #include <math.h>
 
 static const char *source =

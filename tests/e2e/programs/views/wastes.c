@@ -1,6 +1,6 @@
 // Wasteful work, each beside look-alikes that are needed. `wastes wasteful` prints the launches'
 // time by its own events; `wastes frugal` does only what is needed.
-#include "case.h"
+#include "../case.h"
 
 enum { ITEMS = 1024, BYTES = ITEMS * sizeof(int), ROUNDS = 10 };
 
