@@ -271,8 +271,7 @@ void ldc_capture_complete(LdcDraft *draft, const LdcCommand *command, char *cons
                members || (program && ldc_build_origin(launch->build) == LDC_ORIGIN_IL) ? 2 : 1);
     ldc_json_add(manifest, "interface", json_object_new_string(LDC_WORDING(api, capture)));
     ldc_json_add(manifest, "kernel", ldc_json_string(launch->name));
-    if (api->has_signatures || launch->symbol)
-        ldc_json_add(manifest, "symbol", ldc_json_string(launch->symbol));
+    ldc_json_add(manifest, "symbol", ldc_json_string(launch->symbol));
     if (api->has_signatures)
         add_number(manifest, "shared", launch->shared);
     add_number(manifest, "number", launch->number);

@@ -205,7 +205,7 @@ cl_int wrap_clWaitForEvents(struct call *call, cl_uint num_events, const cl_even
     forward_clWaitForEvents(call, num_events, event_list);
     status_end_wait();
     if (call->status == CL_SUCCESS) {
-        for (cl_uint i = 0; i < num_events; i++)
+        for (cl_uint i = 0; event_list && i < num_events; i++)
             events_note_completion(event_list[i], CL_COMPLETE);
     } else {
         queues_note_unknown_completion();

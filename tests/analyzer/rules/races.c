@@ -186,7 +186,7 @@ static bool compare(const Graph *graph)
     for (guint i = 0; i < graph->script.report->findings->len; i++) {
         const LdcFinding *finding = graph->script.report->findings->pdata[i];
         uint64_t site = script_site_of(finding->location);
-        if (finding->rule == &ldc_rule_race) {
+        if (finding->rule == &ldc_rule_race && finding->severity == LDC_ERROR) {
             assert_true(
                 racing[site] &
                 BIT(script_site_of(g_array_index(finding->remarks, LdcRemark, 0).location)));

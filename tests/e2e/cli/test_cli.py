@@ -160,7 +160,7 @@ def test_a_run_without_a_call_says_so(ldchecker, tmp_path):
 
 def test_an_unfinished_recording_is_not_taken_for_one_without_calls(ldchecker, tmp_path):
     result = ldchecker("record", "-o", tmp_path, "--", ldchecker.path, "check", tmp_path)
-    assert "has not been closed" in result.stdout and "made no OpenCL" not in result.stdout
+    assert "is still running" in result.stdout and "made no OpenCL" not in result.stdout
 
 
 def test_run_reports_on_standard_error_and_names_the_trace(ldchecker, scale, tmp_path):

@@ -19,7 +19,7 @@ def test_a_sound_set_up(ldchecker, tmp_path):
     result = ldchecker("doctor", env={"TMPDIR": str(tmp_path), "OCL_ICD_VENDORS": "pocl.icd"})
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert verdicts(result) == dict.fromkeys(
-        ["LTTng", "Clang", "loader", "platform", "layers"], "ok")
+        ["LTTng", "Clang", "SPIR", "loader", "platform", "layers"], "ok")
     assert "traced a launch on " in result.stdout
     assert list(tmp_path.iterdir()) == []
 
@@ -27,7 +27,7 @@ def test_a_sound_set_up(ldchecker, tmp_path):
 def test_no_lttng_no_clang_and_no_platform(ldchecker, tmp_path):
     result = ldchecker("doctor", env={"PATH": str(tmp_path), "OCL_ICD_VENDORS": str(tmp_path)})
     assert result.returncode == 1
-    assert verdicts(result) == {"LTTng": "FAILED", "Clang": "FAILED",
+    assert verdicts(result) == {"LTTng": "FAILED", "Clang": "FAILED", "SPIR": "note",
                                 "loader": "ok", "platforms": "FAILED"}
     assert re.findall(rf"fix: install .*?(lttng-tools|{CLANG}|pocl)", result.stdout) == [
         "lttng-tools", CLANG, "pocl"]

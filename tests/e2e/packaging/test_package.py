@@ -37,7 +37,8 @@ def test_control_fields(package, ldchecker):
     assert ldchecker("--version").stdout == f"ldchecker {field(package, 'Version')}\n"
     assert {"lttng-tools", "babeltrace2", "liblttng-ust1", "libopencl1"} < names(package, "Depends")
     assert not re.search("llvm|clang|cuda|cupti|nvidia|libomp", field(package, "Depends"))
-    assert names(package, "Recommends") == {CLANG, f"libllvm{LLVM_VERSION}"}
+    assert names(package, "Recommends") == {CLANG, f"libllvm{LLVM_VERSION}",
+                                            f"llvm-spirv-{LLVM_VERSION}", "llvm-spirv-15"}
     assert {f"libomp5-{LLVM_VERSION}"} < names(package, "Suggests")
 
 

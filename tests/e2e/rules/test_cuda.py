@@ -149,7 +149,8 @@ def test_memory_without_zones_is_told(cuda, version):
     gaps = cuda("medley-all").check()["guards"]["unguarded"]
     # Release 1.0 did not check the zones at a struct's pointers.
     assert [(gap["cause"], gap["kernel"]) for gap in gaps] == [
-        ("allocator", "root"), ("not-checked", "solver::blend")][:2 if version == 1 else 1]
+        ("allocator", "root"),
+        ("not-checked", "solver::blend") if version == 1 else ("list", "fill")]
 
 
 def test_times_that_come_late_reach_their_launches(ldchecker, cuda):

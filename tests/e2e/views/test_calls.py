@@ -39,7 +39,7 @@ def test_calls_have_their_errors_events_and_pointers(compile_program, record):
     assert "clCreateBuffer(flags=CL_MEM_READ_WRITE, size=256, host_ptr=NULL) = buffer #1" in lines
     assert any(line.endswith("size=256) = event P") for line in lines)
     assert any(line.endswith("size=256, after=[event P]) = 0") for line in lines)
-    assert ("clEnqueueMapBuffer(queue #0, buffer #0, offset=0, size=128, flags=CL_MAP_WRITE, "
+    assert ("clEnqueueMapBuffer(queue #0, buffer #0+0b, offset=0, size=128, flags=CL_MAP_WRITE, "
             "blocking) = P") in calls("order_scenes.c", "mapped_through_parent", "mended")
     assert calls("wave.c", 1, "kill", 1)[-6].endswith("local=[64]) = ?")
 
@@ -49,9 +49,11 @@ def test_a_buffers_life(compile_program, record):
     assert [line.partition(":")[0] for line in plain(trace.text("--buffer", 0))] == [
         "buffer #0 created, 256 bytes, CL_MEM_READ_WRITE|CL_MEM_COPY_HOST_PTR",
         "buffer #0+128b created, 128 bytes, CL_MEM_READ_WRITE|CL_MEM_COPY_HOST_PTR",
-        "buffer #0 mapped for writing, 128 bytes at +0, host P",
+        "buffer #0+0b created, 128 bytes, CL_MEM_READ_WRITE|CL_MEM_COPY_HOST_PTR",
+        "buffer #0+0b mapped for writing, 128 bytes at +0, host P",
         "buffer #1 copied from buffer #0+128b, 128 bytes at +0",
-        "buffer #0 unmapped, 128 bytes at +0, host P",
+        "buffer #0+0b unmapped, 128 bytes at +0, host P",
+        "buffer #0+0b released",
         "buffer #0+128b released",
         "buffer #0 released"]
     wave = record(compile_program("wave.c"), 2)

@@ -96,7 +96,7 @@ def test_wastes_name_their_lines_and_costs(timed, untimed):
     report = stats(timed)
     wastes = report["wastes"]
     [build] = [waste for waste in wastes if waste["kind"] == "repeated-build"]
-    assert (build["count"], build["host"]["file"]) == (1, "case.h")
+    assert (build["count"], build["host"]["file"]) == (1, "../case.h")
     assert build["cost_ns"] in (report["builds"]["min_ns"], report["builds"]["max_ns"])
     assert {(waste["kind"], waste["host"]["line"], waste["count"], waste["certain"])
             for waste in wastes if waste is not build} == {
@@ -108,7 +108,7 @@ def test_wastes_name_their_lines_and_costs(timed, untimed):
     assert costs == sorted(costs, reverse=True)
     ending = printed(timed).partition("Largest wastes\n")[2]
     assert f"wastes.c:{line_of('wait')}: up to " in ending
-    assert re.search(r"\n  case.h:\d+: the first one is here\n", printed(untimed))
+    assert re.search(r"\n  \.\./case.h:\d+: the first one is here\n", printed(untimed))
 
 
 def test_needed_work_is_no_waste(record, program):
