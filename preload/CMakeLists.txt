@@ -11,11 +11,11 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/tracepoints/opencl_extensions.txt
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c opencl/*.c opencl/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c process/*.c watch/*.c opencl/*.c opencl/*/*.c)
 # These two folders are a library and a program of their own.
 list(FILTER sources EXCLUDE REGEX "/opencl/(layer|trial)/[^/]*$")
 if(OMPT_HEADERS)
-  file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
+  file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c openmp/watch/*.c)
   list(APPEND sources ${openmp})
 endif()
 file(GLOB kernels CONFIGURE_DEPENDS opencl/*/*.cl)

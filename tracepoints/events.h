@@ -103,7 +103,14 @@
     TRACE_ARGUMENT_AT(F) F(ENUM, kind, capture) F(SIZES, numbers) F(STRING, prefix)
 #define TRACE_FIELDS_contents(F) TRACE_ARGUMENT_AT(F) F(U64, offset) F(U64, size) F(SAMPLE, sample)
 
+// Under --deep: an access to watched memory, and memory that was not watched in full.
+#define TRACE_FIELDS_access(F) \
+    F(U32, call_tid) F(U32, call) F(HEX, site) F(ENUM, kind, watch) F(ENUM, how, access) \
+    F(STRING, name) F(HEX, offset) F(U64, size) F(HEX_LIST, frames)
+#define TRACE_FIELDS_unwatched(F) F(HEX, site) F(ENUM, kind, gap)
+
 #define TRACE_EVENTS(E) \
+    E(access) E(unwatched) \
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
     E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \

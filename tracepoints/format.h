@@ -48,6 +48,13 @@ enum trace_function {
     V(e, record) V(e, allocate) V(e, graph) V(e, host) V(e, empty) V(e, discard_ranges)
 #define TRACE_VALUES_callback(V, e) \
     V(e, event) V(e, build) V(e, error) V(e, destructor) V(e, free) V(e, host)
+#define TRACE_VALUES_watch(V, e) \
+    V(e, download) V(e, upload) V(e, unfinished_map) V(e, read_mapping) V(e, unmapped) \
+    V(e, task_download) V(e, task_upload) V(e, stale_original) V(e, stale_copy) V(e, unwritten) \
+    V(e, outside) V(e, host_pointer)
+#define TRACE_VALUES_access(V, e) V(e, read) V(e, write) V(e, either) V(e, free) V(e, change)
+#define TRACE_VALUES_gap(V, e) \
+    V(e, partial) V(e, no_watchpoints) V(e, budget) V(e, interrupted) V(e, device)
 #define TRACE_VALUES_moment(V, e) V(e, before) V(e, after) V(e, completion)
 #define TRACE_VALUES_guard(V, e) V(e, intact) V(e, overwritten) V(e, unattributed) V(e, unchecked)
 #define TRACE_VALUES_capture(V, e) \
@@ -55,6 +62,7 @@ enum trace_function {
     V(e, image) V(e, sampler)
 
 #define TRACE_ENUMERATIONS(E) \
+    E(watch) E(access) E(gap) \
     E(ending) E(object) E(memory) E(origin) E(text) E(argument) E(transfer) E(command) \
     E(callback) E(moment) E(guard) E(capture)
 // clang-format on

@@ -230,6 +230,8 @@ typedef enum {
     LDC_RECORD_SIGNATURE,
     LDC_RECORD_VARIABLE,
     LDC_RECORD_SETTLED,
+    LDC_RECORD_ACCESS,
+    LDC_RECORD_UNWATCHED,
     LDC_RECORD_MISSED,
     LDC_RECORD_GLOBAL,
     LDC_RECORD_NODE,
@@ -282,6 +284,11 @@ typedef union {
     struct {
         const char *reason;
     } missed;
+    struct {
+        uint64_t call_tid, call, kind, how, offset, size;
+        const char *name;
+        LdcWords frames;
+    } access; // also unwatched
     struct {
         uint64_t kind, source, source_offset, target, target_offset, size;
         LdcWords shape;

@@ -30,6 +30,7 @@ typedef struct {
     // The fix for a finding of each kind.
     const char *handle_size_fix;    // a buffer is set with the wrong size
     const char *changed_source_fix; // an unfinished upload's source has changed
+    const char *early_access_fix;   // the host uses the memory of an unfinished command
     const char *unwritten_fix;      // memory is read before it is written
     const char *early_free_fix;     // memory is freed while a command may use it
 

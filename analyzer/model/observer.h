@@ -26,6 +26,10 @@ typedef struct {
     // checked, as for each run of a list.
     void (*guarded)(void *data, LdcCommand *command, const LdcRecord *record);
 
+    // The record tells of an access to watched memory, or of memory that was not watched. `command`
+    // is the one that it names, unless that is retired.
+    void (*watched)(void *data, LdcProcess *process, LdcCommand *command, const LdcRecord *record);
+
     // The next bytes of a captured argument.
     void (*captured)(void *data, LdcCommand *command, size_t index, LdcMoment moment,
                      const void *bytes, size_t size);

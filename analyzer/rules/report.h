@@ -5,6 +5,7 @@
 #include "analyzer/rules/coverage.h"
 #include "analyzer/rules/findings.h"
 #include "analyzer/rules/guards/guards.h"
+#include "analyzer/rules/host/watches.h"
 #include "analyzer/rules/libraries/demotions.h"
 #include "analyzer/rules/libraries/ownership.h"
 
@@ -17,6 +18,7 @@ struct LdcReport {
     LdcCoverage coverage;
     uint64_t uncompared; // commands that were not compared with all unordered ones
     LdcGuards guards;
+    LdcUnwatched unwatched[LDC_WATCH_GAPS];
 
     LdcPairHandler *on_pair; // may be NULL
     void *pair_data;

@@ -27,6 +27,8 @@ typedef struct {
     RULE(race) \
     RULE(use_while_mapped) \
     RULE(host_memory_in_flight) \
+    RULE(use_after_unmap) \
+    RULE(stale_data) \
     RULE(aliased_arguments) \
     RULE(kernel_race) \
     RULE(barrier_divergence) \

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,4 +35,12 @@ void *libraries_open_at(const void *address)
 {
     Dl_info info;
     return dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+bool libraries_is_in_shim(const void *address)
+{
+    // The linker defines these as the first byte of the shim's file and the end of its data.
+    __attribute__((visibility("hidden"))) extern const char first[] __asm__("__ehdr_start"),
+        end[] __asm__("_end");
+    return (uintptr_t)address - (uintptr_t)first < (uintptr_t)end - (uintptr_t)first;
 }

@@ -1,6 +1,10 @@
 // Where the shim and other loaded libraries lie.
 #pragma once
 
+#include <stdbool.h>
+
+bool libraries_is_in_shim(const void *address);
+
 // The path of the shim's own file, as the dynamic linker knows it.
 const char *libraries_shim_path(void);
 

@@ -3,6 +3,7 @@
 
 #include "preload/core/lock.h"
 #include "preload/core/peek.h"
+#include "preload/watch/watch.h"
 
 #include <string.h>
 
@@ -22,6 +23,36 @@ static struct copy copies[MAX_COPIES];
 static atomic_size_t copy_count;
 static _Atomic uint64_t deferred;
 
+// The device reaches pinned memory at any time, so it is never settled.
+static void begin_watch(const struct cuda_call *call, const struct copy *copy)
+{
+    if (!watch_is_due(call->site))
+        return;
+    uint64_t began = budget_now();
+    watch_begin(&(struct watch){.kind = copy->is_write ? TRACE_watch_upload : TRACE_watch_download,
+                                .site = call->site,
+                                .tid = copy->tid,
+                                .seq = copy->seq,
+                                .start = copy->memory,
+                                .size = copy->size,
+                                .owner = copy->stream,
+                                .event = copy->context,
+                                .position = copy->count});
+    watch_spend(call->site, budget_now() - began);
+}
+
+// A wait for another stream may imply the copy's end too. The reader knows that, and passes over
+// the access.
+static enum watch_verdict drop_if_complete(struct watch *watch, const void *data)
+{
+    const struct copy_position *position = data;
+    return position->place &&
+                   (watch->owner == position->place || watch->event == position->place) &&
+                   watch->position <= position->count
+               ? WATCH_DROP
+               : WATCH_KEEP;
+}
+
 void host_copies_defer(const struct cuda_call *call, const void *memory, size_t size,
                        const struct trace_bytes *written)
 {
@@ -37,6 +68,8 @@ void host_copies_defer(const struct cuda_call *call, const void *memory, size_t 
         memmove(copies, copies + 1, --copy_count * sizeof *copies);
     copies[copy_count++] = copy;
     lock_drop(&lock);
+    if (settings.is_deep)
+        begin_watch(call, &copy);
 }
 
 static void write_sample(const struct copy *copy)
@@ -82,5 +115,6 @@ struct copy_position host_copies_position(const void *place)
 
 void host_copies_complete(struct copy_position position)
 {
+    watches_review(drop_if_complete, &position);
     drop(position, NULL, 0);
 }

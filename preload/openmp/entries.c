@@ -1,7 +1,9 @@
 // Interposes the entry points of LLVM's offload runtime, to learn what OMPT does not report.
 #include "preload/core/libraries.h"
+#include "preload/core/settings.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
+#include "preload/openmp/watch/target_tasks.h"
 #include "preload/process/imports.h"
 
 #include <dlfcn.h>
@@ -120,6 +122,8 @@ void __tgt_register_lib(const struct images *images)
               "target` variables are not followed, and its regions have names only under -g\n",
               stderr);
     next(images);
+    if (settings.is_deep)
+        target_tasks_adopt(images, next);
 }
 
 EXPORT void __tgt_unregister_lib(const struct images *images);

@@ -1,5 +1,8 @@
 // Threads, parallel regions, worksharing, tasks and synchronization.
+#include "preload/core/settings.h"
 #include "preload/openmp/tool.h"
+#include "preload/openmp/watch/region_watch.h"
+#include "preload/openmp/watch/target_tasks.h"
 
 static _Atomic uint64_t tasks, regions;
 
@@ -7,6 +10,8 @@ static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
     (void)thread;
     EMIT_OMPT(thread_begin, NULL, type);
+    if (settings.is_deep)
+        region_watch_check_thread();
 }
 
 static void on_thread_end(ompt_data_t *thread)
@@ -39,6 +44,8 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
     }
     if (endpoint & ompt_scope_end)
         EMIT_OMPT(implicit_task_end, NULL, number_of(task));
+    if (settings.is_deep && endpoint & ompt_scope_end)
+        target_tasks_note_wait();
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
@@ -68,6 +75,8 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 {
     (void)frame, (void)has_dependences;
     task->value = ++tasks;
+    if (settings.is_deep)
+        site = target_tasks_note_creation(task->value, site);
     EMIT_OMPT(task_create, site, task->value, number_of(parent), (unsigned)flags);
 }
 
@@ -85,6 +94,8 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependenc
 static void on_task_schedule(ompt_data_t *task, ompt_task_status_t status, ompt_data_t *next)
 {
     EMIT_OMPT(task_schedule, NULL, number_of(task), status, number_of(next));
+    if (settings.is_deep)
+        target_tasks_note_schedule(number_of(task), status, number_of(next));
 }
 
 static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
@@ -95,6 +106,8 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
         EMIT_OMPT(sync_begin, site, kind, number_of(task));
     if (endpoint & ompt_scope_end)
         EMIT_OMPT(sync_end, site, kind, number_of(task));
+    if (settings.is_deep)
+        target_tasks_note_wait();
 }
 
 // All other regions are one wait from beginning to end.

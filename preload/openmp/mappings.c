@@ -1,8 +1,10 @@
 // Memory on devices, and the host's memory that it is mapped from.
 #include "preload/core/registry.h"
+#include "preload/core/settings.h"
 #include "preload/core/spans.h"
 #include "preload/openmp/offload.h"
 #include "preload/openmp/tables.h"
+#include "preload/openmp/watch/blocks.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -111,6 +113,8 @@ void mappings_allocate(const struct target *target, const struct data_operation 
             !construct->count ||
             (target->step > 0 && !construct_only_attaches(construct, mapping.host, host_size));
         mapping.counted_by = target->number;
+        if (settings.is_deep)
+            blocks_adopt(data, mapping.padding, mapping.device != NULL, mapping.item.name);
     }
     add(data->target, data->site, &mapping);
 }
@@ -170,6 +174,8 @@ void mappings_record_leftovers(void)
 
 void mappings_expose(uintptr_t address)
 {
+    if (settings.is_deep)
+        blocks_expose(address);
     struct mapping *mapping = lock_mapping(address);
     if (!mapping)
         return;

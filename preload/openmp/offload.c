@@ -4,6 +4,10 @@
 #include "preload/core/budget.h"
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
+#include "preload/openmp/watch/blocks.h"
+#include "preload/openmp/watch/originals.h"
+#include "preload/openmp/watch/region_watch.h"
+#include "preload/openmp/watch/target_tasks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -80,6 +84,8 @@ static void end_target(uint64_t kind, int device)
             mappings_expose(mappings_translate(target->device, WORD(construct->begins[i])));
     }
     EMIT_OMPT(target_end, target->site, kind, (uint64_t)device, target->number);
+    if (settings.is_deep)
+        originals_watch();
     current = target->outer;
     free(target);
 }
@@ -107,8 +113,31 @@ static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, in
         target->value = current->number; // for the device's records
 }
 
+static void watch_data_operation(const struct data_operation *data)
+{
+    bool is_copy = data->kind == ompt_target_data_transfer_to_device ||
+                   data->kind == ompt_target_data_transfer_from_device;
+    if (data->endpoint & ompt_scope_begin)
+        region_watch_interrupt();
+    if (data->kind == ompt_target_data_alloc && data->endpoint == ompt_scope_begin && current)
+        blocks_expect(data);
+    if (data->kind == ompt_target_data_delete && data->endpoint & ompt_scope_begin)
+        blocks_abandon(data->source ? data->source : data->target);
+    if (is_copy && data->endpoint & ompt_scope_begin) {
+        watches_end_in(data->source, data->size);
+        watches_end_in(data->target, data->size);
+        originals_note_copy(data->target, data->size);
+        target_tasks_note_copy(data);
+        blocks_begin_copy(data);
+    }
+    if (is_copy && data->endpoint & ompt_scope_end)
+        blocks_end_copy(data);
+}
+
 static void take_data_operation(const struct data_operation *data)
 {
+    if (settings.is_deep)
+        watch_data_operation(data);
     bool begins = data->endpoint & ompt_scope_begin, ends = data->endpoint & ompt_scope_end;
     uint64_t device = (uint64_t)data->target_device;
     if (data->kind == ompt_target_data_alloc && ends)
@@ -151,10 +180,15 @@ static void on_target_submit_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *re
 {
     (void)region, (void)number;
     int saved_errno = errno;
-    if (current && endpoint & ompt_scope_begin)
+    if (current && endpoint & ompt_scope_begin) {
         regions_submit(current, teams);
-    else if (current && current->device && current->device->is_host)
+        if (settings.is_deep)
+            region_watch_begin(current);
+    } else if (current && current->device && current->device->is_host) {
+        if (settings.is_deep)
+            region_watch_end(current);
         finish_work(current);
+    }
     errno = saved_errno;
 }
 

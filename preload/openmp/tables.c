@@ -27,6 +27,12 @@ struct versioned_entry {
 
 enum { KNOWN_VERSION = 1, KIND_OPENMP = 1 };
 
+// An entry with this flag stands for a `requires` directive, and its data has a bit for each
+// clause.
+enum { FLAG_REQUIRES = 0x10, UNIFIED_ADDRESS_OR_MEMORY = 0x4 | 0x8 };
+
+static atomic_bool shares_memory;
+
 static lock_t lock;
 static struct module {
     const struct images *images;
@@ -74,6 +80,23 @@ static bool read_entry(const struct module *module, size_t index, struct table_e
     return versioned->kind == KIND_OPENMP;
 }
 
+static void note_requirements(const struct module *module)
+{
+    const struct plain_entry *plain = (const void *)module->images->begin;
+    const struct versioned_entry *versioned = (const void *)module->images->begin;
+    for (size_t i = 0; i < module->count; i++) {
+        uint64_t flags = module->is_versioned ? versioned[i].flags : (uint32_t)plain[i].flags,
+                 data = module->is_versioned ? versioned[i].data : (uint32_t)plain[i].data;
+        if (flags & FLAG_REQUIRES && data & UNIFIED_ADDRESS_OR_MEMORY)
+            shares_memory = true;
+    }
+}
+
+bool tables_share_memory(void)
+{
+    return shares_memory;
+}
+
 bool tables_add(const struct images *images)
 {
     struct module measured = {.images = images};
@@ -82,6 +105,7 @@ bool tables_add(const struct images *images)
     struct module *module = measured.count ? malloc(sizeof *module) : NULL;
     if (module) {
         *module = measured;
+        note_requirements(module);
         lock_take(&lock);
         module->next = modules;
         modules = module;

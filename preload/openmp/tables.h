@@ -28,3 +28,6 @@ void tables_remove(const struct images *images, void (*forget)(const struct tabl
 
 // Finds the region at this address, or the variable that holds it.
 bool tables_find(uintptr_t address, struct table_entry *found);
+
+// Whether a module requires that devices can use the host's addresses.
+bool tables_share_memory(void);

@@ -1,19 +1,26 @@
 // Rewrites entries of a loaded library's global offset table and dynamic section.
 #include "preload/process/imports.h"
 
+#include "preload/core/libraries.h"
+
+#include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { MAX_LIBRARIES = 1024 };
+
 struct request {
     const char *library;
     const struct import *imports;
     size_t count;
     bool drops_destructors;
-    bool is_path;       // `library` is a whole one
-    const void *former; // with a path
+    bool is_path;            // `library` is a whole one
+    const void *former;      // with a path
+    const uintptr_t *biases; // in place of `library`: the calls of those that were loaded at these
+    size_t bias_count;
     bool has_changed;
 };
 
@@ -52,6 +59,7 @@ static void rewrite(struct request *request, uintptr_t bias, const ElfW(Dyn) * d
         for (size_t j = 0; j < request->count; j++) {
             if (strcmp(name, request->imports[j].name) != 0 ||
                 *place == request->imports[j].replacement ||
+                (request->biases && libraries_is_in_shim(*place)) ||
                 (request->is_path && !is_in_offset_table(&list[i]) && *place != request->former))
                 continue;
             __atomic_store_n(place, request->imports[j].replacement, __ATOMIC_RELEASE);
@@ -60,20 +68,30 @@ static void rewrite(struct request *request, uintptr_t bias, const ElfW(Dyn) * d
     }
 }
 
+static bool is_asked_for(const struct request *request, const struct dl_phdr_info *info)
+{
+    for (size_t i = 0; i < request->bias_count; i++) {
+        if (request->biases[i] == info->dlpi_addr)
+            return !libraries_is_in_shim(info->dlpi_phdr);
+    }
+    if (request->is_path)
+        return strcmp(info->dlpi_name, request->library) == 0;
+    return request->library &&
+           strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) == 0;
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct request *request = data;
-    if (request->is_path
-            ? strcmp(info->dlpi_name, request->library) != 0
-            : strncmp(basename(info->dlpi_name), request->library, strlen(request->library)) != 0)
+    if (!is_asked_for(request, info))
         return 0;
     ElfW(Dyn) *dynamic = NULL;
     uintptr_t page_mask = -(uintptr_t)getpagesize(), read_only = 0, read_only_end = 0;
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
+        if (segment->p_type == PT_DYNAMIC && segment->p_flags & PF_W)
             dynamic = (void *)start;
         if (segment->p_type == PT_GNU_RELRO) {
             read_only = start & page_mask;
@@ -84,13 +102,14 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         mprotect((void *)read_only, read_only_end - read_only, PROT_READ | PROT_WRITE) != 0)
         return 0;
     rewrite(request, info->dlpi_addr, dynamic, DT_JMPREL, DT_PLTRELSZ);
-    rewrite(request, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
+    if (!request->biases)
+        rewrite(request, info->dlpi_addr, dynamic, DT_RELA, DT_RELASZ);
     for (; request->drops_destructors && dynamic->d_tag != DT_NULL; dynamic++) {
         if (dynamic->d_tag == DT_FINI_ARRAYSZ)
             dynamic->d_un.d_val = 0;
     }
     mprotect((void *)read_only, read_only_end - read_only, PROT_READ);
-    return 1;
+    return !request->biases;
 }
 
 struct listing {
@@ -167,6 +186,29 @@ bool imports_redirect_in(const char *path, const struct import *import, const vo
 bool imports_redirect(const char *library, const struct import *imports, size_t count)
 {
     return dl_iterate_phdr(visit, &(struct request){library, imports, .count = count});
+}
+
+struct biases {
+    size_t count;
+    uintptr_t items[MAX_LIBRARIES];
+};
+
+static int add_bias(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct biases *biases = data;
+    biases->items[biases->count++] = info->dlpi_addr;
+    return biases->count == MAX_LIBRARIES;
+}
+
+void imports_redirect_calls(const struct import *imports, size_t count)
+{
+    struct biases biases = {0};
+    dl_iterate_phdr(add_bias, &biases);
+    // A library is listed before it is relocated. dladdr() waits for a dlopen() that is under way.
+    dladdr(&biases, &(Dl_info){0});
+    dl_iterate_phdr(visit, &(struct request){NULL, imports, count, .biases = biases.items,
+                                             .bias_count = biases.count});
 }
 
 bool imports_drop_destructors(const char *library)

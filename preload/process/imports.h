@@ -22,6 +22,10 @@ void imports_list(import_taker *take, void *data);
 // function is changed only if it still holds `former`. Returns whether anything was changed.
 bool imports_redirect_in(const char *path, const struct import *import, const void *former);
 
+// Sends the calls of all libraries but the shim elsewhere, unless they go to the shim already. The
+// functions' addresses, as the program sees them, stay the same.
+void imports_redirect_calls(const struct import *imports, size_t count);
+
 // `library` is the start of a loaded library's file name. Both return whether it was changed.
 
 // Sends the library's calls of these functions elsewhere.

@@ -27,6 +27,10 @@ def program_path(name):
     return direct if direct.exists() else next(PROGRAMS.glob(f"*/{name}"))
 
 
+def read_llvm():
+    return json.loads((BUILD / "llvm.json").read_text())
+
+
 def execute(*command, env=None, **options):
     """Runs a command to its end and captures its output. `env` is added to the environment."""
     result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
@@ -155,6 +159,26 @@ def newer_opencl_c(compile_program):
         return "-cl-std=CL3.0" if "OpenCL C 2.0" in lacking else "-cl-std=CL2.0"
 
     return option_for
+
+
+@pytest.fixture(scope="session")
+def need_watchpoints(compile_program):
+    """need_watchpoints() skips the test where the system refuses hardware watchpoints."""
+    are_refused = execute(compile_program("watchpoint.c")).returncode != 0
+    return lambda: are_refused and pytest.skip("the system refuses hardware watchpoints")
+
+
+@pytest.fixture(scope="session")
+def clang(tmp_path_factory):
+    """clang("name.c", *flags) builds a file of programs/openmp/, or any absolute path."""
+    def compile_openmp(source, *flags):
+        output = tmp_path_factory.mktemp("openmp") / "program"
+        result = execute(read_llvm()["clang"], "-fopenmp", *flags, source, "-o", output,
+                         cwd=PROGRAMS / "openmp")
+        assert result.returncode == 0, result.stderr
+        return output
+
+    return compile_openmp
 
 
 @pytest.fixture(scope="session")

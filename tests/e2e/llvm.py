@@ -1,10 +1,8 @@
 """The LLVM that the build has chosen."""
-import json
+from conftest import read_llvm
 
-from conftest import BUILD
-
-CHOICE = json.loads((BUILD / "llvm.json").read_text())
-LLVM_VERSION, CLANG = CHOICE["version"], CHOICE["clang"]
-CLANG_HEADERS = f"{CHOICE['libraries']}/clang/{LLVM_VERSION}/include"
+LLVM = read_llvm()
+LLVM_VERSION, CLANG = LLVM["version"], LLVM["clang"]
+CLANG_HEADERS = f"{LLVM['libraries']}/clang/{LLVM_VERSION}/include"
 # The offload runtime is in no folder that the dynamic linker searches.
-OFFLOAD = ("-fopenmp-targets=x86_64-pc-linux-gnu", f"-Wl,-rpath,{CHOICE['libraries']}")
+OFFLOAD = ("-fopenmp-targets=x86_64-pc-linux-gnu", f"-Wl,-rpath,{LLVM['libraries']}")

@@ -157,6 +157,8 @@ const LdcApi ldc_cuda_api = {
             .capture = "cuda",
             .reproducer = reproducer,
             .unguardable = "only memory from cudaMalloc has zones",
+            .early_access_fix =
+                "first wait for it, with cudaStreamSynchronize or cudaEventSynchronize",
             .changed_source_fix = "wait for the copy, with an event or cudaStreamSynchronize, "
                                   "before the pinned memory is used again",
             .append_memory_flags = append_memory_flags,

@@ -153,6 +153,8 @@ const LdcApi ldc_opencl_api = {
             .complete_status = "CL_COMPLETE",
             .unguardable = "its allocator gives it no zones",
             .handle_size_fix = "pass sizeof(cl_mem), not the size of the buffer",
+            .early_access_fix = "first wait for it, with clFinish or clWaitForEvents on its event, "
+                                "or make it blocking",
             .changed_source_fix =
                 "make the write blocking, or wait for it before the memory is used again",
             .unwritten_fix = "write or fill it first: new memory does not hold zeros",

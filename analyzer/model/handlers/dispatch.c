@@ -156,6 +156,8 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_EXECUTED] = ldc_take_executed,
     [LDC_RECORD_DIGEST] = ldc_take_digest,
     [LDC_RECORD_GUARD] = ldc_take_guard,
+    [LDC_RECORD_ACCESS] = ldc_take_watched,
+    [LDC_RECORD_UNWATCHED] = ldc_take_watched,
     [LDC_RECORD_CAPTURE] = ldc_take_capture,
     [LDC_RECORD_CONTENTS] = ldc_take_contents,
     [LDC_RECORD_BINARY] = ldc_take_text,

@@ -128,6 +128,13 @@ void ldc_take_digest(LdcProcess *process, const LdcRecord *record)
         argument->digests[record->as.sample.moment] = ldc_digest_new(record);
 }
 
+void ldc_take_watched(LdcProcess *process, const LdcRecord *record)
+{
+    uint64_t tid = record->as.access.call_tid;
+    LDC_NOTIFY(process, watched, process,
+               tid ? find_command(process, tid, record->as.access.call) : NULL, record);
+}
+
 void ldc_take_guard(LdcProcess *process, const LdcRecord *record)
 {
     LdcCommand *command = ldc_find_sampled_command(process, record);

@@ -12,4 +12,5 @@ void ldc_take_executed(LdcProcess *process, const LdcRecord *record);
 void ldc_take_settled(LdcProcess *process, const LdcRecord *record);
 void ldc_take_sample(LdcProcess *process, const LdcRecord *record);
 void ldc_take_digest(LdcProcess *process, const LdcRecord *record);
+void ldc_take_watched(LdcProcess *process, const LdcRecord *record);
 void ldc_take_guard(LdcProcess *process, const LdcRecord *record);

@@ -78,6 +78,11 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
                        gap->launches, launches_were(gap->launches), gap->first_kernel,
                        gap->first_memory, gap->reason);
     }
+    for (size_t i = 0; i < LDC_WATCH_GAPS; i++) {
+        char *unwatched = ldc_unwatched_describe(report->unwatched, i);
+        if (unwatched)
+            g_ptr_array_add(caveats, unwatched);
+    }
     if (totals->extension_calls)
         add_caveat(caveats,
                    "%" PRIu64 " extension call%s could not be followed, so nothing is "

@@ -85,6 +85,16 @@ static json_object *guards_to_json(const LdcGuards *guards)
     return object;
 }
 
+static json_object *unwatched_to_json(const LdcUnwatched *gaps)
+{
+    json_object *object = json_object_new_object();
+    for (size_t i = 0; i < LDC_WATCH_GAPS; i++) {
+        if (gaps[i].count)
+            ldc_json_add(object, ldc_unwatched_cause(i), json_object_new_uint64(gaps[i].count));
+    }
+    return object;
+}
+
 json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
 {
     const LdcReport *report = verdict->report;
@@ -109,6 +119,7 @@ json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
                  json_object_new_uint64(report->coverage.partly_simulated_launches));
     ldc_json_add(object, "coverage", ldc_coverage_to_json(&report->coverage));
     ldc_json_add(object, "guards", guards_to_json(&report->guards));
+    ldc_json_add(object, "unwatched", unwatched_to_json(report->unwatched));
     ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));
     ldc_json_add(object, "caveats", caveats);
     ldc_json_add(object, "post_mortem", ldc_post_mortem_to_json(verdict->post_mortem));

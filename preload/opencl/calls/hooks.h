@@ -16,6 +16,8 @@ struct command;
 struct completion;
 struct kernel_name;
 struct launch;
+struct mapping;
+struct memory;
 struct queue;
 struct transfer;
 
@@ -39,6 +41,19 @@ struct hooks {
     // The driver has taken a command that gives the program an event, or that will go on using host
     // memory after the call. The queue is locked.
     HOOK(command_enqueued, const struct command *command, struct queue *queue);
+
+    // Before a transfer's host memory is read, or given to the driver.
+    HOOK(transfer_begins, const struct transfer *transfer);
+    // The driver has taken a transfer from or to host memory that does not block.
+    HOOK(transfer_deferred, const struct transfer *transfer);
+    // The driver has taken a map, or an unmap. Before it gets the latter, `unmap_begins` runs.
+    HOOK(mapped, const struct command *command, const struct memory *memory,
+         const struct mapping *mapping);
+    HOOK(unmap_begins, const struct mapping *mapping);
+    HOOK(unmapped, const struct command *command, const struct memory *memory,
+         const struct mapping *mapping);
+    // Before the driver gets a release of a memory object.
+    HOOK(memory_releasing, void);
 
     // Before a transfer to host memory is recorded.
     HOOK(download_begins, const struct transfer *transfer);

@@ -35,6 +35,14 @@ bool mappings_has_writer(uint64_t number)
     return has_writer;
 }
 
+bool mappings_exist(uint64_t number)
+{
+    lock_take(&lock);
+    bool is_mapped = find_locked(number) != NULL;
+    lock_drop(&lock);
+    return is_mapped;
+}
+
 void mappings_add(uint64_t number, const struct mapping *model)
 {
     struct mapping *mapping = malloc(sizeof *mapping);

@@ -23,6 +23,9 @@ bool mappings_take(uint64_t number, const void *handle, const void *pointer, str
 // Removes all mappings of an object that is gone.
 void mappings_forget(uint64_t number, const void *handle);
 
+// Whether any view of the buffer is mapped.
+bool mappings_exist(uint64_t number);
+
 // Whether any view of the buffer is mapped for writing. Reading the buffer is undefined then
 // (OpenCL 3.0, 5.5.4).
 bool mappings_has_writer(uint64_t number);

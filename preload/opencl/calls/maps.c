@@ -14,12 +14,15 @@ static void end_map(struct command *command, const struct memory *memory, cl_map
     struct call *call = command->call;
     if (command_end(command) != CL_SUCCESS)
         return;
-    if (memory)
-        mappings_add(memory->number, &(struct mapping){.handle = memory->object.handle,
-                                                       .pointer = pointer,
-                                                       .contiguous_bytes = contiguous_bytes,
-                                                       .writes = flags != CL_MAP_READ,
-                                                       .is_ready = command->blocking});
+    if (memory) {
+        struct mapping mapping = {.handle = memory->object.handle,
+                                  .pointer = pointer,
+                                  .contiguous_bytes = contiguous_bytes,
+                                  .writes = flags != CL_MAP_READ,
+                                  .is_ready = command->blocking};
+        HOOKS_RUN(mapped, command, memory, &mapping);
+        mappings_add(memory->number, &mapping);
+    }
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
     bool has_contents = call->recorded && command->blocking && flags & CL_MAP_READ;
     call->returned.result = WORD(pointer);
@@ -96,6 +99,8 @@ static void begin_unmap(struct unmap *unmap, cl_mem handle, const void *pointer)
     unmap->was_mapped =
         is_known && pointer &&
         mappings_take(unmap->memory.number, unmap->memory.object.handle, pointer, &unmap->mapping);
+    if (unmap->was_mapped)
+        HOOKS_RUN(unmap_begins, &unmap->mapping);
     bool has_contents = unmap->was_mapped && unmap->mapping.writes && unmap->mapping.is_ready;
     size_t bytes = has_contents ? peek_sample_size(unmap->mapping.contiguous_bytes) : 0;
     uint64_t words[WORDS_FOR(TRACE_MAX_SAMPLE_BYTES)];
@@ -108,7 +113,9 @@ static cl_int end_unmap(struct unmap *unmap)
 {
     if (unmap->was_mapped && unmap->command.call->status != CL_SUCCESS)
         mappings_add(unmap->memory.number, &unmap->mapping);
-    return command_end(&unmap->command);
+    if (command_end(&unmap->command) == CL_SUCCESS && unmap->was_mapped)
+        HOOKS_RUN(unmapped, &unmap->command, &unmap->memory, &unmap->mapping);
+    return unmap->command.call->status;
 }
 
 cl_int wrap_clEnqueueUnmapMemObject(struct call *call, cl_command_queue command_queue,

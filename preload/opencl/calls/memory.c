@@ -31,6 +31,11 @@ static void clear(struct object *object)
 static const struct object_class memory_class = {
     .kind = TRACE_object_memory, .describe = describe, .clear = clear};
 
+bool memory_is_opencls(const struct object *object)
+{
+    return object->class == &memory_class;
+}
+
 bool memory_find(const void *handle, struct memory *copy)
 {
     struct memory *memory = registry_lock(handle, TRACE_object_memory);

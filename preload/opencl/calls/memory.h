@@ -42,6 +42,9 @@ struct memory {
 // Copies what is known of a live memory object.
 bool memory_find(const void *handle, struct memory *copy);
 
+// Whether an object of the registry is a `struct memory`.
+bool memory_is_opencls(const struct object *object);
+
 // A new object with a number of its own, yet to be given to objects_add(). May be NULL.
 struct memory *memory_new(const struct call *call, enum trace_memory_kind kind, const void *handle,
                           cl_context context);

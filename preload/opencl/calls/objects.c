@@ -44,6 +44,8 @@ static void retain(struct call *call, const void *handle, enum trace_object_kind
 
 void objects_release(struct call *call, const void *handle, enum trace_object_kind kind)
 {
+    if (kind == TRACE_object_memory)
+        HOOKS_RUN(memory_releasing);
     struct object *object = registry_lock(handle, kind);
     EMIT_CALL(call, release, .handle = WORD(handle));
     if (object) {

@@ -65,6 +65,7 @@ static void locate_host_bytes(struct transfer *transfer, const struct transfer_e
 
 static void begin(struct transfer *transfer, uint64_t *words)
 {
+    HOOKS_RUN(transfer_begins, transfer);
     struct memory source, target;
     bool knows_target =
         transfer->kind != TRACE_transfer_read && find_end(&transfer->target, &target);
@@ -112,6 +113,8 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
     command_end(command);
     if (host->is_write)
         HOOKS_RUN(upload_enqueued, transfer);
+    if (!command->blocking)
+        HOOKS_RUN(transfer_deferred, transfer);
     if (command->blocking && !host->is_write)
         call_return(command->call, peek(words, host->memory, peek_sample_size(host->size)));
     return CL_SUCCESS;

@@ -6,12 +6,14 @@
 #include "preload/opencl/sampling/host_samples.h"
 #include "preload/opencl/sampling/launch_plan.h"
 #include "preload/opencl/timing/profiling.h"
+#include "preload/opencl/watch/host_watch.h"
 #include "preload/process/session.h"
 
 // Where two features use one hook, they run in this order.
 static void attach_features(void)
 {
     exit_wait_attach();
+    host_watch_attach();
     host_samples_attach();
     launch_plan_attach();
     guard_attach();

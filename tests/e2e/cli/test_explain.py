@@ -3,10 +3,12 @@ import re
 
 import pytest
 from conftest import ROOT
+from llvm import OFFLOAD
 
 PAGE = (ROOT / "docs/rules.md").read_text()
 SECTIONS = dict(re.findall(r"(?ms)^## (\S+)\n\n(.*?)(?=^## |\Z)", PAGE))
 DEEP = ["kernel-race", "barrier-divergence"]
+WATCHED = ["use-after-unmap", "stale-data"]
 
 
 def example(rule, title):
@@ -16,8 +18,10 @@ def example(rule, title):
 
 def write_example(rule, title, folder):
     path = folder / f"{title}.c"
-    path.write_text('#include "example.h"\nint main(void) {\nset_up();\n'
-                    f"{example(rule, title)}return tear_down();\n}}\n")
+    code = example(rule, title)
+    path.write_text(f"#include <stdio.h>\nint main(void) {{\n{code}}}\n" if "#pragma omp" in code
+                    else '#include "example.h"\nint main(void) {\nset_up();\n'
+                    f"{code}return tear_down();\n}}\n")
     return path
 
 
@@ -47,10 +51,12 @@ def test_an_unknown_rule_is_an_error(ldchecker):
 # test_cuda.py has that of kernel-fault, as the scene `sticky`.
 @pytest.mark.parametrize("rule", [rule for rule in SECTIONS if "```cuda" not in SECTIONS[rule]])
 def test_the_faulty_example_is_found_and_the_mended_one_is_not(rule, compile_program, record,
-                                                               tmp_path):
+                                                               clang, tmp_path):
     def findings(title, status):
         path = write_example(rule, title, tmp_path)
-        trace = record(compile_program(path), status=status)
+        is_openmp = "#pragma omp" in path.read_text()
+        trace = record(clang(path, *OFFLOAD) if is_openmp else compile_program(path),
+                       options=["--deep"] if rule in WATCHED else [], status=status)
         # PoCL makes an endless loop of some divergent barriers, which overwrites the shim's memory.
         assert rule not in DEEP or trace.result.returncode == 0
         return trace.check()["findings"]

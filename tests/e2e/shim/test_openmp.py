@@ -21,17 +21,6 @@ def arguments(launch):
 
 
 @pytest.fixture(scope="module")
-def clang(tmp_path_factory):
-    def compile_openmp(source, *flags):
-        output = tmp_path_factory.mktemp("openmp") / "program"
-        result = execute(CLANG, "-fopenmp", *flags, source, "-o", output, cwd=PROGRAMS / "openmp")
-        assert result.returncode == 0, result.stderr
-        return output
-
-    return compile_openmp
-
-
-@pytest.fixture(scope="module")
 def scenes(clang):
     return clang(SCENES, "-g", *OFFLOAD)
 

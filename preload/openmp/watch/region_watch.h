@@ -1,0 +1,14 @@
+// Under --deep, on a device that is the host's processor: watches what a target region touches.
+// One region is watched at a time, and only while nothing else uses the device.
+#pragma once
+
+#include "preload/openmp/offload.h"
+
+void region_watch_begin(const struct target *target);
+void region_watch_end(const struct target *target);
+
+// Before a copy, an allocation or a deletion.
+void region_watch_interrupt(void);
+
+// In each new thread of the runtime.
+void region_watch_check_thread(void);

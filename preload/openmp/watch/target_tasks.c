@@ -1,0 +1,189 @@
+// Only the task itself knows what it maps. So the thread that makes it first waits for it to
+// finish, and then watches the memory that it has copied.
+#include "preload/openmp/watch/target_tasks.h"
+
+#include "preload/core/budget.h"
+#include "preload/core/isolation.h"
+#include "preload/core/libraries.h"
+#include "preload/core/lock.h"
+#include "preload/process/imports.h"
+#include "preload/watch/watch.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+
+enum { MAX_COPIES = 16 };
+
+// One task is awaited at a time.
+static struct {
+    atomic_flag is_taken;
+    _Atomic uint64_t task;
+    atomic_bool is_complete;
+    lock_t lock; // of the rest
+    size_t count;
+    struct watch copies[MAX_COPIES];
+} awaited;
+
+static _Thread_local struct {
+    const void *allocated; // the target task that this thread is about to make
+    const void *site;      // while it makes that
+    bool awaits;
+    uint64_t running;
+} self;
+
+#define ALLOCATION_PARAMETERS                                                                  \
+    void *source, int32_t thread, int32_t flags, size_t size, size_t shared_size, void *entry, \
+        int64_t device
+#define DEPENDENCE_PARAMETERS int32_t count, void *list, int32_t second_count, void *second
+
+static struct {
+    void *(*allocate)(ALLOCATION_PARAMETERS);
+    int32_t (*make)(void *source, int32_t thread, void *task);
+    int32_t (*make_dependent)(void *source, int32_t thread, void *task, DEPENDENCE_PARAMETERS);
+} runtime;
+
+static void *allocate(ALLOCATION_PARAMETERS)
+{
+    void *task = runtime.allocate(source, thread, flags, size, shared_size, entry, device);
+    self.allocated = task;
+    return task;
+}
+
+static void begin_making(const void *site)
+{
+    self.allocated = NULL;
+    self.site = site;
+    self.awaits = watch_is_due(site);
+    if (self.awaits && atomic_flag_test_and_set(&awaited.is_taken)) {
+        self.awaits = false;
+        watch_count_gap(site, TRACE_gap_interrupted);
+    }
+}
+
+static bool is_complete(void *unused)
+{
+    (void)unused;
+    return awaited.is_complete || !awaited.task;
+}
+
+static void end_making(bool has_dependences)
+{
+    ISOLATED;
+    uint64_t began = budget_now();
+    if (self.awaits) {
+        bool has_ended = watch_wait(is_complete, NULL);
+        lock_take(&awaited.lock);
+        awaited.task = 0;
+        lock_drop(&awaited.lock);
+        for (struct watch *copy = awaited.copies;
+             has_ended && copy < awaited.copies + awaited.count; copy++) {
+            copy->owner = &self;
+            copy->is_exposed = has_dependences;
+            watches_end_in(copy->start, copy->size);
+            watch_begin(copy);
+        }
+        if (!has_ended)
+            watch_count_gap(self.site, TRACE_gap_interrupted);
+        awaited.count = 0;
+        awaited.is_complete = false;
+        atomic_flag_clear(&awaited.is_taken);
+        watch_spend(self.site, budget_now() - began);
+    }
+    self.site = NULL;
+    self.awaits = false;
+}
+
+// Any other task leaves by a tail call, so that the runtime sees the program's call site.
+static int32_t make(void *source, int32_t thread, void *task)
+{
+    if (task != self.allocated || self.site)
+        return runtime.make(source, thread, task);
+    begin_making(__builtin_return_address(0));
+    int32_t status = runtime.make(source, thread, task);
+    end_making(false);
+    return status;
+}
+
+static int32_t make_dependent(void *source, int32_t thread, void *task, DEPENDENCE_PARAMETERS)
+{
+    if (task != self.allocated || self.site)
+        return runtime.make_dependent(source, thread, task, count, list, second_count, second);
+    begin_making(__builtin_return_address(0));
+    int32_t status =
+        runtime.make_dependent(source, thread, task, count, list, second_count, second);
+    end_making(true);
+    return status;
+}
+
+void target_tasks_adopt(const void *module, const void *offload_runtime)
+{
+    const struct import imports[] = {{"__kmpc_omp_target_task_alloc", allocate},
+                                     {"__kmpc_omp_task", make},
+                                     {"__kmpc_omp_task_with_deps", make_dependent}};
+    void *library = libraries_open_at(offload_runtime);
+    Dl_info info;
+    struct link_map *map;
+    if (library && (runtime.allocate = dlsym(library, imports[0].name)) &&
+        (runtime.make = dlsym(library, imports[1].name)) &&
+        (runtime.make_dependent = dlsym(library, imports[2].name)) &&
+        dladdr1(module, &info, (void **)&map, RTLD_DL_LINKMAP)) {
+        for (size_t i = 0; i < LENGTH(imports); i++)
+            imports_redirect_in(map->l_name, &imports[i], NULL);
+    }
+    dlerror();
+}
+
+const void *target_tasks_note_creation(uint64_t task, const void *site)
+{
+    if (self.awaits && !awaited.task)
+        awaited.task = task;
+    return self.site && libraries_is_in_shim(site) ? self.site : site;
+}
+
+// A task with dependences lets other tasks, on any thread, know of its end.
+static enum watch_verdict end_known(struct watch *watch, const void *owner)
+{
+    bool is_of_task =
+        watch->kind == TRACE_watch_task_download || watch->kind == TRACE_watch_task_upload;
+    return is_of_task && (watch->owner == owner || watch->is_exposed) ? WATCH_END : WATCH_KEEP;
+}
+
+void target_tasks_note_wait(void)
+{
+    watches_review(end_known, &self);
+}
+
+void target_tasks_note_schedule(uint64_t task, ompt_task_status_t status, uint64_t next)
+{
+    self.running = next;
+    uint64_t wanted = awaited.task;
+    if (wanted && task == wanted && status == ompt_task_complete)
+        awaited.is_complete = true;
+    else if (!wanted || (task != wanted && next != wanted))
+        target_tasks_note_wait();
+}
+
+void target_tasks_note_copy(const struct data_operation *data)
+{
+    bool is_upload = data->kind == ompt_target_data_transfer_to_device;
+    const void *host = is_upload ? data->source : data->target;
+    const struct construct *construct = construct_current();
+    uint32_t index = construct_find_item(construct, WORD(host), 1);
+    if (!self.running || index == construct->count || !construct_names_item(construct, index))
+        return;
+    struct item item;
+    construct_describe_item(construct, index, &item);
+    struct watch watch = {.kind = is_upload ? TRACE_watch_task_upload : TRACE_watch_task_download,
+                          .site = data->site,
+                          .start = host,
+                          .size = data->size,
+                          .is_settled = true};
+    snprintf(watch.name, sizeof watch.name, "%.*s", WATCH_NAME_BYTES - 1, item.name);
+    lock_take(&awaited.lock);
+    if (self.running == awaited.task && awaited.count < MAX_COPIES)
+        awaited.copies[awaited.count++] = watch;
+    else if (self.running == awaited.task)
+        watch_count_gap(data->site, TRACE_gap_partial);
+    lock_drop(&awaited.lock);
+}
