@@ -516,6 +516,23 @@ static void crash()
     cudaFree(data);
 }
 
+// For --deep. Mended, the host learns of the copy's end through another stream.
+static void read_too_early()
+{
+    cudaStream_t one = new_stream(cudaStreamNonBlocking), other = new_stream(cudaStreamNonBlocking);
+    float *from = zeros(), *pinned;
+    cudaMallocHost(&pinned, BYTES);
+    cudaMemcpyAsync(pinned, from, BYTES, cudaMemcpyDeviceToHost, one);
+    if (!faulty)
+        order(one, other);
+    cudaStreamSynchronize(other);
+    printf("%g\n", pinned[ITEMS - 1]);
+    cudaFreeHost(pinned);
+    cudaFree(from);
+    cudaStreamDestroy(one);
+    cudaStreamDestroy(other);
+}
+
 #define SCENE(name) \
     {               \
 #name, name \
@@ -544,6 +561,7 @@ static const struct {
               SCENE(blocks_of_an_arena),
               SCENE(staging_refilled),
               SCENE(staging_shared),
+              SCENE(read_too_early),
               SCENE(root_of_negative),
               SCENE(block_too_large),
               SCENE(no_such_device),

@@ -45,6 +45,14 @@ def test_a_fault_on_the_device_stands_at_its_launch(play, scene, options):
     assert "arg0=buffer #" in str(problems(report)[0]["related"])
 
 
+def test_deep_sees_the_host_read_a_download(play, need_watchpoints):
+    need_watchpoints()
+    finding, = problems(play("read_too_early", "faulty", options=["--deep"]).check())
+    assert finding["rule"] == "host-memory-in-flight" and "byte 1016" in finding["message"]
+    assert finding["related"][0]["host"]["line"] == finding["host"]["line"] + 4
+    assert problems(play("read_too_early", "mended", options=["--deep"]).check()) == []
+
+
 def test_samples_tell_which_of_three_launches_faulted(play):
     finding, = problems(play("wild_index", "mended", {"STAND_IN_FAULT": "fill"}).check())
     assert (finding["rule"], finding["kernel"]["first"]) == ("kernel-fault", "1@fill")
