@@ -19,29 +19,29 @@ enum { MAX_WATCHES = 64 };
 static const struct {
     bool reads, writes, frees, is_regions;
 } faults[] = {
-    [TRACE_watch_download] = {true, true, true},
-    [TRACE_watch_upload] = {false, true, true},
-    [TRACE_watch_unfinished_map] = {true, true},
-    [TRACE_watch_read_mapping] = {false, true},
-    [TRACE_watch_unmapped] = {true, true},
-    [TRACE_watch_task_download] = {true, true, true},
-    [TRACE_watch_task_upload] = {false, true, true},
-    [TRACE_watch_stale_original] = {true},
-    [TRACE_watch_stale_copy] = {true, .is_regions = true},
-    [TRACE_watch_outside] = {true, true, .is_regions = true},
-    [TRACE_watch_host_pointer] = {true, true, .is_regions = true},
+    [TRACE_watch_download] = {.reads = true, .writes = true, .frees = true},
+    [TRACE_watch_upload] = {.writes = true, .frees = true},
+    [TRACE_watch_unfinished_map] = {.reads = true, .writes = true},
+    [TRACE_watch_read_mapping] = {.writes = true},
+    [TRACE_watch_unmapped] = {.reads = true, .writes = true},
+    [TRACE_watch_task_download] = {.reads = true, .writes = true, .frees = true},
+    [TRACE_watch_task_upload] = {.writes = true, .frees = true},
+    [TRACE_watch_stale_original] = {.reads = true},
+    [TRACE_watch_stale_copy] = {.reads = true, .is_regions = true},
+    [TRACE_watch_outside] = {.reads = true, .writes = true, .is_regions = true},
+    [TRACE_watch_host_pointer] = {.reads = true, .writes = true, .is_regions = true},
 };
 
 struct entry {
     struct watch watch;
     uint64_t serial; // 0 for a free entry
     pid_t thread;
+    bool has_gap;
     struct watchpoint points[WATCHPOINTS];
     struct watchpoint writes; // where only a read is a fault: tells the two apart
     uint64_t value;           // and what the byte held
     struct pages pages;
     struct snapshot edges[2];
-    bool has_gap;
 };
 
 static lock_t lock;

@@ -314,7 +314,7 @@ DEFINE_SVM_COPY(clEnqueueSVMMemcpy, blocking_copy)
 DEFINE_SVM_COPY(clEnqueueMemcpyINTEL, blocking)
 
 #define DEFINE_SVM_FILL(name, pointer)                                                            \
-    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, void *pointer,          \
+    cl_int wrap_##name(struct call *call, cl_command_queue command_queue, void *(pointer),        \
                        const void *pattern, size_t pattern_size, size_t size, ENQUEUE_PARAMETERS) \
     {                                                                                             \
         TRANSFER(forward_##name(call, command_queue, pointer, pattern, pattern_size, size,        \

@@ -92,7 +92,7 @@ static void *device_malloc(size_t size)
                               ? create(size)
                               : NULL;
     if (!block)
-        return malloc(size);
+        return malloc(size); // NOLINT(clang-analyzer-optin.portability.UnixAPI): the caller's size
     expected_size = 0;
     sigset_t mask;
     traps_lock(&blocks_lock, &mask);

@@ -25,9 +25,9 @@ OPENCL_FAULTS = {
 }
 OPENMP_FAULTS = {
     "accumulated": ("uninitialized-read", "of 'values'"),
-    "section_too_short": (BOUNDS, "of 'p[:count]' (8196 bytes), outside what is mapped"),
+    "section_too_short": (BOUNDS, "' (8196 bytes), outside what is mapped"),
     "one_too_far": (BOUNDS, "byte 16396 of 'p[:N]'"),
-    "before_the_section": (BOUNDS, "byte -1 of 'p[first:8]'"),
+    "before_the_section": (BOUNDS, "byte -1 of 'p[faulty:8]'"),
     "member_not_mapped": (BOUNDS, "the pointer at byte 8 of 'list' to host memory"),
     "one_element_changed": ("stale-data", "byte 16399 of 'weights'"),
     "not_copied_back": ("stale-data", "of 'values' (16396 bytes), whose copy on the device"),

@@ -25,9 +25,9 @@ static void accumulated(void)
 
 static void section_too_short(void)
 {
-    int *p = values, count = faulty ? N / 2 : N, sum = 0;
+    int *p = values, sum = 0;
     // section_too_short
-#pragma omp target teams distribute parallel for map(to : p[:count]) reduction(+ : sum)
+#pragma omp target teams distribute parallel for map(to : p[:faulty ? N / 2 : N]) reduction(+ : sum)
     for (int i = 0; i < N; i++)
         sum += p[i];
     printf("%d\n", sum);
@@ -46,7 +46,7 @@ static void one_too_far(void)
 
 static void before_the_section(void)
 {
-    int *p = values, first = faulty, value;
+    int *p = values, value;
     // before_the_section
 #pragma omp target map(to : p [first:8]) map(from : value)
     value = p[0];
@@ -201,7 +201,7 @@ static void signals_blocked(void)
 static void concurrent_regions(void)
 {
 #pragma omp parallel for num_threads(3)
-    for (int part = 0; part < 30; part++) {
+    for (long part = 0; part < 30; part++) {
         int *p = values + 100 * part;
 #pragma omp target map(from : p[:100])
         for (int i = 0; i < 100; i++)

@@ -218,9 +218,9 @@ static void threads(void)
 
 static sigjmp_buf escape;
 
-static void on_fault(int number, siginfo_t *info, void *context)
+static void on_fault(int number, siginfo_t *info, void *unused)
 {
-    (void)context;
+    (void)unused;
     siglongjmp(escape, number + info->si_code);
 }
 
@@ -254,7 +254,7 @@ static void passed_on(void)
 static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *ends)
 {
     (void)event, (void)status;
-    MUST(write(((int *)ends)[1], data.values + MIDDLE, 4) - 4);
+    MUST(write(((int *)ends)[1], data.values + MIDDLE, 4) != 4);
 }
 
 static void callback(void)
@@ -265,7 +265,7 @@ static void callback(void)
     fetch(data.values, SIZE, &fetched);
     MUST(clSetEventCallback(fetched, CL_COMPLETE, on_complete, ends));
     MUST(clFlush(queue));
-    MUST(read(ends[0], &value, 4) - 4);
+    MUST(read(ends[0], &value, 4) != 4);
     printf("%d %d\n", value, data.values[0]);
     MUST(clReleaseEvent(fetched));
 }
