@@ -54,7 +54,12 @@ static void rewrite(struct request *request, uintptr_t bias, const ElfW(Dyn) * d
         return;
     size_t count = request->count ? value_of(dynamic, size_tag) / sizeof *list : 0;
     for (size_t i = first_with_symbol(dynamic, list_tag); i < count; i++) {
-        const char *name = names + symbols[ELF64_R_SYM(list[i].r_info)].st_name;
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(list[i].r_info)];
+        const char *name = names + symbol->st_name;
+        // Where a program for a fixed address takes a function's address, its own stub stands for
+        // the function in every library. The replacement's call would then come back to it.
+        if (request->biases && symbol->st_shndx == SHN_UNDEF && symbol->st_value)
+            continue;
         void **place = (void **)(bias + list[i].r_offset);
         for (size_t j = 0; j < request->count; j++) {
             if (strcmp(name, request->imports[j].name) != 0 ||

@@ -86,6 +86,10 @@ def test_a_correct_program_is_unharmed(record, opencl, scene):
     assert_unharmed(record, opencl, scene)
 
 
+def test_a_program_for_a_fixed_address_is_unharmed(record, compile_program):
+    assert_unharmed(record, compile_program(OPENCL, "-fno-pic", "-no-pie"), "pointer_to_free")
+
+
 @pytest.mark.parametrize("scene, cause", [("own_handler", "interrupted"), ("many", "budget")])
 def test_what_is_not_watched_is_counted(record, opencl, scene, cause):
     report = assert_unharmed(record, opencl, scene)

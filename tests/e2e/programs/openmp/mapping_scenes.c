@@ -48,7 +48,7 @@ static void before_the_section(void)
 {
     int *p = values, value;
     // before_the_section
-#pragma omp target map(to : p [first:8]) map(from : value)
+#pragma omp target map(to : p [faulty:8]) map(from : value)
     value = p[0];
     printf("%d\n", faulty ? 0 : value);
 }

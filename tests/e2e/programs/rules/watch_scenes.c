@@ -292,6 +292,15 @@ static void forked(void)
     printf("%d\n", status);
 }
 
+static void pointer_to_free(void)
+{
+    void (*volatile release)(void *) = free;
+    fetch(data.values, SIZE, NULL);
+    release(malloc(8));
+    MUST(clFinish(queue));
+    print_middle(NULL);
+}
+
 static void many(void)
 {
     cl_mem buffer = counted();
@@ -321,6 +330,7 @@ static const Scene scenes[] = {SCENE(middle_read),
                                SCENE(callback),
                                SCENE(behind_a_user_event),
                                SCENE(forked),
+                               SCENE(pointer_to_free),
                                SCENE(many),
                                {0}};
 
