@@ -118,7 +118,7 @@ static void watch_data_operation(const struct data_operation *data)
     bool is_copy = data->kind == ompt_target_data_transfer_to_device ||
                    data->kind == ompt_target_data_transfer_from_device;
     if (data->endpoint & ompt_scope_begin)
-        region_watch_interrupt();
+        region_watch_hold_off();
     if (data->kind == ompt_target_data_alloc && data->endpoint == ompt_scope_begin && current)
         blocks_expect(data);
     if (data->kind == ompt_target_data_delete && data->endpoint & ompt_scope_begin)
@@ -132,6 +132,8 @@ static void watch_data_operation(const struct data_operation *data)
     }
     if (is_copy && data->endpoint & ompt_scope_end)
         blocks_end_copy(data);
+    if (data->endpoint & ompt_scope_end)
+        region_watch_allow();
 }
 
 static void take_data_operation(const struct data_operation *data)

@@ -14,14 +14,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// Each fault may split one of the process's limited number of mappings.
+enum { MAX_FAULTS = 8192 };
 enum { MAX_PAGE_BYTES = 4096, MAX_STRUCT_BYTES = 512 };
 
 // These are under `blocks_lock`.
 static const struct target *watched;
 static struct watch region; // what the watches of the watched region have in common
-static size_t running;
-static uint64_t spent;
+static uint64_t spent, faults;
 
+static atomic_int running; // regions and data operations
 static atomic_bool has_unreachable_thread;
 
 static bool is_followed(const struct block *block)
@@ -85,30 +87,39 @@ static void open_blocks(void)
     watched = NULL;
 }
 
-static void abandon(void)
-{
-    if (!watched)
-        return;
-    open_blocks();
-    forget_pages();
-    watch_count_gap(region.site, TRACE_gap_interrupted);
-}
-
 static enum watch_verdict drop_regions(struct watch *watch, const void *unused)
 {
     (void)unused;
     return watch->owner == &region ? WATCH_DROP : WATCH_KEEP;
 }
 
-void region_watch_interrupt(void)
+static void abandon(enum trace_gap_kind reason)
+{
+    if (!watched)
+        return;
+    open_blocks();
+    forget_pages();
+    watch_count_gap(region.site, reason);
+    watches_review(drop_regions, NULL);
+}
+
+static void interrupt(void)
 {
     sigset_t mask;
     traps_lock(&blocks_lock, &mask);
-    bool was_watched = watched != NULL;
-    abandon();
+    abandon(TRACE_gap_interrupted);
     traps_unlock(&blocks_lock, &mask);
-    if (was_watched)
-        watches_review(drop_regions, NULL);
+}
+
+void region_watch_hold_off(void)
+{
+    running++;
+    interrupt();
+}
+
+void region_watch_allow(void)
+{
+    running--;
 }
 
 void region_watch_check_thread(void)
@@ -116,7 +127,7 @@ void region_watch_check_thread(void)
     if (traps_reach_thread())
         return;
     has_unreachable_thread = true;
-    region_watch_interrupt();
+    interrupt();
 }
 
 static enum watch_verdict drop_in_page(struct watch *watch, const void *page)
@@ -180,6 +191,10 @@ static bool take_fault(const struct trap *trap)
     uint64_t began = budget_now();
     bool is_found = block && judge(block, trap, &found);
     spent += budget_now() - began;
+    if (block && ++faults > MAX_FAULTS) {
+        watch_spend(region.site, spent);
+        abandon(TRACE_gap_budget);
+    }
     lock_drop(&blocks_lock);
     if (is_found)
         record(&found, trap);
@@ -188,7 +203,8 @@ static bool take_fault(const struct trap *trap)
 
 static void reset_in_child(void)
 {
-    abandon();
+    open_blocks();
+    forget_pages();
     running = 0;
 }
 
@@ -282,8 +298,7 @@ static void check_slack(const struct block *block)
 
 static bool may_watch(const struct target *target)
 {
-    static struct trap_client client = {take_fault, NULL, region_watch_interrupt, reset_in_child,
-                                        NULL};
+    static struct trap_client client = {take_fault, NULL, interrupt, reset_in_child, NULL};
     if (!watch_is_due(target->site))
         return false;
     if (!has_unreachable_thread && traps_reach_thread() && traps_prepare(&client))
@@ -298,13 +313,12 @@ void region_watch_begin(const struct target *target)
         watch_count_gap(target->site, TRACE_gap_device);
         return;
     }
-    region_watch_interrupt();
     bool may = may_watch(target);
     uint64_t began = budget_now();
     sigset_t mask;
     traps_lock(&blocks_lock, &mask);
-    if (running++ || !may) {
-        abandon();
+    if (running++ > 0 || !may) {
+        abandon(TRACE_gap_interrupted);
         forget_pages();
         if (may)
             watch_count_gap(target->site, TRACE_gap_interrupted);
@@ -312,6 +326,7 @@ void region_watch_begin(const struct target *target)
         return;
     }
     watched = target;
+    faults = 0;
     region = (struct watch){.site = target->site, .owner = &region};
     if (!tables_share_memory())
         watch_pointers(target);
@@ -331,7 +346,7 @@ void region_watch_end(const struct target *target)
     uint64_t began = budget_now();
     sigset_t mask;
     traps_lock(&blocks_lock, &mask);
-    running -= running > 0;
+    running--;
     if (watched != target) {
         forget_pages();
     } else {

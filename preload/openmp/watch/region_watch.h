@@ -7,8 +7,9 @@
 void region_watch_begin(const struct target *target);
 void region_watch_end(const struct target *target);
 
-// Before a copy, an allocation or a deletion.
-void region_watch_interrupt(void);
+// Around a copy, an allocation or a deletion. No page is protected in between.
+void region_watch_hold_off(void);
+void region_watch_allow(void);
 
 // In each new thread of the runtime.
 void region_watch_check_thread(void);

@@ -15,8 +15,9 @@ def program(tmp_path_factory):
     if not compiler:
         pytest.skip("icpx is not installed; tests/drivers brings it")
     output = tmp_path_factory.mktemp("sycl") / "scenes"
-    execute(compiler, "-fsycl", "-g", "-O1", f"-Wl,-rpath,{Path(compiler).parents[1]}/lib", SOURCE,
-            "-o", output, check=True)
+    # Unsplit, each scene would begin with the write of a device_global, which is not followed.
+    execute(compiler, "-fsycl", "-fsycl-device-code-split=per_kernel", "-g", "-O1",
+            f"-Wl,-rpath,{Path(compiler).parents[1]}/lib", SOURCE, "-o", output, check=True)
     return output
 
 

@@ -114,6 +114,6 @@ def test_a_mapping_fault_is_found(record, openmp, need_watchpoints, scene):
 
 
 @pytest.mark.parametrize("scene", ["scratch", "overwritten", "dependent_task", "device_pointer",
-                                   "signals_blocked", "concurrent_regions"])
+                                   "signals_blocked", "scattered", "concurrent_regions"])
 def test_a_correct_offload_is_unharmed(record, openmp, scene):
     assert_unharmed(record, openmp, scene)

@@ -198,6 +198,18 @@ static void signals_blocked(void)
     fill();
 }
 
+// More pages than a process may have mappings, and no two of them side by side.
+static void scattered(void)
+{
+    enum { STRIDE = 8192, COUNT = 40000 };
+    char *bytes = malloc((size_t)STRIDE * COUNT), sum = 0;
+#pragma omp target map(alloc : bytes[:(size_t)STRIDE * COUNT]) map(tofrom : sum)
+    for (size_t i = 0; i < COUNT; i++)
+        sum ^= bytes[STRIDE * i] = (char)(i % 7);
+    printf("%d\n", sum);
+    free(bytes);
+}
+
 static void concurrent_regions(void)
 {
 #pragma omp parallel for num_threads(3)
@@ -225,7 +237,7 @@ static const struct {
               SCENE(input_not_awaited), SCENE(scratch),
               SCENE(overwritten),       SCENE(dependent_task),
               SCENE(device_pointer),    SCENE(signals_blocked),
-              SCENE(concurrent_regions)};
+              SCENE(scattered),         SCENE(concurrent_regions)};
 
 int main(int argc, char **argv)
 {

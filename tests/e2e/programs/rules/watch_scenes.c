@@ -294,9 +294,11 @@ static void forked(void)
 
 static void pointer_to_free(void)
 {
-    void (*volatile release)(void *) = free;
     fetch(data.values, SIZE, NULL);
+#ifndef __PIC__ // where the linker would make all calls of free() go through its address
+    void (*volatile release)(void *) = free;
     release(malloc(8));
+#endif
     MUST(clFinish(queue));
     print_middle(NULL);
 }
