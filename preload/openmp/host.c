@@ -1,6 +1,7 @@
 // Threads, parallel regions, worksharing, tasks and synchronization.
 #include "preload/core/settings.h"
 #include "preload/openmp/tool.h"
+#include "preload/openmp/watch/originals.h"
 #include "preload/openmp/watch/region_watch.h"
 #include "preload/openmp/watch/target_tasks.h"
 
@@ -10,8 +11,6 @@ static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
     (void)thread;
     EMIT_OMPT(thread_begin, NULL, type);
-    if (settings.is_deep)
-        region_watch_check_thread();
 }
 
 static void on_thread_end(ompt_data_t *thread)
@@ -26,6 +25,8 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     (void)frame;
     region->value = ++regions;
     EMIT_OMPT(parallel_begin, site, region->value, number_of(task), threads, (unsigned)flags);
+    if (settings.is_deep && !construct_current()->site)
+        originals_forget();
 }
 
 static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *site)
@@ -44,8 +45,11 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
     }
     if (endpoint & ompt_scope_end)
         EMIT_OMPT(implicit_task_end, NULL, number_of(task));
-    if (settings.is_deep && endpoint & ompt_scope_end)
-        target_tasks_note_wait();
+    if (!settings.is_deep)
+        return;
+    target_tasks_note_implicit(endpoint);
+    if (endpoint & ompt_scope_begin)
+        region_watch_check_thread();
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,

@@ -225,6 +225,8 @@ void mappings_discover(struct device *device, uintptr_t address, uintptr_t host,
                             &mapping.item);
     if (!mapping.item.name[0])
         snprintf(mapping.item.name, sizeof mapping.item.name, "%s", entry.name);
+    if (settings.is_deep)
+        watch_count_gap(site, TRACE_gap_partial);
     add((const void *)(address - (host - mapping.host)), site, &mapping);
 }
 

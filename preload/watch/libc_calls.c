@@ -38,6 +38,15 @@ static void *watched_realloc(void *block, size_t size)
     return realloc(block, size);
 }
 
+// A free through a function's address is not seen, and these zeros come with no write.
+static void *watched_calloc(size_t count, size_t size)
+{
+    void *block = calloc(count, size);
+    if (block)
+        watches_end_in(block, count * size);
+    return block;
+}
+
 static int watched_munmap(void *start, size_t size)
 {
     NOTE(start, size, free);
@@ -126,15 +135,25 @@ static sighandler_t watched_sysv_signal(int number, sighandler_t handler)
 void libc_calls_redirect(void)
 {
     static const struct import imports[] = {
-        {"free", watched_free},     {"realloc", watched_realloc},
-        {"munmap", watched_munmap}, {"mprotect", watched_mprotect},
-        {"read", watched_read},     {"pread", watched_pread},
-        {"pread64", watched_pread}, {"recv", watched_recv},
-        {"fread", watched_fread},   {"write", watched_write},
-        {"pwrite", watched_pwrite}, {"pwrite64", watched_pwrite},
-        {"send", watched_send},     {"fwrite", watched_fwrite},
-        {"writev", watched_writev}, {"sigaction", watched_sigaction},
-        {"signal", watched_signal}, {"__sysv_signal", watched_sysv_signal},
+        {"free", watched_free},
+        {"realloc", watched_realloc},
+        {"calloc", watched_calloc},
+        {"munmap", watched_munmap},
+        {"mprotect", watched_mprotect},
+        {"read", watched_read},
+        {"pread", watched_pread},
+        {"pread64", watched_pread},
+        {"recv", watched_recv},
+        {"fread", watched_fread},
+        {"write", watched_write},
+        {"pwrite", watched_pwrite},
+        {"pwrite64", watched_pwrite},
+        {"send", watched_send},
+        {"fwrite", watched_fwrite},
+        {"writev", watched_writev},
+        {"sigaction", watched_sigaction},
+        {"signal", watched_signal},
+        {"__sysv_signal", watched_sysv_signal},
     };
     static _Atomic unsigned long long loads_seen;
     unsigned long long loads = imports_count_loads();

@@ -62,22 +62,6 @@ static struct trap describe(const siginfo_t *info, const ucontext_t *context)
 }
 #endif
 
-// Additions and subtractions count. An `and` or an `or` may only be setting a bit field.
-bool trap_also_reads(const struct trap *trap)
-{
-    enum { ADD = 0, SUBTRACT = 5, DECREMENT = 1 };
-    const uint8_t *code = (const uint8_t *)trap->instruction;
-    while (*code == 0xf0 || *code == 0x66 || (*code & 0xf0) == 0x40) // lock, size, REX
-        code++;
-    unsigned opcode = code[0] & 0xfeU, operation = code[1] >> 3 & 7;
-    if (opcode == 0x80 || opcode == 0x82)
-        return operation == ADD || operation == SUBTRACT;
-    if (opcode == 0xfe)
-        return operation <= DECREMENT;
-    return opcode == ADD << 3 || opcode == SUBTRACT << 3 ||
-           (code[0] == 0x0f && (code[1] & 0xfe) == 0xc0); // xadd
-}
-
 static bool take_fault(const struct trap *trap)
 {
     static _Thread_local uint64_t openings_seen;

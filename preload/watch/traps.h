@@ -41,6 +41,3 @@ void traps_step_aside(int signal);
 // A lock that signal handlers take too, so its holder blocks all signals.
 void traps_lock(lock_t *lock, sigset_t *former);
 void traps_unlock(lock_t *lock, const sigset_t *former);
-
-// Whether the faulting instruction, which writes, first reads the same bytes.
-bool trap_also_reads(const struct trap *trap);

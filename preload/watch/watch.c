@@ -133,6 +133,16 @@ void watches_review(watch_judge *judge, const void *data)
     traps_unlock(&lock, &mask);
 }
 
+static enum watch_verdict drop_owned(struct watch *watch, const void *owner)
+{
+    return watch->owner == owner ? WATCH_DROP : WATCH_KEEP;
+}
+
+void watches_drop(const void *owner)
+{
+    watches_review(drop_owned, owner);
+}
+
 static enum watch_verdict end_if_inside(struct watch *watch, const void *data)
 {
     const struct watch *bytes = data;

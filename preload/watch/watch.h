@@ -36,7 +36,7 @@ struct watch {
 
     // For the caller, to tell later when the watch is to end.
     const void *owner, *event;
-    uint64_t position;
+    uint64_t position, buffer;
     bool is_exposed;
 };
 
@@ -71,6 +71,8 @@ bool watches_exist(void);
 // Asks `judge` about each watch. It runs under a lock, and must not touch watched memory.
 typedef enum watch_verdict watch_judge(struct watch *watch, const void *data);
 void watches_review(watch_judge *judge, const void *data);
+
+void watches_drop(const void *owner);
 
 // Ends the watches on these bytes, before a driver is given them.
 void watches_end_in(const void *start, size_t size);

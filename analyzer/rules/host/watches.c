@@ -48,7 +48,8 @@ static const struct {
          "a mapped variable",
          ", whose copy on the device this region had changed",
          "copy it back first, with map(from: ...) or map(tofrom: ...) where "
-         "its mapping ends, or with 'target update from(...)'"},
+         "its mapping ends, or with 'target update from(...)'; where the old values are meant, "
+         "give the region a copy of its own"},
     [TRACE_watch_stale_copy] =
         {.rule = &ldc_rule_stale_data,
          "a mapped variable",
@@ -81,8 +82,9 @@ static const char *const verbs[] = {[TRACE_access_read] = "read",
 static const struct {
     const char *cause, *text;
 } reasons[LDC_WATCH_GAPS] = {
-    [TRACE_gap_partial] = {"partial", "a thread has only four hardware watchpoints for the bytes "
-                                      "whose pages cannot be protected"},
+    [TRACE_gap_partial] =
+        {"partial",
+         "whole pages, and a thread's four hardware watchpoints, do not cover all bytes"},
     [TRACE_gap_no_watchpoints] = {"no-watchpoints",
                                   "the system refused hardware watchpoints, which need "
                                   "kernel.perf_event_paranoid to be 2 or less"},

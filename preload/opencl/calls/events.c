@@ -289,6 +289,8 @@ cl_int wrap_clGetEventProfilingInfo(struct call *call, cl_event event, cl_profil
         forward_clGetEventProfilingInfo(call, event, param_name, param_value_size, param_value,
                                         param_value_size_ret) != CL_SUCCESS)
         return call->status;
-    return forward_clGetEventProfilingInfo(call, original, param_name, param_value_size,
-                                           param_value, param_value_size_ret);
+    if (forward_clGetEventProfilingInfo(call, original, param_name, param_value_size, param_value,
+                                        param_value_size_ret) == CL_SUCCESS)
+        HOOKS_RUN(times_given);
+    return call->status;
 }

@@ -53,7 +53,7 @@ struct hooks {
     HOOK(unmapped, const struct command *command, const struct memory *memory,
          const struct mapping *mapping);
     // Before the driver gets a release of a memory object.
-    HOOK(memory_releasing, void);
+    HOOK(memory_releasing, const void *handle);
 
     // Before a transfer to host memory is recorded.
     HOOK(download_begins, const struct transfer *transfer);
@@ -92,6 +92,8 @@ struct hooks {
     // It is about to learn of some completion, on whichever queue. No lock is held, and this is the
     // last moment to write results before the program acts on what it has learned.
     HOOK(collect, void);
+    // It is about to get a command's times, which also tell that the command is complete.
+    HOOK(times_given, void);
 
     // Before each call is recorded, but only while `settings.logs_or_times_calls` is set.
     HOOK(call_begins, const struct call *call);

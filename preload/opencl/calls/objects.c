@@ -45,7 +45,7 @@ static void retain(struct call *call, const void *handle, enum trace_object_kind
 void objects_release(struct call *call, const void *handle, enum trace_object_kind kind)
 {
     if (kind == TRACE_object_memory)
-        HOOKS_RUN(memory_releasing);
+        HOOKS_RUN(memory_releasing, handle);
     struct object *object = registry_lock(handle, kind);
     EMIT_CALL(call, release, .handle = WORD(handle));
     if (object) {

@@ -135,7 +135,7 @@ static void note_command(const struct command *command, struct queue *queue, uin
         latest.position = ++queue->position;
 }
 
-static void yield_to_buffer(void)
+static void unsettle_all(void)
 {
     watches_review(yield_to_command, &(bool){true});
 }
@@ -165,12 +165,14 @@ static enum watch_verdict judge_completion(struct watch *watch, const void *data
     const struct completion *completion = ((const struct news *)data)->completion;
     if (!awaits_command(watch))
         return WATCH_KEEP;
+    // Where the shim cannot tell, the watchpoints stay. The reader knows the order of all commands.
     if (watch->owner != completion->queue)
-        return watch->is_exposed ? WATCH_END : WATCH_KEEP;
-    return watch->position <= completion->position || queue->is_shared ||
-                   !queue_is_in_order(queue) || (watch->event && watch->event == completion->event)
-               ? WATCH_END
-               : WATCH_KEEP;
+        return watch->is_exposed ? WATCH_UNSETTLE : WATCH_KEEP;
+    bool is_later = watch->position <= completion->position;
+    if ((is_later && (completion->whole_queue || queue_is_in_order(queue))) ||
+        (watch->event && watch->event == completion->event))
+        return WATCH_END;
+    return queue->is_shared || !queue_is_in_order(queue) ? WATCH_UNSETTLE : WATCH_KEEP;
 }
 
 static void end_completed(struct queue *queue, const struct completion *completion)
@@ -189,14 +191,9 @@ static void end_unknown(void)
     is_completion_known = false;
 }
 
-static enum watch_verdict drop_owned(struct watch *watch, const void *owner)
-{
-    return watch->owner == owner ? WATCH_DROP : WATCH_KEEP;
-}
-
 static void forget_queue(struct queue *queue)
 {
-    watches_review(drop_owned, queue->object.handle);
+    watches_drop(queue->object.handle);
 }
 
 static void yield_to_transfer(const struct transfer *transfer)
@@ -232,6 +229,7 @@ static struct watch describe_mapping(enum trace_watch_kind kind, const struct me
                      WORD(mapping->pointer) - WORD(view.contents) < view.size;
     return (struct watch){.kind = kind,
                           .start = mapping->pointer,
+                          .buffer = memory->number,
                           .size = mapping->contiguous_bytes,
                           .is_settled = !has_many_queues && !mappings_exist(memory->number),
                           .margin = is_padded ? ZONE_BYTES : 0};
@@ -285,15 +283,18 @@ static void watch_unmap(const struct command *command, const struct memory *memo
 }
 
 // The memory of any view of the buffer may go with it.
-static enum watch_verdict drop_mapping(struct watch *watch, const void *unused)
+static enum watch_verdict drop_mapping(struct watch *watch, const void *memory)
 {
-    (void)unused;
-    return is_of_mapping(watch) ? WATCH_DROP : WATCH_KEEP;
+    return is_of_mapping(watch) && watch->buffer == ((const struct memory *)memory)->number
+               ? WATCH_DROP
+               : WATCH_KEEP;
 }
 
-static void forget_mappings(void)
+static void forget_mappings(const void *handle)
 {
-    watches_review(drop_mapping, NULL);
+    struct memory memory;
+    if (watches_exist() && memory_find(handle, &memory))
+        watches_review(drop_mapping, &memory);
 }
 
 void host_watch_attach(void)
@@ -304,7 +305,7 @@ void host_watch_attach(void)
     HOOKS_ADD(queue_released, forget_queue);
     HOOKS_ADD(command_begins, note_command);
     HOOKS_ADD(command_enqueued, note_event);
-    HOOKS_ADD(host_memory_shared, yield_to_buffer);
+    HOOKS_ADD(host_memory_shared, unsettle_all);
     HOOKS_ADD(transfer_begins, yield_to_transfer);
     HOOKS_ADD(transfer_deferred, watch_transfer);
     HOOKS_ADD(mapped, watch_map);
@@ -312,5 +313,6 @@ void host_watch_attach(void)
     HOOKS_ADD(unmapped, watch_unmap);
     HOOKS_ADD(memory_releasing, forget_mappings);
     HOOKS_ADD(queue_completed, end_completed);
+    HOOKS_ADD(times_given, unsettle_all);
     HOOKS_ADD(collect, end_unknown);
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -23,7 +24,7 @@ enum {
 
 lock_t blocks_lock;
 struct block *blocks;
-static size_t block_count;
+static atomic_size_t block_count, added_bytes;
 
 static _Thread_local size_t expected_size;
 
@@ -85,12 +86,17 @@ static struct block **find(uintptr_t address)
     return link;
 }
 
+// Under a limit on its address space, the program is to keep nearly all of that.
+static bool has_room(size_t size)
+{
+    struct rlimit limit;
+    return block_count < MAX_BLOCKS && getrlimit(RLIMIT_AS, &limit) == 0 &&
+           added_bytes + size + 2 * (size_t)GUARD_BYTES < limit.rlim_cur / 16;
+}
+
 static void *device_malloc(size_t size)
 {
-    struct block *block = size && size == expected_size &&
-                                  __atomic_load_n(&block_count, __ATOMIC_RELAXED) < MAX_BLOCKS
-                              ? create(size)
-                              : NULL;
+    struct block *block = size && size == expected_size && has_room(size) ? create(size) : NULL;
     if (!block)
         return malloc(size); // NOLINT(clang-analyzer-optin.portability.UnixAPI): the caller's size
     expected_size = 0;
@@ -99,6 +105,7 @@ static void *device_malloc(size_t size)
     block->next = blocks;
     blocks = block;
     block_count++;
+    added_bytes += size + 2 * (size_t)GUARD_BYTES;
     traps_unlock(&blocks_lock, &mask);
     return block->data;
 }
@@ -111,6 +118,7 @@ static void device_free(void *address)
     if (block) {
         *link = block->next;
         block_count--;
+        added_bytes -= block->size + 2 * (size_t)GUARD_BYTES;
     }
     traps_unlock(&blocks_lock, &mask);
     if (block)

@@ -60,6 +60,7 @@ void originals_note_changes(struct block *block, const struct watch *region)
     struct change *change = &changes.items[changes.count++];
     *change = (struct change){{.kind = TRACE_watch_stale_original,
                                .site = region->site,
+                               .owner = &changes,
                                .start = (const void *)(block->host + first),
                                .size = 1,
                                .offset = (int64_t)(first - block->padding),
@@ -96,4 +97,9 @@ void originals_watch(void)
     free(changes.items);
     changes.items = NULL;
     changes.count = 0;
+}
+
+void originals_forget(void)
+{
+    watches_drop(&changes);
 }

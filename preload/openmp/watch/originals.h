@@ -13,3 +13,6 @@ void originals_note_copy(const void *start, size_t size);
 
 // At the construct's end: watches what it has not copied back.
 void originals_watch(void);
+
+// This thread starts a team on the host, whose writes its watchpoints would not see.
+void originals_forget(void);

@@ -8,6 +8,7 @@
 #include "preload/openmp/watch/blocks.h"
 #include "preload/openmp/watch/originals.h"
 #include "preload/watch/accesses.h"
+#include "preload/watch/instructions.h"
 #include "preload/watch/traps.h"
 
 #include <stdio.h>
@@ -44,8 +45,8 @@ static struct watch watch_in(const struct block *block, enum trace_watch_kind ki
     return watch;
 }
 
-// The first byte from `from` on in its page that the host has changed, and the device has not; or
-// 0.
+// The first byte from `from` on in its page that the host has changed, if the device has changed
+// none; or 0.
 static uintptr_t find_stale(const struct block *block, uintptr_t from)
 {
     static uint64_t words[MAX_PAGE_BYTES / sizeof(uint64_t)];
@@ -57,11 +58,15 @@ static uintptr_t find_stale(const struct block *block, uintptr_t from)
         !peek_checked(words, (const void *)(block->host + offset), size).size ||
         memcmp(host, copy, size) == 0)
         return 0;
-    for (size_t i = 0; i < size; i++) {
-        if (host[i] != copy[i] && block->data[offset + i] == copy[i])
-            return from + i;
-    }
-    return 0;
+    // A byte that is the same as before may still have been written, with its neighbours.
+    struct pages bytes = block_bytes_in(block, page);
+    if (memcmp((const void *)bytes.begin, block->copy + (bytes.begin - WORD(block->data)),
+               bytes.end - bytes.begin) != 0)
+        return 0;
+    size_t same = 0;
+    while (host[same] == copy[same])
+        same++;
+    return from + same;
 }
 
 static struct pages page_at(uintptr_t address)
@@ -87,12 +92,6 @@ static void open_blocks(void)
     watched = NULL;
 }
 
-static enum watch_verdict drop_regions(struct watch *watch, const void *unused)
-{
-    (void)unused;
-    return watch->owner == &region ? WATCH_DROP : WATCH_KEEP;
-}
-
 static void abandon(enum trace_gap_kind reason)
 {
     if (!watched)
@@ -100,7 +99,7 @@ static void abandon(enum trace_gap_kind reason)
     open_blocks();
     forget_pages();
     watch_count_gap(region.site, reason);
-    watches_review(drop_regions, NULL);
+    watches_drop(&region);
 }
 
 static void interrupt(void)
@@ -152,7 +151,7 @@ static bool judge(struct block *block, const struct trap *trap, struct watch *fo
     }
     uint8_t *state = &block->states[block_page_of(block, address)];
     bool is_inside = address - WORD(block->data) < block->size;
-    bool reads = !trap->is_write || trap_also_reads(trap);
+    bool reads = instruction_uses_value(trap->instruction, trap->is_write);
     pages_protect(page, PROT_READ);
     uintptr_t stale = reads && is_inside ? find_stale(block, address) : 0;
     *found = watch_in(block, stale ? TRACE_watch_stale_copy : TRACE_watch_unwritten,
@@ -350,7 +349,7 @@ void region_watch_end(const struct target *target)
     if (watched != target) {
         forget_pages();
     } else {
-        watches_review(drop_regions, NULL);
+        watches_drop(&region);
         open_blocks();
         for (struct block *block = blocks; block; block = block->next) {
             if (block->is_live)

@@ -30,6 +30,7 @@ static _Thread_local struct {
     const void *site;      // while it makes that
     bool awaits;
     uint64_t running;
+    uint64_t depth; // of parallel regions
 } self;
 
 #define ALLOCATION_PARAMETERS                                                                  \
@@ -79,6 +80,7 @@ static void end_making(bool has_dependences)
         for (struct watch *copy = awaited.copies;
              has_ended && copy < awaited.copies + awaited.count; copy++) {
             copy->owner = &self;
+            copy->position = self.depth;
             copy->is_exposed = has_dependences;
             watches_end_in(copy->start, copy->size);
             watch_begin(copy);
@@ -141,17 +143,30 @@ const void *target_tasks_note_creation(uint64_t task, const void *site)
     return self.site && libraries_is_in_shim(site) ? self.site : site;
 }
 
-// A task with dependences lets other tasks, on any thread, know of its end.
-static enum watch_verdict end_known(struct watch *watch, const void *owner)
+// A wait in a parallel region that has begun since is not for the task. One with dependences lets
+// other tasks, on any thread, know of its end.
+static enum watch_verdict end_known(struct watch *watch, const void *is_of_task)
 {
-    bool is_of_task =
-        watch->kind == TRACE_watch_task_download || watch->kind == TRACE_watch_task_upload;
-    return is_of_task && (watch->owner == owner || watch->is_exposed) ? WATCH_END : WATCH_KEEP;
+    if (watch->kind != TRACE_watch_task_download && watch->kind != TRACE_watch_task_upload)
+        return WATCH_KEEP;
+    return (watch->owner == &self && self.depth <= watch->position) ||
+                   (watch->is_exposed && *(const bool *)is_of_task)
+               ? WATCH_END
+               : WATCH_KEEP;
 }
 
 void target_tasks_note_wait(void)
 {
-    watches_review(end_known, &self);
+    watches_review(end_known, &(bool){false});
+}
+
+void target_tasks_note_implicit(ompt_scope_endpoint_t endpoint)
+{
+    self.depth += (endpoint & ompt_scope_begin) != 0;
+    if (endpoint & ompt_scope_end) {
+        target_tasks_note_wait();
+        self.depth -= self.depth > 0;
+    }
 }
 
 void target_tasks_note_schedule(uint64_t task, ompt_task_status_t status, uint64_t next)
@@ -161,7 +176,7 @@ void target_tasks_note_schedule(uint64_t task, ompt_task_status_t status, uint64
     if (wanted && task == wanted && status == ompt_task_complete)
         awaited.is_complete = true;
     else if (!wanted || (task != wanted && next != wanted))
-        target_tasks_note_wait();
+        watches_review(end_known, &(bool){true});
 }
 
 void target_tasks_note_copy(const struct data_operation *data)

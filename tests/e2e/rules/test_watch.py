@@ -14,6 +14,7 @@ OPENCL_FAULTS = {
     "small_on_the_stack": (IN_FLIGHT, "read", "accessed byte 0 of the download's target (4 bytes)"),
     "wrong_event": (IN_FLIGHT, "read", "the host read byte"),
     "wrong_queue": (IN_FLIGHT, "read", "read byte 32768"),
+    "wrong_half": (IN_FLIGHT, "read", "accessed byte 0"),
     "written_to_a_file": (IN_FLIGHT, "read", "read byte 32768"),
     "other_thread": (IN_FLIGHT, "read", "read byte 32768"),
     "source_written": (IN_FLIGHT, "write", "wrote byte 32768 of the upload's source"),
@@ -34,7 +35,7 @@ OPENMP_FAULTS = {
     "result_not_awaited": (IN_FLIGHT, "read byte 8196 of 'values'"),
     "input_not_awaited": (IN_FLIGHT, "wrote byte 8196 of 'values'"),
 }
-NEED_WATCHPOINTS = {"small_on_the_stack", "before_the_section", "member_not_mapped",
+NEED_WATCHPOINTS = {"small_on_the_stack", "wrong_half", "before_the_section", "member_not_mapped",
                     "one_element_changed", "not_copied_back"}
 
 
@@ -50,7 +51,7 @@ def opencl(compile_program):
 
 @pytest.fixture(scope="module")
 def openmp(clang):
-    return clang(OPENMP, "-g", "-O1", *OFFLOAD)
+    return clang(OPENMP, "-g", "-O1", "-D_GNU_SOURCE", *OFFLOAD)
 
 
 def assert_unharmed(record, program, scene):
@@ -81,7 +82,7 @@ def test_a_faulty_system_call_still_succeeds(record, opencl):
 
 
 @pytest.mark.parametrize("scene", ["neighbours", "threads", "passed_on", "callback",
-                                   "behind_a_user_event", "forked"])
+                                   "known_from_its_times", "behind_a_user_event", "forked"])
 def test_a_correct_program_is_unharmed(record, opencl, scene):
     assert_unharmed(record, opencl, scene)
 
@@ -114,6 +115,8 @@ def test_a_mapping_fault_is_found(record, openmp, need_watchpoints, scene):
 
 
 @pytest.mark.parametrize("scene", ["scratch", "overwritten", "dependent_task", "device_pointer",
-                                   "signals_blocked", "scattered", "concurrent_regions"])
+                                   "signals_blocked", "signals_blocked_later", "computed_on_both",
+                                   "cleared_by_a_team", "bit_fields", "address_space_limited",
+                                   "scattered", "concurrent_regions"])
 def test_a_correct_offload_is_unharmed(record, openmp, scene):
     assert_unharmed(record, openmp, scene)

@@ -1,10 +1,13 @@
 // Scenes on OpenMP's mappings, for --deep: PROGRAM SCENE faulty|mended
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum { N = 4099, MIDDLE = N / 2 };
 
@@ -102,6 +105,8 @@ static void result_not_awaited(void)
 #pragma omp target map(from : values) nowait
     for (int i = 0; i < N; i++)
         values[i] = i;
+#pragma omp parallel num_threads(2)
+    sched_yield();
     if (!faulty) {
 #pragma omp taskwait
     }
@@ -198,6 +203,79 @@ static void signals_blocked(void)
     fill();
 }
 
+static void signals_blocked_later(void)
+{
+    fill();
+#pragma omp parallel
+    if (gettid() != getpid()) {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, NULL);
+    }
+    fill();
+}
+
+// The device's values have the same upper bytes as the first ones, and the host's do not.
+static void computed_on_both(void)
+{
+    static double x[N];
+    double sum = 0;
+    for (int i = 0; i < N; i++)
+        x[i] = 1;
+#pragma omp target data map(to : x)
+    {
+#pragma omp target
+        for (int i = 0; i < N; i++)
+            x[i] = 1.25;
+        for (int i = 0; i < N; i++)
+            x[i] = 1e9;
+#pragma omp target map(tofrom : sum)
+        for (int i = 0; i < N; i++)
+            sum += x[i];
+    }
+    printf("%g\n", sum);
+}
+
+static void cleared_by_a_team(void)
+{
+#pragma omp target map(to : values)
+    for (int i = 0; i < N; i++)
+        values[i] = -1;
+#pragma omp parallel for
+    for (int i = 0; i < N; i++)
+        values[i] = 0;
+    printf("%d\n", values[N - 1]);
+}
+
+static void bit_fields(void)
+{
+    static volatile struct {
+        unsigned low : 3, high : 9;
+    } flags[64];
+#pragma omp target map(from : flags)
+    for (unsigned i = 0; i < 64; i++) {
+        flags[i].low = i & 7;
+        flags[i].high = i & 63;
+    }
+    printf("%d\n", flags[9].high);
+}
+
+static void address_space_limited(void)
+{
+    struct rlimit limit = {(rlim_t)4 << 30, (rlim_t)4 << 30};
+    if (setrlimit(RLIMIT_AS, &limit) != 0)
+        exit(1);
+    for (long i = 0; i < 1000; i++) {
+#pragma omp target enter data map(to : values [4 * i:4])
+    }
+    void *volatile large = malloc(1 << 30);
+    printf("%d\n", large != NULL);
+    free(large);
+    for (long i = 0; i < 1000; i++) {
+#pragma omp target exit data map(delete : values [4 * i:4])
+    }
+}
+
 // More pages than a process may have mappings, and no two of them side by side.
 static void scattered(void)
 {
@@ -230,14 +308,17 @@ static void concurrent_regions(void)
 static const struct {
     const char *name;
     void (*play)(void);
-} scenes[] = {SCENE(accumulated),       SCENE(section_too_short),
-              SCENE(one_too_far),       SCENE(before_the_section),
-              SCENE(member_not_mapped), SCENE(one_element_changed),
-              SCENE(not_copied_back),   SCENE(result_not_awaited),
-              SCENE(input_not_awaited), SCENE(scratch),
-              SCENE(overwritten),       SCENE(dependent_task),
-              SCENE(device_pointer),    SCENE(signals_blocked),
-              SCENE(scattered),         SCENE(concurrent_regions)};
+} scenes[] = {SCENE(accumulated),           SCENE(section_too_short),
+              SCENE(one_too_far),           SCENE(before_the_section),
+              SCENE(member_not_mapped),     SCENE(one_element_changed),
+              SCENE(not_copied_back),       SCENE(result_not_awaited),
+              SCENE(input_not_awaited),     SCENE(scratch),
+              SCENE(overwritten),           SCENE(dependent_task),
+              SCENE(device_pointer),        SCENE(signals_blocked),
+              SCENE(signals_blocked_later), SCENE(computed_on_both),
+              SCENE(cleared_by_a_team),     SCENE(bit_fields),
+              SCENE(address_space_limited), SCENE(scattered),
+              SCENE(concurrent_regions)};
 
 int main(int argc, char **argv)
 {

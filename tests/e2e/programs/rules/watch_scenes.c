@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,6 +94,18 @@ static void wrong_queue(void)
         MUST(clReleaseEvent(read));
 }
 
+// The wait might imply the download's end, for all that the shim knows.
+static void wrong_half(void)
+{
+    cl_event fetched[2];
+    MUST(clEnqueueReadBuffer(other, zeros(), CL_FALSE, 0, BYTES, host, 0, NULL, &fetched[0]));
+    fetch(data.values, SIZE, &fetched[1]);
+    MUST(clWaitForEvents(1, &fetched[!faulty]));
+    printf("%d\n", data.values[0]); // wrong_half
+    MUST(clReleaseEvent(fetched[0]));
+    MUST(clReleaseEvent(fetched[1]));
+}
+
 static void written_to_a_file(void)
 {
     int ends[2];
@@ -164,6 +177,7 @@ static void used_after_unmap(void)
     cl_mem buffer = counted();
     int *view = map(buffer, CL_TRUE, CL_MAP_WRITE);
     unmap(buffer, view);
+    MUST(clReleaseMemObject(new_buffer(0, 4, NULL)));
     if (!faulty)
         view = map(buffer, CL_TRUE, CL_MAP_WRITE);
     view[5] = 0; // used_after_unmap
@@ -270,6 +284,24 @@ static void callback(void)
     MUST(clReleaseEvent(fetched));
 }
 
+// Times are there only for a command that is complete.
+static void known_from_its_times(void)
+{
+    cl_command_queue timed = new_queue(CL_QUEUE_PROFILING_ENABLE);
+    cl_event fetched;
+    cl_ulong end;
+    int ends[2];
+    MUST(pipe(ends));
+    MUST(clEnqueueReadBuffer(timed, keep(new_buffer(0, SIZE, data.values)), CL_FALSE, 0, SIZE,
+                             data.values, 0, NULL, &fetched));
+    MUST(clFlush(timed));
+    while (clGetEventProfilingInfo(fetched, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
+        usleep(1000);
+    printf("%ld\n", syscall(SYS_write, ends[1], data.values + MIDDLE, 4));
+    MUST(clReleaseEvent(fetched));
+    MUST(clReleaseCommandQueue(timed));
+}
+
 static void behind_a_user_event(void)
 {
     cl_event gate = clCreateUserEvent(context, NULL);
@@ -333,6 +365,8 @@ static const Scene scenes[] = {SCENE(middle_read),
                                SCENE(behind_a_user_event),
                                SCENE(forked),
                                SCENE(pointer_to_free),
+                               SCENE(wrong_half),
+                               SCENE(known_from_its_times),
                                SCENE(many),
                                {0}};
 
