@@ -4,8 +4,8 @@ import re
 import shutil
 
 import pytest
-from conftest import PROGRAMS, execute, program_path
-from llvm import CLANG, CLANG_HEADERS, OFFLOAD
+from conftest import program_path
+from llvm import CLANG_HEADERS, OFFLOAD
 
 SCENES = "offload_scenes.c"
 QUIET = {"KMP_BLOCKTIME": "0", "LIBOMP_NUM_HIDDEN_HELPER_THREADS": "1"}

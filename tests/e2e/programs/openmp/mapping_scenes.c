@@ -280,10 +280,10 @@ static void address_space_limited(void)
 static void scattered(void)
 {
     enum { STRIDE = 8192, COUNT = 40000 };
-    char *bytes = malloc((size_t)STRIDE * COUNT), sum = 0;
+    unsigned char *bytes = malloc((size_t)STRIDE * COUNT), sum = 0;
 #pragma omp target map(alloc : bytes[:(size_t)STRIDE * COUNT]) map(tofrom : sum)
     for (size_t i = 0; i < COUNT; i++)
-        sum ^= bytes[STRIDE * i] = (char)(i % 7);
+        sum ^= bytes[STRIDE * i] = (unsigned char)(i % 7);
     printf("%d\n", sum);
     free(bytes);
 }
