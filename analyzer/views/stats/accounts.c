@@ -6,7 +6,7 @@
 // The rows that wait for the duration of a call.
 typedef struct {
     uint32_t seq;
-    LdcRow *row, *group;
+    LdcRow *row, *site, *group;
 } OpenRows;
 
 typedef struct {
@@ -53,23 +53,31 @@ static OpenRows *open_rows(Account *account, const LdcThread *thread)
     return &rows[MIN(thread->depth, LDC_MAX_CALL_DEPTH - 1)];
 }
 
+// Only some calls have a backtrace, so a site goes by its own line and not by its callers'.
+static LdcRow *site_row(LdcTally *tally, const char *name, const LdcCall *call)
+{
+    return ldc_tally_row(tally->sites, name, ldc_location_site(call->location));
+}
+
 static void on_called(void *accounts, const LdcCall *call)
 {
     Account *account = account_of(accounts, call->process);
     LdcTally *tally = account->tally;
     const LdcRecord *record = call->record;
     bool has_own_name = record->kind == LDC_RECORD_EXTENSION && *record->as.call.name;
-    LdcRow *row = ldc_tally_row(tally->calls, has_own_name ? g_intern_string(record->as.call.name)
-                                                           : call->function->name);
+    const char *name = has_own_name ? g_intern_string(record->as.call.name) : call->function->name;
+    LdcRow *row = ldc_tally_row(tally->calls, name, NULL), *site = site_row(tally, name, call);
     LdcRow *group = call->function->role == LDC_ROLE_BUILD                ? &tally->builds
                     : record->blocking || record->kind == LDC_RECORD_WAIT ? &tally->waits
                                                                           : NULL;
     tally->recorded_calls++;
     row->count++;
     row->failed += call->status != 0;
+    site->count++;
+    site->failed += call->status != 0;
     if (group)
         group->count++;
-    *open_rows(account, call->process->thread) = (OpenRows){call->seq, row, group};
+    *open_rows(account, call->process->thread) = (OpenRows){call->seq, row, site, group};
 }
 
 static void on_timed(void *accounts, LdcProcess *process, const LdcLastCall *call, int64_t begin,
@@ -82,6 +90,7 @@ static void on_timed(void *accounts, LdcProcess *process, const LdcLastCall *cal
         return;
     account->tally->timed_calls++;
     ldc_distribution_add(&open->row->times, (uint64_t)duration);
+    ldc_distribution_add(&open->site->times, (uint64_t)duration);
     if (open->group)
         ldc_distribution_add(&open->group->times, (uint64_t)duration);
     *open = (OpenRows){0};
@@ -105,7 +114,8 @@ static LdcRow *row_of(LdcTally *tally, const LdcCommand *command)
                                     [LDC_COMMAND_MAP] = LDC_FLOW_MAP,
                                     [LDC_COMMAND_UNMAP] = LDC_FLOW_UNMAP};
     if (command->kind == LDC_COMMAND_LAUNCH)
-        return ldc_tally_row(tally->kernels, command->launch.name ? command->launch.name : "?");
+        return ldc_tally_row(tally->kernels, command->launch.name ? command->launch.name : "?",
+                             NULL);
     return &tally->flows[command->kind == LDC_COMMAND_COPY ? flow_of_copy(command)
                                                            : flows[command->kind]];
 }
@@ -128,16 +138,20 @@ static void on_retired(void *accounts, LdcCommand *command)
     Account *account = account_of(accounts, command->call.process);
     LdcTally *tally = account->tally;
     LdcRow *row = row_of(tally, command);
+    LdcRow *site = site_row(tally, command->call.function->name, &command->call);
     uint64_t size = command->kind == LDC_COMMAND_LAUNCH ? 0 : size_of(command);
     tally->commands++;
     tally->unsized_transfers += command->kind != LDC_COMMAND_LAUNCH && !size;
     row->count++;
     ldc_accumulate(&row->bytes, size);
+    ldc_accumulate(&site->bytes, size);
     if (!command->times.is_known)
         return;
     uint64_t duration = (uint64_t)command->times.end - (uint64_t)command->times.start;
     tally->timed_commands++;
     ldc_distribution_add(&row->times, duration);
+    site->timed_commands++;
+    ldc_accumulate(&site->device_time, duration);
     ldc_activity_add(&account->activity, command->times.start, command->times.end);
     if (size) {
         ldc_accumulate(&row->rated_bytes, size);

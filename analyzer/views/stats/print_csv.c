@@ -44,6 +44,7 @@ static void print_row(LdcOutput *output, const char *section, json_object *rank,
         append_number(line, ldc_stats_field(row, numbers[i]));
     append_text(g_string_append_c(line, ','), text_of(row, "location"));
     append_text(g_string_append_c(line, ','), text_of(row, "message"));
+    append_number(line, json_object_object_get(row, "commands_ns"));
     ldc_output_end_line(output);
 }
 
@@ -61,7 +62,7 @@ static void print_figure(LdcOutput *output, const char *section, json_object *ra
 static void print_tally(LdcOutput *output, json_object *tally)
 {
     static const char *const tables[][2] = {
-        {"kernel", "kernels"}, {"transfer", "transfers"}, {"call", "calls"}};
+        {"kernel", "kernels"}, {"transfer", "transfers"}, {"call", "calls"}, {"site", "sites"}};
     static const char *const figures[][3] = {{"busy", "total_ns", "device_busy_ns"},
                                              {"idle", "total_ns", "device_idle_ns"},
                                              {"peak memory", "bytes", "peak_memory_bytes"}};
@@ -96,7 +97,7 @@ void ldc_stats_print_csv(LdcOutput *output, json_object *stats)
     ldc_output_text(output, "section,rank,name");
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         ldc_output_format(output, ",%s", numbers[i]);
-    ldc_output_text(output, ",location,message");
+    ldc_output_text(output, ",location,message,commands_ns");
     ldc_output_end_line(output);
 
     print_tally(output, stats);

@@ -7,6 +7,7 @@
 
 // A longer name stands on a line of its own.
 enum { MIN_NAME_WIDTH = 18, MAX_NAME_WIDTH = 36, CELL_WIDTH = 10 };
+enum { MAX_SITES = 10 };
 
 typedef enum { COUNT, TIME, SIZE, RATE } Unit;
 
@@ -29,6 +30,11 @@ static const Column transfer_columns[] = {{"count", "count", COUNT},
                                           {"total", "total_ns", TIME},
                                           {"rate", "bytes_per_second", RATE},
                                           {0}};
+static const Column site_columns[] = {{"count", "count", COUNT},
+                                      {"bytes", "bytes", SIZE},
+                                      {"on host", "host_ns", TIME},
+                                      {"on device", "commands_ns", TIME},
+                                      {0}};
 static const Column rank_columns[] = {
     {"launches", "launches", COUNT},       {"moved", "bytes", SIZE},
     {"memory", "peak_memory_bytes", SIZE}, {"busy", "device_busy_ns", TIME},
@@ -94,6 +100,8 @@ static void print_row(LdcOutput *output, json_object *row, const Column *columns
         if (is_shown(column, is_timed))
             ldc_output_format(output, " %*s", CELL_WIDTH - (column->unit == TIME), cell);
     }
+    if (text_of(row, "function"))
+        ldc_output_format(output, "  %s", text_of(row, "function"));
     uint64_t timed = number_of(row, "timed"), failed = number_of(row, "failed");
     if (timed && timed < number_of(row, "count"))
         ldc_output_format(output, "  (%" PRIu64 " timed)", timed);
@@ -164,6 +172,33 @@ static void print_ranks(LdcOutput *output, json_object *ranks, int width, bool i
     for (size_t i = 0; (rank = ldc_stats_item(ranks, i)); i++)
         json_object_array_add(rows, summarize_rank(rank));
     print_table(output, "Rank", rows, rank_columns, width, is_timed);
+    json_object_put(rows);
+}
+
+// A site's line leads its row, and its function ends it.
+static json_object *list_largest_sites(json_object *sites)
+{
+    static const char *const kept[] = {"count", "timed",   "failed",
+                                       "bytes", "host_ns", "commands_ns"};
+    json_object *rows = json_object_new_array(), *site;
+    for (size_t i = 0; i < MAX_SITES && (site = ldc_stats_item(sites, i)); i++) {
+        json_object *row = json_object_new_object();
+        ldc_json_add(row, "name", ldc_json_string(text_of(site, "location")));
+        ldc_json_add(row, "function", ldc_json_string(text_of(site, "name")));
+        for (size_t j = 0; j < G_N_ELEMENTS(kept); j++)
+            ldc_json_add(row, kept[j], json_object_get(json_object_object_get(site, kept[j])));
+        json_object_array_add(rows, row);
+    }
+    return rows;
+}
+
+static void print_sites(LdcOutput *output, json_object *sites, int width, bool is_timed)
+{
+    size_t count = json_object_array_length(sites);
+    g_autofree char *title =
+        count > MAX_SITES ? g_strdup_printf("Site, %d of %zu", MAX_SITES, count) : g_strdup("Site");
+    json_object *rows = list_largest_sites(sites);
+    print_table(output, title, rows, site_columns, widen_for(width, rows), is_timed);
     json_object_put(rows);
 }
 
@@ -248,6 +283,7 @@ void ldc_stats_print_text(LdcOutput *output, json_object *stats)
     print_table(output, "Transfer", json_object_object_get(stats, "transfers"), transfer_columns,
                 width, is_timed);
     print_table(output, is_timed ? "Call, on host" : "Call", calls, call_columns, width, is_timed);
+    print_sites(output, json_object_object_get(stats, "sites"), width, is_timed);
     print_ranks(output, json_object_object_get(stats, "ranks"), width, is_timed);
     if (has_calls)
         print_summary(output, stats);

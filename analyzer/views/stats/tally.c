@@ -1,7 +1,7 @@
 // Adds tallies up, and gives them as JSON.
 #include "analyzer/views/stats/tally.h"
 
-#include "analyzer/views/output.h"
+#include "analyzer/views/view.h"
 
 #include <string.h>
 
@@ -22,11 +22,25 @@ static void row_free(void *row)
     g_free(row);
 }
 
+static guint hash_row(const void *data)
+{
+    const LdcRow *row = data;
+    return g_direct_hash(row->name) + 31 * g_direct_hash(ldc_location_label(row->site));
+}
+
+static gboolean is_same_row(const void *left, const void *right)
+{
+    const LdcRow *a = left, *b = right;
+    return a->name == b->name &&
+           (a->site == b->site || ldc_location_label(a->site) == ldc_location_label(b->site));
+}
+
 LdcTally *ldc_tally_new(void)
 {
     LdcTally *tally = g_new0(LdcTally, 1);
-    tally->kernels = g_hash_table_new_full(NULL, NULL, NULL, row_free);
-    tally->calls = g_hash_table_new_full(NULL, NULL, NULL, row_free);
+    tally->kernels = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
+    tally->calls = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
+    tally->sites = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
     return tally;
 }
 
@@ -35,6 +49,7 @@ void ldc_tally_free(void *data)
     LdcTally *tally = data;
     g_hash_table_unref(tally->kernels);
     g_hash_table_unref(tally->calls);
+    g_hash_table_unref(tally->sites);
     for (size_t i = 0; i < LDC_FLOWS; i++)
         ldc_distribution_clear(&tally->flows[i].times);
     ldc_distribution_clear(&tally->builds.times);
@@ -42,13 +57,13 @@ void ldc_tally_free(void *data)
     g_free(tally);
 }
 
-LdcRow *ldc_tally_row(GHashTable *table, const char *name)
+LdcRow *ldc_tally_row(GHashTable *table, const char *name, const LdcLocation *site)
 {
-    LdcRow *row = g_hash_table_lookup(table, name);
+    const LdcRow empty = {.name = name, .site = site};
+    LdcRow *row = g_hash_table_lookup(table, &empty);
     if (!row) {
-        row = g_new0(LdcRow, 1);
-        row->name = name;
-        g_hash_table_insert(table, (void *)name, row);
+        row = g_memdup2(&empty, sizeof empty);
+        g_hash_table_add(table, row);
     }
     return row;
 }
@@ -61,17 +76,22 @@ static void merge_row(LdcRow *row, const LdcRow *other)
     ldc_accumulate(&row->rated_bytes, other->rated_bytes);
     ldc_accumulate(&row->rated_time, other->rated_time);
     ldc_distribution_merge(&row->times, &other->times);
+    row->timed_commands += other->timed_commands;
+    ldc_accumulate(&row->device_time, other->device_time);
 }
 
-static void merge_into_table(void *name, void *row, void *table)
+static void merge_into_table(void *key, void *unused, void *table)
 {
-    merge_row(ldc_tally_row(table, name), row);
+    (void)unused;
+    const LdcRow *row = key;
+    merge_row(ldc_tally_row(table, row->name, row->site), row);
 }
 
 void ldc_tally_merge(LdcTally *tally, const LdcTally *other)
 {
     g_hash_table_foreach(other->kernels, merge_into_table, tally->kernels);
     g_hash_table_foreach(other->calls, merge_into_table, tally->calls);
+    g_hash_table_foreach(other->sites, merge_into_table, tally->sites);
     for (size_t i = 0; i < LDC_FLOWS; i++)
         merge_row(&tally->flows[i], &other->flows[i]);
     merge_row(&tally->builds, &other->builds);
@@ -87,9 +107,9 @@ void ldc_tally_merge(LdcTally *tally, const LdcTally *other)
     tally->is_idle_coarse |= other->is_idle_coarse;
 }
 
-static gboolean is_estimated(void *name, void *row, void *unused)
+static gboolean is_estimated(void *key, void *row, void *unused)
 {
-    (void)name, (void)unused;
+    (void)key, (void)unused;
     return ((const LdcRow *)row)->times.octaves != NULL;
 }
 
@@ -125,29 +145,49 @@ static json_object *row_to_json(const LdcRow *row, const char *name, const char 
     return object;
 }
 
-// By time, then by count, then by name.
+static json_object *kernel_to_json(const LdcRow *row)
+{
+    return row_to_json(row, row->name, "launches", "device_ns");
+}
+
+static json_object *call_to_json(const LdcRow *row)
+{
+    json_object *object = row_to_json(row, row->name, "count", "host_ns");
+    ldc_json_add(object, "failed", json_object_new_uint64(row->failed));
+    return object;
+}
+
+static json_object *site_to_json(const LdcRow *row)
+{
+    json_object *object = call_to_json(row);
+    ldc_json_add(object, "location", ldc_json_string(ldc_location_label(row->site)));
+    ldc_json_add(object, "host", ldc_location_to_json(row->site));
+    ldc_json_add(object, "commands_ns",
+                 ldc_json_number_if(row->timed_commands > 0, row->device_time));
+    ldc_json_add(object, "bytes", ldc_json_number_if(row->bytes > 0, row->bytes));
+    return object;
+}
+
+// By time, then by count, then by name and line.
 static int compare_rows(const void *left, const void *right)
 {
     const LdcRow *a = left, *b = right;
-    if (a->times.total != b->times.total)
-        return a->times.total < b->times.total ? 1 : -1;
+    uint64_t a_time = MAX(a->times.total, a->device_time),
+             b_time = MAX(b->times.total, b->device_time);
+    if (a_time != b_time)
+        return a_time < b_time ? 1 : -1;
     if (a->count != b->count)
         return a->count < b->count ? 1 : -1;
-    return strcmp(a->name, b->name);
+    int by_name = strcmp(a->name, b->name);
+    return by_name ? by_name : strcmp(ldc_location_label(a->site), ldc_location_label(b->site));
 }
 
-static json_object *table_to_json(GHashTable *table, bool has_calls)
+static json_object *table_to_json(GHashTable *table, json_object *(*describe)(const LdcRow *row))
 {
-    g_autoptr(GList) rows = g_list_sort(g_hash_table_get_values(table), compare_rows);
+    g_autoptr(GList) rows = g_list_sort(g_hash_table_get_keys(table), compare_rows);
     json_object *array = json_object_new_array();
-    for (const GList *link = rows; link; link = link->next) {
-        const LdcRow *row = link->data;
-        json_object *object = has_calls ? row_to_json(row, row->name, "count", "host_ns")
-                                        : row_to_json(row, row->name, "launches", "device_ns");
-        if (has_calls)
-            ldc_json_add(object, "failed", json_object_new_uint64(row->failed));
-        json_object_array_add(array, object);
-    }
+    for (const GList *link = rows; link; link = link->next)
+        json_object_array_add(array, describe(link->data));
     return array;
 }
 
@@ -172,9 +212,10 @@ static json_object *flows_to_json(const LdcRow *flows)
 void ldc_tally_describe(const LdcTally *tally, json_object *object)
 {
     bool has_device_times = tally->timed_commands > 0;
-    ldc_json_add(object, "kernels", table_to_json(tally->kernels, false));
+    ldc_json_add(object, "kernels", table_to_json(tally->kernels, kernel_to_json));
     ldc_json_add(object, "transfers", flows_to_json(tally->flows));
-    ldc_json_add(object, "calls", table_to_json(tally->calls, true));
+    ldc_json_add(object, "calls", table_to_json(tally->calls, call_to_json));
+    ldc_json_add(object, "sites", table_to_json(tally->sites, site_to_json));
     ldc_json_add(object, "builds", row_to_json(&tally->builds, "builds", "count", "host_ns"));
     ldc_json_add(object, "waits", row_to_json(&tally->waits, "waits", "count", "host_ns"));
     ldc_json_add(object, "device_busy_ns", ldc_json_number_if(has_device_times, tally->busy));

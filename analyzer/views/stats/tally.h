@@ -1,6 +1,7 @@
 // The counts, bytes and times of a process, a rank or a whole trace.
 #pragma once
 
+#include "analyzer/model/locations.h"
 #include "analyzer/views/stats/distribution.h"
 
 #include <json.h>
@@ -22,10 +23,14 @@ typedef struct {
     uint64_t count, failed, bytes;
     uint64_t rated_bytes, rated_time; // of the transfers of which both are known
     LdcDistribution times;
+
+    // Of a call site: where it is, and the commands that it enqueued.
+    const LdcLocation *site;
+    uint64_t timed_commands, device_time;
 } LdcRow;
 
 typedef struct {
-    GHashTable *kernels, *calls; // of LdcRow, by the address of its name
+    GHashTable *kernels, *calls, *sites; // sets of LdcRow
     LdcRow flows[LDC_FLOWS], builds, waits;
     uint64_t peak_memory; // of one process
     uint64_t busy, idle;
@@ -36,8 +41,8 @@ typedef struct {
 LdcTally *ldc_tally_new(void);
 void ldc_tally_free(void *data);
 
-// Makes the row if the table has none of that name.
-LdcRow *ldc_tally_row(GHashTable *table, const char *name);
+// Makes the row if the table has none of that name and line. `site` is NULL but for a call site.
+LdcRow *ldc_tally_row(GHashTable *table, const char *name, const LdcLocation *site);
 
 void ldc_tally_merge(LdcTally *tally, const LdcTally *other);
 

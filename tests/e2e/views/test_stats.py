@@ -76,6 +76,27 @@ def test_times_are_the_drivers(timed):
     assert upload["bytes_per_second"] == pytest.approx(41000e9 / upload["device_ns"], abs=1)
 
 
+def test_each_site_has_its_calls_and_their_commands(timed, untimed):
+    for report in stats(untimed), stats(timed):
+        sites = {row["host"]["line"]: row for row in report["sites"]
+                 if row["host"]["file"] == "wastes.c"}
+        large, small, wait = (sites[line_of(comment)] for comment in ("large", "small", "wait"))
+        assert [(row["name"], row["count"], row["bytes"]) for row in (large, small, wait)] == [
+            ("clEnqueueWriteBuffer", 10, 40960), ("clEnqueueWriteBuffer", 10, 40),
+            ("clFinish", 10, None)]
+    assert (large["host_ns"] + small["host_ns"]
+            == by_name(report["calls"])["clEnqueueWriteBuffer"]["host_ns"])
+    assert (large["commands_ns"] + small["commands_ns"]
+            == by_name(report["transfers"])["host to device"]["device_ns"])
+    assert wait["commands_ns"] is None
+    table, = re.findall(r"(?ms)^Site, 10 of \d+ +count +bytes +on host +on device\n(.*?)\n\n",
+                        printed(timed))
+    assert [line.split()[0] for line in table.splitlines()] == [
+        row["location"] for row in report["sites"][:10]]
+    assert re.search(rf"\nsite,,clFinish,10,10,.*,wastes.c:{line_of('wait')},,\n",
+                     printed(timed, "--format", "csv"))
+
+
 def test_without_timing_no_time_is_given(untimed):
     report = stats(untimed)
     assert not report["timing"] and report["unlisted_calls"] == 9
