@@ -140,6 +140,8 @@ struct LdcApi {
     bool may_sample_late;      // the shim may miss the wait that completes an upload
     bool names_device_ends;    // an end of a transfer with no handle is host memory, and no image
     bool can_capture_commands; // a queue may be recording commands, and not running them
+    // The trace tells which host memory is pinned, and a transfer with any other is slower.
+    bool stages_pageable_memory;
 
     // Its call stacks.
 

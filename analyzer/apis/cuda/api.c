@@ -138,6 +138,7 @@ const LdcApi ldc_cuda_api = {
     .may_sample_late = true,
     .names_device_ends = true,
     .can_capture_commands = true,
+    .stages_pageable_memory = true,
 
     .is_header = ldc_cuda_is_header,
     .count_runtime_frames = ldc_cuda_count_runtime_frames,

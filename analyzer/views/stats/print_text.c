@@ -246,7 +246,7 @@ static void print_waste(LdcOutput *output, json_object *waste)
                       cost ? ": " : "", text_of(waste, "message"), text_of(waste, "kind"));
     ldc_output_end_line(output);
     if (earlier && !g_str_equal(earlier, location)) {
-        ldc_output_format(output, "  %s: the first one is here", earlier);
+        ldc_output_format(output, "  %s: %s", earlier, text_of(waste, "earlier_message"));
         ldc_output_end_line(output);
     }
     ldc_output_format(output, "  fix: %s", text_of(waste, "fix"));

@@ -161,4 +161,5 @@ const LdcWasteClass ldc_waste_build = {
     .least_count = 1,
     .typical_cost = 50000000,
     .describe = describe,
-    .fix = "keep the built program, or its binary where the context differs"};
+    .fix = "keep the built program, or its binary where the context differs",
+    .at_earlier = "the first one is here"};

@@ -188,8 +188,7 @@ static void judge(LdcWasteFinder *finder, const LdcCommand *command, Upload *upl
     upload->location = upload->earlier->location;
     if (!waste->earlier)
         waste->earlier = upload->location;
-    if (command->times.is_known)
-        ldc_waste_add_cost(waste, (uint64_t)command->times.end - (uint64_t)command->times.start);
+    ldc_waste_add_run(waste, command);
 }
 
 static void on_retired(void *finder, LdcCommand *command)
@@ -247,4 +246,5 @@ const LdcWasteClass ldc_waste_upload = {.name = "unchanged-upload",
                                         .least_count = 1,
                                         .typical_cost = 5000,
                                         .describe = describe,
-                                        .fix = "upload only when the data has changed"};
+                                        .fix = "upload only when the data has changed",
+                                        .at_earlier = "the first one is here"};

@@ -12,17 +12,9 @@ typedef struct {
     int64_t duration;   // of that wait; negative where unknown
 } ThreadState;
 
-// What the cost needs, once the next command has its times.
 typedef struct {
-    LdcWaste *waste;
-    LdcCommand *earlier; // held
-    uint64_t waited;
-} PendingCost;
-
-typedef struct {
-    GHashTable *threads;       // by thread
-    GHashTable *pending_costs; // by the next command
-    uint64_t queue;            // the handle of the one that was used last
+    GHashTable *threads; // by thread
+    uint64_t queue;      // the handle of the one that was used last
     bool has_several_queues;
 } State;
 
@@ -32,17 +24,10 @@ static void thread_state_free(void *thread)
     g_free(thread);
 }
 
-static void pending_cost_free(void *pending)
-{
-    ldc_command_drop(((PendingCost *)pending)->earlier);
-    g_free(pending);
-}
-
 static void *state_new(void)
 {
     State *state = g_new(State, 1);
-    *state = (State){.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_state_free),
-                     .pending_costs = g_hash_table_new_full(NULL, NULL, NULL, pending_cost_free)};
+    *state = (State){.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_state_free)};
     return state;
 }
 
@@ -50,7 +35,6 @@ static void state_free(void *data)
 {
     State *state = data;
     g_hash_table_unref(state->threads);
-    g_hash_table_unref(state->pending_costs);
     g_free(state);
 }
 
@@ -96,12 +80,11 @@ static void on_enqueued(void *finder, LdcCommand *command)
     state->queue = queue;
     if (was_needless(thread, command)) {
         bool is_certain = !state->has_several_queues && !thread->asks_times;
-        PendingCost pending = {ldc_waste_add(finder, &thread->wait, is_certain), NULL,
-                               (uint64_t)thread->duration};
-        if (thread->duration >= 0) {
-            pending.earlier = g_steal_pointer(&thread->launch);
-            g_hash_table_insert(state->pending_costs, command, g_memdup2(&pending, sizeof pending));
-        }
+        LdcWaste *waste = ldc_waste_add(finder, &thread->wait, is_certain);
+        // Without the wait this command would have come earlier: by no more than the wait took,
+        // and no more than the queue stood idle.
+        if (thread->duration >= 0)
+            ldc_waste_add_pause(finder, waste, thread->launch, command, (uint64_t)thread->duration);
     }
     bool is_alone = command->kind == LDC_COMMAND_LAUNCH && !thread->has_reason;
     ldc_command_drop(thread->launch);
@@ -109,16 +92,6 @@ static void on_enqueued(void *finder, LdcCommand *command)
         (ThreadState){.launch = is_alone ? ldc_command_hold(command) : NULL,
                       .has_reason = !command->is_blocking &&
                                     (thread->has_reason || command->kind != LDC_COMMAND_FILL)};
-}
-
-static bool waits_only_for_lane(const LdcCall *call, const LdcLane *lane)
-{
-    const GArray *waits = ldc_thread_call(call->process->thread)->waits;
-    for (guint i = 0; i < waits->len; i++) {
-        if (g_array_index(waits, LdcStamp, i).lane != lane)
-            return false;
-    }
-    return true;
 }
 
 static void on_called(void *finder, const LdcCall *call)
@@ -133,7 +106,7 @@ static void on_called(void *finder, const LdcCall *call)
     thread->has_reason = false;
     if (!thread->launch || thread->wait.function)
         return;
-    if (!waits_only_for_lane(call, thread->launch->stamp.lane))
+    if (!ldc_waste_waits_only_for(call, thread->launch->stamp.lane))
         g_clear_pointer(&thread->launch, ldc_command_drop);
     thread->wait = *call;
     thread->wait.record = NULL;
@@ -151,21 +124,6 @@ static void on_timed(void *finder, LdcProcess *process, const LdcLastCall *call,
         thread->duration = duration;
 }
 
-// Without the wait the next command would have come earlier: by no more than the wait took, and no
-// more than the queue stood idle.
-static void on_retired(void *finder, LdcCommand *command)
-{
-    State *state = ldc_waste_state(finder, command->call.process);
-    const PendingCost *pending = g_hash_table_lookup(state->pending_costs, command);
-    if (!pending)
-        return;
-    if (command->times.is_known && pending->earlier->times.is_known) {
-        int64_t end = pending->earlier->times.end, start = MAX(command->times.start, end);
-        ldc_waste_add_cost(pending->waste, MIN((uint64_t)start - (uint64_t)end, pending->waited));
-    }
-    g_hash_table_remove(state->pending_costs, command);
-}
-
 static char *describe(const LdcWaste *waste)
 {
     return g_strdup_printf("%" PRIu64 " waits, each after a single launch, %s", waste->count,
@@ -176,7 +134,7 @@ static char *describe(const LdcWaste *waste)
 }
 
 static const LdcObserver observer = {
-    .enqueued = on_enqueued, .called = on_called, .timed = on_timed, .retired = on_retired};
+    .enqueued = on_enqueued, .called = on_called, .timed = on_timed};
 
 const LdcWasteClass ldc_waste_wait = {.name = "finish-after-launch",
                                       .observer = &observer,

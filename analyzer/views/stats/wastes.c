@@ -6,16 +6,27 @@
 
 #include <string.h>
 
-enum { MAX_LISTED = 5, TYPICAL_BYTES_PER_NANOSECOND = 10 };
+enum { MAX_LISTED = 5, TYPICAL_BYTES_PER_NANOSECOND = 10, MAX_SMALL_BYTES = 1024 };
+enum { RELATIVE_DIVISOR = 20 };
 
-static const LdcWasteClass *const classes[] = {&ldc_waste_upload, &ldc_waste_wait,
-                                               &ldc_waste_build};
+static const LdcWasteClass *const classes[] = {
+    &ldc_waste_upload,     &ldc_waste_wait,       &ldc_waste_build,
+    &ldc_waste_small,      &ldc_waste_value,      &ldc_waste_pageable,
+    &ldc_waste_allocation, &ldc_waste_round_trip, &ldc_waste_idle};
+
+// A cost that waits for the times of the next command.
+typedef struct {
+    LdcWaste *waste;
+    LdcCommand *earlier; // held
+    uint64_t limit;
+} Pause;
 
 // What one finder knows of one process.
 typedef struct {
     const LdcWasteClass *class;
     void *state;
-    GHashTable *found; // a set of LdcWaste
+    GHashTable *found;  // a set of LdcWaste
+    GHashTable *pauses; // by the next command
 } ProcessState;
 
 struct LdcWasteFinder {
@@ -29,6 +40,9 @@ struct LdcWastes {
     LdcWasteFinder finders[G_N_ELEMENTS(classes)];
     GHashTable *found; // of the processes that have ended
 };
+
+// Of a process, in nanoseconds.
+static const LdcStateClass kernel_time_class = {sizeof(uint64_t), NULL};
 
 static guint hash_waste(const void *waste)
 {
@@ -59,11 +73,18 @@ static LdcWaste *find_or_add(GHashTable *set, const LdcWaste *like)
     return waste;
 }
 
+static void pause_free(void *pause)
+{
+    ldc_command_drop(((Pause *)pause)->earlier);
+    g_free(pause);
+}
+
 static void process_state_free(void *data)
 {
     ProcessState *current = data;
     current->class->state_free(current->state);
     g_hash_table_unref(current->found);
+    g_hash_table_unref(current->pauses);
     g_free(current);
 }
 
@@ -74,7 +95,8 @@ static ProcessState *process_state_of(LdcWasteFinder *finder, LdcProcess *proces
     ProcessState *current = g_hash_table_lookup(finder->states, process);
     if (!current) {
         current = g_new(ProcessState, 1);
-        *current = (ProcessState){finder->class, finder->class->state_new(), waste_set_new()};
+        *current = (ProcessState){finder->class, finder->class->state_new(), waste_set_new(),
+                                  g_hash_table_new_full(NULL, NULL, NULL, pause_free)};
         g_hash_table_insert(finder->states, process, current);
     }
     finder->process = process;
@@ -104,6 +126,68 @@ void ldc_waste_add_cost(LdcWaste *waste, uint64_t cost)
     ldc_accumulate(&waste->cost, cost);
 }
 
+void ldc_waste_add_run(LdcWaste *waste, const LdcCommand *command)
+{
+    if (command->times.is_known)
+        ldc_waste_add_cost(waste, (uint64_t)command->times.end - (uint64_t)command->times.start);
+}
+
+void ldc_waste_add_pause(LdcWasteFinder *finder, LdcWaste *waste, LdcCommand *earlier,
+                         const LdcCommand *next, uint64_t limit)
+{
+    Pause pause = {waste, ldc_command_hold(earlier), limit};
+    g_hash_table_insert(process_state_of(finder, next->call.process)->pauses, (void *)next,
+                        g_memdup2(&pause, sizeof pause));
+}
+
+bool ldc_waste_waits_only_for(const LdcCall *wait, const LdcLane *lane)
+{
+    const GArray *waits = ldc_thread_call(wait->process->thread)->waits;
+    for (guint i = 0; i < waits->len; i++) {
+        if (g_array_index(waits, LdcStamp, i).lane != lane)
+            return false;
+    }
+    return true;
+}
+
+const LdcAccess *ldc_waste_host_end(const LdcCommand *command)
+{
+    if (command->kind != LDC_COMMAND_READ && command->kind != LDC_COMMAND_WRITE)
+        return NULL;
+    const LdcAccess *end = &command->accesses[command->kind == LDC_COMMAND_READ];
+    return end->is_valid && !end->memory ? end : NULL;
+}
+
+bool ldc_waste_is_small_transfer(const LdcCommand *command)
+{
+    const LdcAccess *host = ldc_waste_host_end(command);
+    return host && ldc_region_size(&host->region) <= MAX_SMALL_BYTES && !command->call.is_node &&
+           !ldc_command_api(command)->reports_events;
+}
+
+static void end_pause(GHashTable *pauses, const LdcCommand *next)
+{
+    const Pause *pause = g_hash_table_lookup(pauses, next);
+    if (!pause)
+        return;
+    if (next->times.is_known && pause->earlier->times.is_known) {
+        int64_t end = pause->earlier->times.end, start = MAX(next->times.start, end);
+        ldc_waste_add_cost(pause->waste, MIN((uint64_t)start - (uint64_t)end, pause->limit));
+    }
+    g_hash_table_remove(pauses, next);
+}
+
+static void on_retired(void *data, LdcCommand *command)
+{
+    LdcWastes *wastes = data;
+    LdcProcess *process = command->call.process;
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
+        end_pause(process_state_of(&wastes->finders[i], process)->pauses, command);
+    if (command->kind == LDC_COMMAND_LAUNCH && command->times.is_known)
+        ldc_accumulate(ldc_states_get(&process->states, &kernel_time_class),
+                       (uint64_t)command->times.end - (uint64_t)command->times.start);
+}
+
 // Withdraws recent wastes, since a lost call may have made that work necessary.
 static void on_doubted(void *data, LdcProcess *process, int64_t since)
 {
@@ -118,12 +202,16 @@ static void on_doubted(void *data, LdcProcess *process, int64_t since)
     }
 }
 
-static void add_up(void *key, void *unused, void *set)
+static bool is_worth_telling(const LdcWaste *waste, const LdcProcess *process)
 {
-    (void)unused;
-    const LdcWaste *part = key;
-    if (part->count < part->class->least_count)
-        return;
+    const uint64_t *kernel_time = ldc_states_find(&process->states, &kernel_time_class);
+    bool is_slight = waste->class->is_relative && waste->timed && kernel_time &&
+                     waste->cost < *kernel_time / RELATIVE_DIVISOR;
+    return waste->count >= waste->class->least_count && !is_slight;
+}
+
+static void add_up(GHashTable *set, const LdcWaste *part)
+{
     LdcWaste *sum = find_or_add(set, part);
     sum->count += part->count;
     sum->timed += part->timed;
@@ -135,8 +223,12 @@ static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcWastes *wastes = data;
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
-        g_hash_table_foreach(process_state_of(&wastes->finders[i], process)->found, add_up,
-                             wastes->found);
+        GHashTableIter found;
+        g_hash_table_iter_init(&found, process_state_of(&wastes->finders[i], process)->found);
+        for (const LdcWaste *waste; g_hash_table_iter_next(&found, (void **)&waste, NULL);) {
+            if (is_worth_telling(waste, process))
+                add_up(wastes->found, waste);
+        }
         g_hash_table_remove(wastes->finders[i].states, process);
         wastes->finders[i].process = NULL;
     }
@@ -144,7 +236,8 @@ static void on_process_ended(void *data, LdcProcess *process)
 
 LdcWastes *ldc_wastes_new(LdcModel *model)
 {
-    static const LdcObserver observer = {.doubted = on_doubted, .process_ended = on_process_ended};
+    static const LdcObserver observer = {
+        .retired = on_retired, .doubted = on_doubted, .process_ended = on_process_ended};
     LdcWastes *wastes = g_new(LdcWastes, 1);
     wastes->found = waste_set_new();
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
@@ -178,7 +271,10 @@ static int compare_wastes(const void *left, const void *right)
     if (weigh(a) != weigh(b))
         return weigh(a) < weigh(b) ? 1 : -1;
     int by_line = strcmp(ldc_location_label(a->location), ldc_location_label(b->location));
-    return by_line ? by_line : b->is_certain - a->is_certain;
+    if (by_line)
+        return by_line;
+    return a->class != b->class ? strcmp(a->class->name, b->class->name)
+                                : b->is_certain - a->is_certain;
 }
 
 static json_object *waste_to_json(const LdcWaste *waste)
@@ -195,6 +291,8 @@ static json_object *waste_to_json(const LdcWaste *waste)
     ldc_json_add(object, "host", ldc_location_to_json(waste->location));
     ldc_json_add(object, "earlier",
                  ldc_json_string(waste->earlier ? ldc_location_label(waste->earlier) : NULL));
+    ldc_json_add(object, "earlier_message",
+                 ldc_json_string(waste->earlier ? waste->class->at_earlier : NULL));
     ldc_json_add(object, "fix", ldc_json_string(waste->class->fix));
     return object;
 }

@@ -16,8 +16,12 @@ typedef struct {
     uint64_t least_count; // a process that does it less often is not reported
     // In nanoseconds. It ranks the wastes whose cost was not measured.
     uint64_t typical_cost;
+    // The pattern is harmless beside long kernels, so it is a waste only if its measured cost is
+    // at least a twentieth of their time.
+    bool is_relative;
     char *(*describe)(const LdcWaste *waste);
     const char *fix;
+    const char *at_earlier; // what a waste's `earlier` is the place of
 } LdcWasteClass;
 
 struct LdcWaste {
@@ -29,7 +33,8 @@ struct LdcWaste {
     int64_t last_time;
 };
 
-extern const LdcWasteClass ldc_waste_upload, ldc_waste_wait, ldc_waste_build;
+extern const LdcWasteClass ldc_waste_upload, ldc_waste_wait, ldc_waste_build, ldc_waste_small,
+    ldc_waste_value, ldc_waste_pageable, ldc_waste_allocation, ldc_waste_round_trip, ldc_waste_idle;
 
 typedef struct LdcWastes LdcWastes;
 typedef struct LdcWasteFinder LdcWasteFinder;
@@ -46,3 +51,26 @@ void *ldc_waste_state(LdcWasteFinder *finder, LdcProcess *process);
 LdcWaste *ldc_waste_add(LdcWasteFinder *finder, const LdcCall *call, bool is_certain);
 
 void ldc_waste_add_cost(LdcWaste *waste, uint64_t cost);
+
+// Adds the command's time on the device as a cost, if that is known.
+void ldc_waste_add_run(LdcWaste *waste, const LdcCommand *command);
+
+// Adds a cost once `next` has its times: the device's pause between the two, up to `limit`.
+void ldc_waste_add_pause(LdcWasteFinder *finder, LdcWaste *waste, LdcCommand *earlier,
+                         const LdcCommand *next, uint64_t limit);
+
+// Whether the command is a kernel, or a list of commands.
+static inline bool ldc_command_computes(const LdcCommand *command)
+{
+    return command->kind == LDC_COMMAND_LAUNCH || command->is_graph ||
+           (command->kind == LDC_COMMAND_OTHER && command->node_count);
+}
+
+// Whether a wait, while its observers run, is for no other commands than those of the lane.
+bool ldc_waste_waits_only_for(const LdcCall *wait, const LdcLane *lane);
+
+// The host's end of an upload or a download. NULL for other commands, and where it is not known.
+const LdcAccess *ldc_waste_host_end(const LdcCommand *command);
+
+// Whether the program has asked for an upload or a download that takes less time than its call.
+bool ldc_waste_is_small_transfer(const LdcCommand *command);

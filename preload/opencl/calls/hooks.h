@@ -57,8 +57,8 @@ struct hooks {
 
     // Before a transfer to host memory is recorded.
     HOOK(download_begins, const struct transfer *transfer);
-    // The driver has taken a transfer from host memory.
-    HOOK(upload_enqueued, const struct transfer *transfer);
+    // The driver has taken a transfer from or to host memory.
+    HOOK(transfer_enqueued, const struct transfer *transfer);
     // The program has asked for a command or a callback that may touch its memory later.
     HOOK(host_access_queued, void);
     // The program has made a memory object with CL_MEM_USE_HOST_PTR.

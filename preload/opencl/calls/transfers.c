@@ -111,8 +111,7 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
         command->deferred = host;
     }
     command_end(command);
-    if (host->is_write)
-        HOOKS_RUN(upload_enqueued, transfer);
+    HOOKS_RUN(transfer_enqueued, transfer);
     if (!command->blocking)
         HOOKS_RUN(transfer_deferred, transfer);
     if (command->blocking && !host->is_write)

@@ -4,7 +4,7 @@
 #include "preload/core/lock.h"
 #include "preload/opencl/driver.h"
 #include "preload/opencl/timing/timing.h"
-#include "preload/opencl/timing/upload_hash.h"
+#include "preload/opencl/timing/transfer_hash.h"
 #include "preload/opencl/wrappers.h"
 
 #include <stdlib.h>
@@ -179,7 +179,7 @@ void profiling_attach(void)
     if (!settings.timing)
         return;
     timing_attach();
-    upload_hash_attach();
+    transfer_hash_attach();
     hooks.wraps_driver = true;
     overrides.clCreateCommandQueue = override_clCreateCommandQueue;
     overrides.clCreateCommandQueueWithProperties = override_clCreateCommandQueueWithProperties;

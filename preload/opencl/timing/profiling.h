@@ -1,4 +1,5 @@
-// Attaches all that --timing does: profiling queues, the times of commands, and hashes of uploads.
+// Attaches all that --timing does: profiling queues, the times of commands, and hashes of
+// transfers.
 #pragma once
 
 void profiling_attach(void);

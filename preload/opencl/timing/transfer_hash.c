@@ -1,5 +1,5 @@
 // Hashes host memory a piece at a time.
-#include "preload/opencl/timing/upload_hash.h"
+#include "preload/opencl/timing/transfer_hash.h"
 
 #include "preload/core/peek.h"
 #include "preload/opencl/calls/transfers.h"
@@ -48,26 +48,31 @@ static uint64_t hash_rows(const struct host_rows *host, bool was_read)
 }
 
 // The hash goes into the call's `returned` event.
-static void hash_upload(const struct transfer *transfer)
+static void hash_transfer(const struct transfer *transfer)
 {
+    bool is_upload = transfer->host.is_write;
+    if (!is_upload && !transfer->command.blocking) // its bytes have yet to come
+        return;
     const size_t *region = transfer->region ? transfer->region : (const size_t[]){1, 1, 1};
-    const struct transfer_end *source = &transfer->source;
+    const struct transfer_end *host = is_upload ? &transfer->source : &transfer->target;
     bool is_sampled_whole =
-        region[1] * region[2] == 1 && transfer->host.written.size == transfer->host.size;
+        region[1] * region[2] == 1 &&
+        (is_upload ? transfer->host.written.size : peek_sample_size(transfer->host.size)) ==
+            transfer->host.size;
     // In an array of 1D images the slice pitch separates the rows, and here the two look alike.
-    bool may_be_array = !source->origin && source->slice_pitch && region[2] == 1;
+    bool may_be_array = !host->origin && host->slice_pitch && region[2] == 1;
     if (is_sampled_whole || may_be_array)
         return;
     struct call *call = transfer->command.call;
     call->returned.result =
         hash_rows(&(struct host_rows){transfer->host.memory, transfer->host.size, region[1],
-                                      region[2], source->row_pitch, source->slice_pitch},
+                                      region[2], host->row_pitch, host->slice_pitch},
                   transfer->command.blocking);
     call->has_return |= call->returned.result != 0;
 }
 
-void upload_hash_attach(void)
+void transfer_hash_attach(void)
 {
     if (settings.sample != SAMPLE_NONE)
-        HOOKS_ADD(upload_enqueued, hash_upload);
+        HOOKS_ADD(transfer_enqueued, hash_transfer);
 }
