@@ -65,11 +65,13 @@ static bool read_in_step(LdcDiff *diff, LdcRun *const runs[2], char **directorie
     return true;
 }
 
-static bool print(const LdcDiffResult *result, const char *format, GError **error)
+static bool print(const LdcDiffResult *result, char **directories, const char *format,
+                  GError **error)
 {
     LdcOutput output;
     ldc_output_init(&output, stdout);
-    (g_strcmp0(format, "json") == 0 ? ldc_diff_print_json : ldc_diff_print_text)(&output, result);
+    (g_strcmp0(format, "json") == 0 ? ldc_diff_print_json : ldc_diff_print_text)(
+        &output, result, (const char *const *)directories);
     bool is_written = ldc_output_flush(&output, error);
     ldc_output_clear(&output);
     return is_written;
@@ -110,7 +112,7 @@ int ldc_diff_main(const LdcVerb *verb, char **arguments)
         return ldc_report(error, LDC_EXIT_TROUBLE);
     warn_of_idle_maps(diff, maps, directories);
     const LdcDiffResult *result = ldc_diff_finish(diff, runs, &error);
-    if (!result || !print(result, format, &error))
+    if (!result || !print(result, directories, format, &error))
         return ldc_report(error, LDC_EXIT_TROUBLE);
     return ldc_difference_launch(&result->first) ? LDC_EXIT_FINDINGS : 0;
 }

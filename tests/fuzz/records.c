@@ -274,8 +274,8 @@ static void diff_takes_any_records(void **state)
         FILE *stream = fopen("/dev/null", "we");
         LdcOutput output;
         ldc_output_init(&output, stream);
-        ldc_diff_print_text(&output, result);
-        ldc_diff_print_json(&output, result);
+        ldc_diff_print_text(&output, result, (const char *[]){"a", "b"});
+        ldc_diff_print_json(&output, result, (const char *[]){"a", "b"});
         ldc_output_clear(&output);
         fclose(stream);
     }

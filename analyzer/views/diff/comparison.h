@@ -51,6 +51,13 @@ bool ldc_launches_agree(const LdcSummary *a, const LdcSummary *b, LdcTolerance t
 
 void ldc_compared_add(LdcCompared *total, const LdcCompared *part);
 
+// Whether there were buffers, and none was compared beyond its first bytes.
+static inline bool ldc_compared_only_samples(const LdcCompared *compared)
+{
+    return !compared->by_hash && !compared->by_elements && !compared->by_statistics &&
+           !compared->in_part && (compared->by_first_bytes || compared->unseen_buffers);
+}
+
 static inline bool ldc_comparison_differs(const LdcComparison *comparison)
 {
     return comparison->worst.match.agreement == LDC_AGREEMENT_DIFFERENT;

@@ -4,5 +4,8 @@
 #include "analyzer/views/diff/result.h"
 #include "analyzer/views/output.h"
 
-void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result);
-void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result);
+// `traces` are the folders of the two runs.
+void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result,
+                         const char *const traces[2]);
+void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result,
+                         const char *const traces[2]);

@@ -1,6 +1,7 @@
 // The result as one JSON object.
 #include "analyzer/views/diff/report.h"
 
+#include "analyzer/views/diff/next_step.h"
 #include "analyzer/views/diff/wording.h"
 #include "analyzer/views/view.h"
 
@@ -118,7 +119,18 @@ static json_object *run_to_json(const LdcDiffResult *result, size_t side)
     return object;
 }
 
-void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result)
+static json_object *next_step_to_json(LdcNextStep next)
+{
+    if (!next.command)
+        return NULL;
+    json_object *object = json_object_new_object();
+    ldc_json_add(object, "purpose", ldc_json_string(next.purpose));
+    add_text(object, "command", next.command);
+    return object;
+}
+
+void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result,
+                         const char *const traces[2])
 {
     static const char *const outcomes[] = {[LDC_OUTCOME_SAME] = "same",
                                            [LDC_OUTCOME_UNDECIDED] = "undecided",
@@ -142,5 +154,6 @@ void ldc_diff_print_json(LdcOutput *output, const LdcDiffResult *result)
     ldc_json_add(object, "growth", growth_to_json(result));
     ldc_json_add(object, "a", run_to_json(result, 0));
     ldc_json_add(object, "b", run_to_json(result, 1));
+    ldc_json_add(object, "next", next_step_to_json(ldc_diff_next_step(result, traces)));
     ldc_output_json(output, object, true);
 }

@@ -2,6 +2,7 @@
 #include "analyzer/views/diff/report.h"
 
 #include "analyzer/model/text.h"
+#include "analyzer/views/diff/next_step.h"
 #include "analyzer/views/diff/wording.h"
 #include "analyzer/views/view.h"
 
@@ -95,12 +96,8 @@ static void print_coverage(LdcOutput *output, const LdcDiffResult *result)
                 coverage->unanalyzed_launches);
     print_count(output, "launches that differ", result->differing);
     print_count(output, "transfers that differ", result->differing_transfers);
-    if (!coverage->by_hash && !coverage->by_elements && !coverage->by_statistics &&
-        !coverage->in_part && !result->unclear &&
-        (coverage->by_first_bytes || coverage->unseen_buffers))
-        LINE(output, "to compare whole buffers, record both runs with --sample full");
-    if (coverage->by_statistics || (result->unclear && !coverage->by_elements))
-        LINE(output, "to compare a launch element by element, record both runs with --capture");
+    if (ldc_difference_launch(&result->first) && ldc_compared_only_samples(coverage))
+        LINE(output, "without --sample full, an earlier difference may have gone unseen");
     if (result->has_shared_kernels)
         LINE(output, "where threads or processes share a kernel, launches were paired by contents");
 }
@@ -146,7 +143,8 @@ static void print_undecided(LdcOutput *output, const LdcDiffResult *result)
          ldc_diff_result_is_complete(result) ? "" : ", but a trace is incomplete");
 }
 
-void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result)
+void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result,
+                         const char *const traces[2])
 {
     LdcDiffOutcome outcome = ldc_diff_result_outcome(result);
     if (outcome == LDC_OUTCOME_DIFFERENT)
@@ -159,4 +157,10 @@ void ldc_diff_print_text(LdcOutput *output, const LdcDiffResult *result)
     print_growth(output, result);
     print_coverage(output, result);
     print_gaps(output, result);
+    LdcNextStep next = ldc_diff_next_step(result, traces);
+    if (!next.command)
+        return;
+    LINE(output, "next, %s:", next.purpose);
+    LINE(output, "  %s", next.command);
+    g_free(next.command);
 }

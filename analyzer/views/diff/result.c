@@ -61,6 +61,13 @@ static void note_growth(LdcDiffResult *result, const LdcSummary *launch,
 void ldc_diff_result_count(LdcDiffResult *result, const LdcSummary *a, const LdcSummary *b,
                            const LdcComparison *comparison)
 {
+    if (comparison->coverage.by_statistics &&
+        (!result->coverage.by_statistics ||
+         a->standing.position < result->first_by_statistics.position)) {
+        result->first_by_statistics.kernel = a->kernel;
+        result->first_by_statistics.number = a->number;
+        result->first_by_statistics.position = a->standing.position;
+    }
     ldc_compared_add(&result->coverage, &comparison->coverage);
     if (ldc_tolerance_is_set(result->tolerance))
         note_growth(result, a, &comparison->largest);

@@ -30,6 +30,10 @@ typedef struct {
     uint64_t alone[2];    // of those, the ones without a partner
     LdcDifference first_alone[2];
     bool has_shared_kernels;
+    struct {
+        const char *kernel;
+        uint64_t number, position;
+    } first_by_statistics; // of the launches whose bytes differ while their statistics agree
 
     // Each step has at least twice the relative error of the one before, but for the last, which
     // has the largest.

@@ -150,9 +150,11 @@ static LdcArgumentSummary describe(const LdcCommand *command, size_t index)
         summary.holds = LDC_HOLDS_NOTHING;
     if (summary.holds == LDC_HOLDS_LOCAL)
         summary.size = argument->binding->size;
-    if (summary.holds == LDC_HOLDS_MEMORY)
-        summary.is_input = !launch->unanalyzed || argument->memory->flags & LDC_MEMORY_READ_ONLY ||
-                           (argument->memory->is_input && !summary.may_hold_addresses);
+    if (summary.holds != LDC_HOLDS_MEMORY)
+        return summary;
+    summary.buffer = argument->memory->storage->number;
+    summary.is_input = !launch->unanalyzed || argument->memory->flags & LDC_MEMORY_READ_ONLY ||
+                       (argument->memory->is_input && !summary.may_hold_addresses);
     return summary;
 }
 

@@ -54,6 +54,7 @@ typedef struct {
     bool has_digest[2], has_statistics[2];
     LdcMakeup makeup;
     uint8_t float_size;     // of what the statistics count
+    uint64_t buffer;        // the N of "buffer #N", where it holds memory
     uint64_t size;          // of local memory; of the whole of a lone download
     size_t element_size;    // where typed
     LdcExcerpt excerpts[2]; // LDC_BEFORE and LDC_AFTER; a value is the first

@@ -98,7 +98,7 @@ static void on_returned(void *data, LdcProcess *process, const LdcRecord *record
     if (!entry || entry->call.seq != record->as.outcome.call)
         return;
     entry->has_returned = true;
-    // That of a write is a hash of its bytes.
+    // That of a transfer is a hash of its bytes.
     if (record->as.outcome.result && !g_hash_table_contains(log->transferring, process->thread))
         g_string_append_printf(begin_result(entry), "0x%" PRIx64, record->as.outcome.result);
 }

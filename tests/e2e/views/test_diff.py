@@ -1,6 +1,7 @@
 """`diff`: the first launch at which two runs differ, and nothing where they do not."""
 import functools
 import json
+import shlex
 import shutil
 
 import pytest
@@ -65,6 +66,46 @@ def test_a_scalar_is_told_with_both_values_and_sites(ldchecker, diff, wave):
     assert text.startswith("the runs differ first at 17@damp, scalar 'factor'\n")
     assert text.count(site("wave.c", "(queue, damp,")) == 2
     assert "--sample full" in text
+
+
+def next_command(ldchecker, diff, *arguments):
+    """The words of the command that the text ends with, which the JSON has too."""
+    step = diff(*arguments)["next"]
+    assert ldchecker("diff", *arguments).stdout.endswith(
+        f"next, {step['purpose']}:\n  {step['command']}\n")
+    return shlex.split(step["command"])[1:]
+
+
+def test_the_next_command_shows_a_launch_that_the_host_made_differently(ldchecker, diff, wave,
+                                                                        tmp_path):
+    odd = tmp_path / "it's $HOME"
+    odd.symlink_to(wave(40, "drift", 17, options=()))
+    words = next_command(ldchecker, diff, wave(40), odd)
+    assert words == ["show", str(odd), "--kernel", "damp:17"]
+    assert "factor=<0.5>" in ldchecker(*words).stdout
+
+
+def test_the_next_commands_lead_from_a_hash_to_a_test_of_the_kernel(ldchecker, diff, twins,
+                                                                    compile_program, tmp_path):
+    words = next_command(ldchecker, diff, *twins("kernel"))
+    assert words[-4:] == ["-o", "DIR", "--", "PROGRAM"]
+    runs = [tmp_path / "a", tmp_path / "b"]
+    for twin, run in enumerate(runs):
+        ldchecker(*words[:-3], run, "--", compile_program("twins.c"), "kernel", twin)
+    assert diff(*runs)["details"]["a"]["value"] == "[700] = 1000000"
+    result = ldchecker(*next_command(ldchecker, diff, *runs), cwd=tmp_path)
+    assert result.stdout == "kernel_test_data/count/1\n"
+
+
+def test_the_next_command_shows_the_history_of_an_input(ldchecker, diff, twins):
+    history = ldchecker(*next_command(ldchecker, diff, *twins("input"))).stdout
+    assert site("twins.c", "clEnqueueWriteBuffer") in history and "1@scale" in history
+
+
+def test_there_is_a_next_command_until_whole_buffers_agree(ldchecker, diff, wave):
+    assert next_command(ldchecker, diff, wave(40), wave(40, options=()))[:3] == [
+        "record", "--sample", "full"]
+    assert diff(wave(40), wave(40, again=True))["next"] is None
 
 
 @pytest.mark.parametrize("options", [(), TOLERANCE])
