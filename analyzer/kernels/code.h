@@ -33,6 +33,7 @@ struct LdcKernelCode {
     LdcBody *body;                   // NULL where unanalyzed, or too large to simulate
     LdcSimulationCache *simulations; // made at the first launch
     void (*free_simulations)(LdcSimulationCache *simulations);
+    int32_t *float_uses; // for each parameter, what ldc_kernel_code_find_float_use() has found
 };
 
 // A program with no kernels and no files yet.

@@ -200,6 +200,10 @@ void ldc_invocation_probe_accesses(const LdcInvocation *invocation, size_t param
                                    bool (*visit)(const LdcWitness *witness, void *data),
                                    void *data);
 
+// Whether the kernel's code does float arithmetic on a parameter of floats, or on what it loads
+// through it. Fills in only the file, line and text of `place`.
+bool ldc_kernel_code_find_float_use(LdcKernelCode *kernel, size_t parameter, LdcWitness *place);
+
 // Where a NaN or an infinity in a stored value can come from, other than an input that holds one.
 typedef enum {
     LDC_STORE_MAKES_NAN = 1,

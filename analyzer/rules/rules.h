@@ -39,6 +39,7 @@ typedef struct {
     RULE(leak) \
     RULE(missing_flush) \
     RULE(arg_set_twice) \
+    RULE(integer_as_float) \
     RULE(redundant_transfer) \
     RULE(unused_buffer) \
     RULE(host_writes_write_only) \
