@@ -138,5 +138,5 @@ const LdcWasteClass ldc_waste_allocation = {
     .least_count = 16,
     .typical_cost = 20000,
     .describe = describe,
-    .fix = "allocate once, before the loop, or take the memory from a pool",
+    .fix = "allocate or map it once, before the loop, or take the memory from a pool",
     .at_earlier = "it is released here"};

@@ -10,6 +10,7 @@ enum { MIN_PAUSE_NS = 50000 };
 typedef struct {
     int64_t begin, end;
     const LdcLocation *after, *before;
+    uint64_t passes; // how many calls have come from `before`
 } Interlude;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
 
 typedef struct {
     GHashTable *threads; // by id
+    GHashTable *passes;  // the number of calls from each site
     // Of Work, in the order of the calls. Threads retire their commands in another order.
     GQueue works;
     GHashTable *unretired; // those, by command
@@ -37,6 +39,7 @@ static void *state_new(void)
 {
     State *state = g_new(State, 1);
     *state = (State){.threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .passes = g_hash_table_new(NULL, NULL),
                      .unretired = g_hash_table_new(NULL, NULL)};
     return state;
 }
@@ -45,6 +48,7 @@ static void state_free(void *data)
 {
     State *state = data;
     g_hash_table_unref(state->threads);
+    g_hash_table_unref(state->passes);
     g_hash_table_unref(state->unretired);
     g_queue_clear_full(&state->works, g_free);
     g_free(state);
@@ -65,19 +69,25 @@ static uint64_t length_of(int64_t begin, int64_t end)
     return end > begin ? (uint64_t)end - (uint64_t)begin : 0;
 }
 
-static void end_interlude(ThreadState *thread, const LdcCall *call)
+static void end_interlude(State *state, const LdcCall *call)
 {
-    if (thread->returned && length_of(thread->returned, call->time) >
-                                length_of(thread->longest.begin, thread->longest.end))
+    ThreadState *thread = thread_state_of(state, call->tid);
+    if (!thread->returned)
+        return;
+    void *site = (void *)ldc_location_site(call->location);
+    uint64_t passes = GPOINTER_TO_SIZE(g_hash_table_lookup(state->passes, site)) + 1;
+    g_hash_table_insert(state->passes, site, LDC_KEY(passes));
+    if (length_of(thread->returned, call->time) >
+        length_of(thread->longest.begin, thread->longest.end))
         thread->longest =
-            (Interlude){thread->returned, call->time, thread->location, call->location};
+            (Interlude){thread->returned, call->time, thread->location, call->location, passes};
     thread->returned = 0;
 }
 
 static void on_called(void *finder, const LdcCall *call)
 {
     if (call->process->is_timed)
-        end_interlude(thread_state_of(ldc_waste_state(finder, call->process), call->tid), call);
+        end_interlude(ldc_waste_state(finder, call->process), call);
 }
 
 // The shim writes a call's duration after its own work, so that is no part of an interlude.
@@ -99,8 +109,8 @@ static void on_enqueued(void *finder, LdcCommand *command)
     state->is_crowded |= state->works.length > 2 * LDC_MAX_IN_FLIGHT;
     if (state->is_crowded)
         return;
+    end_interlude(state, &command->call);
     ThreadState *thread = thread_state_of(state, command->call.tid);
-    end_interlude(thread, &command->call);
     Work *work = g_memdup2(&(Work){.command = command, .interlude = thread->longest}, sizeof *work);
     thread->longest = (Interlude){0};
     g_queue_push_tail(&state->works, work);
@@ -116,6 +126,7 @@ static void judge(LdcWasteFinder *finder, LdcProcess *process, const Interlude *
     LdcWaste *waste =
         ldc_waste_add(finder, &(LdcCall){.process = process, .location = interlude->before}, true);
     waste->earlier = interlude->after;
+    waste->passes = interlude->passes; // the system, too, holds a thread up now and then
     ldc_waste_add_cost(waste, idle);
 }
 

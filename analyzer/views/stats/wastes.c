@@ -207,7 +207,8 @@ static bool is_worth_telling(const LdcWaste *waste, const LdcProcess *process)
     const uint64_t *kernel_time = ldc_states_find(&process->states, &kernel_time_class);
     bool is_slight = waste->class->is_relative && waste->timed && kernel_time &&
                      waste->cost < *kernel_time / RELATIVE_DIVISOR;
-    return waste->count >= waste->class->least_count && !is_slight;
+    return waste->count >= waste->class->least_count && !is_slight &&
+           waste->count >= waste->passes / RELATIVE_DIVISOR;
 }
 
 static void add_up(GHashTable *set, const LdcWaste *part)

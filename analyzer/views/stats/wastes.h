@@ -30,6 +30,9 @@ struct LdcWaste {
     bool is_certain;
     uint64_t count, bytes;
     uint64_t timed, cost; // how many of `count` have a cost, and its sum in nanoseconds
+    // How often the line had run by the last occurrence, where chance can cause one; else 0. It is
+    // a waste only if it occurs in at least a twentieth of those.
+    uint64_t passes;
     int64_t last_time;
 };
 

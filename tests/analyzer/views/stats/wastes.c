@@ -9,6 +9,7 @@ typedef struct {
     int64_t kernel, host; // how long each works on one step
     bool waits;           // for a value, before the host's work
     bool loses_event;
+    int skipped; // steps with no work of the host's, before each that has some
 } Loop;
 
 static void feed_times(Script *script, LdcRecordKind kind, uint64_t call, int64_t start,
@@ -67,12 +68,14 @@ static uint64_t cost_of(const char *kind, Loop loop)
     LdcRecord *kernel = script_object(LDC_RECORD_KERNEL, KERNEL);
     kernel->as.object.name = "k";
     script_feed(&script, kernel);
+    feed_times(&script, LDC_RECORD_TIMED, 0, 0, 0); // as the calls that made those would have
     int64_t free_at = 0;
-    for (int step = 0; step <= STEPS; step++) {
+    for (int step = 0; step <= STEPS * (loop.skipped + 1); step++) {
         free_at = launch(&script, free_at, loop.kernel * MICROSECOND);
         if (loop.waits)
             read_value(&script, free_at);
-        script.time += loop.host * MICROSECOND;
+        if (step % (loop.skipped + 1) == 0)
+            script.time += loop.host * MICROSECOND;
     }
     script.seq[0] += loop.loses_event;
     script_finish(&script, QUEUE);
@@ -99,6 +102,14 @@ static void only_host_code_that_the_device_does_not_cover_is_idle_time(void **st
                      STEPS * 300);
 }
 
+static void a_rare_pause_may_be_the_systems(void **state)
+{
+    (void)state;
+    assert_true(cost_of("idle-device", (Loop){.host = 1000, .skipped = 9}) >=
+                STEPS * UINT64_C(999));
+    assert_int_equal(cost_of("idle-device", (Loop){.host = 1000, .skipped = 99}), 0);
+}
+
 static void a_lost_event_may_have_kept_the_device_busy(void **state)
 {
     (void)state;
@@ -119,6 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_host_code_that_the_device_does_not_cover_is_idle_time),
+        cmocka_unit_test(a_rare_pause_may_be_the_systems),
         cmocka_unit_test(a_lost_event_may_have_kept_the_device_busy),
         cmocka_unit_test(a_wait_is_harmless_beside_long_kernels)};
     return cmocka_run_group_tests(tests, NULL, NULL);
