@@ -80,6 +80,12 @@ static bool is_in_a_call(const LdcProcess *process)
     return false;
 }
 
+// Of the only unfinished command. One that waits for a user event has not begun.
+static bool is_surely_running(const LdcCommand *command)
+{
+    return command->is_watched && !ldc_stamp_shut_gate(&command->stamp);
+}
+
 static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcPostMortem *post_mortem = data;
@@ -91,8 +97,7 @@ static void on_process_ended(void *data, LdcProcess *process)
                            g_array_new(FALSE, FALSE, sizeof(Unfinished)),
                            commands->len,
                            post_mortem->queued,
-                           commands->len == 1 &&
-                               ((const LdcCommand *)commands->pdata[0])->is_watched &&
+                           commands->len == 1 && is_surely_running(commands->pdata[0]) &&
                                !process->has_gaps};
         g_ptr_array_sort(commands, ldc_command_compare_times);
         for (guint i = 0; i < commands->len; i++) {

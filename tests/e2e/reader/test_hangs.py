@@ -68,7 +68,10 @@ def test_unwatched_launches_are_all_listed(hang, ldchecker, tmp_path):
     with hang("record", "sleep"):
         pass
     [process] = Trace(ldchecker, tmp_path / "t").check()["post_mortem"]
-    assert (process["running"], process["unfinished_count"]) == (None, 3)
+    # The first may be seen to finish while the others are enqueued.
+    names = [each["command"] for each in process["unfinished"]]
+    assert names in (["1@spin", "2@spin", "3@spin"], ["2@spin", "3@spin"])
+    assert (process["running"], process["unfinished_count"]) == (None, len(names))
 
 
 def test_run_tells_of_a_long_wait(hang):
