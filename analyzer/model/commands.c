@@ -1,7 +1,7 @@
 // The memory and the names of commands.
 #include "analyzer/model/commands.h"
 
-#include "analyzer/model/api.h"
+#include "analyzer/model/process.h"
 #include "tracepoints/format.h"
 
 #include <inttypes.h>
@@ -12,6 +12,7 @@ LdcCommand *ldc_command_new(LdcCommandKind kind, const LdcCall *call, size_t max
     LdcCommand *command = g_malloc0(sizeof *command + max_accesses * sizeof(LdcAccess) + extra);
     command->holds = 1;
     command->kind = kind;
+    command->serial = ++call->process->commands_made;
     command->call = *call;
     command->is_blocking = call->record->blocking;
     command->is_staged = call->record->is_staged;

@@ -92,6 +92,7 @@ typedef enum {
 struct LdcCommand {
     size_t holds;
     LdcCommandKind kind;
+    uint64_t serial; // numbers the process's commands from 1
     LdcCall call;
     LdcQueue *queue; // NULL where unknown
     LdcStamp stamp;

@@ -83,7 +83,7 @@ struct LdcProcess {
     GHashTable *host_functions; // by token, the LdcEvent of each that has yet to return
     GHashTable *unseen_gates;   // the unset user events that commands before the trace wait for
     LdcThread *thread;          // of the current record
-    uint64_t queues, objects_made;
+    uint64_t queues, objects_made, commands_made;
     GHashTable *host_backed; // the set of live LdcMemory with LDC_MEMORY_USE_HOST
     LdcDownloads downloads;
 

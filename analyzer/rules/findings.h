@@ -10,6 +10,12 @@ typedef struct {
     char *text;
 } LdcRemark;
 
+// What one work-item does, and where in the kernel's source. The strings are interned.
+typedef struct {
+    const char *action, *file, *text;
+    unsigned line;
+} LdcItemAccess;
+
 struct LdcFinding {
     const LdcRule *rule;
     LdcSeverity severity;
@@ -23,6 +29,11 @@ struct LdcFinding {
     char *kernel_file;    // a header's path; NULL for the program's own source
     unsigned kernel_line; // 0 where unknown
     char *kernel_text;
+
+    // What the first occurrence is about, for a view that points at it. Each is 0 where unknown.
+    uint64_t command, earlier; // the serials of those of its cause
+    uint64_t buffer_plus_one;
+    LdcItemAccess items[2]; // of a race inside a kernel
 
     GArray *remarks; // of LdcRemark
     char *log;       // lines of a compiler's; or NULL

@@ -42,6 +42,17 @@ static bool is_new_overrun(const LdcCommand *command, const LdcKernelFault *faul
                ldc_invocation_footprints(&command->launch.invocation)[fault->region]);
 }
 
+static LdcItemAccess access_at(const LdcCommand *command, const LdcFaultPlace *place)
+{
+    const LdcWitness *witness = &place->witness;
+    g_autofree char *action =
+        g_strdup_printf("%s %s %s", LDC_WORDING(ldc_command_api(command), work_item),
+                        ldc_item_text(witness->item, command->launch.invocation.grid.dimensions),
+                        ldc_verb(place->direction));
+    return (LdcItemAccess){g_intern_string(action), g_intern_string(witness->file),
+                           g_intern_string(witness->text), witness->line};
+}
+
 // A launch that is run again on its inputs must not count a finding twice.
 static void report_fault(LdcReport *report, LdcCommand *command, const LdcKernelFault *fault,
                          bool is_rerun)
@@ -68,6 +79,10 @@ static void report_fault(LdcReport *report, LdcCommand *command, const LdcKernel
     finding->message = ldc_fault_describe(fault, ldc_command_api(command), launch->name,
                                           &launch->invocation.grid, &finding->fix);
     ldc_finding_set_witness(finding, &fault->place.witness);
+    if (fault->kind == LDC_FAULT_RACE) {
+        finding->items[0] = access_at(command, &fault->place);
+        finding->items[1] = access_at(command, &fault->other);
+    }
     if (fault->kind == LDC_FAULT_PIXEL)
         ldc_finding_remark_creation(finding, launch->arguments[fault->region].memory);
 }

@@ -65,6 +65,8 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     finding = ldc_finding_new(cause->rule, call->process, call->location);
     finding->kernel = key.kernel;
     finding->serial = report->findings_made++;
+    finding->command = command ? command->serial : 0;
+    finding->earlier = cause->earlier ? cause->earlier->serial : 0;
     tell_pair(report, finding, cause);
     if (is_launch && call->status == 0)
         finding->first = g_strdup(ldc_command_text(command));

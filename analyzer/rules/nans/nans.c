@@ -160,6 +160,7 @@ static bool judge(LdcReport *report, const LdcAccess *write, const LdcType *elem
                                            .detail = 2 * write->parameter + is_note});
     if (!finding)
         return !given;
+    finding->buffer_plus_one = write->memory->storage->number + 1;
     const char *what = class == FP_NAN ? "a NaN" : "an infinity";
     const char *name = command->launch.parameters[write->parameter].name;
     g_autofree char *place = g_strdup_printf("%s[%" PRIu64 "]%s", name, found.begin / element->size,

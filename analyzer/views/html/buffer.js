@@ -18,7 +18,8 @@ function historyText(entry) {
 function setUpBuffer() {
     const MAX_OPTIONS = 2000;
     const menu = /** @type {HTMLSelectElement} */ (byId("buffers"));
-    const list = entryList(byId("history"), historyText), plot = setUpPlot();
+    const list = entryList(byId("history"), historyText, entry => partsOn(entry, chosen.memory));
+    const plot = setUpPlot();
     const all = memories.flatMap(map => [...map.values()]);
 
     /** @param {Memory} memory */

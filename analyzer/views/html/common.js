@@ -129,29 +129,26 @@ function showTip(event, text = "") {
 const MAX_WRAPPED_LINES = 8;
 
 /**
- * Numbered lines. A few are wrapped; more are three blocks, however many they are.
- * @param {string[]} lines @param {number} first @param {number} marked
+ * Numbered lines. A few are wrapped; more are one block between each two marks.
+ * @param {string[]} lines @param {number} first
+ * @param {Map<number, string>} marks  The numbers of the marked lines, each with its label or "".
  */
-function listing(lines, first, marked) {
-    /** @param {number} from @param {number} to */
-    const block = (from, to, classes = "") => {
-        const part = lines.slice(from, to);
-        return part.length > 0 &&
-               make("div", classes,
-                    make("pre", "numbers", part.map((_, i) => first + from + i).join("\n")),
-                    make("pre", "", part.join("\n")));
-    };
-    if (lines.length <= MAX_WRAPPED_LINES) {
-        return make("div", "code wrapped",
-                    ...lines.map((_, i) => block(i, i + 1, first + i === marked ? "marked" : "")));
-    }
-    const at = marked >= first ? marked - first : lines.length;
-    return make("div", "code", block(0, at), block(at, at + 1, "marked"),
-                block(at + 1, lines.length));
+function listing(lines, first, marks = new Map()) {
+    const isShort = lines.length <= MAX_WRAPPED_LINES;
+    const cuts =
+        isShort ? lines.keys() : [...marks.keys()].flatMap(n => [n - first, n - first + 1]);
+    const starts =
+        [...new Set([0, ...cuts])].filter(i => i >= 0 && i < lines.length).sort((a, b) => a - b);
+    return make("div", isShort ? "code wrapped" : "code", ...starts.map((from, i) => {
+        const part = lines.slice(from, starts[i + 1]), label = marks.get(first + from);
+        return make("div", label === undefined ? "" : "marked",
+                    make("pre", "numbers", part.map((_, j) => first + from + j).join("\n")),
+                    make("pre", "", part.join("\n")), label && make("span", "label", label));
+    }));
 }
 
 /**
- * Scrolls each listing to its marked line.
+ * Scrolls each listing to its first marked line.
  * @param {HTMLElement} parent
  */
 function revealMarks(parent) {

@@ -1,4 +1,4 @@
-// The report's data, as this folder's C files write it, and the selection that all panes share.
+// The report's data, as this folder's C files write it, and the names of things in it.
 "use strict";
 
 /**
@@ -8,32 +8,39 @@
  *     after?: string, found?: Digest, left?: Digest, first?: number, second?: number}} Part
  *     `first` and `second` are the states before and after, which fill in the four before them.
  * @typedef {{type: string, process: number, site: string, text: string, thread?: number,
- *     queue?: number, kernel?: string, source?: number, caveats?: string,
- *     unanalyzed?: string}} Shape
+ *     queue?: number, kernel?: string, source?: number, caveats?: string, unanalyzed?: string,
+ *     undecided?: boolean, node_of?: string, state?: "unfinished" | "queued"}} Shape
  * @typedef {{from: number, width: number, counts: number[]}} Sums
  * @typedef {{kind: string, noun: string, process: ?number, number: ?number, device: ?string,
  *     sums: ?Sums}} Lane
  * @typedef {{absent?: string, options?: string, files?: {name: ?string, text: string}[]}} Source
- * @typedef {{site: string, message: string,
- *     lines: ?{first: number, line: number, lines: string[], absent: ?string}}} Place
+ * @typedef {{first: number, line: number, lines: string[], absent: ?string}} HostLines
+ * @typedef {{site: string, message: string, lines: ?HostLines, entry?: Entry}} Place
+ * @typedef {{line: ?number, file: ?string, text: ?string, action?: string}} KernelLine
  * @typedef {Place & {rule: string, severity: string, count: number, process: number, time: number,
  *     ranks: number[], related: Place[], log: ?string, fix: ?string, source?: number,
- *     kernel: ?{name: string, line: ?number, file: ?string, text: ?string, first: ?string},
+ *     kernel: ?(KernelLine & {name: string, first: ?string}), items?: KernelLine[],
  *     backtrace: {module: string, function: ?string, file: ?string, line: ?number}[],
- *     entry?: Entry}} Finding
+ *     command?: number, earlier?: number, buffer?: number, partner?: Entry}} Finding
+ *     `entry` and `partner` are those of the commands whose serials are `command` and `earlier`.
+ * @typedef {{name: string, site: string, lines: ?HostLines, time: number}} StopPlace
+ * @typedef {{process: number, unfinished: number, command: ?(StopPlace & {serial: number}),
+ *     calls: (StopPlace & {thread: number, open: boolean, entry?: Entry})[]}} Stop
  * @typedef {{index: number, shape: Shape, number: number, time: number, start: number,
- *     duration: number, row: number[], finding: ?Finding}} Entry
- *     `duration` is negative where it is not known.
+ *     duration: number, serial: number, row: number[], finding: ?Finding, graph?: Entry,
+ *     nodes?: Entry[]}} Entry  `duration` is negative where it is not known.
  * @typedef {{process: number, number: number, name: string, entries: Entry[]}} Memory
- * @typedef {{entry: ?Entry, finding: ?Finding, memory: ?Memory}} Choice
+ * @typedef {Record<string, any>} Figures
  */
 
 /**
  * @type {{rows: number[][], shapes: Shape[], parts: Part[], sources: Source[], lanes: Lane[],
  *     processes: {pid: number, rank: ?number, program: string}[], calls: number[],
- *     sites: {name: string, site: string}[], left_out: number, launches_left_out: number,
- *     states: {values?: string, digest?: Digest}[], latest: number, task_caveats: string[],
- *     stats: Record<string, any>, check: {complete: boolean, calls: number, launches: number,
+ *     tasks: number[], sites: {name: string, site: string}[], caveats: string[], stops: Stop[],
+ *     ending: {text: ?string, is_running: boolean, caveats: string[]},
+ *     states: {values?: string, digest?: Digest}[], stats: Figures,
+ *     check: {complete: boolean, calls: number, launches: number, unanalyzed_launches: number,
+ *     partly_simulated_launches: number, coverage: Figures[], post_mortem: Figures[],
  *     suppressed: number, caveats: string[], findings: Finding[]}}}
  */
 const data = JSON.parse(byId("data").textContent || "");
@@ -46,22 +53,24 @@ for (const part of data.parts) {
         ({values: part.after, digest: part.left} = data.states[part.second]);
 }
 
-const FIRST_PART = 5; // in a row
+const FIRST_PART = 6; // in a row
 const SEVERITIES = ["error", "warning", "note"];
 
-/** @type {Entry[]} */
-const entries = data.rows.map((row, index) => ({
-                                  index,
-                                  shape: data.shapes[row[0]],
-                                  number: row[1],
-                                  time: row[2],
-                                  start: row[3],
-                                  duration: row[4],
-                                  row,
-                                  finding: null,
-                              }));
-const findings = data.check.findings.slice().sort((a, b) => SEVERITIES.indexOf(a.severity) -
-                                                            SEVERITIES.indexOf(b.severity));
+/** @param {number[]} row @returns {Entry} */
+function entryOf(row) {
+    const [shape, number, time, start, duration, serial] = row;
+    return {
+        index: 0,
+        shape: data.shapes[shape],
+        number,
+        time,
+        start,
+        duration,
+        serial,
+        row,
+        finding: null
+    };
+}
 
 /** @param {Entry} entry */
 function partsOf(entry) {
@@ -96,88 +105,25 @@ function laneName(lane) {
 }
 
 /**
- * For each process, by number.
- * @type {Map<number, Memory>[]}
+ * The lane that an entry is drawn on, if any.
+ * @param {Shape} shape
  */
-const memories = data.processes.map(() => new Map());
-
-/** @param {Entry} entry @param {Part} part */
-function memoryOf(entry, part) {
-    return part.buffer !== undefined && memories[entry.shape.process].get(part.buffer) || null;
-}
-
-function collectHistories() {
-    for (const entry of entries) {
-        for (const part of partsOf(entry)) {
-            if (part.buffer === undefined)
-                continue;
-            const process = entry.shape.process;
-            const memory =
-                memoryOf(entry, part) ||
-                {process, number: part.buffer, name: (part.place || "").split("+")[0], entries: []};
-            memories[process].set(part.buffer, memory);
-            if (memory.entries[memory.entries.length - 1] !== entry)
-                memory.entries.push(entry);
-        }
-    }
-}
-
-// A finding gets an entry only where it names the launch, or was made at that very call.
-function attachFindings() {
-    /** @type {Map<string, Finding[]>} */
-    const wanted = new Map();
-    for (const finding of findings) {
-        const key = `${finding.process} ${
-            finding.kernel && finding.kernel.first || `${finding.time} ${finding.site}`}`;
-        wanted.set(key, [...wanted.get(key) || [], finding]);
-    }
-    for (const entry of wanted.size ? entries : []) {
-        const {process, site} = entry.shape;
-        for (const key of [`${process} ${entryName(entry)}`, `${process} ${entry.time} ${site}`]) {
-            for (const finding of wanted.get(key) || []) {
-                finding.entry = entry;
-                entry.finding = entry.finding || finding;
-            }
-            wanted.delete(key);
-        }
-    }
-}
-
-/** @type {Choice} */
-const chosen = {
-    entry: null,
-    finding: null,
-    memory: null
-};
-/** @type {((before: Choice) => void)[]} */
-const watchers = [];
-
-/** @param {Partial<Choice>} change */
-function choose(change) {
-    const before = {...chosen};
-    Object.assign(chosen, change);
-    for (const watcher of watchers)
-        watcher(before);
+function laneOf({type, queue, thread}) {
+    return type === "task" || type === "call" ? thread : queue;
 }
 
 /**
- * The chosen buffer stays if the entry uses it.
- * @param {Entry} entry
+ * The values and the digest that a command left.
+ * @param {Part} part @returns {[string | undefined, Digest | undefined]}
  */
-function chooseEntry(entry, finding = entry.finding) {
-    const parts = partsOf(entry).filter(part => part.buffer !== undefined);
-    const isNew = finding && finding !== chosen.finding;
-    const names = isNew ? finding.message.match(/#\d+/g) : null;
-    const part = parts.find(each => names && names[0] === `#${each.buffer}`) ||
-                 parts.find(each => memoryOf(entry, each) === chosen.memory) ||
-                 parts.find(each => each.written) || parts[0];
-    choose({entry, finding, memory: part ? memoryOf(entry, part) : chosen.memory});
+function stateLeft(part) {
+    return part.second === undefined ? [part.before, part.found] : [part.after, part.left];
 }
 
-/** @param {Finding} finding */
-function chooseFinding(finding) {
-    if (finding.entry)
-        chooseEntry(finding.entry, finding);
-    else
-        choose({entry: null, finding});
+/**
+ * Whether a sample or a digest shows a NaN or an infinity.
+ * @param {string | undefined} values @param {Digest | undefined} digest
+ */
+function isSpoilt(values, digest) {
+    return !!(digest?.nans || digest?.infinities) || /\b(nan|inf)\b(?! ?=)/.test(values || "");
 }

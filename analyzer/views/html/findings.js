@@ -1,15 +1,47 @@
 // The findings. The chosen one is open, with its lines of source.
 "use strict";
 
-/** @param {Place} place @param {string} text */
-function placeView({site, lines}, text, isBrief = false) {
+/** @param {HostLines} lines */
+function hostListing({first, line, lines}, isBrief = false) {
+    const marks = new Map([[line, ""]]);
+    return isBrief ? listing([lines[line - first].trim()], line, marks)
+                   : listing(withoutIndent(lines), first, marks);
+}
+
+/**
+ * @param {Finding} finding @param {string} site @param {Entry | undefined} entry
+ * @param {string} text
+ */
+function placeHead(finding, site, entry, text) {
+    const name =
+        entry ? link(site, () => chooseEntry(entry, finding), `Select ${entryName(entry)}`) : site;
+    return make("p", "", make("span", "mono", name), text);
+}
+
+/** @param {Finding} finding @param {Place} place */
+function relatedView(finding, place) {
+    const {site, message, lines} = place;
     return [
-        make("p", "", make("span", "mono", siteLink(site)), text),
-        lines && !lines.absent &&
-            (isBrief ? listing([lines.lines[lines.line - lines.first].trim()], lines.line, 0)
-                     : listing(withoutIndent(lines.lines), lines.first, lines.line)),
-        lines && lines.absent && !isBrief &&
-            make("p", "faint", `The file is not shown: ${lines.absent}.`),
+        placeHead(finding, site, entryOfPlace(finding, place), `: ${message}`),
+        lines && !lines.absent && site !== finding.site && hostListing(lines, true),
+    ];
+}
+
+/**
+ * The lines of a kernel that a finding is about.
+ * @param {?Finding} finding @returns {KernelLine[]}
+ */
+function kernelLinesOf(finding) {
+    const lines = finding?.items?.length ? finding.items : finding?.kernel ? [finding.kernel] : [];
+    return lines.filter(each => each.line);
+}
+
+/** @param {Finding} finding @param {KernelLine} place */
+function kernelLineView(finding, {file, line, text, action}) {
+    return [
+        make("p", "", make("span", "mono", `${file || finding.kernel?.name}, line ${line}`),
+             action && `: ${action}`),
+        text && listing([text], Number(line), new Map([[Number(line), ""]])),
     ];
 }
 
@@ -29,16 +61,23 @@ function findingBody(finding) {
     ].filter(Boolean).join(", ");
     const frames = backtrace.map(frame => `${frame.function || "?"}  ${
                                      frame.file ? `${frame.file}:${frame.line}` : frame.module}`);
-    return make("div", "",
-        ...placeView(finding, occurrences && `: ${occurrences}`),
-        ...kernel && kernel.line ? [
-            make("p", "mono", `${kernel.file || kernel.name}, line ${kernel.line}`),
-            listing([kernel.text || ""], kernel.line, kernel.line),
-        ] : [],
-        ...finding.related.flatMap(place => placeView(place.site === finding.site ? {...place, lines: null} : place, `: ${place.message}`, true)),
+    const {lines, related} = finding, inKernel = kernelLinesOf(finding);
+    // The lines around the call would push a second place out of sight.
+    const isBrief = related.length + inKernel.length > 0;
+    const call = [
+        placeHead(finding, finding.site, finding.entry, occurrences && `: ${occurrences}`),
+        lines && (lines.absent ? make("p", "faint", `The file is not shown: ${lines.absent}.`)
+                               : hostListing(lines, isBrief)),
+        ...related.flatMap(place => relatedView(finding, place)),
+    ];
+    const code = inKernel.flatMap(place => kernelLineView(finding, place));
+    return fill(make("div", ""), [
+        finding.fix && make("p", "fix", make("b", "", "Fix: "), finding.fix),
+        ...finding.items?.length ? [...code, ...call] : [...call, ...code],
         finding.log && make("div", "code wrapped", make("pre", "", finding.log)),
-        finding.fix && make("p", "", make("b", "", "Fix: "), finding.fix),
-        frames.length > 1 && make("details", "", make("summary", "faint", "Backtrace"), listing(frames, 0, -1)));
+        frames.length > 1 &&
+            make("details", "", make("summary", "faint", "Backtrace"), listing(frames, 0)),
+    ]);
 }
 
 function setUpFindings() {

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_CALLS = 500000, MAX_LANES = 256, BINS = 2048, FIRST_BIN_NS = 1024 };
+enum { MAX_CALLS = 500000, MAX_TASKS = 250000, MAX_LANES = 256, BINS = 2048, FIRST_BIN_NS = 1024 };
 
 typedef struct {
     const void *first, *second;
@@ -26,6 +26,11 @@ typedef struct {
     int64_t begin, duration;
 } Call;
 
+typedef struct {
+    Call span;
+    uint64_t number;
+} Task;
+
 struct LdcLanes {
     GPtrArray *lanes;
     GHashTable *threads, *queues; // a Pair of process and number to its Lane
@@ -33,7 +38,7 @@ struct LdcLanes {
     GHashTable *process_indices;
     LdcTable sites;
     json_object *processes;
-    GArray *calls;
+    GArray *calls, *tasks;
     bool has_origin;
     int64_t origin;
 };
@@ -72,7 +77,8 @@ LdcLanes *ldc_lanes_new(void)
                         .site_indices = new_pair_table(),
                         .process_indices = g_hash_table_new(NULL, NULL),
                         .processes = json_object_new_array(),
-                        .calls = g_array_new(FALSE, FALSE, sizeof(Call))};
+                        .calls = g_array_new(FALSE, FALSE, sizeof(Call)),
+                        .tasks = g_array_new(FALSE, FALSE, sizeof(Task))};
     ldc_table_init(&lanes->sites);
     return lanes;
 }
@@ -87,6 +93,7 @@ void ldc_lanes_free(LdcLanes *lanes)
     ldc_table_clear(&lanes->sites);
     json_object_put(lanes->processes);
     g_array_unref(lanes->calls);
+    g_array_unref(lanes->tasks);
     g_free(lanes);
 }
 
@@ -180,17 +187,6 @@ static guint find_site(LdcLanes *lanes, const char *name, const LdcLocation *loc
     return site;
 }
 
-static void add_span(LdcLanes *lanes, guint thread, const char *name, const LdcLocation *location,
-                     int64_t begin, int64_t duration)
-{
-    if (lanes->calls->len >= MAX_CALLS) {
-        ldc_lanes_sum(lanes, thread, begin);
-        return;
-    }
-    Call call = {thread, find_site(lanes, name, location), ldc_lanes_time(lanes, begin), duration};
-    g_array_append_val(lanes->calls, call);
-}
-
 void ldc_lanes_add_call(LdcLanes *lanes, guint thread, const LdcFunction *function,
                         const LdcLocation *location, int64_t begin, int64_t duration)
 {
@@ -202,14 +198,27 @@ void ldc_lanes_add_call(LdcLanes *lanes, guint thread, const LdcFunction *functi
     if (duration >= 0 && !lane->is_timed)
         g_clear_pointer(&lane->bins, g_free);
     lane->is_timed = duration >= 0;
-    add_span(lanes, thread, function->name, location, begin, duration);
+    if (lanes->calls->len >= MAX_CALLS) {
+        ldc_lanes_sum(lanes, thread, begin);
+        return;
+    }
+    Call call = {thread, find_site(lanes, function->name, location), ldc_lanes_time(lanes, begin),
+                 duration};
+    g_array_append_val(lanes->calls, call);
 }
 
 void ldc_lanes_add_task(LdcLanes *lanes, const LdcStretch *stretch)
 {
-    add_span(lanes, ldc_lanes_thread(lanes, stretch->process, stretch->tid),
-             stretch->construct->title, stretch->construct->location, stretch->begin,
-             (int64_t)((uint64_t)stretch->end - (uint64_t)stretch->begin));
+    guint thread = ldc_lanes_thread(lanes, stretch->process, stretch->tid);
+    if (lanes->tasks->len >= MAX_TASKS) {
+        ldc_lanes_sum(lanes, thread, stretch->begin);
+        return;
+    }
+    Task task = {{thread, find_site(lanes, stretch->construct->title, stretch->construct->location),
+                  ldc_lanes_time(lanes, stretch->begin),
+                  (int64_t)((uint64_t)stretch->end - (uint64_t)stretch->begin)},
+                 stretch->task};
+    g_array_append_val(lanes->tasks, task);
 }
 
 static json_object *sums_to_json(const Lane *lane)
@@ -246,6 +255,18 @@ static void write_calls(const LdcLanes *lanes, FILE *stream)
     fputc(']', stream);
 }
 
+// Five numbers a stretch: those of a call, and the task's.
+static void write_tasks(const LdcLanes *lanes, FILE *stream)
+{
+    fputs(",\n\"tasks\":[", stream);
+    for (guint i = 0; i < lanes->tasks->len; i++) {
+        const Task *task = &g_array_index(lanes->tasks, Task, i);
+        fprintf(stream, "%s%u,%u,%" PRId64 ",%" PRId64 ",%" PRIu64, i ? "," : "", task->span.lane,
+                task->span.site, task->span.begin, task->span.duration, task->number);
+    }
+    fputc(']', stream);
+}
+
 void ldc_lanes_write(const LdcLanes *lanes, FILE *stream)
 {
     json_object *array = json_object_new_array();
@@ -258,4 +279,20 @@ void ldc_lanes_write(const LdcLanes *lanes, FILE *stream)
     ldc_page_write_member(stream, "processes", json_object_get(lanes->processes));
     ldc_table_write(&lanes->sites, stream, "sites");
     write_calls(lanes, stream);
+    write_tasks(lanes, stream);
+}
+
+void ldc_lanes_add_caveat(const LdcLanes *lanes, GPtrArray *caveats)
+{
+    uint64_t counted = 0;
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, lanes->threads);
+    for (const Lane *lane; g_hash_table_iter_next(&threads, NULL, (void **)&lane);) {
+        for (size_t i = 0; lane->bins && i < BINS; i++)
+            counted += lane->bins[i];
+    }
+    if (counted)
+        g_ptr_array_add(caveats, g_strdup_printf("the timeline only counts the last %" PRIu64
+                                                 " calls%s, as grey bars",
+                                                 counted, lanes->tasks->len ? " and tasks" : ""));
 }

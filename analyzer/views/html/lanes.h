@@ -23,7 +23,7 @@ int64_t ldc_lanes_time(LdcLanes *lanes, int64_t time);
 void ldc_lanes_add_call(LdcLanes *lanes, guint thread, const LdcFunction *function,
                         const LdcLocation *location, int64_t begin, int64_t duration);
 
-// Adds a stretch of an OpenMP task, which is drawn like a call with a duration.
+// Adds a stretch of an OpenMP task.
 void ldc_lanes_add_task(LdcLanes *lanes, const LdcStretch *stretch);
 
 // Counts something that the report has no room for.
@@ -31,3 +31,6 @@ void ldc_lanes_sum(LdcLanes *lanes, guint index, int64_t begin);
 
 // Writes members of the report's object.
 void ldc_lanes_write(const LdcLanes *lanes, FILE *stream);
+
+// Adds a sentence on the calls and tasks that were only counted, if any were.
+void ldc_lanes_add_caveat(const LdcLanes *lanes, GPtrArray *caveats);

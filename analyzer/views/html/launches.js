@@ -1,4 +1,4 @@
-// The list of launches, and its search.
+// The list of launches, and its search box.
 "use strict";
 
 /** @param {Part} part */
@@ -24,99 +24,110 @@ function digestText(digest) {
 }
 
 /**
- * The texts that a search looks in, made at the first one.
- * @type {?{shapes: string[], parts: string[]}}
+ * Shows what matches, and chooses the first of it. setUpLaunches() fills this in.
+ * @type {(text: string, withTheRest?: boolean) => void}
  */
-let searched = null;
+let searchFor;
 
-/**
- * Tries a word once on each distinct text, and not once for each entry.
- * @param {string} word
- */
-function matcher(word) {
-    const launch = /^(\d*)@(.*)$/.exec(word);
-    if (launch) {
-        const names = data.shapes.map(shape => shape.kernel && shape.kernel.toLowerCase());
-        const isWhole = names.includes(launch[2]), number = Number(launch[1]);
-        const hits =
-            names.map(name => name && (isWhole ? name === launch[2] : name.startsWith(launch[2])));
-        return (/** @type {Entry} */ entry) =>
-                   hits[entry.row[0]] && (!number || entry.number === number);
-    }
-    searched = searched || {
-        shapes: data.shapes.map(shape => [shape.type, shape.kernel, shape.text, shape.site,
-                                          shape.caveats, processPrefix(shape.process)]
-                                             .join(" ")
-                                             .toLowerCase()),
-        parts: data.parts.map(part => [part.name, partSummary(part), part.place, part.before,
-                                       part.after, digestText(part.found), digestText(part.left)]
-                                          .join(" ")
-                                          .toLowerCase()),
-    };
-    // "#1" is not the start of "#12", nor line 4 that of line 42.
-    const pattern =
-        new RegExp(word.replace(/[^\w ]/g, "\\$&") + (/[#:]\d+$/.test(word) ? "(?!\\d)" : ""));
-    const shapes = searched.shapes.map(text => pattern.test(text));
-    const parts = searched.parts.map(text => pattern.test(text));
-    return (/** @type {Entry} */ entry) =>
-               shapes[entry.row[0]] ||
-               entry.row.some((index, i) => i >= FIRST_PART && parts[index]);
-}
-
-/**
- * Shows what matches, and chooses the first of it.
- * @param {string} text
- */
-function searchFor(text, withTheRest = false) {
-    const search = /** @type {HTMLInputElement} */ (byId("search"));
-    /** @type {HTMLInputElement} */ (byId("everything")).checked = withTheRest;
-    search.value = text.includes(" ") ? `"${text}"` : text;
-    search.dispatchEvent(new Event("input"));
-    search.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}));
-}
+const listedSites = new Set(data.shapes.map(shape => shape.site));
 
 /** @param {string} site */
 function siteLink(site) {
-    const isListed = data.shapes.some(shape => shape.site === site);
-    return isListed ? link(site, () => searchFor(site, true), "List all from this line") : site;
+    return listedSites.has(site)
+               ? link(site, () => searchFor(site, true), "List all from this line")
+               : site;
+}
+
+/** @param {string} name */
+function kernelLink(name) {
+    return link(name, () => searchFor(`@${name}`), "List its launches");
+}
+
+/**
+ * Whether the list has it even without transfers.
+ * @param {Entry} entry
+ */
+function isAlwaysListed({shape}) {
+    return shape.kernel || shape.state || shape.type === "graph" || shape.type === "task";
+}
+
+/** @param {Entry} entry */
+function entrySummary(entry) {
+    const {kernel, text, type, thread} = entry.shape;
+    if (type === "task")
+        return `task ${entry.number}, ${laneName(data.lanes[Number(thread)])}`;
+    return [kernel && text, ...partsOf(entry).map(partSummary)].join(" ").trim();
 }
 
 function setUpLaunches() {
     const search = /** @type {HTMLInputElement} */ (byId("search"));
     const everything = /** @type {HTMLInputElement} */ (byId("everything"));
-    const list = entryList(
-        byId("launches"),
-        entry => [entry.shape.kernel && entry.shape.text, ...partsOf(entry).map(partSummary)]
-                     .join(" ")
-                     .trim());
+    const list = entryList(byId("launches"), entrySummary, partsOf);
     /** @type {Entry[]} */
     let matches = [];
+    let isFromLink = false; // the user has not typed the search, and may not know of it
 
     function update() {
-        const words = search.value.toLowerCase().match(/"[^"]*"?|\S+/g) || [];
-        const tests = words.map(word => matcher(word.replace(/"/g, "")));
-        const pool = everything.checked ? entries : entries.filter(entry => entry.shape.kernel);
+        const tests = wordsOf(search.value).map(wordTest);
+        const pool = everything.checked ? entries : entries.filter(isAlwaysListed);
         matches = pool.filter(entry => tests.every(test => test(entry)));
         byId("matches").textContent =
-            (words.length ? `${countText(matches.length)} of ` : "") + countText(pool.length);
-        list.show(matches, words.length ? "Nothing matches." : "The trace holds none.");
+            (tests.length ? `${countText(matches.length)} of ` : "") + countText(pool.length);
+        list.show(matches, tests.length ? "Nothing matches." : "The trace holds none.");
     }
+
+    // A number is more likely meant as a launch's than as a value.
+    function chooseMatch() {
+        const numbers = wordsOf(search.value).map(Number);
+        const entry = matches.find(({number}) => number && numbers.includes(number)) || matches[0];
+        if (!entry)
+            return;
+        chooseEntry(entry);
+        byId("launches").focus();
+    }
+
+    searchFor = (text, withTheRest = false) => {
+        everything.checked = withTheRest;
+        search.value = text.includes(" ") ? `"${text}"` : text;
+        isFromLink = false;
+        update();
+        if (chosen.entry && matches.includes(chosen.entry))
+            byId("launches").focus();
+        else
+            chooseMatch();
+        isFromLink = true;
+    };
 
     // A short run is best read whole.
     everything.checked = entries.length < 200 || data.check.launches === 0;
-    search.oninput = everything.onchange = update;
+    if (data.tasks.length)
+        byId("launches-title").textContent = data.check.launches ? "Launches and tasks" : "Tasks";
+    everything.onchange = update;
+    search.oninput = () => {
+        isFromLink = false;
+        update();
+    };
     search.onkeydown = event => {
-        if (event.key !== "Enter" && event.key !== "ArrowDown" || !matches.length)
+        if (!["Enter", "ArrowDown", "Escape"].includes(event.key))
             return;
         event.preventDefault();
-        chooseEntry(matches[0]);
-        byId("launches").focus();
+        if (event.key === "Escape")
+            byId("launches").focus();
+        else
+            chooseMatch();
     };
-    watchers.push(({entry}) => {
-        if (!chosen.entry || chosen.entry === entry || chosen.entry.shape.kernel ||
-            everything.checked)
+    watchers.push(({entry, finding}) => {
+        const news = [
+            ...chosen.entry && chosen.entry !== entry ? [chosen.entry] : [],
+            ...chosen.finding && chosen.finding !== finding ? partiesOf(chosen.finding) : [],
+        ];
+        const hidden = news.filter(
+            each => matches[bisect(matches.length, i => matches[i].index >= each.index)] !== each);
+        if (!hidden.length)
             return;
-        everything.checked = true;
+        if (isFromLink)
+            search.value = "";
+        everything.checked = everything.checked || !hidden.every(isAlwaysListed);
         update();
     });
     update();

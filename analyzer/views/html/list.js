@@ -4,8 +4,10 @@
 /**
  * @param {HTMLElement} box
  * @param {(entry: Entry) => string} describe  The text beside an entry's name.
+ * @param {(entry: Entry) => Part[]} partsInView  Those that a row is marked for, if one holds a
+ *     NaN.
  */
-function entryList(box, describe) {
+function entryList(box, describe, partsInView) {
     const ROW_HEIGHT = 24;
     const sheet = make("div", ""), remark = make("p", "faint");
     /**
@@ -20,12 +22,18 @@ function entryList(box, describe) {
     /** @param {Entry} entry @param {number} position */
     function rowOf(entry, position) {
         const text = describe(entry);
-        const row =
-            make("div", `row ${entry.shape.type} ${entry.finding ? entry.finding.severity : ""}`,
-                 make("span", "", processPrefix(entry.shape.process), entryName(entry),
-                      !entry.shape.kernel && text && ":"),
-                 make("span", "", text),
-                 make("span", "", entry.duration >= 0 && durationText(entry.duration)));
+        const {type, state} = entry.shape;
+        const hasNan = partsInView(entry).some(part => isSpoilt(...stateLeft(part)));
+        const classes = [
+            "row", type, entry.finding?.severity, state, entry.graph && "node",
+            isParty(entry) && "party"
+        ];
+        const row = make("div", classes.filter(Boolean).join(" "),
+                         make("span", "", processPrefix(entry.shape.process), entryName(entry),
+                              !entry.shape.kernel && type !== "task" && text && ":"),
+                         make("span", "", text),
+                         make("span", "", hasNan && make("b", "spoilt", "not finite "),
+                              state || entry.duration >= 0 && durationText(entry.duration)));
         row.id = `${box.id}-${position}`;
         row.style.top = `${position * ROW_HEIGHT}px`;
         row.setAttribute("role", "option");

@@ -2,12 +2,13 @@
 "use strict";
 
 function setUpHead() {
-    const {calls, launches, complete, suppressed} = data.check;
+    const {calls, launches, complete, suppressed, unanalyzed_launches: unanalyzed} = data.check;
     const programs =
         [...new Set(data.processes.map(process => baseName(process.program)).filter(Boolean))];
     document.title = `${programs.slice(0, 3).join(", ") || "trace"} · ldchecker`;
     byId("title").textContent = document.title;
     fill(byId("summary"), [
+        stops.length > 0 && data.ending.text && make("b", "stop", `${data.ending.text}; `),
         ...SEVERITIES.flatMap(severity => {
             const count = findings.filter(finding => finding.severity === severity).length;
             return [
@@ -18,33 +19,25 @@ function setUpHead() {
         suppressed > 0 && `, ${countText(suppressed)} suppressed`,
         ` in ${counted(calls, "call")} and ${counted(launches, "launch", "launches")}`,
         data.processes.length > 1 && ` of ${data.processes.length} processes`,
+        unanalyzed > 0 && make("b", "", "; ",
+                               coverageLink(`${countText(launches - unanalyzed)} of ${
+                                   counted(launches, "launch", "launches")} analyzed`)),
         !complete && make("b", "warning", "; the trace is incomplete"),
     ]);
 }
 
 function setUpCaveats() {
-    const summed = data.lanes.reduce(
-        (total, {kind, sums}) =>
-            total + (kind === "thread" && sums ? sums.counts.reduce((a, b) => a + b, 0) : 0),
-        0);
     const untimed =
         hasDurations
             ? entries.filter(entry => entry.shape.queue !== undefined && entry.duration < 0).length
             : 0;
-    const kept = counted(entries.length - data.latest, "entry", "entries");
-    const latest = countText(data.latest), rest = countText(data.left_out);
-    const launches = counted(data.launches_left_out, "launch", "launches");
-    const calls = counted(summed, "call"), commands = counted(untimed, "command");
+    // A stop is known, and is told among the findings.
+    const told = stops.length ? [data.ending.text, ...data.ending.caveats] : [];
     const caveats = [
-        ...data.check.caveats,
-        ...data.task_caveats,
-        data.left_out > 0 &&
-            `the report has the first ${kept} and the last ${latest}: ` +
-                `the ${rest} between them (${launches}) ` +
-                "are in no list or plot, and the timeline only counts their commands, as grey bars; " +
-                "findings and statistics cover the whole trace",
-        summed > 0 && `the timeline only counts the last ${calls}, as grey bars`,
-        untimed > 0 && `the device's times are not known for ${commands}; dots mark the calls`,
+        ...data.check.caveats.filter(text => !told.includes(text)),
+        ...data.caveats,
+        untimed > 0 && `the device's times are not known for ${
+                           counted(untimed, "command")}; dots mark the calls`,
     ].filter(Boolean);
     byId("caveats").hidden = !caveats.length;
     fill(byId("caveat-list"), caveats.map(text => make("li", "", text)));
@@ -80,6 +73,7 @@ function setUpKeys(actions) {
 
 function main() {
     collectHistories();
+    collectNodes();
     attachFindings();
     setUpHead();
     setUpCaveats();
@@ -87,6 +81,7 @@ function main() {
     const timeline = setUpTimeline(), plot = setUpBuffer();
     setUpDetails();
     setUpStatistics();
+    setUpCoverage();
     setUpTheme(() => {
         timeline.draw();
         plot.draw();
@@ -102,6 +97,7 @@ function main() {
         4: focus("details"),
         5: focus("history"),
         6: focus("statistics"),
+        7: focus("coverage"),
         "/": focus("search"),
         "?": click("help"),
         t: click("theme"),

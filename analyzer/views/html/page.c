@@ -19,12 +19,19 @@ static const unsigned char script[] = {
 //
 #include "analyzer/views/html/data.js.h"
 //
+#include "analyzer/views/html/links.js.h"
+#include "analyzer/views/html/stops.js.h"
+//
+#include "analyzer/views/html/entries.js.h"
+//
 #include "analyzer/views/html/buffer.js.h"
+#include "analyzer/views/html/coverage.js.h"
 #include "analyzer/views/html/details.js.h"
 #include "analyzer/views/html/findings.js.h"
 #include "analyzer/views/html/launches.js.h"
 #include "analyzer/views/html/list.js.h"
 #include "analyzer/views/html/plot.js.h"
+#include "analyzer/views/html/search.js.h"
 #include "analyzer/views/html/statistics.js.h"
 #include "analyzer/views/html/timeline.js.h"
 #include "analyzer/views/html/timeline_paint.js.h"

@@ -2,7 +2,8 @@
 "use strict";
 
 /**
- * @typedef {{entry: Entry, part: Part, digest: Digest | undefined}} Point
+ * @typedef {{entry: Entry, part: Part, values: string | undefined, digest: Digest | undefined,
+ * isMarked: boolean}} Point
  * @typedef {{title: string, lines: number[][]}} Panel  A value that is not known is NaN.
  */
 
@@ -13,7 +14,8 @@
 function pointsOf(memory) {
     return memory.entries.filter(entry => entry.shape.kernel).map(entry => {
         const parts = partsOn(entry, memory), part = parts.find(each => each.written) || parts[0];
-        return {entry, part, digest: part.written ? part.left : part.found};
+        const [values, digest] = stateLeft(part);
+        return {entry, part, values, digest, isMarked: isSpoilt(values, digest)};
     });
 }
 
@@ -25,13 +27,12 @@ function panelsOf(points) {
     const digests = points.flatMap(({digest}) => digest ? [digest] : []);
     const isMixed = points.some(({part}) => part.place !== points[0].part.place) ||
                     digests.some(digest => digest.size !== digests[0].size);
-    const isSpoilt = digests.some(digest => digest.nans || digest.infinities);
     const scope =
         `${countText(digests.length)} of ${counted(points.length, "launch", "launches")}` +
         (isMixed ? ", which see different parts of it" : "");
     if (digests.some(digest => digest.nans !== undefined)) {
         return {
-            note: `Digests after ${scope}.${isSpoilt ? " Red marks a NaN or an infinity." : ""}`,
+            note: `Digests after ${scope}.`,
             panels: [
                 {title: "minimum and maximum", lines: [line("minimum"), line("maximum")]},
                 {title: "norm", lines: [line("norm")]},
@@ -54,11 +55,10 @@ function panelsOf(points) {
     if (!points.length)
         return {note: "No launch uses it.", panels: []};
     // Words of an unknown type are printed in hexadecimal, and are no numbers.
-    const firsts = points.map(({part}) => parseFloat(((part.written ? part.after : part.before) ||
-                                                      "").replace(/^\(|^0x.*/, "")));
+    const firsts = points.map(({values}) => parseFloat((values || "").replace(/^\(|^0x.*/, "")));
     return {
         note: "It has no digests. Record with --sample full to get them.",
-        panels: firsts.some(Number.isFinite)
+        panels: firsts.some(Number.isFinite) || points.some(point => point.isMarked)
                     ? [{title: "first element, where sampled", lines: [firsts]}]
                     : [],
     };
@@ -159,8 +159,7 @@ function setUpPlot() {
             pen.fillRect(xOf(at) - slot / 2 - 1, 0, slot + 2, height);
         pen.fillStyle = themeValue("error");
         for (let i = 0, last = -1; i < points.length; i++) {
-            const digest = points[i].digest;
-            if (!digest || !digest.nans && !digest.infinities || xOf(i) < last + 1)
+            if (!points[i].isMarked || xOf(i) < last + 1)
                 continue;
             last = xOf(i);
             pen.fillRect(last - slot / 2, height - 3, slot, 4);
@@ -195,7 +194,9 @@ function setUpPlot() {
             points = memory ? pointsOf(memory) : [];
             const plan = panelsOf(points);
             panels = plan.panels;
-            byId("plot-note").textContent = memory ? plan.note : "";
+            const legend =
+                points.some(point => point.isMarked) ? " Red marks a NaN or an infinity." : "";
+            byId("plot-note").textContent = memory ? plan.note + legend : "";
             draw();
         },
     };

@@ -1,8 +1,9 @@
-// A row is [shape, launch number, time of the call, start, duration, part...].
+// A row is [shape, launch number, time of the call, start, duration, command's serial, part...].
 #include "analyzer/views/html/rows.h"
 
 #include "analyzer/model/text.h"
 #include "analyzer/views/html/page.h"
+#include "analyzer/views/html/stops.h"
 
 #include <inttypes.h>
 
@@ -132,6 +133,8 @@ static void describe_launch(LdcRows *rows, json_object *shape, const LdcEntry *e
     add_line(rows, shape, "caveats");
     if (launch->unanalyzed)
         ldc_json_add(shape, "unanalyzed", ldc_json_string(launch->unanalyzed));
+    else if (launch->open_questions)
+        ldc_json_add(shape, "undecided", json_object_new_boolean(true));
     ldc_show_append_grid(&rows->scratch, &launch->invocation.grid);
 }
 
@@ -147,6 +150,11 @@ static guint add_shape(LdcRows *rows, const LdcEntry *entry)
     if (entry->command)
         add_number(shape, "queue",
                    ldc_lanes_queue(rows->lanes, call->process, entry->command->queue));
+    if (entry->command && ldc_command_is_cut_off(entry->command))
+        ldc_json_add(shape, "state",
+                     json_object_new_string(entry->command->is_queued ? "queued" : "unfinished"));
+    if (call->function && call->is_node)
+        ldc_json_add(shape, "node_of", ldc_json_string(LDC_WORDING(call->function->api, list)));
     if (is_launch(entry))
         describe_launch(rows, shape, entry);
     else
@@ -179,6 +187,7 @@ static void write_row(LdcRows *rows, const LdcEntry *entry)
                 (uint64_t)command->times.end - (uint64_t)command->times.start);
     else
         fputs(",0,-1", stream);
+    fprintf(stream, ",%" PRIu64, command ? command->serial : 0);
     for (size_t i = 0; is_launch(entry) && i < command->launch.argument_count; i++)
         write_argument(rows, command, i);
     if (!is_launch(entry))
@@ -232,8 +241,18 @@ void ldc_rows_write_tables(const LdcRows *rows)
     ldc_table_write(&rows->shapes, stream, "shapes");
     ldc_table_write(&rows->parts, stream, "parts");
     ldc_table_write(&rows->states, stream, "states");
-    ldc_page_write_member(stream, "latest", json_object_new_uint64(rows->latest.length));
-    ldc_page_write_member(stream, "left_out", json_object_new_uint64(rows->left_out));
-    ldc_page_write_member(stream, "launches_left_out",
-                          json_object_new_uint64(rows->launches_left_out));
+}
+
+void ldc_rows_add_caveat(const LdcRows *rows, GPtrArray *caveats)
+{
+    if (!rows->left_out)
+        return;
+    g_ptr_array_add(
+        caveats,
+        g_strdup_printf("the report has the first %" PRIu64 " entries and the last %u: the %" PRIu64
+                        " between them (%" PRIu64 " launch%s) are in no list or plot, and the "
+                        "timeline only counts their commands, as grey bars; findings and "
+                        "statistics cover the whole trace",
+                        rows->written - rows->latest.length, rows->latest.length, rows->left_out,
+                        rows->launches_left_out, rows->launches_left_out == 1 ? "" : "es"));
 }

@@ -32,3 +32,6 @@ void ldc_rows_finish(LdcRows *rows);
 
 // After the array: writes the members of the report's object that the rows need.
 void ldc_rows_write_tables(const LdcRows *rows);
+
+// Adds a sentence on the entries that were left out, if any were.
+void ldc_rows_add_caveat(const LdcRows *rows, GPtrArray *caveats);

@@ -2,9 +2,10 @@
 "use strict";
 
 /**
- * @typedef {Record<string, any>} Figures
  * @typedef {{title: string, key: string, text: (value: number) => string}} Column
  */
+
+const MAX_SITES = 200;
 
 /** @param {string} total @returns {Column[]} */
 function timeColumns(total) {
@@ -19,15 +20,15 @@ function timeColumns(total) {
  * @param {string} title
  * @param {Figures[]} rows
  * @param {Column[]} columns
- * @param {(name: string) => Child} nameView
+ * @param {(row: Figures) => Child} nameView
  */
-function figureTable(title, rows, columns, nameView = name => name) {
+function figureTable(title, rows, columns, nameView = row => row.name) {
     const body = make("tbody", "");
     const lines = rows.map(row => {
         const cells =
             columns.map(({key, text}) => make("td", "number",
                                               typeof row[key] === "number" ? text(row[key]) : "–"));
-        const line = make("tr", "", make("td", "", nameView(row.name)), ...cells);
+        const line = make("tr", "", make("td", "", nameView(row)), ...cells);
         line.dataset.name = row.name;
         return {row, line};
     });
@@ -70,9 +71,8 @@ function figureViews(figures) {
     const bytes = {title: "bytes", key: "bytes", text: sizeText};
     /** @type {Column} */
     const rate = {title: "rate", key: "bytes_per_second", text: value => `${sizeText(value)}/s`};
-    const kernels =
-        figureTable("Kernel", figures.kernels, [launches, ...timeColumns("device_ns")],
-                    name => link(name, () => searchFor(`@${name}`), "List its launches"));
+    const kernels = figureTable("Kernel", figures.kernels, [launches, ...timeColumns("device_ns")],
+                                row => kernelLink(row.name));
     watchers.push(() => {
         const name = chosen.entry && chosen.entry.shape.kernel;
         for (const line of kernels.querySelectorAll("tr"))
@@ -81,18 +81,33 @@ function figureViews(figures) {
     const transfers = figureTable(
         "Transfer", figures.transfers,
         [count, bytes, ...data.stats.timing ? [rate] : [], ...timeColumns("device_ns")]);
+    const times = Object.entries({"on host": "host_ns", "on device": "commands_ns"})
+                      .map(([title, key]) => ({title, key, text: durationText}));
+    const sites = figureTable(
+        "Site", figures.sites.slice(0, MAX_SITES),
+        [count, bytes, ...data.stats.timing ? times : []],
+        row => make("span", "", make("span", "mono", siteLink(row.location)), ` ${row.name}`));
+    sites.classList.add("sites");
     return [
         make("p", "wide", totalsText(figures)),
         make("div", "", kernels, transfers),
         figureTable("Call", figures.calls, [count, failed, ...timeColumns("host_ns")]),
+        make("div", "", sites,
+             figures.sites.length > MAX_SITES &&
+                 make("p", "faint",
+                      `${
+                          countText(figures.sites.length -
+                                    MAX_SITES)} smaller sites are not listed.`)),
     ];
 }
 
 /** @param {Figures} waste */
-function wasteView({location, message, fix, cost_ns: cost}) {
+function wasteView({location, message, fix, cost_ns: cost, earlier, earlier_message: remark}) {
     return make("p", "", make("span", "mono", siteLink(location)), `: ${message}`,
-                typeof cost === "number" && ` (${durationText(cost)})`,
-                make("span", "faint", ` Fix: ${fix}`));
+                typeof cost === "number" && ` (up to ${durationText(cost)})`,
+                earlier && earlier !== location &&
+                    make("span", "", "; ", make("span", "mono", siteLink(earlier)), `: ${remark}`),
+                ".", make("span", "faint", ` Fix: ${fix}`));
 }
 
 function setUpStatistics() {

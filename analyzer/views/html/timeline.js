@@ -88,6 +88,14 @@ function setUpTimeline() {
         fit(span.isMoment ? {begin: span.begin - 1e5, end: span.begin + 1e5} : span, 2);
     }
 
+    /** @param {Entry} entry */
+    function revealLane(entry) {
+        const box = byId("timeline-scroll"), track = trackOf(entry);
+        const top = TRACKS_TOP + track * TRACK_HEIGHT, room = box.clientHeight - TRACK_HEIGHT;
+        if (track >= 0 && (top < box.scrollTop || top > box.scrollTop + room))
+            box.scrollTop = top - room / 2;
+    }
+
     /** @param {MouseEvent} event @returns {?Hit} */
     function hitAt(event) {
         const track = tracks[Math.floor((event.offsetY - TRACKS_TOP) / TRACK_HEIGHT)],
@@ -165,7 +173,13 @@ function setUpTimeline() {
     byId("zoom-out").onclick = () => zoom(2);
     byId("zoom-all").onclick = () => fit(wholeRun);
     byId("zoom-commands").onclick = fitCommands;
-    byId("zoom-selection").onclick = () => chosen.entry && fitSpan(spanOf(chosen.entry));
+    byId("zoom-selection").onclick = () => {
+        if (!chosen.entry)
+            return;
+        fitSpan(spanOf(chosen.entry));
+        revealLane(chosen.entry);
+        byId("timeline-pane").scrollIntoView({block: "nearest"});
+    };
     byId("timeline-note").textContent =
         !tracks.length ? "The trace holds no call."
         : hasDurations
@@ -180,12 +194,17 @@ function setUpTimeline() {
         const isNew = entry !== chosen.entry || finding !== chosen.finding;
         if (isNew && (end < view.begin || time > view.end))
             look(time - length() / 2, length());
+        if (isNew && chosen.entry)
+            revealLane(chosen.entry);
         draw();
     });
     new ResizeObserver(draw).observe(byId("timeline-scroll"));
     // The page opens on its first finding, which may lie outside the commands.
-    const first = findings.length && findings[0].severity !== "note" ? findingTime(findings[0])
-                                                                     : commands.begin;
-    fit(first >= commands.begin && first <= commands.end ? commands : wholeRun);
+    const first = findings[0]?.severity === "note" ? undefined : findings[0];
+    const times =
+        first ? [findingTime(first), ...partiesOf(first).map(entry => spanOf(entry).begin)] : [];
+    const begin = Math.min(commands.begin, ...times), end = Math.max(commands.end, ...times);
+    fit(commands.begin <= commands.end ? {begin, end} : wholeRun);
+    paintTimeline(canvas, view); // at once, as a lane can be scrolled to only once it is there
     return {draw};
 }

@@ -7,9 +7,11 @@ const TRACKS_TOP = AXIS_HEIGHT + (findings.length ? TRACK_HEIGHT : 0);
 
 // Away from red, which is for errors, and from green, which is for transfers.
 const KERNEL_HUES = [212, 38, 275, 186, 320, 58, 240, 20];
-const kernelHues =
-    new Map([...new Set(data.shapes.flatMap(shape => shape.kernel ? [shape.kernel] : []))].map(
-        (name, i) => [name, KERNEL_HUES[i % KERNEL_HUES.length]]));
+const hues = new Map([
+    ...new Set(data.shapes.flatMap(({kernel, type, text}) => kernel            ? [kernel]
+                                                             : type === "task" ? [text]
+                                                                               : []))
+].map((name, i) => [name, KERNEL_HUES[i % KERNEL_HUES.length]]));
 
 /** @typedef {{begin: number, end: number}} Extent */
 
@@ -32,7 +34,8 @@ function paintTimeline(canvas, view) {
     const pen = preparePen(canvas, height), right = canvas.clientWidth;
     const scale = (right - GUTTER) / (view.end - view.begin);
     const colors = Object.fromEntries([
-        "text", "faint", "line", "pane", "call", "transfer", "accent", "lightness", ...SEVERITIES
+        "text", "faint", "line", "pane", "call", "transfer", "accent", "lightness", "stop",
+        ...SEVERITIES
     ].map(name => [name, themeValue(name)]));
     /** @param {number} time */
     const xOf = time => GUTTER + (time - view.begin) * scale;
@@ -61,12 +64,12 @@ function paintTimeline(canvas, view) {
     function paintSpan(span, top) {
         const left = inSight(xOf(span.begin)),
               width = Math.max(inSight(xOf(span.end)) - left, span.entry ? 2 : 1);
-        const kernel = span.entry && span.entry.shape.kernel;
-        pen.fillStyle =
-            kernel ? `hsl(${kernelHues.get(kernel)} 70% ${width < 4 ? "55%" : colors.lightness})`
-            : span.entry ? width < 4 ? "hsl(140 45% 45%)" : colors.transfer
-            : width < 4  ? "hsl(215 14% 58%)"
-                         : colors.call;
+        const hue = span.entry && hues.get(span.name);
+        pen.fillStyle = span.entry?.shape.state === "unfinished" ? colors.stop
+                        : hue ? `hsl(${hue} 70% ${width < 4 ? "55%" : colors.lightness})`
+                        : span.entry ? width < 4 ? "hsl(140 45% 45%)" : colors.transfer
+                        : width < 4  ? "hsl(215 14% 58%)"
+                                     : colors.call;
         if (span.isMoment && span.entry) {
             pen.beginPath();
             pen.arc(left, top + TRACK_HEIGHT / 2, 4, 0, 2 * Math.PI);
@@ -129,38 +132,53 @@ function paintTimeline(canvas, view) {
     }
 
     /**
-     * Frames it, and joins it to the call that enqueued it.
+     * Draws a frame around an entry, and returns where that begins. Null if it is on no track.
+     * @param {Entry} entry @param {number} margin
+     */
+    function paintFrame(entry, margin) {
+        const span = spanOf(entry), track = trackOf(entry), top = TRACKS_TOP + TRACK_HEIGHT * track;
+        if (track < 0)
+            return null;
+        const left = inSight(xOf(span.begin)), width = inSight(xOf(span.end)) - left;
+        const room = margin + (span.isMoment ? 4 : 0);
+        pen.lineWidth = 2;
+        pen.strokeRect(left - room, top + 1, width + 2 * room, TRACK_HEIGHT - 2);
+        return {x: xOf(span.begin), top};
+    }
+
+    /** @param {number[]} from @param {number[]} to */
+    function paintLine([x, y], [toX, toY]) {
+        pen.lineWidth = 1;
+        pen.beginPath();
+        pen.moveTo(x, y);
+        pen.lineTo(toX, toY);
+        pen.stroke();
+    }
+
+    /**
+     * Frames the commands of a finding in its colour, and joins the two of a race.
+     * @param {Finding} finding
+     */
+    function paintParties(finding) {
+        pen.strokeStyle = colors[finding.severity];
+        const [one, other] = partiesOf(finding).map(entry => paintFrame(entry, 5));
+        if (one && other)
+            paintLine([one.x, one.top + TRACK_HEIGHT / 2], [other.x, other.top + TRACK_HEIGHT / 2]);
+    }
+
+    /**
+     * Frames it, and joins a command to the call that enqueued it.
      * @param {Entry} entry
      */
     function paintChoice(entry) {
-        const span = spanOf(entry);
-        /** @param {number | undefined} lane @param {boolean} holdsIt */
-        const topOf = (lane, holdsIt) =>
-            TRACKS_TOP + TRACK_HEIGHT * tracks.findIndex(({lane: own, spans}) => {
-                if (lane === undefined || own !== data.lanes[lane])
-                    return false;
-                let i = bisect(spans.length, j => spans[j].begin >= span.begin);
-                while (spans[i] && spans[i].begin === span.begin && spans[i].entry !== entry)
-                    i++;
-                return !holdsIt || spans[i] && spans[i].entry === entry;
-            });
-        const top = topOf(entry.shape.queue, true), threadTop = topOf(entry.shape.thread, false);
-        const left = inSight(xOf(span.begin)), width = inSight(xOf(span.end)) - left,
-              margin = span.isMoment ? 6 : 2;
         pen.strokeStyle = colors.text;
-        pen.lineWidth = 2;
-        if (top < TRACKS_TOP) {
-            pen.strokeRect(left, AXIS_HEIGHT, 0, height);
-            return;
-        }
-        pen.strokeRect(left - margin, top + 1, width + 2 * margin, TRACK_HEIGHT - 2);
-        if (threadTop < TRACKS_TOP)
-            return;
-        pen.lineWidth = 1;
-        pen.beginPath();
-        pen.moveTo(xOf(entry.time), threadTop + TRACK_HEIGHT / 2);
-        pen.lineTo(xOf(span.begin), top + 1);
-        pen.stroke();
+        const frame = paintFrame(entry, 2), {queue, thread} = entry.shape;
+        const caller = tracks.findIndex(({lane}) => lane === data.lanes[thread ?? -1]);
+        if (!frame)
+            paintLine([xOf(entry.time), AXIS_HEIGHT], [xOf(entry.time), height]);
+        else if (queue !== undefined && caller >= 0)
+            paintLine([xOf(entry.time), TRACKS_TOP + (caller + 0.5) * TRACK_HEIGHT],
+                      [frame.x, frame.top + 1]);
     }
 
     if (tracks.length && scale > 0) {
@@ -171,6 +189,9 @@ function paintTimeline(canvas, view) {
                 paintSums(sums, TRACKS_TOP + i * TRACK_HEIGHT);
         });
         findings.slice().reverse().forEach(paintFinding);
+        for (const finding of findings.filter(each => each === chosen.finding ||
+                                                      each.severity === "stop"))
+            paintParties(finding);
         if (chosen.entry)
             paintChoice(chosen.entry);
     }

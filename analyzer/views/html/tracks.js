@@ -9,13 +9,13 @@
 
 /** @param {Entry} entry @returns {Span} */
 function spanOf(entry) {
-    const isMoment = entry.duration < 0, {kernel, type, site} = entry.shape;
+    const isMoment = entry.duration < 0, {kernel, type, site, text} = entry.shape;
     const begin = isMoment ? entry.time : entry.start;
     return {
         begin,
         end: isMoment ? begin : begin + entry.duration,
         isMoment,
-        name: kernel || type,
+        name: kernel || (type === "task" || type === "call" ? text : type),
         site,
         entry
     };
@@ -57,8 +57,9 @@ function layOutTracks() {
         });
     }
     for (const entry of entries) {
-        if (entry.shape.queue !== undefined)
-            spans[entry.shape.queue].push(spanOf(entry));
+        const lane = laneOf(entry.shape);
+        if (lane !== undefined)
+            spans[lane].push(spanOf(entry));
     }
     /** @param {Lane} lane */
     const rank = lane => 2 * (lane.process === null ? data.processes.length : lane.process) +
@@ -98,6 +99,20 @@ const tracks = layOutTracks();
 const wholeRun = extentOf(tracks);
 const hasDurations = tracks.some(track => track.spans.some(span => !span.isMoment));
 
+/**
+ * The index of the track that an entry is drawn on, or -1.
+ * @param {Entry} entry
+ */
+function trackOf(entry) {
+    const lane = data.lanes[laneOf(entry.shape) ?? -1], {begin} = spanOf(entry);
+    return tracks.findIndex(({lane: own, spans}) => {
+        let i = own === lane ? bisect(spans.length, j => spans[j].begin >= begin) : spans.length;
+        while (spans[i]?.begin === begin && spans[i].entry !== entry)
+            i++;
+        return spans[i]?.entry === entry;
+    });
+}
+
 /** @param {Finding} finding */
 function findingTime(finding) {
     return finding.entry ? spanOf(finding.entry).begin
@@ -122,6 +137,7 @@ function entryOfCall(call, track) {
     const after = at > 0 ? track.spans[at - 1].end : -Infinity,
           lane = data.lanes.indexOf(track.lane);
     return entries.find(({time, shape}) => time > after && time <= call.end &&
-                                           shape.thread === lane && shape.site === call.site) ||
+                                           shape.type !== "task" && shape.thread === lane &&
+                                           shape.site === call.site) ||
            null;
 }

@@ -1,7 +1,9 @@
 // The HTML report: `check`, `show` and `stats` on one model, as the data of one page.
 #include "analyzer/views/check/check.h"
+#include "analyzer/views/exports/caveats.h"
 #include "analyzer/views/html/page.h"
 #include "analyzer/views/html/rows.h"
+#include "analyzer/views/html/stops.h"
 #include "analyzer/views/stats/stats.h"
 
 // Each of these costs a look into the host's source files.
@@ -14,6 +16,7 @@ typedef struct {
     LdcTaskGraph *tasks;
     LdcLanes *lanes;
     LdcSources *sources;
+    LdcStops *stops;
     LdcRows rows;
     GHashTable *unretired;     // the set of commands that may yet get their times
     GHashTable *failed_builds; // the label of a location to the index of its first source
@@ -98,6 +101,7 @@ static void *report_open(LdcModel *model, const LdcViewOptions *options, LdcOutp
                        .unretired = g_hash_table_new(NULL, NULL),
                        .failed_builds = g_hash_table_new(NULL, NULL)};
     report->tasks = ldc_task_graph_new_for_stretches(model, take_stretch, report->lanes);
+    report->stops = ldc_stops_new(model, report->lanes);
     ldc_rows_init(&report->rows, report->lanes, report->sources, report->stream);
     // Before `show`, which asks at once whether a new command is retired.
     ldc_model_subscribe(model, &observer, report);
@@ -114,6 +118,21 @@ static void add_place(json_object *object, const LdcLocation *location, const Ld
     ldc_json_add(object, "lines", with_lines ? ldc_host_lines_to_json(location, process) : NULL);
 }
 
+static json_object *items_to_json(const LdcFinding *finding)
+{
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(finding->items) && finding->items[i].action; i++) {
+        const LdcItemAccess *access = &finding->items[i];
+        json_object *object = json_object_new_object();
+        ldc_json_add(object, "action", ldc_json_string(access->action));
+        ldc_json_add(object, "file", ldc_json_string(access->file));
+        ldc_json_add(object, "line", json_object_new_int64(access->line));
+        ldc_json_add(object, "text", ldc_json_string(access->text));
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
 // Adds what the page needs to a finding as `check` gives it.
 static void extend_finding(Report *report, json_object *object, const LdcFinding *finding,
                            bool with_lines)
@@ -128,11 +147,37 @@ static void extend_finding(Report *report, json_object *object, const LdcFinding
                  json_object_new_uint64(ldc_lanes_process(report->lanes, finding->process)));
     ldc_json_add(object, "time",
                  json_object_new_int64(ldc_lanes_time(report->lanes, finding->time)));
+    ldc_json_add(object, "command", json_object_new_uint64(finding->command));
+    ldc_json_add(object, "earlier", json_object_new_uint64(finding->earlier));
+    if (finding->buffer_plus_one)
+        ldc_json_add(object, "buffer", json_object_new_uint64(finding->buffer_plus_one - 1));
+    ldc_json_add(object, "items", items_to_json(finding));
     void *source;
     if (finding->log &&
         g_hash_table_lookup_extended(report->failed_builds, ldc_location_label(finding->location),
                                      NULL, &source))
         ldc_json_add(object, "source", json_object_new_uint64(GPOINTER_TO_UINT(source)));
+}
+
+static json_object *lines_to_json(const GPtrArray *lines)
+{
+    json_object *array = json_object_new_array();
+    for (guint i = 0; i < lines->len; i++)
+        json_object_array_add(array, ldc_json_string(lines->pdata[i]));
+    return array;
+}
+
+// `caveats` are those of the verdict that the page tells with its stops instead.
+static json_object *ending_to_json(const LdcVerdict *verdict)
+{
+    const LdcRecordingFacts *recording = &verdict->totals->recording;
+    g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
+    ldc_post_mortem_describe(verdict->post_mortem, recording->is_running, caveats);
+    json_object *object = json_object_new_object();
+    ldc_json_add(object, "text", ldc_json_string(recording->ending));
+    ldc_json_add(object, "is_running", json_object_new_boolean(recording->is_running));
+    ldc_json_add(object, "caveats", lines_to_json(caveats));
+    return object;
 }
 
 static void write_verdict(void *data, const LdcVerdict *verdict)
@@ -144,16 +189,18 @@ static void write_verdict(void *data, const LdcVerdict *verdict)
         extend_finding(report, json_object_array_get_idx(findings, i), verdict->findings->pdata[i],
                        i < MAX_FINDINGS_WITH_LINES);
     ldc_page_write_member(report->stream, "check", object);
+    ldc_page_write_member(report->stream, "ending", ending_to_json(verdict));
+    ldc_say_caveats(verdict->caveats);
 }
 
-static void write_task_caveats(const Report *report)
+static void write_own_caveats(const Report *report)
 {
     g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
     ldc_task_graph_add_caveats(report->tasks, caveats);
-    json_object *array = json_object_new_array();
-    for (guint i = 0; i < caveats->len; i++)
-        json_object_array_add(array, ldc_json_string(caveats->pdata[i]));
-    ldc_page_write_member(report->stream, "task_caveats", array);
+    ldc_rows_add_caveat(&report->rows, caveats);
+    ldc_lanes_add_caveat(report->lanes, caveats);
+    ldc_page_write_member(report->stream, "caveats", lines_to_json(caveats));
+    ldc_say_caveats(caveats);
 }
 
 static uint64_t report_finish(void *data, const LdcTotals *totals)
@@ -163,7 +210,8 @@ static uint64_t report_finish(void *data, const LdcTotals *totals)
     fputc(']', report->stream);
     ldc_rows_write_tables(&report->rows);
     ldc_check_judge(report->check, totals, write_verdict, report);
-    write_task_caveats(report);
+    write_own_caveats(report);
+    ldc_page_write_member(report->stream, "stops", ldc_stops_to_json(report->stops));
     ldc_page_write_member(report->stream, "stats", ldc_stats_to_json(report->stats, totals));
     ldc_sources_write(report->sources, report->stream);
     ldc_lanes_write(report->lanes, report->stream);
@@ -180,6 +228,7 @@ static void report_free(void *data)
     ldc_task_graph_free(report->tasks);
     ldc_stats_free(report->stats);
     ldc_rows_clear(&report->rows);
+    ldc_stops_free(report->stops);
     ldc_sources_free(report->sources);
     ldc_lanes_free(report->lanes);
     g_hash_table_unref(report->unretired);

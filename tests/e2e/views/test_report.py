@@ -1,86 +1,31 @@
-"""`export --format html`, driven in Chromium."""
-import json
+"""`export --format html`, driven in Chromium and in Firefox."""
+import functools
 import os
-import shutil
+import signal
+import tarfile
 import time
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from browsers import Chromium, Firefox, Page
+from conftest import PROGRAMS, ROOT, Trace, program_path
+from selenium.webdriver import Keys
+from skips import require_program
 
-from conftest import PROGRAMS
-
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update",
-         "--disable-dev-shm-usage", "--window-size=1400,1300"]
+BROWSERS = {"chromium": Chromium, "firefox-esr": Firefox}
+OPEN_FINDING = "#findings [aria-expanded=true]"
 
 
-class Page:
-    """One browser, which shows one report at a time."""
-
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, path):
-        self.browser.get(path.as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
-
-    def text(self, selector):
-        return "\n".join(self.texts(selector))
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def click_at(self, selector, x, y):
-        """`x` and `y` are fractions of the element's size."""
-        box = self.find(selector).rect
-        actions = ActionChains(self.browser, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(
-            int(box["x"] + x * box["width"]), int(box["y"] + y * box["height"])).click()
-        actions.perform()
-
-    def selected(self):
-        """The selection's name in the list of launches, the buffer's history and the details."""
-        return {self.text(selector) for selector in (
-            "#launches [aria-selected=true] > :first-child",
-            "#history [aria-selected=true] > :first-child", "#details h3 b")}
-
-    def requests(self):
-        messages = [json.loads(entry["message"])["message"]
-                    for entry in self.browser.get_log("performance")]
-        return [message["params"]["request"]["url"] for message in messages
-                if message["method"] == "Network.requestWillBeSent"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        driver.get("about:blank")
-        Page(driver).requests()
-        yield driver
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request, tmp_path_factory):
+    require_program(request.param)
+    with BROWSERS[request.param].start(tmp_path_factory.mktemp("profile")) as started:
+        yield started
 
 
 @pytest.fixture
 def page(browser):
-    """No test may cause a message on the console, or a request for anything but a report."""
-    page = Page(browser)
-    yield page
-    assert browser.get_log("browser") == []
-    requests = [url for url in page.requests() if url != "data:,"]
-    assert requests and all(url.startswith("file:") and url.endswith(".html") for url in requests)
+    yield Page(browser)
+    assert browser.complaints() == []
 
 
 def export(trace, name="report", **options):
@@ -101,14 +46,47 @@ def untimed(record, compile_program):
     return record(compile_program("markup.c"))
 
 
+@pytest.fixture(scope="module")
+def scene(record, compile_program):
+    """scene(name) gives the report of a scene of report_scenes.c."""
+    @functools.cache
+    def exported(name, *options, status=0):
+        trace = record(compile_program("report_scenes.c"), name, "faulty", options=options,
+                       status=status)
+        return export(trace, cwd=PROGRAMS / "views")
+
+    return exported
+
+
+@pytest.fixture(scope="module")
+def stored(ldchecker, tmp_path_factory):
+    """stored(archive, name) gives a Trace of tests/traces."""
+    folder = tmp_path_factory.mktemp("stored")
+
+    @functools.cache
+    def unpacked(archive, name):
+        with tarfile.open(ROOT / f"tests/traces/{archive}.tar.xz") as tar:
+            tar.extractall(folder, (each for each in tar
+                                    if each.name.removeprefix("./").split("/")[0] == name))
+        return Trace(ldchecker, folder / name)
+
+    return unpacked
+
+
+def site(comment):
+    lines = program_path("report_scenes.c").read_text().splitlines()
+    number, = (n for n, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+    return f"report_scenes.c:{number}"
+
+
 def test_markup_in_sources_stays_text(page, timed):
     page.open(timed)
     assert ("// </script><script>document.title = 'markup'</script> <!-- <script> \u2028 &lt; "
             "@SCRIPT@") in page.text("#details .code")
-    assert page.browser.title == "markup · ldchecker"
+    assert page.text("title") == "markup · ldchecker"
     assert page.texts("img") == []
-    assert "default-src 'none'" in page.find("meta[http-equiv]").get_attribute("content")
-    host, kernel = page.texts("#findings .marked pre:last-child")
+    assert "default-src 'none'" in page.each("meta[http-equiv]", "e.content")[0]
+    host, _, kernel = page.texts("#findings .marked pre:last-child")
     assert host.endswith("NULL)); // <!--") and kernel.endswith("// </script><img src=x>")
     assert kernel in page.text("#details .marked")
 
@@ -116,22 +94,22 @@ def test_markup_in_sources_stays_text(page, timed):
 def test_a_selection_shows_in_every_pane(page, timed):
     page.open(timed)
     assert page.selected() == {"3@twice"}
-    assert "race" in page.text("#findings [aria-expanded=true]")
+    assert "race" in page.text(OPEN_FINDING)
 
-    page.find("#launches .launch").click()
+    page.click("#launches .launch")
     assert page.selected() == {"1@twice"}
-    assert page.texts("#findings [aria-expanded=true]") == []
+    assert page.texts(OPEN_FINDING) == []
     assert page.text("#statistics .chosen").startswith("twice3")
     for text in ("before: 1, 2, 3, 4", "after: 2, 4, 6, 8", "range 2 to 8", str(2**64 - 2)):
         assert text in page.text("#details table")
 
-    page.click_at("#plot", 0.55, 0.5)
+    page.click("#plot", x=0.55)
     assert page.selected() == {"2@twice"}
-    page.find("#findings button").click()
+    page.click("#findings button")
     assert page.selected() == {"3@twice"}
-    page.find("#launches .write").click()
+    page.click("#launches .write")
     assert page.text("#history .row").startswith("buffer #0 created")
-    page.find("#statistics td button").click()
+    page.click("#statistics td button")
     assert page.selected() == {"1@twice"} and page.text("#matches") == "3 of 3"
 
 
@@ -146,8 +124,9 @@ def test_the_timeline_zooms_and_selects(page, timed):
 
     # The launch fills the middle fifth of its track, above that of the other queue.
     page.press("f")
-    page.browser.execute_script("choose({entry: null})")
-    page.click_at("#timeline", 0.54, 0.68)
+    page.browser.run("window.choose({entry: null})")
+    assert page.text("#details") == "This finding has no launch or transfer in the report."
+    page.click("#timeline", x=0.54, y=0.68)
     assert page.selected() == {"3@twice"}
 
 
@@ -160,12 +139,13 @@ def test_search_and_keys(page, timed):
     page.press("5", Keys.UP)
     assert page.text("#details h3 b") == "1@twice"
     page.press("/", "(")
-    assert page.find("#launches p").text == "Nothing matches."
+    assert page.text("#launches p") == "Nothing matches."
 
-    page.press(Keys.TAB)
-    light = page.find("body").value_of_css_property("background-color")
+    page.press(Keys.ESCAPE)
+    assert page.focus() == "launches"
+    light = page.each("body", "getComputedStyle(e).backgroundColor")
     page.press("t")
-    assert page.find("body").value_of_css_property("background-color") != light
+    assert page.each("body", "getComputedStyle(e).backgroundColor") != light
 
 
 def test_what_is_unknown_is_said(page, untimed, tmp_path):
@@ -188,12 +168,170 @@ def test_a_host_file_that_changed_is_not_shown(page, untimed, tmp_path):
     assert "edited" not in page.text("#findings")
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_past_its_size_the_report_counts_and_says_so(page, record, compile_program):
     page.open(export(record(compile_program("crowd.c"))))
-    assert "first 240,000 entries and the last 10,000: the 6 between" in page.text("#caveat-list")
-    assert page.browser.execute_script(
+    assert "first 240000 entries and the last 10000: the 6 between" in page.text("#caveat-list")
+    assert page.browser.run(
         "return data.lanes.filter(lane => lane.sums).map(lane => lane.sums.counts)") == [[1]]
     assert "clCreateBuffer125,002" in page.text("#statistics")
     assert 0 < len(page.texts("#launches .row")) < 100
     page.press("3", Keys.END)
     assert page.selected() == {"buffer #125001 released"}
+
+
+def test_a_race_links_to_the_very_commands_and_marks_both(page, scene):
+    page.open(scene("late_race"))
+    assert page.selected() == {"30@k"}
+    upload, launch = page.texts("#launches .party")
+    assert upload == "buffer #0 written, 4 bytes at +0:30" and launch.startswith("30@k")
+    frames = page.painted("#timeline", "error")
+    page.click("#findings .link", site("upload"))
+    assert page.text("#launches [aria-selected=true]") == upload
+    assert page.text("#details td div") == "30" and "race" in page.text(OPEN_FINDING)
+    page.click("#findings .link", "scenes.h")
+    assert page.selected() == {"30@k"} and page.each("#search", "e.value") == [""]
+
+    # The last two tracks are those of the two queues, and each has a frame.
+    bottom, = page.each("#timeline", "e.getBoundingClientRect().bottom")
+    assert {0, 1} <= {(bottom - 4 - y) // 22 for _, y in frames}
+    page.click("#launches .row", "29@k")
+    assert page.texts("#launches .party") == []
+
+
+@pytest.mark.parametrize("name", ["late_race", "no_barrier"])
+def test_a_small_screen_shows_all_of_a_race(page, scene, name):
+    page.open(scene(name), 1280, 680)  # what a browser leaves of a screen of 1280 by 800
+    assert page.in_sight("#findings .marked") == [True] * 3
+    assert page.in_sight(f"{OPEN_FINDING}, #findings .fix") == [True, True]
+
+
+def test_both_work_items_of_a_race_are_marked_in_the_source(page, scene):
+    page.open(scene("no_barrier"))
+    marks = dict(page.each("#details .marked",
+                           "[e.children[0].textContent, e.children[2].textContent]"))
+    assert marks.keys() == {"3", "10"}
+    writer = int(marks["3"].removeprefix("work-item ").removesuffix(" writes"))
+    assert marks["10"] == f"work-item {63 - writer} reads"
+    assert f"k, line 3: {marks['3']}" in page.text("#findings")
+    assert f"k, line 10: {marks['10']}" in page.text("#findings")
+
+
+def test_a_sampled_nan_is_marked_in_the_buffer_that_has_it(page, scene):
+    page.open(scene("second_output"))
+    assert "nan-produced" in page.text(OPEN_FINDING) and page.selected() == {"3@k"}
+    assert "root" in page.text("#details tr:has(.spoilt) th")
+    buffer = page.text("#details tr:has(.spoilt) .link")
+    assert page.text("#buffers :checked").startswith(buffer)
+    for pane in "#launches", "#history":
+        assert page.texts(f"{pane} .row:has(.spoilt) > :first-child") == ["3@k"]
+    assert "Red marks a NaN" in page.text("#plot-note")
+    mark = page.painted("#plot", "error")[0]
+    page.press("k")
+    page.click_point(mark[0] + 2, mark[1])
+    assert page.selected() == {"3@k"}
+
+    page.click("#details tr:not(:has(.spoilt)) .link")
+    assert page.painted("#plot", "error") == [] and page.texts("#history .spoilt") == []
+
+
+def test_the_page_opens_where_the_program_stopped(page, scene):
+    page.open(scene("stuck", status=-signal.SIGALRM))
+    assert page.selected() == {"3@k"}
+    assert "SIGALRM" in page.text("#summary") and "0 errors" in page.text("#summary")
+    assert "SIGALRM" in page.text(OPEN_FINDING) and "3@k was never" in page.text(OPEN_FINDING)
+    assert f"{site('never returns')}: clFinish never returned" in page.text("#findings")
+    assert page.texts("#launches .unfinished > :first-child") == ["3@k", "clFinish never returned"]
+    for known in "SIGALRM", "3@k", "clFinish":
+        assert known not in page.text("#caveats")
+
+    # The launch is on the lowest track that has a mark, and the call on the one above.
+    x, y = max(page.painted("#timeline", "error"), key=lambda point: point[1])
+    page.click("#findings .link", site("never returns"))
+    assert page.text("#details h3 b") == "clFinish never returned"
+    frame = [x for x, row in page.painted("#timeline", "error") if row == y]
+    page.click_point((min(frame) + max(frame)) / 2, y - 10)
+    assert page.selected() == {"3@k"}
+
+
+def test_a_crash_outside_any_call_names_the_last_one(page, stored):
+    page.open(export(stored("1.0", "crash")))
+    assert page.selected() == {"17@advance"} and "SIGSEGV" in page.text(OPEN_FINDING)
+    assert "clEnqueueNDRangeKernel was the last call" in page.text("#findings")
+
+
+def test_a_launch_is_found_by_its_number_and_a_value_only_whole(page, scene):
+    page.open(scene("many"))
+    for words in "777", "blend:777", "blend 777", "777@blend", "BLE:777":
+        assert page.search(words) == ["777@blend"], words
+    assert page.search("blend:7-9") == ["7@blend", "8@blend", "9@blend"]
+    for words, count in ("weight=0.1", 200), ("weight=1e-1", 200), ("weight=0", 0), ("0.15", 200), \
+            ("counterweight=0.1", 800), ("scenes.h:6", 0):
+        page.search(words)
+        assert page.text("#matches") == f"{count} of 800", words
+    page.search("800")
+    page.press(Keys.ENTER)
+    assert page.text("#details h3 b") == "800@blend"
+
+
+def test_a_link_leaves_no_filter_that_hides_a_later_selection(page, timed):
+    page.open(timed)
+    page.click("#launches .write")
+    page.click("#details .link")
+    assert page.texts("#launches .launch") == []
+    page.press("n")
+    assert page.selected() == {"3@twice"} and page.each("#search", "e.value") == [""]
+
+
+def test_zooming_to_the_selection_scrolls_to_its_lane(page, scene):
+    page.open(scene("many"))
+    page.press("3", Keys.END)
+    page.each("#timeline-scroll", "e.scrollTop = 0")
+    page.press("f")
+    scrolled, = page.each("#timeline-scroll", "e.scrollHeight - e.clientHeight - e.scrollTop")
+    assert page.each("#timeline-scroll", "e.scrollTop > 0") == [True] and scrolled < 22
+
+
+def test_tasks_are_selected_searched_and_reached_by_keys(page, stored):
+    page.open(export(stored("1.0", "tasks")))
+    assert page.search("task diamond.c:12") == ["task diamond.c:12"]
+    page.press(Keys.ENTER)
+    assert page.text("#details h3 b") == "task diamond.c:12" and " ms." in page.text("#details")
+    page.search(" ")
+    page.press(Keys.ESCAPE, "j")
+    assert page.text("#details h3 b") != "task diamond.c:12"
+    # The task takes the middle of the first of two tracks.
+    page.click("#timeline", y=0.45)
+    assert page.text("#details h3 b") == "task diamond.c:12"
+
+
+def test_a_graph_lists_its_nodes_and_a_race_among_them_marks_both(page, stored):
+    page.open(export(stored("cuda-2", "graph_branches-faulty")))
+    assert page.texts("#launches .party.node > :first-child") == ["1@fill", "1@add"]
+    assert "Command 2 of 2 in the graph that was launched at ./modern.cu" in page.text("#details")
+    page.click("#details .link", "graph that")
+    assert page.text("#launches [aria-selected=true]").startswith("graph launched, 2 nodes")
+    assert page.texts("#details .nodes .link") == ["1@fill", "1@add"]
+    assert page.search("@fill") == ["1@fill", "2@fill", "3@fill"]
+
+
+def test_coverage_says_what_stayed_open(page, scene):
+    page.open(scene("gather"))
+    page.click("#details .link", "see why")
+    assert page.focus() == "coverage"
+    assert page.texts("#coverage td.number") == ["1", "0", "1"]
+    assert "--deep" in page.text("#coverage td .warning")
+
+
+def test_the_statistics_have_the_sites(page, scene):
+    page.open(scene("late_race"))
+    assert f"{site('upload')} clEnqueueWriteBuffer50200 B" in page.texts("#statistics .sites tr")
+
+
+def test_the_export_says_what_the_trace_lacks(ldchecker, stored, untimed, tmp_path):
+    def said(trace):
+        return ldchecker("export", trace.path, "--format", "html", "-o", tmp_path / "a").stderr
+
+    assert "ldchecker: the trace lacks the earlier calls" in said(stored("1.0", "ring"))
+    assert "left no end marker" in said(stored("1.0", "crash"))
+    assert "lacks" not in said(untimed) and "incomplete" not in said(untimed)

@@ -79,7 +79,7 @@ def test_timelines_show_tasks_on_their_threads(traced, timeline):  # noqa: F811
     page = export(trace, "html")[0].read_text()
     data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page, re.DOTALL)[1])
     drawn = [(data["sites"][site]["name"], duration)
-             for site, duration in zip(data["calls"][1::4], data["calls"][3::4])]
+             for site, duration in zip(data["tasks"][1::5], data["tasks"][3::5])]
     assert sorted(item for item in drawn if item[0].startswith("task ")) == sorted(
         (item.name, item.end - item.begin) for item in slices)
 
