@@ -7,8 +7,8 @@ add_subdirectory(salvage)
 add_subdirectory(recorder)
 add_subdirectory(replay)
 
-file(GLOB sources CONFIGURE_DEPENDS main.c common/*.c folder/*.c launcher/*.c options/*.c
-     reader/*.c replay/*.c replay/cuda/*.c replay/opencl/*.c verbs/*.c)
+file(GLOB sources CONFIGURE_DEPENDS main.c common/*.c folder/*.c follower/*.c launcher/*.c
+     options/*.c reader/*.c replay/*.c replay/cuda/*.c replay/opencl/*.c verbs/*.c)
 list(FILTER sources EXCLUDE REGEX
      "/(common/(errors|files|memory)|folder/traces|replay/(capture|compare|element|folder))\\.c$")
 add_executable(ldchecker ${sources} salvage/salvage.c salvage/trial.c

@@ -3,13 +3,14 @@
 
 #include "analyzer/model/api.h"
 #include "plugins/damage.h"
+#include "plugins/part.h"
 #include "plugins/plan.h"
 
 #include <string.h>
 
 enum { RECENT_PLANS = 61 };
 
-// One CTF trace, from its first stream's beginning to its last one's end.
+// One CTF trace, from its first stream's beginning to its last one's end; or all parts of one.
 typedef struct {
     uint64_t number;
     uint64_t open_streams;
@@ -21,6 +22,7 @@ struct LdcDecoder {
     LdcFeeder *feeder;
     LdcSelector *selector;         // or NULL
     GHashTable *traces;            // by trace class
+    GHashTable *paused;            // those between two parts, by LDC_PART_OF
     LdcPlan *recent[RECENT_PLANS]; // a cache of their plans
     uint64_t traces_begun;
     uint64_t foreign_events;
@@ -40,13 +42,15 @@ LdcDecoder *ldc_decoder_new(LdcFeeder *feeder)
 {
     LdcDecoder *decoder = g_new(LdcDecoder, 1);
     *decoder = (LdcDecoder){.feeder = feeder,
-                            .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace)};
+                            .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace),
+                            .paused = g_hash_table_new_full(NULL, NULL, NULL, free_trace)};
     return decoder;
 }
 
 void ldc_decoder_free(LdcDecoder *decoder)
 {
     g_hash_table_unref(decoder->traces);
+    g_hash_table_unref(decoder->paused);
     g_clear_pointer(&decoder->selector, ldc_selector_free);
     g_free(decoder);
 }
@@ -76,15 +80,28 @@ static const bt_trace_class *class_of(const bt_stream *stream)
     return bt_stream_class_borrow_trace_class_const(bt_stream_borrow_class_const(stream));
 }
 
+// 0 where the trace's environment has no such number.
+static size_t entry_of(const bt_stream *stream, const char *name)
+{
+    const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(
+        bt_stream_borrow_trace_const(stream), name);
+    return value && bt_value_is_signed_integer(value) ? (size_t)bt_value_integer_signed_get(value)
+                                                      : 0;
+}
+
 static Trace *trace_of(LdcDecoder *decoder, const bt_stream *stream)
 {
     Trace *trace = g_hash_table_lookup(decoder->traces, class_of(stream));
     if (trace)
         return trace;
-    trace = g_new(Trace, 1);
-    *trace = (Trace){.number = decoder->traces_begun++,
-                     .plans = g_hash_table_new_full(NULL, NULL, NULL, ldc_plan_free),
-                     .window = ldc_window_new(stream)};
+    if (!g_hash_table_steal_extended(decoder->paused,
+                                     GSIZE_TO_POINTER(entry_of(stream, LDC_PART_OF)), NULL,
+                                     (void **)&trace)) {
+        trace = g_new(Trace, 1);
+        *trace = (Trace){.number = decoder->traces_begun++,
+                         .plans = g_hash_table_new_full(NULL, NULL, NULL, ldc_plan_free),
+                         .window = ldc_window_new(stream)};
+    }
     g_hash_table_insert(decoder->traces, (void *)class_of(stream), trace);
     return trace;
 }
@@ -153,10 +170,10 @@ static bool take_event(LdcDecoder *decoder, const bt_message *message, GError **
     }
     if (record->function && record->function->api->adapt_record)
         record->function->api->adapt_record(record);
-    if (decoder->selector)
-        ldc_selector_push(decoder->selector, record);
-    else if (plan->window && !ldc_window_admits(plan->window, record))
+    if (plan->window && !ldc_window_admits(plan->window, record))
         ldc_record_free(record);
+    else if (decoder->selector)
+        ldc_selector_push(decoder->selector, record);
     else
         ldc_feeder_push(decoder->feeder, record);
     return true;
@@ -205,12 +222,21 @@ static void end_stream(LdcDecoder *decoder, const bt_stream *stream)
     Trace *trace = trace_of(decoder, stream);
     if (--trace->open_streams)
         return;
+    memset(decoder->recent, 0, sizeof decoder->recent);
+    size_t kind = entry_of(stream, LDC_PART_KIND);
+    if (kind == LDC_PART_CONTINUED) {
+        g_hash_table_remove_all(trace->plans);
+        g_hash_table_steal(decoder->traces, class_of(stream));
+        g_hash_table_insert(decoder->paused, GSIZE_TO_POINTER(entry_of(stream, LDC_PART_OF)),
+                            trace);
+        return;
+    }
     if (trace->window && ldc_window_hides_a_process(trace->window))
         note_discarded(decoder, 0, INT64_MIN);
     LdcRecord *end = ldc_record_new(LDC_RECORD_TRACE_END);
     end->source = trace->number;
+    end->as.trace_end.is_interrupted = kind == LDC_PART_BEFORE_GAP;
     ldc_feeder_push(decoder->feeder, end);
-    memset(decoder->recent, 0, sizeof decoder->recent);
     g_hash_table_remove(decoder->traces, class_of(stream));
 }
 

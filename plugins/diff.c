@@ -1,7 +1,7 @@
 // The sink that feeds one of the two runs of `ldchecker diff`.
 #include "analyzer/views/diff/run.h"
 #include "plugins/outcome.h"
-#include "plugins/sink.h"
+#include "plugins/private.h"
 
 // A view is opened with options alone. That happens within initialize(), which leaves its run here.
 static LdcRun *opening;
@@ -29,9 +29,10 @@ static void leave_to_command(void *run)
     (void)run;
 }
 
-static bt_component_class_initialize_method_status
-initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
-           const bt_value *parameters, void *data)
+bt_component_class_initialize_method_status
+ldc_diff_sink_initialize(bt_self_component_sink *self,
+                         bt_self_component_sink_configuration *configuration,
+                         const bt_value *parameters, void *data)
 {
     static const LdcViewClass view = {
         .open = open_view, .finish = finish_view, .free = leave_to_command};
@@ -39,11 +40,3 @@ initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *c
     opening = data ? ((LdcOutcome *)data)->run : NULL;
     return ldc_sink_initialize(&view, self, parameters, data);
 }
-
-// A plugin of its own within the library, as it is of no use to the babeltrace2 command.
-BT_PLUGIN_WITH_ID(private, "ldchecker-private");
-BT_PLUGIN_DESCRIPTION_WITH_ID(private, "Sinks that only the ldchecker command runs");
-BT_PLUGIN_SINK_COMPONENT_CLASS_WITH_ID(private, diff, "diff", ldc_sink_consume);
-BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD_WITH_ID(private, diff, initialize);
-BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD_WITH_ID(private, diff, ldc_sink_connect);
-BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD_WITH_ID(private, diff, ldc_sink_finalize);

@@ -24,8 +24,9 @@ typedef struct {
     LdcDecoder *decoder;
     bt_message_iterator *messages;
     LdcOutcome *outcome;
-    int32_t rank;     // the only one to read, or TRACE_NO_RANK
-    int64_t advanced; // the time that a live view was last told
+    LdcFollowed *followed; // the outcome's, or NULL
+    int32_t rank;          // the only one to read, or TRACE_NO_RANK
+    int64_t advanced;      // the time that a live view was last told
 } Sink;
 
 static FILE *find_standard_stream(const char *name, GError **error)
@@ -70,6 +71,18 @@ static char *load_sites(LdcSymbols *symbols, const LdcSinkParameters *parameters
     return g_strjoin("\n", error->message, parameters->fault, NULL);
 }
 
+static void note_recording(Sink *sink, const LdcSinkParameters *parameters, const char *fault)
+{
+    ldc_model_note_recording(
+        sink->model,
+        &(LdcRecordingFacts){.ending = parameters->ending,
+                             .fault = fault,
+                             .is_running = parameters->is_running,
+                             .recorded_rank = parameters->recorded_rank,
+                             .processes = parameters->rank ? 0 : parameters->processes.value,
+                             .unrecorded = parameters->unrecorded.value});
+}
+
 static bool open_sink(Sink *sink, const bt_value *values, const char *help, GError **error)
 {
     LdcSinkParameters given;
@@ -87,14 +100,9 @@ static bool open_sink(Sink *sink, const bt_value *values, const char *help, GErr
     g_autofree char *fault = load_sites(sink->symbols, parameters);
     g_autofree char *helpers = find_helpers();
     sink->model = ldc_model_new(sink->symbols, helpers);
-    ldc_model_note_recording(
-        sink->model,
-        &(LdcRecordingFacts){.ending = parameters->ending,
-                             .fault = fault,
-                             .is_running = parameters->is_running,
-                             .recorded_rank = parameters->recorded_rank,
-                             .processes = parameters->rank ? 0 : parameters->processes.value,
-                             .unrecorded = parameters->unrecorded.value});
+    note_recording(sink, parameters, fault);
+    if (sink->followed)
+        ldc_symbols_trust_unidentified(sink->symbols);
     if (sink->outcome)
         ldc_model_show_simulations(sink->model, sink->outcome->show_simulation);
     sink->feeder = ldc_model_start_feeder(sink->model);
@@ -138,6 +146,7 @@ bt_component_class_initialize_method_status ldc_sink_initialize(const LdcViewCla
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     Sink *sink = g_new(Sink, 1);
     *sink = (Sink){.class = class, .outcome = data};
+    sink->followed = data ? sink->outcome->followed : NULL;
     g_autoptr(GError) error = NULL;
     const char *help = bt_component_class_get_help(bt_component_borrow_class_const(
         bt_self_component_as_component(bt_self_component_sink_as_self_component(self))));
@@ -168,6 +177,12 @@ ldc_sink_connect(bt_self_component_sink *self)
 static bool finish(Sink *sink, GError **error)
 {
     g_clear_pointer(&sink->feeder, ldc_feeder_free);
+    if (sink->followed && sink->followed->facts) {
+        LdcSinkParameters facts;
+        if (!ldc_sink_parameters_read(&facts, sink->followed->facts, NULL, error))
+            return false;
+        note_recording(sink, &facts, facts.fault);
+    }
     const LdcTotals *totals = ldc_model_finish(sink->model);
     if (!totals->events && sink->rank != TRACE_NO_RANK) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "the trace holds no call of rank %d",
@@ -191,14 +206,19 @@ static bool finish(Sink *sink, GError **error)
            (!sink->file.stream || ldc_replacement_commit(&sink->file, error));
 }
 
-static void keep_up(Sink *sink)
+static void keep_up(Sink *sink, bool is_paused)
 {
+    // A thread keeps the priority of the one that has started it.
+    if (sink->followed && sink->followed->has_ended && !sink->followed->has_new_thread) {
+        ldc_feeder_renew_thread(sink->feeder);
+        sink->followed->has_new_thread = true;
+    }
     int64_t time = ldc_decoder_time(sink->decoder);
-    if (time - LIVE_STEP_NS < sink->advanced)
+    if (is_paused && sink->followed)
+        time = MAX(time, sink->followed->time);
+    else if (time - LIVE_STEP_NS < sink->advanced)
         return;
-    ldc_feeder_advance(sink->feeder, sink->advanced = time);
-    if (sink->outcome)
-        sink->outcome->time = time;
+    ldc_feeder_advance(sink->feeder, sink->advanced = MAX(time, sink->advanced));
 }
 
 bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component_sink *self)
@@ -216,10 +236,10 @@ bt_component_class_sink_consume_method_status ldc_sink_consume(bt_self_component
     }
     if (sink->outcome)
         sink->outcome->clock = ldc_decoder_clock(sink->decoder);
+    if (sink->followed || sink->class == &ldc_live_view)
+        keep_up(sink, status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK);
     if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
         finish(sink, &error);
-    else if (sink->class == &ldc_live_view)
-        keep_up(sink);
     if (error) {
         report(self, error);
         return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;

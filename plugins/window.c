@@ -1,8 +1,8 @@
 // Reads the packets' headers itself: Babeltrace2 neither looks ahead nor shows their numbers.
 #include "plugins/window.h"
 
+#include "plugins/kept.h"
 #include "tracepoints/packet.h"
-#include "tracepoints/ring.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -41,31 +41,35 @@ static uint64_t whole_since(const char *path)
     return since;
 }
 
-LdcWindow *ldc_window_new(const bt_stream *stream)
+static uint64_t ring_whole_since(const char *trace)
 {
-    // The CTF source names a stream after its file.
-    const char *name = bt_stream_get_name(stream);
-    g_autofree char *file = name && is_ring_stream(name) ? realpath(name, NULL) : NULL;
-    if (!file)
-        return NULL;
-    LdcWindow *window = g_new(LdcWindow, 1);
-    *window = (LdcWindow){.end = UINT64_MAX,
-                          .described = g_hash_table_new(NULL, NULL),
-                          .undescribed = g_hash_table_new(NULL, NULL)};
-    g_autofree char *trace = g_path_get_dirname(file);
+    uint64_t latest = 0;
     g_autoptr(GDir) entries = g_dir_open(trace, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(trace, entry, NULL);
         uint64_t since = is_ring_stream(path) ? whole_since(path) : 0;
-        window->begin = MAX(window->begin, since);
+        latest = MAX(latest, since);
     }
-    g_autofree char *saved_at = g_build_filename(trace, TRACE_RING_SAVED_AT, NULL);
-    g_autofree char *text = NULL;
-    guint64 end;
-    if (g_file_test(saved_at, G_FILE_TEST_IS_REGULAR) &&
-        g_file_get_contents(saved_at, &text, NULL, NULL) &&
-        g_ascii_string_to_unsigned(g_strchomp(text), 10, 1, UINT64_MAX, &end, NULL))
-        window->end = end;
+    return latest;
+}
+
+LdcWindow *ldc_window_new(const bt_stream *stream)
+{
+    // The CTF source names a stream after its file.
+    const char *name = bt_stream_get_name(stream);
+    g_autofree char *file = name ? realpath(name, NULL) : NULL;
+    if (!file)
+        return NULL;
+    g_autofree char *trace = g_path_get_dirname(file);
+    uint64_t deleted = ldc_kept_since(trace);
+    if (!deleted && !is_ring_stream(name))
+        return NULL;
+    uint64_t saved_at = ldc_time_in_file(trace, TRACE_RING_SAVED_AT);
+    LdcWindow *window = g_new(LdcWindow, 1);
+    *window = (LdcWindow){.begin = deleted ? deleted + 1 : ring_whole_since(trace),
+                          .end = saved_at ? saved_at : UINT64_MAX,
+                          .described = g_hash_table_new(NULL, NULL),
+                          .undescribed = g_hash_table_new(NULL, NULL)};
     return window;
 }
 

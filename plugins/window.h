@@ -1,4 +1,4 @@
-// Picks the part of a saved ring in which nothing is missing.
+// Picks the part of a saved ring, or of what --keep has left, in which nothing is missing.
 //
 // Each processor's ring has its own oldest event. The window opens at the latest of those, and for
 // each process at its first description after that.
@@ -10,7 +10,7 @@
 
 typedef struct LdcWindow LdcWindow;
 
-// NULL unless the stream is of a saved ring. One window serves all the streams of a trace.
+// NULL unless the stream is of such a trace. One window serves all the streams of a trace.
 LdcWindow *ldc_window_new(const bt_stream *stream);
 void ldc_window_free(LdcWindow *window);
 

@@ -4,10 +4,12 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // The page's file, in the recording's LTTNG_HOME.
@@ -27,27 +29,43 @@ enum trace_halt {
 
 struct trace_status {
     // The recorder sets these before any process starts.
-    uint32_t ring_buffers;     // that a channel has. Processors beyond that number share them
-    uint64_t disk_reserve;     // recording stops when no more bytes than these are free
-    uint64_t restate_interval; // under --ring: a process restates after so many bytes; else 0
+    uint32_t ring_buffers; // that a channel has. Processors beyond that number share them
+    uint64_t disk_reserve; // recording stops when no more bytes than these are free
+    uint64_t
+        restate_interval; // a process restates after so many bytes; 0 where no event is dropped
+    uint64_t keep_bytes;  // of --keep, or 0
+    uint64_t started;     // under --keep, on the trace's clock
 
     _Atomic uint32_t halt;
     _Atomic uint32_t has_shim;     // some process has loaded it
     _Atomic uint32_t processes;    // that have made a traced call
     _Atomic uint32_t escaped;      // programs that were started where the shim cannot follow
     _Atomic uint32_t remote_ranks; // that an MPI launcher has started on other hosts
-    _Atomic uint64_t ring_written; // under --ring: the bytes of all processes' events
+    _Atomic uint64_t ring_written; // the bytes of all processes' events, if they restate
 
     // Calls that wait for the device, in all processes.
     _Atomic uint32_t waits_begun, waits_ended;
-    // The recorder counts up the first, which is a futex. LTTng's consumer then closes every open
-    // sub-buffer, and sets the second to it.
+    // See trace_status_ask_flush().
     _Atomic uint32_t flushes_asked, flushes_done;
+
+    // Times on the trace's clock. Every event up to the first has been written to its file, and
+    // --keep has deleted none after the second.
+    _Atomic uint64_t written_until, deleted_until;
+    _Atomic uint32_t is_followed; // the trace is being read as it grows
 };
 
 static inline void trace_status_halt(struct trace_status *status, enum trace_halt reason)
 {
     atomic_compare_exchange_strong(&status->halt, &(uint32_t){TRACE_HALT_NONE}, reason);
+}
+
+// Has LTTng's consumer close every open sub-buffer. It then sets `flushes_done` to the result, and
+// raises `written_until` once they are in the files.
+static inline uint32_t trace_status_ask_flush(struct trace_status *status)
+{
+    uint32_t asked = ++status->flushes_asked;
+    syscall(SYS_futex, &status->flushes_asked, FUTEX_WAKE, 1);
+    return asked;
 }
 
 // NULL where `home` is NULL, or is not that of a recording.

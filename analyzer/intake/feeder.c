@@ -75,11 +75,23 @@ void ldc_feeder_advance(LdcFeeder *feeder, int64_t time)
     hand_over(feeder);
 }
 
-void ldc_feeder_free(LdcFeeder *feeder)
+static void end_thread(LdcFeeder *feeder)
 {
     feeder->filling->is_last = true;
     g_async_queue_push(feeder->full, feeder->filling);
     g_thread_join(feeder->thread);
+}
+
+void ldc_feeder_renew_thread(LdcFeeder *feeder)
+{
+    end_thread(feeder);
+    *feeder->filling = (Batch){0};
+    feeder->thread = g_thread_new("model", feed, feeder);
+}
+
+void ldc_feeder_free(LdcFeeder *feeder)
+{
+    end_thread(feeder);
     g_async_queue_unref(feeder->full);
     g_async_queue_unref(feeder->empty);
     g_free(feeder);

@@ -21,5 +21,8 @@ void ldc_feeder_push(LdcFeeder *feeder, LdcRecord *record);
 // Hands over the records so far without waiting for more, and then advances the model to `time`.
 void ldc_feeder_advance(LdcFeeder *feeder, int64_t time);
 
+// Goes on in a new thread, which has the caller's priority.
+void ldc_feeder_renew_thread(LdcFeeder *feeder);
+
 // Waits until the model has taken all records.
 void ldc_feeder_free(LdcFeeder *feeder);

@@ -378,6 +378,9 @@ typedef union {
         int64_t until;
         bool is_lasting; // in place of those: any event of `source` after `time` may be missing
     } discarded;
+    struct {
+        bool is_interrupted; // its processes go on after a gap, as those of another source
+    } trace_end;
 } LdcRecordFields;
 
 typedef struct LdcRecord LdcRecord;

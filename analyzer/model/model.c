@@ -36,6 +36,7 @@ struct LdcModel {
     GHashTable *damaged;  // a trace's number to the record that says from when it lacks events
     int64_t lossy_until;
     uint64_t discarded, missing;
+    bool awaits_outcomes;
     LdcTotals totals;
 };
 
@@ -112,13 +113,13 @@ static void close_source(LdcModel *model, Source *source)
     }
     LdcTotals *totals = &model->totals;
     model->missing += missing;
-    totals->processes++;
+    totals->processes += !process->is_interrupted;
     totals->calls += process->has_start ? MAX(process->calls, source->told_calls) : process->calls;
     totals->extension_calls += process->extension_calls;
     totals->unfollowed_calls += process->unfollowed_calls;
     totals->missed = process->missed ? process->missed : totals->missed;
-    totals->unended += !process->has_end;
-    totals->joined += !process->has_start;
+    totals->unended += !process->has_end && !process->is_interrupted;
+    totals->joined += !process->has_start && !process->is_interrupted;
     totals->has_losses |= missing > 0;
     totals->is_coarse |= process->is_coarse;
 
@@ -199,21 +200,23 @@ static void take_at_once(LdcModel *model, Source *source, const LdcRecord *recor
     }
 }
 
-static void close_trace(LdcModel *model, GQueue *sources, uint64_t trace)
+static void close_trace(LdcModel *model, GQueue *sources, const LdcRecord *end)
 {
     for (const GList *link = sources->head; link;) {
         Source *source = link->data;
         link = link->next;
-        if (source->key >> 32 == trace)
-            close_source(model, source);
+        if (source->key >> 32 != end->source)
+            continue;
+        source->process->is_interrupted = end->as.trace_end.is_interrupted;
+        close_source(model, source);
     }
 }
 
 void ldc_model_feed(LdcModel *model, LdcRecord *record)
 {
     if (record->kind == LDC_RECORD_TRACE_END) {
-        close_trace(model, &model->ended, record->source);
-        close_trace(model, &model->open, record->source);
+        close_trace(model, &model->ended, record);
+        close_trace(model, &model->open, record);
         ldc_record_free(record);
         return;
     }
@@ -243,9 +246,14 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record)
         close_source(model, g_queue_peek_head(&model->ended));
 }
 
+void ldc_model_await_outcomes(LdcModel *model)
+{
+    model->awaits_outcomes = true;
+}
+
 void ldc_model_advance(LdcModel *model, int64_t time)
 {
-    for (const GList *link = model->open.head; link; link = link->next) {
+    for (const GList *link = model->open.head; link && !model->awaits_outcomes; link = link->next) {
         Source *source = link->data;
         while (ldc_sequencer_is_overdue(source->sequencer, time - OUTCOME_PATIENCE_NS)) {
             LdcRecord *record = ldc_sequencer_pop(source->sequencer, true);

@@ -42,7 +42,10 @@ void ldc_model_feed(LdcModel *model, LdcRecord *record);
 // calls, and tells the observers.
 void ldc_model_advance(LdcModel *model, int64_t time);
 
-// Starts the thread that makes those two calls. See feeder.h.
+// Has the model wait for every outcome all the same, so that it ends as it would on a whole trace.
+void ldc_model_await_outcomes(LdcModel *model);
+
+// Starts the thread that feeds and advances the model. See feeder.h.
 LdcFeeder *ldc_model_start_feeder(LdcModel *model);
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts);

@@ -55,6 +55,7 @@ struct LdcProcess {
     bool has_end;   // it wrote an end marker
     LdcEnding ending;
     bool is_closed;              // no more of its records will come
+    bool is_interrupted;         // it is closed before a gap in the reading, and has not ended
     bool has_gaps;               // some of its events were lost
     bool is_blind;               // it can make calls that are not recorded
     const char *missed;          // why its later calls are not recorded; interned, or NULL

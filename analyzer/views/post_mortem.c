@@ -91,7 +91,8 @@ static void on_process_ended(void *data, LdcProcess *process)
     LdcPostMortem *post_mortem = data;
     GPtrArray *commands = post_mortem->commands;
     post_mortem->has_open_work |= commands->len > 0 || (!process->has_end && is_in_a_call(process));
-    if (!process->has_end && post_mortem->summaries->len < MAX_PROCESSES) {
+    if (!process->has_end && !process->is_interrupted &&
+        post_mortem->summaries->len < MAX_PROCESSES) {
         Summary summary = {process,
                            list_last_calls(process),
                            g_array_new(FALSE, FALSE, sizeof(Unfinished)),

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cli/common/errors.h"
+#include "tracepoints/ring.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
@@ -129,6 +130,8 @@ static void add_to_account(LdcAccount *account, Tally *tally, const char *direct
     g_autoptr(json_object) root = json_object_from_file(path);
     g_autofree char *where = rank ? g_strconcat(" (", rank, ")", NULL) : g_strdup("");
     add_signal(account, tally, json_object_get_int(json_object_object_get(root, "signal")), where);
+    g_autofree char *mark = g_build_filename(directory, rank ? rank : "", TRACE_PRUNED, NULL);
+    account->is_pruned |= g_file_test(mark, G_FILE_TEST_EXISTS);
     account->processes += count_in(root, "processes");
     account->unrecorded += count_in(root, "unrecorded");
     if (rank) {

@@ -30,6 +30,7 @@ typedef struct {
     char *only_rank;               // where the others ran unrecorded
     int64_t processes, unrecorded; // 0 where unknown
     bool is_running;               // a recorder holds its lock on the folder
+    bool is_pruned;                // --keep has deleted some of the trace
 } LdcAccount;
 
 LdcAccount ldc_manifest_account(const char *directory);

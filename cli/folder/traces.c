@@ -17,8 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 static bool is_trace(const char *directory)
 {
     g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
-    g_autofree char *seal = g_build_filename(directory, LDC_SEAL_NAME, NULL);
-    return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || g_file_test(seal, G_FILE_TEST_EXISTS);
+    return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) || ldc_seal_exists(directory);
 }
 
 // Links could loop, or show one trace twice.
@@ -77,6 +76,16 @@ GPtrArray *ldc_find_traces(const char *directory, GError **error)
         return NULL;
     g_ptr_array_sort(traces, compare_paths);
     return g_steal_pointer(&traces);
+}
+
+GPtrArray *ldc_list_process_folders(const char *directory)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *parent = g_build_filename(directory, LDC_PROCESSES_FOLDER, NULL);
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(paths, g_build_filename(parent, name, NULL));
+    return paths;
 }
 
 static bool read_header(const char *path, LdcPacketHeader *header)

@@ -7,6 +7,12 @@
 // The folders at or under `directory` that each hold one CTF trace, sorted.
 GPtrArray *ldc_find_traces(const char *directory, GError **error);
 
+// Where LTTng makes a folder for each process of a recording.
+#define LDC_PROCESSES_FOLDER "ust/pid"
+
+// The paths of those folders in a recording that may still be running, in no order.
+GPtrArray *ldc_list_process_folders(const char *directory);
+
 // Whether it has streams and no event in them. A process that dies while LTTng sets it up leaves
 // such a trace, with half its metadata, which would make those of all others unreadable.
 bool ldc_trace_is_blank(const char *trace);

@@ -24,7 +24,8 @@ bool ldc_recorder_start(LdcRecorder *recorder, const char *directory, GError **e
     g_autofree char *library = program ? ldc_layout_find(LDC_PART_DAEMON_LIBRARY, error) : NULL;
     if (!library)
         return false;
-    const char *const arguments[] = {program, directory, library, recorder->relay, NULL};
+    g_autofree char *keep = g_strdup_printf("%" G_GUINT64_FORMAT, recorder->keep_bytes);
+    const char *const arguments[] = {program, directory, library, keep, recorder->relay, NULL};
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
     int answer;
     if (!g_spawn_async_with_pipes_and_fds(NULL, arguments, (const char *const *)environment,

@@ -8,8 +8,9 @@
 
 typedef struct {
     char *home; // the program's LTTNG_HOME: a short, private folder that ends with the recording
-    const char *relay; // set before the start: see RELAY in recorder/protocol.h; or NULL
-    const struct trace_status *status; // stays mapped when the home is gone
+    const char *relay;           // set before the start: see recorder/protocol.h; or NULL
+    uint64_t keep_bytes;         // likewise; or 0
+    struct trace_status *status; // stays mapped when the home is gone
     GPid process;
     int lifeline; // closing it ends the recording
     int messages;

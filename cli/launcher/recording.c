@@ -17,9 +17,7 @@
 #include "cli/launcher/recorder.h"
 #include "cli/launcher/stalls.h"
 #include "cli/launcher/survivors.h"
-#include "cli/reader/live.h"
 #include "cli/reader/sites.h"
-#include "cli/recorder/protocol.h"
 #include "tracepoints/launcher.h"
 
 static void warn_unless(bool succeeded, const char *consequence, GError **error)
@@ -29,14 +27,15 @@ static void warn_unless(bool succeeded, const char *consequence, GError **error)
     g_clear_error(error);
 }
 
-static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *manifest)
+static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *manifest,
+                   GPid checker, GPid viewer)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *home = g_strdup(recorder->home);
     manifest->closed = ldc_recorder_stop(recorder, &error);
     const struct trace_status *status = recorder->status;
     // Where each rank has a recording of its own, the others are not this one's concern.
-    manifest->unrecorded = ldc_count_survivors(home) + !status->has_shim +
+    manifest->unrecorded = ldc_count_survivors(home, checker, viewer) + !status->has_shim +
                            (trace_launcher_rank() == TRACE_NO_RANK ? status->remote_ranks : 0);
     manifest->unrecorded += status->escaped;
     manifest->processes = status->processes;
@@ -50,6 +49,25 @@ static void finish(LdcRecorder *recorder, const char *directory, LdcManifest *ma
                 &error);
 }
 
+// A ring has nothing on disk to follow. Without --keep the checker only saves time, so a run does
+// not depend on it.
+static bool start_followers(const LdcRecording *recording, const LdcRecorder *recorder,
+                            const char *directory, LdcFollower *checker, LdcFollower *viewer,
+                            GError **error)
+{
+    if (!recording->checking || recording->ring)
+        return true;
+    LdcFollowing wanted = {.job = LDC_FOLLOW_CHECK,
+                           .directory = directory,
+                           .checking = recording->checking,
+                           .tells_news = !recording->is_live,
+                           .keeps = recording->keep_bytes > 0};
+    if (!ldc_follower_start(checker, wanted, recorder, wanted.keeps ? error : NULL) && wanted.keeps)
+        return false;
+    wanted.job = LDC_FOLLOW_SHOW;
+    return !recording->is_live || ldc_follower_start(viewer, wanted, recorder, error);
+}
+
 static bool record_into(const LdcRecording *recording, const char *directory, const char *shim,
                         LdcSignals *signals, LdcRecorded *recorded, GError **error)
 {
@@ -57,28 +75,29 @@ static bool record_into(const LdcRecording *recording, const char *directory, co
                             .relay = recording->relay,
                             .only_rank = recording->rank,
                             .ranks = recording->rank ? 0 : ldc_job_size()};
-    LdcRecorder recorder = {.relay = recording->live ? LDC_PRIVATE_RELAY : recording->relay};
-    LdcViewer viewer = {0};
+    LdcRecorder recorder = {.relay = recording->relay, .keep_bytes = recording->keep_bytes};
+    g_auto(LdcFollower) viewer = {0};
     if (!ldc_manifest_write(&manifest, directory, error) ||
         !ldc_recorder_start(&recorder, directory, error))
         return false;
     g_auto(GStrv) environment = ldc_recording_environment(recording, shim, recorder.home, error);
     // A snapshot would replace the one that the user has saved of a ring.
-    GPid watcher = recording->tells_stalls && !recording->ring && !recording->live
+    GPid watcher = recording->tells_stalls && !recording->ring && !recording->is_live
                        ? ldc_stalls_watch(&recorder, directory)
                        : 0;
     bool has_run =
         environment &&
-        (!recording->live || ldc_viewer_start(&viewer, recorder.home, recording->live, error)) &&
+        start_followers(recording, &recorder, directory, &recorded->checker, &viewer, error) &&
         ldc_program_run(recording->command, environment, signals, &manifest.end, &recorded->status,
                         error);
     ldc_stalls_stop(watcher);
-    ldc_viewer_stop(&viewer);
     if (!has_run) {
+        ldc_follower_clear(&recorded->checker);
         ldc_recorder_stop(&recorder, NULL);
         return false;
     }
-    finish(&recorder, directory, &manifest);
+    finish(&recorder, directory, &manifest, recorded->checker.process, viewer.process);
+    ldc_follower_finish_showing(&viewer);
     recorded->end = manifest.end;
     recorded->is_empty = manifest.closed && manifest.processes == 0;
     if (!recording->libomp)

@@ -51,14 +51,17 @@ static bool is_of_recording(const char *process, const char *home)
     return false;
 }
 
-unsigned ldc_count_survivors(const char *home)
+unsigned ldc_count_survivors(const char *home, pid_t checker, pid_t viewer)
 {
     unsigned count = 0;
     uint64_t own_start = start_time_of("self");
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         long process = strtol(name, NULL, 10);
-        count += process > 0 && process != getpid() && start_time_of(name) >= own_start &&
+        // A follower leads a group, in which its children share its memory until they exec.
+        pid_t group = process > 0 ? getpgid((pid_t)process) : 0;
+        bool is_ours = process == getpid() || (group > 0 && (group == checker || group == viewer));
+        count += process > 0 && !is_ours && start_time_of(name) >= own_start &&
                  is_of_recording(name, home);
     }
     return count;

@@ -12,8 +12,10 @@ typedef struct {
     char *sample, *sample_bytes;
     char *rank; // the only one to record, or NULL
     char *stop_at;
-    char *relay;             // the URL to which the trace goes, or NULL
-    const LdcChecking *live; // how to check while the program runs, or NULL
+    char *relay;                 // the URL to which the trace goes, or NULL
+    const LdcChecking *checking; // how to check while the program runs, or NULL
+    gboolean is_live;
+    uint64_t keep_bytes; // or 0
     char *ring;
     char *capture, *capture_limit;
     gboolean is_deep, guards, timing, libomp;

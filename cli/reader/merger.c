@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     GArray *traces; // by their beginnings
+    const bool *has_more;
     guint opened;
     GSequence *waiting; // of Input, by time
     Input *current;     // the earliest, which is not in `waiting`; or NULL
@@ -91,12 +92,20 @@ static Input *first_waiting(const Merger *merger)
     return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 }
 
+static int compare_beginnings(const void *left, const void *right)
+{
+    int64_t a = ((const LdcReadable *)left)->begin, b = ((const LdcReadable *)right)->begin;
+    return (a > b) - (a < b);
+}
+
 // Makes the input with the earliest message the current one, which is NULL at the end.
 static bool choose(Merger *merger)
 {
     if (merger->current)
         g_sequence_insert_sorted(merger->waiting, merger->current, compare_inputs, NULL);
     merger->current = NULL;
+    if (!merger->opened)
+        g_array_sort(merger->traces, compare_beginnings);
     const LdcReadable *next = merger->opened < merger->traces->len
                                   ? &g_array_index(merger->traces, LdcReadable, merger->opened)
                                   : NULL;
@@ -163,26 +172,23 @@ static bt_message_iterator_class_next_method_status next_batch(bt_self_message_i
         if (!messages[*count])
             break;
     }
-    return *count ? BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_OK
-                  : BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END;
-}
-
-static int compare_beginnings(const void *left, const void *right)
-{
-    int64_t a = ((const LdcReadable *)left)->begin, b = ((const LdcReadable *)right)->begin;
-    return (a > b) - (a < b);
+    if (*count)
+        return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_OK;
+    if (!merger->has_more || !*merger->has_more)
+        return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END;
+    g_array_set_size(merger->traces, merger->opened = 0);
+    return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_AGAIN;
 }
 
 static bt_component_class_initialize_method_status
 initialize(bt_self_component_source *self, bt_self_component_source_configuration *configuration,
-           const bt_value *parameters, void *traces)
+           const bt_value *parameters, void *wanted)
 {
     (void)configuration, (void)parameters;
     if (bt_self_component_source_add_output_port(self, "out", NULL, NULL))
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
-    g_array_sort(traces, compare_beginnings);
-    Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){.traces = traces, .waiting = g_sequence_new(NULL)};
+    Merger *merger = g_memdup2(wanted, sizeof *merger);
+    merger->waiting = g_sequence_new(NULL);
     bt_self_component_set_data(bt_self_component_source_as_self_component(self), merger);
     return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -197,7 +203,8 @@ static void finalize(bt_self_component_source *self)
     g_free(merger);
 }
 
-const bt_port_output *ldc_merger_add(bt_graph *graph, GArray *traces, GError **error)
+const bt_port_output *ldc_merger_add(bt_graph *graph, GArray *traces, const bool *has_more,
+                                     GError **error)
 {
     bt_message_iterator_class *iterator = bt_message_iterator_class_create(next_batch);
     bt_component_class_source *class = bt_component_class_source_create("merger", iterator);
@@ -205,7 +212,8 @@ const bt_port_output *ldc_merger_add(bt_graph *graph, GArray *traces, GError **e
     bt_component_class_source_set_finalize_method(class, finalize);
     const bt_component_source *source = NULL;
     if (bt_graph_add_source_component_with_initialize_method_data(
-            graph, class, "merger", NULL, traces, BT_LOGGING_LEVEL_NONE, &source))
+            graph, class, "merger", NULL, &(Merger){.traces = traces, .has_more = has_more},
+            BT_LOGGING_LEVEL_NONE, &source))
         ldc_graph_fail(error);
     bt_component_class_source_put_ref(class);
     bt_message_iterator_class_put_ref(iterator);

@@ -18,12 +18,12 @@ static struct {
     bool is_drawn;
 } bar;
 
-void ldc_progress_add(const LdcSalvage *salvage, const uint64_t *clock)
+void ldc_progress_add(const GArray *spans, const uint64_t *clock)
 {
     if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0 ||
         bar.count == MAX_TRACES)
         return;
-    bar.traces[bar.count].spans = salvage->spans;
+    bar.traces[bar.count].spans = spans;
     bar.traces[bar.count++].clock = clock;
     bar.next_time = g_get_monotonic_time() + DELAY_US;
 }

@@ -3,8 +3,9 @@
 
 #include "cli/salvage/salvage.h"
 
-// `clock` is that of the latest event read. Both must stay until ldc_progress_end().
-void ldc_progress_add(const LdcSalvage *salvage, const uint64_t *clock);
+// `spans` is of LdcPacketSpan, and `clock` is that of the latest event read. Both must stay until
+// ldc_progress_end().
+void ldc_progress_add(const GArray *spans, const uint64_t *clock);
 
 // Draws the bar, if standard error is a terminal and the reading has taken a second.
 void ldc_progress_update(void);

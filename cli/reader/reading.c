@@ -4,11 +4,13 @@
 #include "cli/common/errors.h"
 #include "cli/common/installation.h"
 #include "cli/common/memory.h"
+#include "cli/common/messages.h"
 #include "cli/folder/manifest.h"
 #include "cli/folder/traces.h"
 #include "cli/reader/graph.h"
 #include "cli/reader/merger.h"
 #include "cli/reader/progress.h"
+#include "plugins/reports.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin_set, bt_plugin_set_put_ref)
 
@@ -35,16 +37,21 @@ static bt_plugin_set *load_plugin(GError **error)
     return (bt_plugin_set *)plugins;
 }
 
-static bool fill_map(bt_value *map, const char *directory, const LdcParameterValue *parameters,
-                     const char *damage)
+bt_value *ldc_parameters_new(const LdcParameterValue *parameters)
 {
+    bt_value *map = bt_value_map_create();
     for (const LdcParameterValue *parameter = parameters; parameter->name; parameter++)
         if (parameter->text
                 ? bt_value_map_insert_string_entry(map, parameter->name, parameter->text)
             : parameter->number
                 ? bt_value_map_insert_signed_integer_entry(map, parameter->name, *parameter->number)
                 : parameter->flag && bt_value_map_insert_bool_entry(map, parameter->name, BT_TRUE))
-            return false;
+            ldc_memory_refuse();
+    return map;
+}
+
+bool ldc_parameters_add_facts(bt_value *map, const char *directory, const char *damage)
+{
     g_auto(LdcAccount) account = ldc_manifest_account(directory);
     g_autofree char *fault = g_strchomp(g_strconcat(damage, account.fault, NULL));
     return !(account.ending && bt_value_map_insert_string_entry(map, "ending", account.ending)) &&
@@ -109,6 +116,9 @@ LdcReading *ldc_reading_open(const char *directory, GError **error)
     reading->directory = g_strdup(directory);
     g_autoptr(GError) failure = NULL;
     g_auto(LdcAccount) account = ldc_manifest_account(directory);
+    if (account.is_pruned)
+        ldc_say("--keep has deleted the older part of this trace; for the whole run, see the "
+                "files " LDC_CHECK_REPORT ".* and " LDC_STATS_REPORT ".* in its folder");
     if (ldc_salvage(&reading->salvage, traces, account.is_running, &failure) ||
         is_explained(&reading->salvage, directory))
         return g_steal_pointer(&reading);
@@ -120,15 +130,16 @@ bool ldc_reading_start(LdcReading *reading, const char *sink_name,
                        const LdcParameterValue *parameters, LdcOutcome *outcome, GError **error)
 {
     reading->graph = bt_graph_create(ldc_greatest_mip_version());
-    const bt_port_output *events = ldc_merger_add(reading->graph, reading->salvage.traces, error);
+    const bt_port_output *events =
+        ldc_merger_add(reading->graph, reading->salvage.traces, NULL, error);
     if (!events)
         return false;
-    g_autoptr(bt_value) map = bt_value_map_create();
-    if (!fill_map(map, reading->directory, parameters, reading->salvage.damage->str))
+    g_autoptr(bt_value) map = ldc_parameters_new(parameters);
+    if (!ldc_parameters_add_facts(map, reading->directory, reading->salvage.damage->str))
         return ldc_graph_fail(error);
     outcome->make_room = ldc_progress_end;
     outcome->show_simulation = ldc_progress_show_simulation;
-    ldc_progress_add(&reading->salvage, &outcome->clock);
+    ldc_progress_add(reading->salvage.spans, &outcome->clock);
     const bt_component_sink *sink = ldc_add_sink(reading->graph, sink_name, map, outcome, error);
     return sink && ldc_graph_connect(reading->graph, events, sink, error);
 }

@@ -15,6 +15,12 @@ typedef struct {
     const unsigned *number;
 } LdcParameterValue;
 
+bt_value *ldc_parameters_new(const LdcParameterValue *parameters);
+
+// Adds what the folder's manifests tell of the recording. `damage` has a further fault on each
+// line.
+bool ldc_parameters_add_facts(bt_value *map, const char *directory, const char *damage);
+
 // One of the plugin's, yet to be connected; or NULL.
 const bt_component_sink *ldc_add_sink(bt_graph *graph, const char *name, const bt_value *parameters,
                                       LdcOutcome *outcome, GError **error);

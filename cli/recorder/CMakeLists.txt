@@ -7,7 +7,7 @@ add_library(ldchecker-daemon MODULE ${sources})
 target_include_directories(ldchecker-daemon PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
 
 # Apart from ldchecker so that it outlives a killed one, and so that reading needs no LTTng.
-add_executable(ldchecker-recorder closing.c daemon.c interposer/identity.c main.c relay.c ring.c
+add_executable(ldchecker-recorder closing.c daemon.c interposer/identity.c main.c pruning.c ring.c
                session.c status.c wakeup.c watchdog.c)
 target_include_directories(ldchecker-recorder PRIVATE ${LTTNG_UST_CTL_INCLUDE_DIRS})
 target_link_libraries(ldchecker-recorder PRIVATE ldchecker-traces PkgConfig::LTTNG_CTL sanitizers)

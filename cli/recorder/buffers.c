@@ -15,7 +15,7 @@ enum {
     // The consumer holds ten for each ring of each process. This leaves room for fifty processes.
     DESCRIPTORS_FOR_A_RING = 512,
     SUB_BUFFERS = 8,
-    LIVE_SUB_BUFFERS = 64,
+    FILES_FOR_A_RING = 16, // under --keep
     LARGEST_SUB_BUFFER = 2 * MIB,
     SMALLEST_SUB_BUFFER = 128 * KIB,
     // A ring is overwritten a sub-buffer at a time, so these are smaller and more.
@@ -47,13 +47,19 @@ LdcRing ldc_site_ring(void)
     return (LdcRing){.sub_buffer_bytes = UINT64_C(64) * KIB, .sub_buffers = 2};
 }
 
-// Each tick of the live timer uses up a sub-buffer, and nothing waits for a late consumer.
-LdcRing ldc_live_ring(LdcRing ring)
+// Only whole files are deleted, and never the newest of a ring.
+uint64_t ldc_rotated_file_bytes(uint64_t keep_bytes, unsigned count)
 {
-    uint64_t bytes = ring.sub_buffer_bytes;
-    if (bytes / 4 >= SMALLEST_SUB_BUFFER)
-        bytes /= 4;
-    return (LdcRing){.sub_buffer_bytes = bytes, .sub_buffers = LIVE_SUB_BUFFERS};
+    uint64_t bytes = SMALLEST_SUB_BUFFER;
+    while (bytes * 2 <= keep_bytes / count / FILES_FOR_A_RING)
+        bytes *= 2;
+    return bytes;
+}
+
+LdcRing ldc_ring_for_files(LdcRing ring, uint64_t file_bytes)
+{
+    uint64_t bytes = MIN(ring.sub_buffer_bytes, file_bytes);
+    return (LdcRing){bytes, ring.sub_buffer_bytes / bytes * ring.sub_buffers};
 }
 
 uint64_t ldc_smallest_overwriting_ring(void)

@@ -15,8 +15,11 @@ unsigned ldc_ring_buffer_count(void);
 LdcRing ldc_main_ring(unsigned count);
 LdcRing ldc_site_ring(void);
 
-// What takes the place of `ring` in a live session.
-LdcRing ldc_live_ring(LdcRing ring);
+// Under --keep: the size, a power of two, at which LTTng begins a main ring's next file.
+uint64_t ldc_rotated_file_bytes(uint64_t keep_bytes, unsigned count);
+
+// A ring as large as `ring`, whose sub-buffers fit into such files.
+LdcRing ldc_ring_for_files(LdcRing ring, uint64_t file_bytes);
 
 // The bytes that each ring needs at least, and its share of a total that allows for them.
 uint64_t ldc_smallest_overwriting_ring(void);

@@ -1,8 +1,11 @@
-// What is done to the traces once the daemons are gone.
+// Finishes a process's trace: recovers what a torn ring held, and seals the files.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/recorder/watchdog.h"
 
-// Recovers what torn buffers held, and stores checksums.
+// All of them, once the daemons are gone.
 bool ldc_close_traces(const char *directory, GError **error);
+
+// Those of the processes that have ended, while the recording goes on. Call it often. A seal then
+// tells others that nothing more will come.
+void ldc_close_ended_traces(const char *directory, const LdcWatchdog *watchdog);

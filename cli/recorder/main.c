@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "cli/common/errors.h"
+#include "cli/folder/traces.h"
 #include "cli/recorder/closing.h"
 #include "cli/recorder/protocol.h"
-#include "cli/recorder/relay.h"
+#include "cli/recorder/pruning.h"
 #include "cli/recorder/requests.h"
 #include "cli/recorder/ring.h"
 #include "cli/recorder/session.h"
@@ -101,10 +102,15 @@ static bool keep_watch(LdcWatchdog *watchdog, const char *directory, GError **er
 {
     struct pollfd inputs[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                               {.fd = requests, .events = POLLIN}};
+    const struct trace_status *status = private_daemon.status;
+    int pause = status->keep_bytes ? LDC_PRUNING_MILLISECONDS : LDC_WATCHDOG_MILLISECONDS;
     while (ldc_watchdog_finds_all_well(watchdog, error)) {
         if (inputs[0].revents || is_disk_full())
             return true;
-        if (poll(inputs, G_N_ELEMENTS(inputs), LDC_WATCHDOG_MILLISECONDS) > 0 && inputs[1].revents)
+        if (status->keep_bytes || status->is_followed)
+            ldc_close_ended_traces(directory, watchdog);
+        ldc_prune_if_due(directory);
+        if (poll(inputs, G_N_ELEMENTS(inputs), pause) > 0 && inputs[1].revents)
             serve_request(directory);
     }
     return false;
@@ -115,7 +121,7 @@ static bool has_had_a_process(const LdcDestination *destination)
 {
     if (private_daemon.status->processes || destination->relay)
         return true;
-    g_autofree char *folder = g_build_filename(destination->directory, "ust", "pid", NULL);
+    g_autofree char *folder = g_build_filename(destination->directory, LDC_PROCESSES_FOLDER, NULL);
     return g_file_test(folder, G_FILE_TEST_EXISTS);
 }
 
@@ -130,25 +136,23 @@ static bool write_rest(LdcWatchdog *watchdog, const LdcDestination *destination,
     return is_written && ldc_daemon_had_no_error(&private_daemon, error);
 }
 
-static bool start_session(const LdcDestination *wanted, const char *library, GError **error)
+static bool start_session(const LdcDestination *destination, GError **error)
 {
     const char *size = ring_size();
-    if (size && wanted->relay)
-        return ldc_fail(error, "--ring goes with neither --live nor --relay");
+    if (size && destination->relay)
+        return ldc_fail(error, "--ring does not go with --relay");
     if (size)
-        return start_ring(wanted->directory, size, error);
-    if (!wanted->is_live)
-        return ldc_session_start(wanted, error);
-    g_autofree char *url = ldc_relay_start(&private_daemon, library, wanted->directory, error);
-    return url && ldc_session_start(&(LdcDestination){wanted->directory, url, true}, error);
+        return start_ring(destination->directory, size, error);
+    if (destination->keep_bytes)
+        ldc_pruning_start(private_daemon.status, destination->keep_bytes);
+    return ldc_session_start(destination, error);
 }
 
 static bool record(const LdcDestination *destination, const char *library, GError **error)
 {
     alarm(PATIENCE_SECONDS);
     if (!ldc_daemon_start(&private_daemon, library, destination->directory, error) ||
-        !start_session(destination, library, error) ||
-        !take_requests(destination->directory, error))
+        !start_session(destination, error) || !take_requests(destination->directory, error))
         return false;
     alarm(0);
     LdcWatchdog watchdog = ldc_watchdog_new(&private_daemon);
@@ -172,7 +176,7 @@ static bool record(const LdcDestination *destination, const char *library, GErro
 
 int main(int argc, char **argv)
 {
-    if (argc != 3 && argc != 4) {
+    if (argc != 4 && argc != 5) {
         fputs("ldchecker-recorder is started by 'ldchecker record'\n", stderr);
         return EXIT_FAILURE;
     }
@@ -180,20 +184,19 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_setenv(LDC_FOLDER_VARIABLE, argv[1], true);
     LdcWakeupFiles wakeup_files = ldc_wakeup_files_hold();
-    LdcDestination destination = {argv[1], argv[3], g_strcmp0(argv[3], LDC_PRIVATE_RELAY) == 0};
+    LdcDestination destination = {argv[1], argv[4], strtoull(argv[3], NULL, 10)};
     // Else a relay that has stopped answering holds up the consumer, and so the program, for good.
-    if (destination.relay && !destination.is_live)
+    if (destination.relay)
         g_setenv("LTTNG_NETWORK_SOCKET_TIMEOUT", RELAY_PATIENCE_MILLISECONDS, false);
-    // A snapshot and a live session bring the metadata with the events.
-    if (!ring_size() && !destination.is_live)
+    // A snapshot brings the metadata with the events.
+    if (!ring_size())
         g_setenv(LDC_EARLY_METADATA_VARIABLE, "1", true);
     bool recorded =
         ldc_wakeup_files_check(&wakeup_files, &error) && record(&destination, argv[2], &error);
     alarm(0);
     refuse_requests(argv[1]);
     ldc_daemon_end(&private_daemon);
-    if (destination.is_live)
-        ldc_relay_tidy(destination.directory);
+    ldc_prune(destination.directory);
     ldc_wakeup_files_release(&wakeup_files);
     recorded &= ldc_close_traces(argv[1], recorded ? &error : NULL);
     if (recorded)

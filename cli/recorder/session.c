@@ -2,9 +2,7 @@
 #include "cli/recorder/session.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cli/common/errors.h"
@@ -16,7 +14,6 @@ enum {
     // A thread that waits for room looks at nothing else, so only this frees it once the consumer
     // is gone.
     BLOCKING_MICROSECONDS = TRACE_BLOCKING_MILLISECONDS * 1000,
-    LIVE_MICROSECONDS = 100000,
     POLL_MICROSECONDS = 2000,
     GRACE_MICROSECONDS = 500000,
     // On a busy machine. It is not endless, as a forked child can keep a dead process's files open.
@@ -28,14 +25,12 @@ typedef struct {
     const char *events;
     char *excluded; // or NULL
     LdcRing ring;
+    uint64_t file_bytes; // 0 for one file
 } Channel;
 
 static LttngDescriptor *describe_session(const LdcDestination *destination)
 {
     const char *relay = destination->relay;
-    if (destination->is_live)
-        return lttng_session_descriptor_live_network_create(LDC_SESSION, relay, NULL,
-                                                            LIVE_MICROSECONDS);
     return relay ? lttng_session_descriptor_network_create(LDC_SESSION, relay, NULL)
                  : lttng_session_descriptor_local_create(LDC_SESSION, destination->directory);
 }
@@ -64,9 +59,8 @@ static bool add_channel(LttngHandle *handle, Channel *wanted, GError **error)
     channel->attr.overwrite = 0;
     channel->attr.subbuf_size = wanted->ring.sub_buffer_bytes;
     channel->attr.num_subbuf = wanted->ring.sub_buffers;
-    // A shared ring that a dying process has torn would hold up all others for good.
-    lttng_channel_set_blocking_timeout(
-        channel, handle->domain.buf_type == LTTNG_BUFFER_PER_PID ? BLOCKING_MICROSECONDS : 0);
+    channel->attr.tracefile_size = wanted->file_bytes;
+    lttng_channel_set_blocking_timeout(channel, BLOCKING_MICROSECONDS);
     lttng_channel_set_monitor_timer_interval(channel, 0);
 
     g_strlcpy(event->name, wanted->events, sizeof event->name);
@@ -86,23 +80,20 @@ bool ldc_session_start(const LdcDestination *destination, GError **error)
         return false;
     // In buffers that processes share, one that dies inside a tracepoint loses the others' events.
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
-    // But a live viewer misses a short process's own, and fails at one that joins late.
-    if (destination->is_live)
-        domain.buf_type = LTTNG_BUFFER_PER_UID;
     g_autoptr(LttngHandle) handle = lttng_create_handle(LDC_SESSION, &domain);
     if (!handle)
         return ldc_lttng_succeeded(-LTTNG_ERR_NOMEM, "create a session", error);
 
-    Channel channels[] = {
-        {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring(ldc_ring_buffer_count())},
-        {LDC_SITE_CHANNEL, LDC_SITE_EVENT, NULL, ldc_site_ring()},
-    };
-    for (size_t i = 0; destination->is_live && i < G_N_ELEMENTS(channels); i++)
-        channels[i].ring = ldc_live_ring(channels[i].ring);
-    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
-        if (!add_channel(handle, &channels[i], error))
-            return false;
-    return ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
+    unsigned rings = ldc_ring_buffer_count();
+    Channel events = {"events", "ldchecker:*", LDC_SITE_EVENT, ldc_main_ring(rings), 0};
+    Channel sites = {LDC_SITE_CHANNEL, LDC_SITE_EVENT, NULL, ldc_site_ring(), 0};
+    if (destination->keep_bytes) {
+        events.file_bytes = ldc_rotated_file_bytes(destination->keep_bytes, rings);
+        events.ring = ldc_ring_for_files(events.ring, events.file_bytes);
+        sites.file_bytes = sites.ring.sub_buffer_bytes;
+    }
+    return add_channel(handle, &events, error) && add_channel(handle, &sites, error) &&
+           ldc_lttng_succeeded(lttng_start_tracing(LDC_SESSION), "start recording", error);
 }
 
 // Ends only once the relay has closed every file of the session.
@@ -157,7 +148,7 @@ bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, 
         if (pending)
             last_pending = g_get_monotonic_time();
         else if (destination->relay)
-            return destination->is_live || destroy_session(error);
+            return destroy_session(error);
         else if (are_files_done(watchdog->daemon, destination->directory,
                                 g_get_monotonic_time() - last_pending))
             return true;
@@ -168,9 +159,8 @@ bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, 
 // metadata's timer.
 void ldc_session_flush(struct trace_status *status)
 {
-    uint32_t asked = ++status->flushes_asked;
-    syscall(SYS_futex, &status->flushes_asked, FUTEX_WAKE, 1);
-    for (int64_t waited = 0; status->processes && status->flushes_done != asked &&
+    uint32_t asked = trace_status_ask_flush(status);
+    for (int64_t waited = 0; status->processes && (int32_t)(status->flushes_done - asked) < 0 &&
                              waited < GRACE_FOR_THE_DEAD_MICROSECONDS;
          waited += POLL_MICROSECONDS)
         g_usleep(POLL_MICROSECONDS);

@@ -6,7 +6,7 @@
 typedef struct {
     const char *directory; // a canonical path
     const char *relay;     // the URL to which the trace goes instead, or NULL
-    bool is_live;          // it can be read there while it is being written
+    uint64_t keep_bytes;   // unless 0, each stream is written as a series of files
 } LdcDestination;
 
 bool ldc_session_start(const LdcDestination *destination, GError **error);

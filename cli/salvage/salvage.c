@@ -29,6 +29,7 @@ typedef struct {
     uint64_t size, damaged_size;
     uint64_t begin; // of its first packet
     LdcTails *tails;
+    bool is_shrinking; // --keep may delete any of its files while they are read, so all are copied
 } Survey;
 
 G_GNUC_PRINTF(3, 4) static void tell(Survey *survey, const char *name, const char *format, ...)
@@ -57,6 +58,8 @@ static void survey_stream(Survey *survey, const char *name)
 {
     g_auto(LdcTraceFile) file = ldc_trace_file_open(survey->trace, name, survey->seal);
     survey->size += file.size;
+    if (survey->is_shrinking && !file.mapping)
+        return;
     if (survey->seal && !file.sums) {
         survey->needs_stand_in = true; // someone else's file
         return;
@@ -78,11 +81,12 @@ static void survey_stream(Survey *survey, const char *name)
     // A snapshot has no packet for the time that a processor was idle.
     if (!g_str_has_prefix(name, TRACE_RING_CHANNEL "_"))
         ldc_tails_add(survey->tails, name, &stream);
-    if (!stream.is_damaged && file.mapping)
+    if (stream.is_damaged || !file.mapping) {
+        tell(survey, name, "is cut or damaged after byte %zu", stream.damaged_at);
+        survey->since = MIN(survey->since, stream.damaged_since);
+    } else if (!survey->is_shrinking) {
         return;
-
-    tell(survey, name, "is cut or damaged after byte %zu", stream.damaged_at);
-    survey->since = MIN(survey->since, stream.damaged_since);
+    }
     survey->damaged_size += file.size;
     g_hash_table_insert(survey->files, g_strdup(name), GINT_TO_POINTER(false));
 }
@@ -139,6 +143,19 @@ static void write_whole_events(const Survey *survey, const char *name, FILE *cop
     }
 }
 
+static void write_as_it_is(const Survey *survey, const char *name, FILE *copy)
+{
+    g_auto(LdcTraceFile) file = ldc_trace_file_open(survey->trace, name, NULL);
+    if (file.size)
+        fwrite(file.bytes, file.size, 1, copy);
+}
+
+static bool is_pruned(const char *trace)
+{
+    g_autofree char *path = g_build_filename(trace, TRACE_KEPT_SINCE, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 static bool add_copy(const Survey *survey, const char *folder, const char *name,
                      void (*fill)(const Survey *, const char *, FILE *), GError **error)
 {
@@ -168,6 +185,9 @@ static char *make_stand_in(const Survey *survey, GError **error)
     for (void *name, *is_sound; is_made && g_hash_table_iter_next(&files, &name, &is_sound);)
         is_made = is_sound ? add_link(survey, folder, name, error)
                            : add_copy(survey, folder, name, write_whole_events, error);
+    // It comes last, and so covers what was deleted during the copying.
+    if (is_made && is_pruned(survey->trace))
+        is_made = add_copy(survey, folder, TRACE_KEPT_SINCE, write_as_it_is, error);
     if (is_made)
         return g_steal_pointer(&folder);
     if (folder)
@@ -192,9 +212,16 @@ static void salvage_trace(LdcSalvage *salvage, const char *trace)
     g_auto(LdcMetadata) metadata = ldc_metadata_read(&file);
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(LdcTails) tails = ldc_tails_new();
-    Survey survey = {
-        salvage,       absolute, seal, &metadata, files, .since = UINT64_MAX, .begin = UINT64_MAX,
-        .tails = tails};
+    Survey survey = {salvage,
+                     absolute,
+                     seal,
+                     &metadata,
+                     files,
+                     .since = UINT64_MAX,
+                     .begin = UINT64_MAX,
+                     .tails = tails,
+                     .is_shrinking = salvage->is_running && is_pruned(trace)};
+    survey.needs_stand_in = survey.is_shrinking;
     if (metadata.format->mip_version > ldc_greatest_mip_version()) {
         tell(&survey, "metadata", "is in CTF 2, which needs Babeltrace 2.1 or later");
         return;
@@ -204,7 +231,8 @@ static void salvage_trace(LdcSalvage *salvage, const char *trace)
     g_autoptr(GPtrArray) names = ldc_stream_names(trace);
     for (guint i = 0; i < names->len; i++)
         survey_stream(&survey, names->pdata[i]);
-    find_missing_streams(&survey);
+    if (!survey.is_shrinking)
+        find_missing_streams(&survey);
     // The quiet streams of a running program have no last packet yet.
     const char *early = salvage->is_running ? NULL : ldc_tails_find_early(tails, &survey.since);
     if (early)

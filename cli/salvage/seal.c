@@ -38,7 +38,7 @@ static GMappedFile *map_file(const char *trace, const char *name)
 
 static int compare_names(const void *left, const void *right)
 {
-    return strcmp(*(char *const *)left, *(char *const *)right);
+    return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
 GPtrArray *ldc_stream_names(const char *trace)
@@ -68,16 +68,9 @@ static void add_file(GVariantBuilder *seal, const char *trace, const char *name)
         g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, sums->data, sums->len, sizeof(uint32_t)));
 }
 
-bool ldc_seal_write(const char *trace, GError **error)
+static bool store(GVariantBuilder *builder, const char *trace, GError **error)
 {
-    GVariantBuilder builder;
-    g_variant_builder_init(&builder, G_VARIANT_TYPE(SEAL_TYPE));
-    add_file(&builder, trace, "metadata");
-    g_autoptr(GPtrArray) names = ldc_stream_names(trace);
-    for (guint i = 0; i < names->len; i++)
-        add_file(&builder, trace, names->pdata[i]);
-    g_autoptr(GVariant) seal = g_variant_ref_sink(g_variant_builder_end(&builder));
-
+    g_autoptr(GVariant) seal = g_variant_ref_sink(g_variant_builder_end(builder));
     size_t size = g_variant_get_size(seal);
     g_autofree char *bytes = g_malloc(size + sizeof(uint32_t));
     g_variant_store(seal, bytes);
@@ -86,6 +79,52 @@ bool ldc_seal_write(const char *trace, GError **error)
     g_autofree char *path = g_build_filename(trace, LDC_SEAL_NAME, NULL);
     return g_file_set_contents_full(path, bytes, (gssize)(size + sizeof sum),
                                     G_FILE_SET_CONTENTS_NONE, 0660, error);
+}
+
+bool ldc_seal_write(const char *trace, GError **error)
+{
+    GVariantBuilder builder;
+    g_variant_builder_init(&builder, G_VARIANT_TYPE(SEAL_TYPE));
+    add_file(&builder, trace, "metadata");
+    g_autoptr(GPtrArray) names = ldc_stream_names(trace);
+    for (guint i = 0; i < names->len; i++)
+        add_file(&builder, trace, names->pdata[i]);
+    return store(&builder, trace, error);
+}
+
+bool ldc_seal_exists(const char *trace)
+{
+    g_autofree char *path = g_build_filename(trace, LDC_SEAL_NAME, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool ldc_seal_is_current(const char *trace)
+{
+    g_autoptr(GVariant) seal = ldc_seal_read(trace);
+    g_autoptr(GPtrArray) names = ldc_stream_names(trace);
+    g_ptr_array_add(names, g_strdup("metadata"));
+    for (guint i = 0; seal && i < names->len; i++) {
+        g_auto(LdcTraceFile) file = ldc_trace_file_open(trace, names->pdata[i], seal);
+        if (!file.sums || file.size > file.sealed_size)
+            return false;
+    }
+    return seal != NULL;
+}
+
+void ldc_seal_remove_file(const char *trace, const char *name)
+{
+    g_autoptr(GVariant) seal = ldc_seal_read(trace);
+    if (!seal)
+        return;
+    GVariantBuilder builder;
+    g_variant_builder_init(&builder, G_VARIANT_TYPE(SEAL_TYPE));
+    for (size_t i = 0; i < g_variant_n_children(seal); i++) {
+        g_autoptr(GVariant) entry = g_variant_get_child_value(seal, i);
+        g_autoptr(GVariant) key = g_variant_get_child_value(entry, 0);
+        if (!g_str_equal(g_variant_get_string(key, NULL), name))
+            g_variant_builder_add_value(&builder, entry);
+    }
+    store(&builder, trace, NULL);
 }
 
 GVariant *ldc_seal_read(const char *trace)

@@ -20,10 +20,18 @@ typedef struct {
     uint64_t sealed_size;
 } LdcTraceFile;
 
-// The names of the streams that are in the folder, sorted.
+// The names of the streams that are in the folder, sorted. A stream's rotated files are in order.
 GPtrArray *ldc_stream_names(const char *trace);
 
 bool ldc_seal_write(const char *trace, GError **error);
+
+bool ldc_seal_exists(const char *trace);
+
+// Whether there is one, and no file has been added or has grown since.
+bool ldc_seal_is_current(const char *trace);
+
+// Takes a file that is deleted on purpose out of the seal, if there is one.
+void ldc_seal_remove_file(const char *trace, const char *name);
 
 // A dictionary by file name. NULL if there is no seal, or if it is damaged itself.
 GVariant *ldc_seal_read(const char *trace);

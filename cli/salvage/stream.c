@@ -2,6 +2,7 @@
 #include "cli/salvage/stream.h"
 
 #include <string.h>
+#include <unistd.h>
 
 // Added to the clock's offset, a later time could overflow.
 #define LATEST_TIME (UINT64_C(1) << 62)
@@ -89,6 +90,16 @@ LdcStream ldc_stream_scan(const LdcMetadata *metadata, const LdcTraceFile *file)
 void ldc_stream_clear(LdcStream *stream)
 {
     g_array_unref(stream->packets);
+}
+
+bool ldc_packet_read_header(int descriptor, uint64_t offset, uint64_t size, LdcPacketHeader *header)
+{
+    return offset < size &&
+           pread(descriptor, header, sizeof *header, (off_t)offset) == sizeof *header &&
+           header->magic == LDC_PACKET_MAGIC && header->content_bits >= sizeof *header * 8 &&
+           header->content_bits <= header->packet_bits &&
+           header->packet_bits / 8 <= size - offset && header->begin <= header->end &&
+           header->end <= LATEST_TIME;
 }
 
 bool ldc_stream_check_index(LdcStream *stream, const LdcTraceFile *file, const LdcTraceFile *index)

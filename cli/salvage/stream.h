@@ -26,6 +26,11 @@ LdcStream ldc_stream_scan(const LdcMetadata *metadata, const LdcTraceFile *file)
 void ldc_stream_clear(LdcStream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LdcStream, ldc_stream_clear)
 
+// Reads just the header of the packet at `offset` in a file of `size` bytes. False unless the whole
+// of a packet lies there.
+bool ldc_packet_read_header(int descriptor, uint64_t offset, uint64_t size,
+                            LdcPacketHeader *header);
+
 // Whether LTTng's index lists just these packets. If it goes on after them, the stream was cut.
 bool ldc_stream_check_index(LdcStream *stream, const LdcTraceFile *file, const LdcTraceFile *index);
 

@@ -1,6 +1,7 @@
 // LTTng closes each stream with a packet, if only an empty one, once the last event is written.
 #include "cli/salvage/tails.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/salvage/torn.h"
@@ -55,11 +56,14 @@ void ldc_tails_add(LdcTails *tails, const char *name, const LdcStream *stream)
     }
 }
 
-// An empty file tells its stream only by its name, which ends in the processor's number.
+// An empty file tells its stream only by its name: the channel, the processor's number, and under
+// --keep the file's.
 static bool was_recovered(const LdcTails *tails, const char *name)
 {
-    for (guint i = 0; i < tails->recovered->len; i++)
-        if (g_str_has_suffix(name, strrchr(tails->recovered->pdata[i], '_')))
+    const char *processor = strchr(name, '_');
+    for (guint i = 0; processor && i < tails->recovered->len; i++)
+        if (strtoul(processor + 1, NULL, 10) ==
+            strtoul(strrchr(tails->recovered->pdata[i], '_') + 1, NULL, 10))
             return true;
     return false;
 }

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/common/errors.h"
@@ -288,6 +289,19 @@ static bool recover_file(const char *directory, const char *name, const GPtrArra
             return recover_ring(&ring, traces->pdata[i], &metadata, now, error);
     }
     return true;
+}
+
+int64_t ldc_torn_latest_leftover(const char *directory)
+{
+    int64_t latest = 0;
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        struct stat status;
+        if (g_str_has_prefix(name, LDC_LEFTOVER_PREFIX) && stat(path, &status) == 0)
+            latest = MAX(latest, status.st_mtime);
+    }
+    return latest;
 }
 
 bool ldc_torn_recover(const char *directory, const GPtrArray *traces, uint64_t now, GError **error)

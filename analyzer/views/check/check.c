@@ -107,7 +107,8 @@ static bool has_crashed(const LdcTotals *totals)
            g_regex_match_simple("SIG(SEGV|BUS|ABRT|ILL|FPE|TRAP)", totals->recording.ending, 0, 0);
 }
 
-void ldc_check_tell_news(void *view)
+void ldc_check_tell_news(void *view, void (*tell)(void *data, const LdcFinding *finding),
+                         void *data)
 {
     Check *check = view;
     const GPtrArray *all = check->report->findings;
@@ -118,7 +119,7 @@ void ldc_check_tell_news(void *view)
         finding->is_told = true;
         LdcSubject subject = ldc_subject_of(finding);
         if (!ldc_suppressions_match(check->suppressions, &subject))
-            ldc_check_print_finding(check->output, finding);
+            tell(data, finding);
     }
 }
 

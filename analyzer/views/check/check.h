@@ -15,8 +15,9 @@ typedef struct {
     bool coverage; // only JSON has it unasked
 } LdcVerdict;
 
-// Prints, as text, the findings of an open `check` view that it has not printed this way before.
-void ldc_check_tell_news(void *view);
+// Hands over the findings of an open `check` view that it has not handed over before.
+void ldc_check_tell_news(void *view, void (*tell)(void *data, const LdcFinding *finding),
+                         void *data);
 
 // In place of the `finish` of an open `check` view: hands over its verdict, and prints nothing.
 void ldc_check_judge(void *view, const LdcTotals *totals,

@@ -7,11 +7,16 @@ typedef struct {
     LdcOutput *output;
 } Live;
 
+static void tell(void *output, const LdcFinding *finding)
+{
+    ldc_check_print_finding(output, finding);
+}
+
 static void on_advanced(void *data, int64_t time)
 {
     (void)time;
     Live *live = data;
-    ldc_check_tell_news(live->check);
+    ldc_check_tell_news(live->check, tell, live->output);
     fflush(live->output->stream);
 }
 

@@ -11,45 +11,10 @@
 #include <unistd.h>
 
 #include "cli/recorder/interposer/flushes.h"
+#include "cli/recorder/interposer/ring_layout.h"
 #include "cli/recorder/protocol.h"
 #include "cli/salvage/leftover.h"
 #include "tracepoints/packet.h"
-
-enum { MODE_DISCARD = 1 };
-
-// A ring begins with this description of itself, which LTTng keeps stable for lttng-crash.
-typedef struct __attribute__((packed)) {
-    uint8_t magic[16];
-    uint64_t length;
-    uint16_t endian, major, minor;
-    uint8_t word_size, layout;
-    struct __attribute__((packed)) {
-        uint32_t produced, consumed, commits, commit_sequence, writers, writer_id;
-        uint32_t table, table_pages, pages_data, content_size, packet_size;
-    } offset;
-    uint8_t lengths[8];
-    struct __attribute__((packed)) {
-        uint32_t commits, writers, table;
-    } stride;
-    uint64_t ring_size, sub_buffer_size, sub_buffers;
-    uint32_t mode;
-} Ring;
-
-// The program could write to the ring, so no offset in it is trusted.
-static const void *bytes_at(const Ring *ring, uint64_t offset, uint64_t size)
-{
-    return offset <= ring->length && size <= ring->length - offset ? (const char *)ring + offset
-                                                                   : NULL;
-}
-
-static uint64_t word_at(const Ring *ring, uint64_t offset)
-{
-    uint64_t word = 0;
-    const void *bytes = bytes_at(ring, offset, sizeof word);
-    if (bytes)
-        memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 // Returns the bytes of the sub-buffer at `position`, or NULL.
 static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *leftover,
@@ -93,14 +58,6 @@ static const void *describe(const Ring *ring, uint64_t position, LdcLeftover *le
     return bytes;
 }
 
-static bool is_known(const Ring *ring)
-{
-    static const uint8_t magic[] = {0x17, 0x7B, 0xF1, 0x77, 0xBF, 0x17, 0x7B, 0xF1};
-    return ring && memcmp(ring->magic, magic, sizeof magic) == 0 && ring->major <= 1 &&
-           ring->word_size == sizeof(uint64_t) && ring->mode == MODE_DISCARD && ring->sub_buffers &&
-           ring->sub_buffer_size > sizeof(LdcPacketHeader);
-}
-
 static void save(const Ring *ring, const char *folder)
 {
     uint64_t consumed = word_at(ring, ring->offset.consumed);
@@ -125,15 +82,15 @@ static void save(const Ring *ring, const char *folder)
     close(descriptor);
 }
 
-// The first member of LTTng's stream points to its ring.
-__attribute__((visibility("default"))) void lttng_ust_ctl_destroy_stream(const Ring **stream);
-void lttng_ust_ctl_destroy_stream(const Ring **stream)
+// A flush does not count as written until a torn ring is forgotten, so that comes last.
+__attribute__((visibility("default"))) void lttng_ust_ctl_destroy_stream(void *stream);
+void lttng_ust_ctl_destroy_stream(void *stream)
 {
-    ldc_flushes_forget(stream);
     const char *folder = getenv(LDC_FOLDER_VARIABLE);
-    if (folder && is_known(*stream))
-        save(*stream, folder);
-    void (*destroy)(const Ring **);
+    if (folder && ring_of(stream))
+        save(ring_of(stream), folder);
+    ldc_flushes_forget(stream);
+    void (*destroy)(void *);
     *(void **)&destroy = dlsym(RTLD_NEXT, "lttng_ust_ctl_destroy_stream");
     destroy(stream);
 }

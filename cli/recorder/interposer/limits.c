@@ -58,7 +58,8 @@ static bool has_room(int descriptor, size_t size)
     if (reserve > status->disk_reserve)
         reserve = status->disk_reserve;
     uint64_t free_bytes = disk.f_bavail * disk.f_frsize;
-    if (free_bytes < reserve + size && !status->restate_interval)
+    bool is_ring = status->restate_interval && !status->keep_bytes;
+    if (free_bytes < reserve + size && !is_ring)
         trace_status_halt(status, TRACE_HALT_DISK);
     return free_bytes >= reserve / 2 + size;
 }

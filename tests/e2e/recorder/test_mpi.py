@@ -1,4 +1,5 @@
 """MPI jobs, with the launcher outside `record` and inside it."""
+import json
 import shutil
 
 import pytest
@@ -105,3 +106,13 @@ def test_unrecorded_ranks_do_not_pass_for_idle(record, compile_program):
     trace = record("env", "PMI_RANK=0", compile_program("wave.c"), 1, options=["--rank", 5])
     assert trace.check()["caveats"] == ["ranks other than 5 were not recorded",
                                         "no OpenCL, CUDA or OpenMP call was recorded"]
+
+
+def test_each_rank_keeps_reports_of_its_own(ldchecker, program, tmp_path):
+    result = execute(*MPIRUN, ldchecker.path, "run", "--keep", "8M", "-o", tmp_path, program)
+    assert result.returncode == 0, result.stderr
+    reports = [json.loads((tmp_path / f"rank-{rank}/ldchecker-check.json").read_text())
+               for rank in range(4)]
+    assert [[finding["ranks"] for finding in report["findings"]] for report in reports] == [
+        [[0]], [], [[2]], [[3]]]
+    assert all(report["complete"] for report in reports)

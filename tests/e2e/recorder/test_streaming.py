@@ -1,4 +1,4 @@
-"""Traces that go through lttng-relayd: `record --relay` and `run --live`."""
+"""Traces that are read or sent away as they grow: `run --live` and `record --relay`."""
 import contextlib
 import os
 import socket
@@ -8,8 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import HANG_SECONDS, Trace, execute
-from test_record import NOBODY
+from conftest import HANG_SECONDS, Trace
 
 LOOPBACK = "127.0.0.1"
 
@@ -127,6 +126,14 @@ def test_a_bad_relay_keeps_the_program_from_starting(ldchecker, tmp_path):
             assert not (tmp_path / "trace").exists()
 
 
+def test_a_short_live_run_prints_all_before_its_verdict(ldchecker, compile_program, tmp_path):
+    result = ldchecker("run", "--live", "--keep", "8M", "-o", tmp_path, compile_program("stages.c"),
+                       input="launch 1\nfail 0\n")
+    live, _, verdict = result.stderr.partition("the program has ended")
+    assert "1@scale<" in live and "[api-error]" in live and "buffer #1 released" in live
+    assert "[api-error]" in verdict and " 1 launch\n" in verdict
+
+
 def test_two_live_runs_print_while_their_programs_are_stalled(ldchecker, compile_program, tmp_path):
     program = compile_program("stalled.c")
     whole, killed = tmp_path / "whole", tmp_path / "killed"
@@ -135,8 +142,6 @@ def test_two_live_runs_print_while_their_programs_are_stalled(ldchecker, compile
         for run in first, second:
             text = read_until(run.stderr, "2@mark<", "[not finished yet]", "fix: ")
             assert "1@mark<" in text and "[kernel-writes-read-only]" in text
-        relays = [pid for pid, name in processes_naming(tmp_path).items() if name == "lttng-relayd"]
-        assert [listening_addresses(pid) for pid in relays] == [["0100007F"] * 3] * 2
 
         second.kill()
         wait_for(lambda: not processes_naming(killed))
@@ -148,17 +153,3 @@ def test_two_live_runs_print_while_their_programs_are_stalled(ldchecker, compile
     assert not processes_naming(tmp_path)
     assert (whole / "ust").is_dir() and Trace(ldchecker, whole).check()["complete"]
     assert len(Trace(ldchecker, killed).launches()) == 2
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
-def test_a_live_relay_serves_its_own_user_alone(ldchecker, compile_program, tmp_path):
-    script = 'cat "$LTTNG_HOME/live-url"; echo; cat; exec "$0"'
-    with subprocess.Popen([ldchecker.path, "run", "--live", "-o", tmp_path, "sh", "-c", script,
-                           compile_program("linked.c")], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        relay = process.stdout.readline().partition("/host/")[0]
-        listing = ["babeltrace2", "--input-format=lttng-live", relay]
-        assert "/ldchecker" not in execute(*listing, user=NOBODY, cwd="/").stdout
-        assert "/ldchecker" in execute(*listing).stdout
-        messages = process.communicate(timeout=HANG_SECONDS)[1]
-    assert process.returncode == 0 and "1 launch\n" in messages

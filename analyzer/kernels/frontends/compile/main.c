@@ -35,7 +35,10 @@ static void limit_resources(void)
 #ifndef __SANITIZE_ADDRESS__ // which reserves terabytes
     lower_limit(RLIMIT_AS, (rlim_t)LDC_LIMIT_MEMORY_MEBIBYTES << 20);
 #endif
-    alarm(LDC_LIMIT_WALL_SECONDS);
+    // At the lowest priority, a busy processor gives a process about a seventieth of its time.
+    enum { LOWEST_PRIORITY = 19, SLOWDOWN = 70 };
+    alarm(LDC_LIMIT_WALL_SECONDS *
+          (getpriority(PRIO_PROCESS, 0) == LOWEST_PRIORITY ? SLOWDOWN : 1));
 }
 
 static LdcFrontEnd *find_front_end(int argc, char **argv)
