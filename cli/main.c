@@ -28,8 +28,8 @@ static const LdcVerb verbs[] = {
     {"expect", "DIR FILE|--generate", "Hold a trace to a file of expected events", ldc_expect_main},
     {"doctor", "", "Check the set-up, and say how to mend it", ldc_doctor_main},
     {"explain", "[RULE]", "Describe a rule, with examples, or list the rules", ldc_explain_main},
-    {"path", "preload|plugins", "Print an installed path, for plain LTTng and Babeltrace2",
-     ldc_path_main},
+    {"path", "preload|plugins|pytest",
+     "Print an installed path, for plain LTTng, Babeltrace2 or pytest", ldc_path_main},
 };
 
 static void print_help(void)

@@ -1,5 +1,6 @@
 add_subdirectory(cmake)
 add_subdirectory(help)
+add_subdirectory(pytest)
 
 # The pages keep their places, so that the links between them hold.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md)

@@ -13,6 +13,7 @@ SAME(LDC_MEMORY_SVM, TRACE_memory_svm);
 SAME(LDC_ORIGIN_MODULE, TRACE_origin_module);
 SAME(LDC_TEXT_CONSTANTS, TRACE_text_constants);
 SAME(LDC_CAPTURE_SAMPLER, TRACE_capture_sampler);
+SAME(LDC_SCOPE_PAUSES, TRACE_scope_pauses);
 SAME(LDC_ARGUMENT_UNKNOWN, TRACE_argument_unknown);
 SAME(LDC_TRANSFER_FILL, TRACE_transfer_fill);
 SAME(LDC_PLAIN_DISCARD_RANGES, TRACE_command_discard_ranges);
@@ -52,6 +53,7 @@ static const LdcEventSchema events[] = {
     EVENT(call, CALL, CALL, WORDS(call, arguments)),
     EVENT(extension, EXTENSION, CALL, STRING(call, name), WORDS(call, arguments)),
     EVENT(mark, MARK, CALL, STRING(call, name)),
+    EVENT(scope, SCOPE, CHOICE(scope, kind, LDC_SCOPE_PAUSES), NUMBER(scope, id), STRING(scope, name)),
     EVENT(retain, RETAIN, CALL, NUMBER(reference, handle)),
     EVENT(release, RELEASE, CALL, NUMBER(reference, handle)),
     EVENT(argument, ARGUMENT, CALL, NUMBER(argument, kernel), NUMBER(argument, index),

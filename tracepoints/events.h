@@ -79,6 +79,7 @@
 #define TRACE_FIELDS_unloaded(F) F(HEX, address)
 #define TRACE_FIELDS_stack(F) F(HEX, address) F(HEX_LIST, frames)
 #define TRACE_FIELDS_line(F) F(HEX, address) F(STRING, file) F(U32, line) F(STRING, name)
+#define TRACE_FIELDS_scope(F) F(ENUM, kind, scope) F(HEX, id) F(STRING, name)
 #define TRACE_FIELDS_missed(F) F(STRING, reason)
 #define TRACE_FIELDS_fault(F) \
     F(I32, status) F(STRING, symbol) F(U64, build) F(HEX_LIST, frames) F(SIZES, global) \
@@ -116,7 +117,7 @@
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
     E(site) E(polled) E(lent) E(limits) E(details) E(callback) E(callback_end) E(sample) E(rank) \
     E(digest) E(guard) E(capture) E(contents) E(binary) E(timed) E(executed) E(grid) \
-    E(signature) E(stack) E(missed) E(settled) E(mark) E(variable) E(line) E(unloaded) \
+    E(signature) E(stack) E(missed) E(settled) E(mark) E(scope) E(variable) E(line) E(unloaded) \
     E(awaited) E(global) E(node) E(fault)
 // clang-format on
 

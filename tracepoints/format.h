@@ -60,11 +60,13 @@ enum trace_function {
 #define TRACE_VALUES_capture(V, e) \
     V(e, begun) V(e, over_limit) V(e, unchained) V(e, off_limits) V(e, refused) V(e, disturbed) \
     V(e, image) V(e, sampler)
+#define TRACE_VALUES_scope(V, e) \
+    V(e, push) V(e, pop) V(e, start) V(e, end) V(e, mark) V(e, test) V(e, pauses)
 
 #define TRACE_ENUMERATIONS(E) \
     E(watch) E(access) E(gap) \
     E(ending) E(object) E(memory) E(origin) E(text) E(argument) E(transfer) E(command) \
-    E(callback) E(moment) E(guard) E(capture)
+    E(callback) E(moment) E(guard) E(capture) E(scope)
 // clang-format on
 
 // Each value becomes a constant such as TRACE_memory_image.

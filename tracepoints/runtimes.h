@@ -26,6 +26,22 @@ static inline bool trace_module_is_runtime(const char *path)
     return trace_module_is_among(path, runtimes);
 }
 
+// Whether a script is one of Python's packages or of its standard library. So is generated code,
+// with a name such as "<frozen runpy>", unless the user has typed it.
+static inline bool trace_script_is_installed(const char *path)
+{
+    static const char *const typed[] = {
+        "<string>", "<stdin", "<console>", "<doctest ", "<python-input-", "<ipython-input-", NULL};
+    for (const char *const *start = typed; *path == '<' && *start; start++) {
+        if (strncmp(path, *start, strlen(*start)) == 0)
+            return false;
+    }
+    if (*path == '<' || !*path)
+        return true;
+    return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/") ||
+           strstr(path, "/lib/python3.") || strstr(path, "/lib64/python3.");
+}
+
 // Whether a source file is one of their headers, or one of C++'s own.
 static inline bool trace_file_is_runtime_header(const char *path)
 {

@@ -117,6 +117,16 @@ typedef enum {
 } LdcTextRole;
 
 typedef enum {
+    LDC_SCOPE_PUSH,
+    LDC_SCOPE_POP,
+    LDC_SCOPE_START,
+    LDC_SCOPE_END,
+    LDC_SCOPE_MARK,
+    LDC_SCOPE_TEST,
+    LDC_SCOPE_PAUSES,
+} LdcScopeChange;
+
+typedef enum {
     LDC_ARGUMENT_UNSET,
     LDC_ARGUMENT_BYTES,
     LDC_ARGUMENT_NULL, // no value: local memory, or a NULL buffer
@@ -227,6 +237,7 @@ typedef enum {
     LDC_RECORD_BINARY,
     LDC_RECORD_STACK,
     LDC_RECORD_LINE,
+    LDC_RECORD_SCOPE,
     LDC_RECORD_SIGNATURE,
     LDC_RECORD_VARIABLE,
     LDC_RECORD_SETTLED,
@@ -289,6 +300,10 @@ typedef union {
         const char *name;
         LdcWords frames;
     } access; // also unwatched
+    struct {
+        uint64_t kind, id;
+        const char *name;
+    } scope;
     struct {
         uint64_t kind, source, source_offset, target, target_offset, size;
         LdcWords shape;

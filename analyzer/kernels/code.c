@@ -32,6 +32,7 @@ static void file_clear(void *data)
 {
     LdcSourceFile *file = data;
     g_clear_pointer(&file->lines, g_hash_table_unref);
+    g_clear_pointer(&file->origins, g_hash_table_unref);
 }
 
 void ldc_code_unref(LdcCode *code)
@@ -41,6 +42,8 @@ void ldc_code_unref(LdcCode *code)
     g_hash_table_unref(code->kernels);
     g_array_unref(code->files);
     g_ptr_array_unref(code->allocated);
+    g_clear_pointer(&code->hints, g_ptr_array_unref);
+    g_clear_pointer(&code->candidates, g_ptr_array_unref);
     g_free(code);
 }
 
@@ -53,7 +56,7 @@ void ldc_code_add_file(LdcCode *code, const char *path, const char *text)
 
 LdcCode *ldc_code_new_empty(void)
 {
-    LdcCode *code = g_new(LdcCode, 1);
+    LdcCode *code = g_new0(LdcCode, 1);
     code->references = 1;
     code->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kernel_free);
     code->allocated = g_ptr_array_new_with_free_func(g_free);
@@ -97,6 +100,8 @@ void ldc_code_locate(LdcCode *code, unsigned file, unsigned line, LdcWitness *wi
     witness->file = source->path;
     witness->line = line;
     witness->text = text;
+    witness->code = code;
+    witness->source = file;
 }
 
 LdcKernelCode *ldc_code_find_kernel(LdcCode *code, const char *name)

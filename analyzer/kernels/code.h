@@ -10,14 +10,16 @@ typedef struct LdcSimulationCache LdcSimulationCache;
 typedef struct {
     const char *path; // NULL for a unit's own source
     const char *text;
-    GHashTable *lines; // those asked for so far, trimmed, by number
+    GHashTable *lines;   // those asked for so far, trimmed, by number
+    GHashTable *origins; // likewise, of LdcSourceLine
 } LdcSourceFile;
 
 struct LdcCode {
     unsigned references;
-    GHashTable *kernels;  // by name
-    GArray *files;        // LdcSourceFile: each unit's source, followed by its headers
-    GPtrArray *allocated; // everything else that lives as long as the program
+    GHashTable *kernels;           // by name
+    GArray *files;                 // LdcSourceFile: each unit's source, followed by its headers
+    GPtrArray *allocated;          // everything else that lives as long as the program
+    GPtrArray *hints, *candidates; // paths, as in source_files.h; NULL until they are needed
 };
 
 struct LdcKernelCode {

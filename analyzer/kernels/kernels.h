@@ -90,6 +90,9 @@ const char *const *ldc_kernel_code_variables(const LdcKernelCode *kernel);
 // that is not a mangled name, or is too large.
 char *ldc_demangle(const char *symbol);
 
+// The same with no result type and no parameters: "scale<float>".
+char *ldc_demangle_name(const char *symbol);
+
 LdcKernelCode *ldc_code_find_kernel(LdcCode *code, const char *name);
 const LdcParameter *ldc_kernel_code_parameters(const LdcKernelCode *kernel, size_t *count);
 
@@ -169,7 +172,21 @@ typedef struct {
     const char *file; // NULL for the program's own source, else a header's path
     unsigned line;
     const char *text; // that line, trimmed; lives as long as the program
+    LdcCode *code;    // NULL where the file is none of a program's
+    unsigned source;  // the file's number in that
 } LdcWitness;
+
+typedef struct {
+    const char *file; // NULL for a program's own source that has no name; lives as long as it
+    unsigned line;
+} LdcSourceLine;
+
+// A witness counts the lines of the recorded text. This gives the line to tell a user: as `#line`
+// numbers it, or in the file that the text was found in. It may search the disk.
+LdcSourceLine ldc_witness_origin(const LdcWitness *witness);
+
+// Names a file that may hold the program's source, or a folder to look under. `path` is absolute.
+void ldc_code_add_hint(LdcCode *code, const char *path);
 
 typedef enum {
     LDC_SEARCH_NONE,    // proven not to happen

@@ -12,6 +12,12 @@ enum {
     LDC_LIMIT_PROCESSOR_SECONDS = 20,
     LDC_LIMIT_WALL_SECONDS = 60,
 
+    // The search for the file that a line of source was written in.
+    LDC_LIMIT_SOURCE_HINTS = 32,
+    LDC_LIMIT_SEARCHED_ENTRIES = 4096, // under one folder
+    LDC_LIMIT_SEARCHED_DEPTH = 4,
+    LDC_LIMIT_SEARCHED_BYTES = 64 << 20,
+
     LDC_LIMIT_PTX_BYTES = 64 << 20, // of a module, unpacked
     LDC_LIMIT_PTX_TOKENS = 1000000, // of a kernel, with its calls in place
     LDC_LIMIT_PTX_DEPTH = 32,       // of calls, and of braces

@@ -190,6 +190,47 @@ GBytes *ldc_build_image(LdcBuild *build)
     return build->image;
 }
 
+static void add_hint(LdcBuild *build, const char *path)
+{
+    const char *directory = ldc_build_text(build, LDC_TEXT_DIRECTORY);
+    g_autofree char *absolute = g_canonicalize_filename(path, *directory == '/' ? directory : "/");
+    ldc_code_add_hint(build->code, absolute);
+}
+
+// Kernels lie in the host's own files, beside those, or anywhere in the same package.
+static void add_host_hints(LdcBuild *build, const LdcLocation *location)
+{
+    size_t count;
+    const LdcStackFrame *frames = ldc_location_frames(location, &count);
+    for (const LdcStackFrame *frame = frames; frame < frames + count; frame++) {
+        bool is_in_package = frame->library && g_strcmp0(frame->frame.file, frame->module) == 0;
+        if (frame->is_own || is_in_package)
+            add_hint(build, frame->frame.file);
+        g_autofree char *folder =
+            g_path_get_dirname(frame->is_own ? frame->frame.file : frame->module);
+        if (is_in_package || !frame->library || frame->is_own)
+            add_hint(build, is_in_package ? frame->library : folder);
+    }
+}
+
+static void add_own_hints(LdcBuild *build)
+{
+    add_hint(build, ".");
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(ldc_build_text(build, LDC_TEXT_OPTIONS), NULL, &words, NULL);
+    for (char **word = words; word && *word; word++) {
+        if (g_str_has_prefix(*word, "-I") && ((*word)[2] || word[1]))
+            add_hint(build, (*word)[2] ? *word + 2 : word[1]);
+    }
+    add_host_hints(build, build->location);
+}
+
+void ldc_build_note_launch(LdcBuild *build, const LdcLocation *location)
+{
+    if (build && build->code && build->origin == LDC_ORIGIN_SOURCE)
+        add_host_hints(build, location);
+}
+
 static int compare_units(const void *left, const void *right)
 {
     uint64_t a = ((const LdcText *)left)->unit, b = ((const LdcText *)right)->unit;
@@ -236,6 +277,8 @@ static void analyze(LdcBuild *build)
     build->code = ldc_compiler_analyze(build->compiler, units, unit_count, &target, &error);
     if (!build->code)
         build->failure = g_intern_string(error->message);
+    else if (build->origin == LDC_ORIGIN_SOURCE)
+        add_own_hints(build);
 }
 
 const char *ldc_build_failure(const LdcBuild *build)

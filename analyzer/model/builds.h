@@ -71,3 +71,7 @@ const char *ldc_build_failure(const LdcBuild *build);
 // Compiles a build from source or SPIR-V, at the first call. Returns NULL with a reason that lasts.
 // `build` may be NULL.
 LdcCode *ldc_build_compile(LdcBuild *build, const char **reason);
+
+// Takes the host's files at a launch as further places where the source may have been written.
+// `build` may be NULL.
+void ldc_build_note_launch(LdcBuild *build, const LdcLocation *location);

@@ -19,6 +19,7 @@ typedef struct {
     bool is_node;                     // it stands for a command of the list that the call runs
     const LdcLocation *node_location; // where that was added to the list; may be NULL
     const LdcRecord *record;          // only while the call's observers run
+    LdcScope scope;
 } LdcCall;
 
 // A thread's latest call.

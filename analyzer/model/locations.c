@@ -3,9 +3,12 @@
 
 #include "analyzer/model/api.h"
 #include "analyzer/symbols/sites.h"
+#include "tracepoints/runtimes.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { LONG_NAME = 80, LONGEST_NAME = 200 };
 
 struct LdcLocations {
     LdcSymbols *symbols;
@@ -25,7 +28,7 @@ struct LdcLocation {
     GArray *runtime_frames; // of a stack: those that were taken out of `frames`
     const LdcFunction *seen,
         *called; // the latest question to ldc_location_called(), and its answer
-    const LdcFrame *line;
+    const LdcStackFrame *caller, *shown;
     const char *label, *library;
 };
 
@@ -98,8 +101,11 @@ const LdcLocation *ldc_location_called_from(const LdcLocation *inner, const LdcL
     LdcLocation *location = g_hash_table_lookup(parent->callers, site);
     if (!location) {
         location = g_new(LdcLocation, 1);
-        *location = (LdcLocation){
-            .owner = inner->owner, .address = site->address, .inner = inner, .site = inner->site};
+        *location = (LdcLocation){.owner = inner->owner,
+                                  .address = site->address,
+                                  .inner = inner,
+                                  .site = inner->site,
+                                  .is_script = site->is_script};
         g_hash_table_insert(parent->callers, (void *)site, location);
     }
     return location;
@@ -114,7 +120,8 @@ const LdcLocation *ldc_location_as_stack(const LdcLocation *location)
                                       .address = plain->address,
                                       .inner = plain->inner,
                                       .site = plain->stack,
-                                      .is_stack = true};
+                                      .is_stack = true,
+                                      .is_script = plain->is_script};
     }
     return plain ? plain->stack : NULL;
 }
@@ -134,9 +141,11 @@ static bool is_of_system(const char *module)
     return false;
 }
 
+// A script is its own module.
 static bool is_own(const LdcFrame *frame, const char *module)
 {
-    if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/") || is_of_system(module))
+    if (!frame->file || g_str_has_prefix(frame->file, "/usr/include/") || is_of_system(module) ||
+        trace_script_is_installed(module))
         return false;
     for (const LdcApi *const *api = ldc_apis; *api; api++) {
         if ((*api)->is_header && (*api)->is_header(frame->file))
@@ -217,6 +226,60 @@ static const LdcStackFrame *find_caller(const GArray *frames)
     return (const LdcStackFrame *)frames->data;
 }
 
+// The arguments of templates can fill pages.
+char *ldc_frame_name(const LdcStackFrame *frame)
+{
+    g_autofree char *name = frame->frame.function ? ldc_demangle_name(frame->frame.function) : NULL;
+    if (!name || strlen(name) <= LONG_NAME)
+        return g_steal_pointer(&name);
+    GString *brief = g_string_new(NULL);
+    size_t depth = 0;
+    for (const char *at = name; *at && brief->len < LONGEST_NAME; at++) {
+        bool is_operator = !depth && (g_str_has_suffix(brief->str, "operator") ||
+                                      g_str_has_suffix(brief->str, "operator<"));
+        depth -= depth && *at == '>';
+        if (!depth)
+            g_string_append_c(brief, *at);
+        if (*at == '<' && !is_operator && depth++ == 0)
+            g_string_append(brief, "...");
+    }
+    return g_string_free(brief, FALSE);
+}
+
+static char *describe_address(const LdcStackFrame *frame, const char *words, const char *name)
+{
+    return name ? g_strdup_printf("%s+0x%" PRIx64 " (%s%s)", basename(frame->module), frame->offset,
+                                  words, name)
+                : g_strdup_printf("%s+0x%" PRIx64, basename(frame->module), frame->offset);
+}
+
+char *ldc_frame_label(const LdcStackFrame *frame)
+{
+    if (frame->frame.file)
+        return g_strdup_printf("%s:%u", frame->frame.file, frame->frame.line);
+    g_autofree char *name = ldc_frame_name(frame);
+    return describe_address(frame, "", name);
+}
+
+bool ldc_frame_starts_thread(const LdcStackFrame *frame)
+{
+    static const char *const starters[] = {"libc.so", "libpthread.so", "libstdc++.so", "ld-linux",
+                                           NULL};
+    return trace_module_is_among(frame->module, starters);
+}
+
+// A stripped library names only the functions that it exports, so a caller's name may have to do.
+static char *make_label(const LdcStackFrame *shown, const LdcStackFrame *end)
+{
+    const LdcStackFrame *named = shown;
+    while (named < end && !named->frame.function && !ldc_frame_starts_thread(named))
+        named++;
+    if (shown->frame.file || named == shown || named == end || ldc_frame_starts_thread(named))
+        return ldc_frame_label(shown);
+    g_autofree char *name = ldc_frame_name(named);
+    return describe_address(shown, "under ", name);
+}
+
 static const LdcLocation *resolve(const LdcLocation *constant)
 {
     LdcLocation *location = (LdcLocation *)constant;
@@ -227,8 +290,7 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     if (location->is_stack)
         remove_runtime_frames(location);
     const LdcStackFrame *frames = (const LdcStackFrame *)location->frames->data;
-    const LdcStackFrame *caller = find_caller(location->frames);
-    location->line = caller->frame.file ? &caller->frame : NULL;
+    location->shown = location->caller = find_caller(location->frames);
     // Only some of a shared object's files may have been compiled with source lines.
     location->library = frames[0].library;
     for (guint i = 1; i < location->frames->len && frames[i].module == frames[0].module; i++) {
@@ -237,11 +299,9 @@ static const LdcLocation *resolve(const LdcLocation *constant)
     }
     for (guint i = location->frames->len; i-- > 0;) {
         if (frames[i].is_own)
-            location->line = &frames[i].frame;
+            location->shown = &frames[i];
     }
-    g_autofree char *label =
-        location->line ? g_strdup_printf("%s:%u", location->line->file, location->line->line)
-                       : g_strdup_printf("%s+0x%" PRIx64, basename(caller->module), caller->offset);
+    g_autofree char *label = make_label(location->shown, frames + location->frames->len);
     location->label = g_string_chunk_insert_const(location->owner->strings, label);
     return location;
 }
@@ -266,9 +326,20 @@ const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *co
     return location ? (const LdcStackFrame *)location->frames->data : NULL;
 }
 
+const LdcStackFrame *ldc_location_caller(const LdcLocation *location)
+{
+    return location ? resolve(location)->caller : NULL;
+}
+
+const LdcStackFrame *ldc_location_shown(const LdcLocation *location)
+{
+    return location ? resolve(location)->shown : NULL;
+}
+
 const LdcFrame *ldc_location_line(const LdcLocation *location)
 {
-    return location ? resolve(location)->line : NULL;
+    const LdcStackFrame *shown = ldc_location_shown(location);
+    return shown && shown->frame.file ? &shown->frame : NULL;
 }
 
 const char *ldc_location_library(const LdcLocation *location)
@@ -278,7 +349,9 @@ const char *ldc_location_library(const LdcLocation *location)
 
 bool ldc_location_is_in_script(const LdcLocation *location)
 {
-    return location && location->site->is_script;
+    while (location && location->inner)
+        location = location->inner;
+    return location && location->is_script;
 }
 
 const char *ldc_location_label(const LdcLocation *location)

@@ -12,9 +12,19 @@ typedef struct {
     LdcFrame frame;
     const char *module;
     uint64_t offset;
-    bool is_own; // has a source line, in the program's code and not in a system library or header
+    bool is_own;         // has a source line, in the program's code and not in what is installed
     const char *library; // the library or package that it lies in; NULL in the program's own code
 } LdcStackFrame;
+
+// A new string with the function's demangled name, less its parameters; or NULL.
+char *ldc_frame_name(const LdcStackFrame *frame);
+
+// A new string: "file:line", or else "module+0x1a2b (function)".
+char *ldc_frame_label(const LdcStackFrame *frame);
+
+// Whether it is of a library that calls main() or a thread's function, so that the program's own
+// frames have ended.
+bool ldc_frame_starts_thread(const LdcStackFrame *frame);
 
 LdcLocations *ldc_locations_new(LdcSymbols *symbols);
 void ldc_locations_free(LdcLocations *locations);
@@ -37,7 +47,13 @@ const LdcLocation *ldc_location_site(const LdcLocation *location);
 // Innermost first.
 const LdcStackFrame *ldc_location_frames(const LdcLocation *location, size_t *count);
 
-// The line to show a user: the innermost one of the program's own, else the site's. May be NULL.
+// The innermost frame that is not a runtime's.
+const LdcStackFrame *ldc_location_caller(const LdcLocation *location);
+
+// The frame to show a user: the innermost one of the program's own, else that caller.
+const LdcStackFrame *ldc_location_shown(const LdcLocation *location);
+
+// That frame, if it has a line; else NULL.
 const LdcFrame *ldc_location_line(const LdcLocation *location);
 
 // The library or package whose code made the call. NULL where that is the program's own code, or
@@ -46,6 +62,5 @@ const char *ldc_location_library(const LdcLocation *location);
 
 bool ldc_location_is_in_script(const LdcLocation *location);
 
-// "file:line" of that line, or "module+0x1a2b", or "unknown location". Equal labels are one
-// pointer.
+// The label of the frame that is shown, or "unknown location". Equal labels are one pointer.
 const char *ldc_location_label(const LdcLocation *location);

@@ -4,6 +4,7 @@
 #include "analyzer/model/builds.h"
 #include "analyzer/model/order.h"
 #include "analyzer/model/ranges.h"
+#include "analyzer/model/scopes.h"
 #include "analyzer/model/states.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t handle_epoch; // the process's epoch when the object was released
     size_t callbacks;      // how many callbacks that were given its handle are running
     const LdcLocation *created, *released;
+    LdcScope scope;             // of its creation
     uint64_t made_at, used_at;  // the process's count of calls at those times; 0 if never used
     int64_t program_references; // retains less releases, of those not made in a library
     uint32_t code_hash;         // of a kernel or a program; 0 where its code is unknown

@@ -185,6 +185,7 @@ void ldc_process_add(LdcProcess *process, LdcObject *object)
     object->trust_epoch = process->trust_epoch;
     object->serial = process->objects_made++;
     object->made_at = process->calls;
+    object->scope = ldc_scopes_current(process);
     g_hash_table_insert(process->objects, LDC_KEY(object->handle), object);
     if (object->kind == LDC_OBJECT_MEMORY) {
         const LdcMemory *memory = (const LdcMemory *)object;

@@ -100,6 +100,8 @@ static void count_reason(GArray *reasons, const char *text, const char *kernel, 
 void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
 {
     const char *kernel = launch->launch.name, *reason = launch->launch.unanalyzed;
+    if (launch->call.scope.is_paused)
+        reason = "the program had paused checking";
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         both[i]->launches++;
@@ -115,7 +117,8 @@ void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
 void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question)
 {
     unsigned earlier = launch->launch.open_questions;
-    if (launch->call.status != 0 || launch->launch.unanalyzed || earlier >> question & 1)
+    if (launch->call.status != 0 || launch->launch.unanalyzed || launch->call.scope.is_paused ||
+        earlier >> question & 1)
         return;
     const char *kernel = launch->launch.name;
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};

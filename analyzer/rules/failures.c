@@ -43,7 +43,10 @@ static void on_build_failed(void *data, LdcProcess *process, int64_t time, const
     const char *log = ldc_build_text(build, LDC_TEXT_LOG);
     const char *options = ldc_build_text(build, LDC_TEXT_OPTIONS);
     g_autofree char *error = first_error(log);
-    LdcCall call = {.process = process, .location = locate_build(process, build), .time = time};
+    LdcCall call = {.process = process,
+                    .location = locate_build(process, build),
+                    .time = time,
+                    .scope = ldc_scopes_current(process)};
     LdcCause cause = {.rule = &ldc_rule_build_failure, .call = &call, .detail = g_str_hash(error)};
     LdcFinding *finding = ldc_report_add(report, &cause);
     ldc_demote_if_handled(report->demotions, &cause);

@@ -32,12 +32,14 @@ static void append_item(const Wording *wording, const LdcFaultPlace *place)
 
 static void append_line(const Wording *wording, const LdcFaultPlace *place)
 {
-    const LdcWitness *witness = &place->witness;
-    if (witness->line)
-        g_string_append_printf(wording->text, " at line %u", witness->line);
-    if (witness->line && witness->file &&
-        g_strcmp0(witness->file, wording->fault->place.witness.file) != 0)
-        g_string_append_printf(wording->text, " of %s", witness->file);
+    LdcSourceLine origin = ldc_witness_origin(&place->witness);
+    if (origin.line)
+        g_string_append_printf(wording->text, " at line %u", origin.line);
+    if (!origin.line ||
+        g_strcmp0(origin.file, ldc_witness_origin(&wording->fault->place.witness).file) == 0)
+        return;
+    g_string_append_printf(wording->text, " of %s",
+                           origin.file ? origin.file : "the program's source");
 }
 
 // "tile[3]", or "byte 12 of tile" where the access is no whole number of elements.

@@ -26,8 +26,9 @@ LdcFinding *ldc_finding_new(const LdcRule *rule, const LdcProcess *process,
 void ldc_finding_free(void *data)
 {
     LdcFinding *finding = data;
-    char *strings[] = {finding->message,     finding->first, finding->kernel_file,
-                       finding->kernel_text, finding->log,   finding->fix};
+    char *strings[] = {finding->message,      finding->first, finding->kernel_file,
+                       finding->kernel_text,  finding->log,   finding->fix,
+                       finding->recorded_file};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     g_array_unref(finding->remarks);
@@ -84,7 +85,10 @@ void ldc_finding_remark_life(LdcFinding *finding, const LdcObject *object)
 
 void ldc_finding_set_witness(LdcFinding *finding, const LdcWitness *witness)
 {
-    finding->kernel_file = g_strdup(witness->file);
-    finding->kernel_line = witness->line;
+    LdcSourceLine origin = ldc_witness_origin(witness);
+    finding->kernel_file = g_strdup(origin.file);
+    finding->kernel_line = origin.line;
+    finding->recorded_file = g_strdup(witness->file);
+    finding->recorded_line = witness->line;
     finding->kernel_text = g_strdup(witness->text);
 }

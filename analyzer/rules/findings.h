@@ -23,11 +23,14 @@ struct LdcFinding {
     uint64_t count;
     uint64_t serial; // counts the report's findings, withdrawn ones too
     const LdcLocation *location;
+    LdcScope scope; // of its first occurrence; all are in one test
 
     const char *kernel;   // or NULL
     char *first;          // the first such launch, "1@scale"; or NULL
-    char *kernel_file;    // a header's path; NULL for the program's own source
+    char *kernel_file;    // NULL for a program's own source that has no name
     unsigned kernel_line; // 0 where unknown
+    char *recorded_file;  // the same line in the recorded texts: a header's path, or NULL
+    unsigned recorded_line;
     char *kernel_text;
 
     // What the first occurrence is about, for a view that points at it. Each is 0 where unknown.

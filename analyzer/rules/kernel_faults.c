@@ -152,7 +152,8 @@ static void check_launch(LdcReport *report, LdcCommand *command, const GPtrArray
 
 static void on_enqueued(void *report, LdcCommand *command)
 {
-    if (command->kind == LDC_COMMAND_LAUNCH && command->launch.footprints)
+    if (command->kind == LDC_COMMAND_LAUNCH && command->launch.footprints &&
+        !command->call.scope.is_paused)
         check_launch(report, command, NULL);
 }
 

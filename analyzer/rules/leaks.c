@@ -49,15 +49,19 @@ static void report_leak(LdcReport *report, LdcProcess *process, const LdcObject 
         [LEAKED_BY_LIBRARY] = "; a library leaves more and more of these as the run goes on",
     };
     const LdcMemory *memory = object->kind == LDC_OBJECT_MEMORY ? (const void *)object : NULL;
-    LdcCall making = {.process = process, .location = object->created};
-    // A mapping's cause has the detail 0. Each variable that one line maps is a leak of its own.
+    const char *kernel =
+        object->kind == LDC_OBJECT_KERNEL ? ((const LdcKernel *)object)->name : NULL;
+    LdcCall making = {.process = process, .location = object->created, .scope = object->scope};
+    // A mapping's cause has the detail 0. Each variable that one line maps is a leak of its own,
+    // and so is each kernel that it makes.
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_leak,
                                            .call = &making,
                                            .detail = 1 + KINDS_OF_LEAK * object->kind + leak,
-                                           .other = memory ? memory->storage->variable : NULL});
+                                           .other = memory ? memory->storage->variable : kernel});
     if (!finding)
         return;
+    finding->kernel = kernel;
     const char *fix = NULL;
     g_autofree char *what = LDC_WORDING(object->api, describe_leak)(object, &fix);
     ldc_finding_say(finding, "%s%s", what, endings[leak]);

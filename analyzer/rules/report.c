@@ -8,13 +8,17 @@
 typedef struct {
     const void *rule, *label, *kernel, *other;
     uint64_t detail;
+    const void *script; // and its line: where in a package the call was made
+    uint64_t script_line;
+    uint32_t test, is_paused;
 } Key;
 
 static guint hash_key(const void *data)
 {
     const Key *key = data;
     uint64_t sum = (uintptr_t)key->rule + 31 * (uintptr_t)key->label +
-                   961 * (uintptr_t)key->kernel + 29791 * (uintptr_t)key->other + key->detail;
+                   961 * (uintptr_t)key->kernel + 29791 * (uintptr_t)key->other + key->detail +
+                   923521 * (uint64_t)key->test;
     return (guint)(sum ^ sum >> 32);
 }
 
@@ -25,7 +29,7 @@ static gboolean is_same_key(const void *left, const void *right)
 
 static void tell_pair(const LdcReport *report, const LdcFinding *finding, const LdcCause *cause)
 {
-    if (report->on_pair && cause->earlier)
+    if (report->on_pair && cause->earlier && !finding->scope.is_paused)
         report->on_pair(report->pair_data, finding, cause->earlier, cause->command);
 }
 
@@ -34,11 +38,21 @@ static Key key_of(const LdcCause *cause)
     const LdcCommand *command = cause->command;
     const LdcCall *call = command ? &command->call : cause->call;
     bool is_launch = command && command->kind == LDC_COMMAND_LAUNCH;
-    // Only a kernel's first launch has a backtrace, so launches are told apart by their sites.
+    // Of the launches at a site that is no stack, only a kernel's first has a backtrace. So
+    // launches are told apart by their sites.
     const char *label =
         ldc_location_label(is_launch ? ldc_location_site(call->location) : call->location);
-    return (Key){cause->rule, label, is_launch ? command->launch.name : NULL, cause->other,
-                 cause->detail};
+    const LdcStackFrame *script =
+        ldc_location_is_in_script(call->location) ? ldc_location_caller(call->location) : NULL;
+    return (Key){.rule = cause->rule,
+                 .label = label,
+                 .kernel = is_launch ? command->launch.name : NULL,
+                 .other = cause->other,
+                 .detail = cause->detail,
+                 .script = script ? script->module : NULL,
+                 .script_line = script ? script->offset : 0,
+                 .test = call->scope.test,
+                 .is_paused = call->scope.is_paused};
 }
 
 LdcFinding *ldc_report_find(const LdcReport *report, const LdcCause *cause)
@@ -63,6 +77,7 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
         return NULL;
     }
     finding = ldc_finding_new(cause->rule, call->process, call->location);
+    finding->scope = call->scope;
     finding->kernel = key.kernel;
     finding->serial = report->findings_made++;
     finding->command = command ? command->serial : 0;
@@ -75,7 +90,7 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
                            LDC_WORDING(call->function->api, list));
     report->latest = MAX(report->latest, finding->time);
     g_hash_table_insert(report->causes, g_memdup2(&key, sizeof key), finding);
-    g_ptr_array_add(report->findings, finding);
+    g_ptr_array_add(call->scope.is_paused ? report->left_out : report->findings, finding);
     return finding;
 }
 
@@ -88,8 +103,8 @@ static void on_enqueued(void *data, LdcCommand *command)
 
 static void on_called(void *data, const LdcCall *call)
 {
-    (void)call;
     LdcReport *report = data;
+    report->paused_calls += call->scope.is_paused;
     report->is_call_explained = false;
 }
 
@@ -127,6 +142,7 @@ void ldc_report_init(LdcReport *report)
 {
     *report = (LdcReport){
         .findings = g_ptr_array_new_with_free_func(ldc_finding_free),
+        .left_out = g_ptr_array_new_with_free_func(ldc_finding_free),
         .causes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL),
         .latest = INT64_MIN,
     };
@@ -137,5 +153,6 @@ void ldc_report_clear(LdcReport *report)
 {
     g_hash_table_unref(report->causes);
     g_ptr_array_unref(report->findings);
+    g_ptr_array_unref(report->left_out);
     ldc_coverage_clear(&report->coverage);
 }

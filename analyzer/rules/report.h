@@ -16,13 +16,17 @@ typedef void LdcPairHandler(void *data, const LdcFinding *finding, const LdcComm
 struct LdcReport {
     GPtrArray *findings; // of LdcFinding, in the order of their discovery
     LdcCoverage coverage;
-    uint64_t uncompared; // commands that were not compared with all unordered ones
+    uint64_t uncompared;   // commands that were not compared with all unordered ones
+    uint64_t paused_calls; // made while the program had paused checking
     LdcGuards guards;
     LdcUnwatched unwatched[LDC_WATCH_GAPS];
 
     LdcPairHandler *on_pair; // may be NULL
     void *pair_data;
 
+    // The rules follow a pause like any other stretch, so that they are right after it. What they
+    // find there is kept apart, and never shown.
+    GPtrArray *left_out;
     GHashTable *causes;
     LdcLibraries *libraries;
     LdcDemotions *demotions;
@@ -31,7 +35,7 @@ struct LdcReport {
     bool is_call_explained; // an error has been found in the current call
 };
 
-// What makes two occurrences one finding.
+// What makes two occurrences in one test one finding.
 struct LdcCause {
     const LdcRule *rule;
     const LdcCall *call;

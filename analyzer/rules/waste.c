@@ -110,7 +110,7 @@ static void check_use(LdcReport *report, LdcProcess *process, LdcObject *object)
         !ldc_process_written(process, memory))
         return;
     memory->storage->is_used = true; // so that its other views are not noted too
-    LdcCall making = {.process = process, .location = object->created};
+    LdcCall making = {.process = process, .location = object->created, .scope = object->scope};
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_unused_buffer, .call = &making});
     if (finding)

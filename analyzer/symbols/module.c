@@ -1,13 +1,16 @@
-// Finds a module's files by path and build id. libdwfl would do so too, but may ask the network.
+// Finds a module's files by path and build id. libdwfl would do so too, but asks the network
+// unbidden.
 #include "analyzer/symbols/module.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "analyzer/symbols/debuginfo.h"
+#include "analyzer/symbols/debuginfod.h"
 
 struct LdcModule {
     Elf *binary, *debug_file; // either may be NULL
@@ -42,7 +45,8 @@ static Elf *open_matching(const char *path, const char *build_id)
     return NULL;
 }
 
-// Looks where GDB does: under the build id, then under the name that the binary links to.
+// Looks where GDB does: under the build id, then under the name that the binary links to, and then
+// on a server if that is wanted.
 static Elf *open_debug_file(Elf *binary, const char *path, const char *build_id,
                             const char *debug_directory)
 {
@@ -63,6 +67,10 @@ static Elf *open_debug_file(Elf *binary, const char *path, const char *build_id,
     Elf *elf = NULL;
     for (guint i = 0; !elf && i < candidates->len; i++)
         elf = open_matching(candidates->pdata[i], build_id);
+    char *fetched = elf ? NULL : ldc_debuginfod_fetch(build_id);
+    if (fetched)
+        elf = open_matching(fetched, build_id);
+    free(fetched);
     return elf;
 }
 
@@ -155,4 +163,6 @@ void ldc_module_describe(LdcModule *module, uint64_t address, GArray *frames)
     LdcFrame *outermost = &g_array_index(frames, LdcFrame, frames->len - 1);
     if (!outermost->function)
         outermost->function = symbol_at(module->binary, address);
+    if (!outermost->function)
+        outermost->function = symbol_at(module->debug_file, address);
 }

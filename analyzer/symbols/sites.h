@@ -5,7 +5,8 @@
 
 typedef struct {
     LdcAddress address;
-    GArray *frames; // of LdcFrame
+    GArray *frames;      // of LdcFrame
+    bool may_gain_lines; // it was stored with none, and a server is yet to be asked
 } LdcSite;
 
 struct LdcSymbols {
@@ -16,4 +17,4 @@ struct LdcSymbols {
 };
 
 // Takes `frames` and copies all text. A site that is already known stays as it is.
-const LdcSite *ldc_symbols_add(LdcSymbols *symbols, const LdcAddress *address, GArray *frames);
+LdcSite *ldc_symbols_add(LdcSymbols *symbols, const LdcAddress *address, GArray *frames);

@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 #include <json.h>
 
+#include "analyzer/symbols/debuginfod.h"
 #include "analyzer/symbols/sites.h"
 
 #define FILE_NAME "ldchecker-sites.json"
@@ -100,7 +101,9 @@ static bool read_site(LdcSymbols *symbols, json_object *site)
                           .type = text_member(symbols, entry, "type")};
         g_array_append_val(frames, frame);
     }
-    ldc_symbols_add(symbols, &address, g_steal_pointer(&frames));
+    LdcSite *added = ldc_symbols_add(symbols, &address, g_steal_pointer(&frames));
+    added->may_gain_lines = ldc_debuginfod_is_wanted() && *address.build_id && address.offset > 0 &&
+                            !g_array_index(added->frames, LdcFrame, 0).file;
     return true;
 }
 

@@ -53,7 +53,7 @@ static const char *keep(LdcSymbols *symbols, const char *text)
     return text ? g_string_chunk_insert_const(symbols->strings, text) : NULL;
 }
 
-const LdcSite *ldc_symbols_add(LdcSymbols *symbols, const LdcAddress *address, GArray *frames)
+LdcSite *ldc_symbols_add(LdcSymbols *symbols, const LdcAddress *address, GArray *frames)
 {
     LdcSite *site = g_hash_table_lookup(symbols->sites, address);
     if (site) {
@@ -68,7 +68,7 @@ const LdcSite *ldc_symbols_add(LdcSymbols *symbols, const LdcAddress *address, G
         frame->function = keep(symbols, frame->function);
         frame->type = keep(symbols, frame->type);
     }
-    site = g_new(LdcSite, 1);
+    site = g_new0(LdcSite, 1);
     site->address = (LdcAddress){.module = keep(symbols, address->module),
                                  .build_id = keep(symbols, address->build_id),
                                  .offset = address->offset};
@@ -88,15 +88,31 @@ static LdcModule *module_of(LdcSymbols *symbols, const LdcAddress *address)
     return module;
 }
 
+static GArray *describe(LdcSymbols *symbols, const LdcAddress *address)
+{
+    GArray *frames = g_array_new(false, false, sizeof(LdcFrame));
+    // The byte before a return address belongs to the call.
+    if (address->offset > 0 && (address->build_id[0] || symbols->trust_unidentified))
+        ldc_module_describe(module_of(symbols, address), address->offset - 1, frames);
+    return frames;
+}
+
+static LdcSite *add_lines(LdcSymbols *symbols, LdcSite *stored, const LdcAddress *address)
+{
+    stored->may_gain_lines = false;
+    g_autoptr(GArray) frames = describe(symbols, address);
+    if (!frames->len || !g_array_index(frames, LdcFrame, 0).file)
+        return stored;
+    g_hash_table_remove(symbols->sites, address);
+    return ldc_symbols_add(symbols, address, g_steal_pointer(&frames));
+}
+
 LdcFrames ldc_symbols_resolve(LdcSymbols *symbols, const LdcAddress *address)
 {
-    const LdcSite *site = g_hash_table_lookup(symbols->sites, address);
-    if (!site) {
-        GArray *frames = g_array_new(false, false, sizeof(LdcFrame));
-        // The byte before a return address belongs to the call.
-        if (address->offset > 0 && (address->build_id[0] || symbols->trust_unidentified))
-            ldc_module_describe(module_of(symbols, address), address->offset - 1, frames);
-        site = ldc_symbols_add(symbols, address, frames);
-    }
+    LdcSite *site = g_hash_table_lookup(symbols->sites, address);
+    if (!site)
+        site = ldc_symbols_add(symbols, address, describe(symbols, address));
+    else if (site->may_gain_lines)
+        site = add_lines(symbols, site, address);
     return (LdcFrames){&g_array_index(site->frames, LdcFrame, 0), site->frames->len};
 }

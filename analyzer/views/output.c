@@ -5,7 +5,9 @@
 #include "analyzer/values/escape.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void ldc_output_init(LdcOutput *output, FILE *stream)
@@ -82,6 +84,34 @@ void ldc_output_end_line(LdcOutput *output)
     fwrite(output->line->str, 1, output->line->len, output->stream);
     g_string_truncate(output->line, 0);
     output->invisible = 0;
+}
+
+// The last byte of the file that standard error is, or EOF. An empty file gives a newline.
+static int last_byte_of_stderr(void)
+{
+    struct stat status;
+    if (fstat(STDERR_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        return EOF;
+    if (status.st_size == 0)
+        return '\n';
+    // The descriptor itself is mostly open for writing alone.
+    int file = open("/proc/self/fd/2", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return EOF;
+    unsigned char last;
+    bool is_read = pread(file, &last, 1, status.st_size - 1) == 1;
+    close(file);
+    return is_read ? last : EOF;
+}
+
+void ldc_output_leave_programs_line(LdcOutput *output, bool is_needed)
+{
+    if (output->stream != stderr || output->has_own_line)
+        return;
+    output->has_own_line = true;
+    int last = last_byte_of_stderr();
+    if (last == EOF ? is_needed || isatty(STDERR_FILENO) : last != '\n')
+        ldc_output_end_line(output);
 }
 
 void ldc_output_json(LdcOutput *output, json_object *value, bool is_pretty)

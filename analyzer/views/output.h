@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     FILE *stream;
     bool has_color;
+    bool has_own_line;       // see ldc_output_leave_programs_line()
     void (*make_room)(void); // called before the first line; may be NULL
     GString *line;           // in the making
     size_t invisible;        // bytes of it that take no room
@@ -38,6 +39,11 @@ void ldc_output_styled(LdcOutput *output, LdcStyle style, const char *text);
 void ldc_output_tab(LdcOutput *output, size_t column);
 
 void ldc_output_end_line(LdcOutput *output);
+
+// Standard error is shared with the traced program, whose last line may be unfinished. This ends
+// that line, once. Only a file can be looked at. A terminal always gets a newline, and a pipe gets
+// one where `is_needed`.
+void ldc_output_leave_programs_line(LdcOutput *output, bool is_needed);
 
 // Writes the value, and frees it.
 void ldc_output_json(LdcOutput *output, json_object *value, bool is_pretty);

@@ -6,6 +6,7 @@
 #define LDC_PART_PRELOAD "libldchecker-preload.so"
 #define LDC_PART_PLUGINS "plugins"
 #define LDC_PART_PLUGIN LDC_PART_PLUGINS "/ldchecker.so"
+#define LDC_PART_PYTEST "python"
 #define LDC_PART_RECORDER "ldchecker-recorder"
 #define LDC_PART_WITNESS "signal-witness"
 #define LDC_PART_TRIAL "ldchecker-trial"

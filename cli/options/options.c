@@ -4,7 +4,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyzer/symbols/debuginfod.h"
 #include "cli/common/errors.h"
+
+gboolean ldc_option_debuginfod(const char *name, const char *value, void *data, GError **error)
+{
+    (void)name, (void)value, (void)data;
+    return ldc_debuginfod_check(error) && g_setenv(LDC_DEBUGINFOD_VARIABLE, "1", TRUE);
+}
 
 GOptionContext *ldc_options_new(const LdcVerb *verb, const GOptionEntry *entries)
 {

@@ -15,6 +15,14 @@
         "rank", 0, 0, LDC_OPTION_VALUE, text, "Only this MPI rank", "N" \
     }
 
+// The entry of the verbs that print or store source lines. It sets a variable, and needs no more.
+#define LDC_DEBUGINFOD_OPTION                                                                \
+    {                                                                                        \
+        "debuginfod", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, ldc_option_debuginfod, \
+            "Fetch missing debug information from the servers in DEBUGINFOD_URLS", NULL      \
+    }
+gboolean ldc_option_debuginfod(const char *name, const char *value, void *data, GError **error);
+
 GOptionContext *ldc_options_new(const LdcVerb *verb, const GOptionEntry *entries);
 
 // For a verb that takes no operand.

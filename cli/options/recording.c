@@ -104,6 +104,7 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
          "Put zones around buffers, and check them after each launch", NULL},
         {"timing", 0, 0, G_OPTION_ARG_NONE, &recording->timing,
          "Record how long each call and each command takes", NULL},
+        LDC_DEBUGINFOD_OPTION,
         {"libomp", 0, 0, G_OPTION_ARG_NONE, &recording->libomp,
          "Run a program built for GCC's libgomp on LLVM's libomp, which can be recorded", NULL},
         {"rank", 0, 0, LDC_OPTION_VALUE, &recording->rank, "Record only this MPI rank", "N"},

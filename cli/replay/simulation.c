@@ -61,11 +61,12 @@ static LdcArgumentMemory memory_of(const LdcReplayJob *job, const LdcReplayArgum
 static void quote(LdcDeepFinding *finding, const LdcReplayJob *job, const LdcWitness *witness)
 {
     g_autofree char *text = g_strdup(witness->text ? witness->text : "");
+    LdcSourceLine origin = ldc_witness_origin(witness);
     if (witness->line)
         g_ptr_array_add(
             finding->lines,
-            g_strdup_printf("%s, line %u%s%s", witness->file ? witness->file : job->capture.kernel,
-                            witness->line, *text ? ":   " : "", g_strdelimit(text, "\t", ' ')));
+            g_strdup_printf("%s, line %u%s%s", origin.file ? origin.file : job->capture.kernel,
+                            origin.line, *text ? ":   " : "", g_strdelimit(text, "\t", ' ')));
 }
 
 static void name_header(const LdcReplayJob *job, LdcWitness *witness)

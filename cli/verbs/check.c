@@ -15,6 +15,7 @@ int ldc_check_main(const LdcVerb *verb, char **arguments)
         {"gen-suppressions", 0, 0, G_OPTION_ARG_NONE, &generates,
          "Print the findings as lines for --suppress", NULL},
         LDC_RANK_OPTION(&checking.rank),
+        LDC_DEBUGINFOD_OPTION,
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

@@ -91,6 +91,7 @@ int ldc_diff_main(const LdcVerb *verb, char **arguments)
         {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &maps,
          "Pair a kernel of A with one of B; may be repeated", "A=B"},
         LDC_RANK_OPTION(&rank),
+        LDC_DEBUGINFOD_OPTION,
         {"format", 0, 0, LDC_OPTION_VALUE, &format, "Text (the default), or one object",
          "text|json"},
         G_OPTION_ENTRY_NULL,

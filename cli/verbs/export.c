@@ -58,6 +58,7 @@ int ldc_export_main(const LdcVerb *verb, char **arguments)
         {"output", 'o', 0, LDC_OPTION_VALUE, &file, "Write this file; - is standard output",
          "FILE"},
         LDC_RANK_OPTION(&checking.rank),
+        LDC_DEBUGINFOD_OPTION,
         {"suppress", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &checking.files,
          "Leave out the findings that a line of FILE matches; may be repeated", "FILE"},
         G_OPTION_ENTRY_NULL,

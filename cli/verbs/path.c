@@ -8,7 +8,8 @@
 
 static const struct {
     const char *name, *part;
-} parts[] = {{"preload", LDC_PART_PRELOAD}, {"plugins", LDC_PART_PLUGINS}};
+} parts[] = {
+    {"preload", LDC_PART_PRELOAD}, {"plugins", LDC_PART_PLUGINS}, {"pytest", LDC_PART_PYTEST}};
 
 static char *find(const LdcVerb *verb, const char *name, GError **error)
 {

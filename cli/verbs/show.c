@@ -26,6 +26,7 @@ int ldc_show_main(const LdcVerb *verb, char **arguments)
         {"buffer", 0, 0, LDC_OPTION_VALUE, &buffer, "Only the life of buffer #N", "N"},
         {"last", 0, 0, LDC_OPTION_VALUE, &last, "Only the last N launches", "N"},
         LDC_RANK_OPTION(&rank),
+        LDC_DEBUGINFOD_OPTION,
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

@@ -14,6 +14,7 @@ int ldc_print_summary(const LdcVerb *verb, char **arguments, const char *formats
     const GOptionEntry entries[] = {
         {"format", 0, 0, LDC_OPTION_VALUE, &format, format_help, formats},
         LDC_RANK_OPTION(&rank),
+        LDC_DEBUGINFOD_OPTION,
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

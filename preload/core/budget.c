@@ -5,6 +5,8 @@
 
 enum { REST_PER_UNIT_OF_WORK = 100, CLAIM_NANOSECONDS = 20000000 };
 
+atomic_uint budget_pauses;
+
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;

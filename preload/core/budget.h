@@ -7,6 +7,15 @@
 
 typedef _Atomic uint64_t budget_t; // the time from which the work may be done again
 
+// The calls of ldchecker_pause() that no ldchecker_resume() has answered yet.
+extern atomic_uint budget_pauses;
+
+// Whether the program wants nothing added to its launches for now.
+static inline bool budget_is_paused(void)
+{
+    return atomic_load_explicit(&budget_pauses, memory_order_relaxed) > 0;
+}
+
 // The monotonic clock, in nanoseconds. It is also the trace's clock.
 uint64_t budget_now(void);
 

@@ -7,6 +7,7 @@
 #include "preload/core/stacks.h"
 
 #include <execinfo.h>
+#include <string.h>
 
 enum {
     OWN_FRAMES = 8, // at most this many frames of the shim and the loader lie above a call site
@@ -37,27 +38,46 @@ const void *callers_find_site(const void *address)
     return behind ? behind : address;
 }
 
+const void *callers_find_stack_slowly(const void *site)
+{
+    struct site *known = !site || stacks_is_stack(site) ? NULL : sites_find(site);
+    if (!known || !known->in_library)
+        return site;
+    const void *stack = known->is_script_line ? stacks_of_script(site) : stacks_find(known);
+    return stack ? stack : site;
+}
+
+static size_t list_callers(const void *address, const void **callers)
+{
+    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
+    int depth = backtrace(frames, LENGTH(frames)), next = 0;
+    while (next < depth && frames[next++] != address) {
+    }
+    const void *lines[MAX_SCRIPT_LINES];
+    size_t count = 0, line_count = sites_interpreter->list_lines(lines, true);
+    // The script's lines take the place of the interpreter's frames.
+    for (; next < depth && count < TRACE_MAX_FRAMES; next++) {
+        if (sites_find(frames[next])->runs_scripts && line_count)
+            break;
+        callers[count++] = frames[next];
+    }
+    memcpy(callers + count, lines, line_count * sizeof *lines);
+    return count + line_count;
+}
+
 void callers_write_backtrace(const void *address)
 {
     struct site *site = stacks_is_stack(address) ? NULL : sites_find(address);
-    if (!site || site->has_no_callers)
-        return;
-    if (atomic_load_explicit(&site->backtraces, memory_order_relaxed) < FREE_BACKTRACES)
-        atomic_fetch_add(&site->backtraces, 1);
-    else if (!budget_claim(&site->backtrace_budget))
+    if (!site || (site->is_script_line && !site->in_library) ||
+        !sites_may_unwind(site, FREE_BACKTRACES))
         return;
 
     ISOLATED;
     uint64_t began = budget_now();
-    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
-    int count = backtrace(frames, LENGTH(frames)), first = 0;
-    while (first < count && frames[first++] != address) {
-    }
-    if (count > first + TRACE_MAX_FRAMES)
-        count = first + TRACE_MAX_FRAMES;
-    for (int i = first; i < count; i++)
-        sites_find(frames[i]);
-    if (count > first)
-        EMIT(backtrace, .frames = {frames + first, (uint32_t)(count - first)});
+    const void *frames[TRACE_MAX_FRAMES + MAX_SCRIPT_LINES];
+    size_t count = site->is_script_line ? sites_interpreter->list_lines(frames, false)
+                                        : list_callers(address, frames);
+    if (count)
+        EMIT(backtrace, .frames = {frames, (uint32_t)count});
     budget_spend(&site->backtrace_budget, budget_now() - began);
 }

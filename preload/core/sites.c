@@ -24,6 +24,7 @@ struct module {
     uintptr_t address; // the one looked for
     uintptr_t bias;
     const char *path;
+    bool is_shared, is_interpreter;
     char build_id[2 * MAX_BUILD_ID + 1];
 };
 
@@ -44,18 +45,26 @@ static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
     }
 }
 
+static bool holds(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type == PT_LOAD &&
+            address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct module *module = data;
-    const ElfW(Phdr) *end = info->dlpi_phdr + info->dlpi_phnum;
-    bool inside = false;
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < end; segment++) {
-        inside |= segment->p_type == PT_LOAD &&
-                  module->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-    }
-    if (!inside)
+    if (!holds(info, module->address))
         return 0;
+    const ElfW(Phdr) *end = info->dlpi_phdr + info->dlpi_phnum;
+    module->is_shared = *info->dlpi_name;
+    module->is_interpreter = sites_interpreter->code && holds(info, WORD(sites_interpreter->code));
     module->bias = info->dlpi_addr;
     module->path = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < end; segment++) {
@@ -87,6 +96,8 @@ static void announce(struct site *site)
         site->in_loader = strcmp(module.path, libraries_shim_path()) == 0 ||
                           trace_module_is_among(module.path, loaders);
         site->in_runtime = trace_module_is_runtime(module.path);
+        site->in_library = module.is_shared;
+        site->runs_scripts = module.is_interpreter;
         site->module = hash_module(&module);
         site->in_interpreter = sites_interpreter->adopt_module(module.path);
         char absolute[PATH_MAX];
@@ -146,6 +157,7 @@ bool sites_forget_unloaded(void)
         site->backtraces = 0;
         site->ready = 0;
         site->announced = site->in_loader = site->in_runtime = site->in_interpreter = false;
+        site->in_library = site->runs_scripts = false;
         has_any = true;
     }
     return has_any;

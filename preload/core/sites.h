@@ -15,7 +15,9 @@ struct site {
     atomic_bool in_loader;      // in a loader or the shim: the program's call is further up
     atomic_bool in_runtime;     // in a runtime such as SYCL's: the program's call is far further up
     atomic_bool in_interpreter; // in an interpreter's module: the program's call is in a script
-    atomic_bool has_no_callers;
+    atomic_bool in_library;     // in a shared object or a package: it may be further up
+    atomic_bool runs_scripts;   // in the interpreter itself
+    atomic_bool is_script_line; // no address, but what `current_line` gave
     atomic_uint backtraces;
     budget_t backtrace_budget;
 };
@@ -40,11 +42,28 @@ static inline bool sites_is_ready(const void *address)
     return atomic_load_explicit(&site->ready, memory_order_acquire) == (uintptr_t)address;
 }
 
+// Whether the stack may be unwound for the site now: that many times, and then as its budget
+// allows.
+static inline bool sites_may_unwind(struct site *site, unsigned free_times)
+{
+    if (atomic_load_explicit(&site->backtraces, memory_order_relaxed) >= free_times)
+        return budget_claim(&site->backtrace_budget);
+    atomic_fetch_add(&site->backtraces, 1);
+    return true;
+}
+
+enum { MAX_SCRIPT_LINES = 4 };
+
 // An interpreter whose scripts make their calls through a compiled module, as Python's do through
 // PyOpenCL.
 struct interpreter {
     bool (*adopt_module)(const char *path); // whether this file is such a module
     const void *(*current_line)(void);      // a site for this thread's line of script, or NULL
+
+    // Lists sites for the innermost lines of the user's own scripts on this thread, and returns
+    // their number. If asked, a package's line comes first where that is the innermost of all.
+    size_t (*list_lines)(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost);
+    const void *code; // an address in the interpreter; NULL where `list_lines` never finds any
 };
 
 // Set before the first site is looked up.

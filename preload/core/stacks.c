@@ -8,18 +8,22 @@
 #include <pthread.h>
 #include <unwind.h>
 
-enum { MAX_DEPTH = 32 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18 };
+enum { MAX_DEPTH = 32 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18, FREE_STACKS = 4096 };
+
+// A line of a script has no place on the stack, so its node never matches a return address.
+#define SCRIPT_LINE SIZE_MAX
 
 // The known stacks form a tree. A node is one frame, and the path from the root to it has the
 // frames that it called. A node that `is_last` ends a whole stack.
 struct node {
-    size_t place; // of its return address, in words above stacks_current()'s frame
+    size_t place; // of its return address, in words above stacks_find()'s frame
     const void *address;
     const struct node *parent;
     struct node *sibling;
     _Atomic(struct node *) children;
     atomic_bool is_last;
     struct node *previous_last;
+    _Atomic uintptr_t payer; // the address of the site that it was unwound for, or 0
 };
 
 struct walk {
@@ -28,7 +32,7 @@ struct walk {
     size_t depth, frames;
 };
 
-static struct node root;
+static struct node root, script_root;
 static _Atomic(struct node *) last_nodes;
 // The frames of a new stack lie side by side here, so recognizing it misses the cache less often.
 static struct node nodes[MAX_NODES];
@@ -36,21 +40,30 @@ static atomic_size_t node_count;
 
 static void announce(const struct node *last)
 {
-    const void *frames[MAX_DEPTH];
-    size_t first = MAX_DEPTH;
-    for (const struct node *node = last; node != &root; node = node->parent)
+    enum { ROOM = MAX_DEPTH + MAX_SCRIPT_LINES };
+    const void *frames[ROOM];
+    size_t first = ROOM;
+    const struct node *node = last;
+    for (; node->place == SCRIPT_LINE; node = node->parent)
         frames[--first] = node->address;
-    while (first < MAX_DEPTH && sites_find(frames[first])->in_loader)
+    // The script's lines take the place of the interpreter's frames.
+    for (size_t lines = first; node->parent; node = node->parent) {
+        if (lines < ROOM && sites_find(node->address)->runs_scripts)
+            first = lines;
+        else
+            frames[--first] = node->address;
+    }
+    while (first < ROOM && sites_find(frames[first])->in_loader)
         first++;
     // Of a runtime's frames, the innermost and the outermost tell a reader all that it needs.
     size_t end = first;
-    while (end < MAX_DEPTH && sites_find(frames[end])->in_runtime)
+    while (end < ROOM && sites_find(frames[end])->in_runtime)
         end++;
     if (end > first + 2) {
         frames[end - 2] = frames[first];
         first = end - 2;
     }
-    EMIT(stack, .address = WORD(last), .frames = {frames + first, (uint32_t)(MAX_DEPTH - first)});
+    EMIT(stack, .address = WORD(last), .frames = {frames + first, (uint32_t)(ROOM - first)});
 }
 
 static struct node *child_of(struct node *parent, size_t place, const void *address)
@@ -85,12 +98,9 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
                : _URC_END_OF_STACK;
 }
 
-static const struct node *learn(const void *const *base)
+// Makes the node the end of a whole stack.
+static struct node *finish(struct node *last)
 {
-    struct walk walk = {base, &root, 0, 0};
-    if (node_count < MAX_NODES)
-        _Unwind_Backtrace(take_frame, &walk);
-    struct node *last = walk.frames ? walk.node : NULL;
     if (!last || last->is_last)
         return last;
     // Two threads may both announce it. That is harmless, and neither has to wait for the other.
@@ -101,6 +111,35 @@ static const struct node *learn(const void *const *base)
         }
     }
     return last;
+}
+
+static struct node *learn(const void *const *base, struct site *payer)
+{
+    if (node_count >= MAX_NODES || (payer && !sites_may_unwind(payer, FREE_STACKS)))
+        return NULL;
+    uint64_t began = budget_now();
+    struct walk walk = {base, &root, 0, 0};
+    _Unwind_Backtrace(take_frame, &walk);
+    if (payer)
+        budget_spend(&payer->backtrace_budget, budget_now() - began);
+    if (payer && walk.node)
+        walk.node->payer = payer->address;
+    return walk.frames ? finish(walk.node) : NULL;
+}
+
+static struct node *add_script_lines(struct node *stack, bool wants_innermost)
+{
+    const void *lines[MAX_SCRIPT_LINES];
+    size_t count = stack ? sites_interpreter->list_lines(lines, wants_innermost) : 0;
+    struct node *last = stack;
+    for (size_t i = 0; last && i < count; i++)
+        last = child_of(last, SCRIPT_LINE, lines[i]);
+    return finish(last ? last : stack);
+}
+
+const void *stacks_of_script(const void *line)
+{
+    return add_script_lines(child_of(&script_root, SCRIPT_LINE, line), false);
 }
 
 // The words from `base` to the end of the thread's stack; 0 on a coroutine's.
@@ -132,7 +171,7 @@ static inline const struct node *first_child(const struct node *node)
     return child;
 }
 
-__attribute__((noinline)) const void *stacks_current(void)
+__attribute__((noinline)) const void *stacks_find(struct site *payer)
 {
     const void *const *base = __builtin_frame_address(0);
     size_t room = room_above(base);
@@ -141,18 +180,29 @@ __attribute__((noinline)) const void *stacks_current(void)
         if (node->place >= room || base[node->place] != node->address)
             node = node->sibling;
         else if (node->is_last)
-            return node;
+            break;
         else
             node = first_child(node);
     }
-    node = learn(base);
+    if (!node)
+        node = learn(base, payer);
     __asm__ volatile(""); // no tail call, which would give up the frame
-    return node;
+    return sites_interpreter->code ? add_script_lines((struct node *)node, true) : node;
 }
 
 bool stacks_is_stack(const void *site)
 {
     return WORD(site) - WORD(nodes) < sizeof nodes;
+}
+
+const void *stacks_return_address(const void *site)
+{
+    if (!stacks_is_stack(site))
+        return site;
+    const struct node *node = site;
+    while (node->place == SCRIPT_LINE)
+        node = node->parent;
+    return (const void *)node->payer;
 }
 
 void stacks_restate(void)
@@ -165,5 +215,5 @@ void stacks_restate(void)
 // of an old one.
 void stacks_forget(void)
 {
-    root.children = last_nodes = NULL;
+    root.children = script_root.children = last_nodes = NULL;
 }

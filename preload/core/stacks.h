@@ -2,15 +2,29 @@
 // SYCL's.
 #pragma once
 
-#include <stdbool.h>
+#include "preload/core/sites.h"
 
 // Returns a value that identifies the present stack of return addresses above the driver's, or NULL
 // if that is unknown. It serves as a call's `site`. The first time, a `stack` event lists the
-// addresses.
-const void *stacks_current(void);
+// addresses. In an interpreter, the script's lines come last.
+//
+// Unless `payer` is NULL, a stack that is not known yet is unwound only as that site's budget
+// allows.
+const void *stacks_find(struct site *payer);
+
+static inline const void *stacks_current(void)
+{
+    return stacks_find(NULL);
+}
+
+// The same for a line of a package's script, and the user's own lines that have called it.
+const void *stacks_of_script(const void *line);
 
 // Whether a site is such a value, and no return address.
 bool stacks_is_stack(const void *site);
+
+// The site itself, or the `payer` that a stack was found for. NULL for a stack that has none.
+const void *stacks_return_address(const void *site);
 
 // Writes the `stack` event of each known stack again.
 void stacks_restate(void);

@@ -151,8 +151,8 @@ void regions_submit(struct target *target, unsigned teams)
     launch->name = use_region(handle, count, target->site);
     lock_drop(&describing);
     uint64_t number = launch->name ? ++launch->name->launches : 0;
-    launch->is_sampled =
-        launch->name && recorder_is_on() && kernel_name_wants_sample(launch->name, number);
+    launch->is_sampled = launch->name && recorder_is_on() && !budget_is_paused() &&
+                         kernel_name_wants_sample(launch->name, number);
 
     uint64_t values[MAX_ITEMS], memories[2 * MAX_ITEMS], global = teams > INT32_MAX ? 0 : teams;
     for (uint32_t i = 0; i < count; i++) {

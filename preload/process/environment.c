@@ -88,6 +88,9 @@ EXPORT char *getenv(const char *name)
     }
     for (char *entry = hidden; *entry && !value; entry += strlen(entry) + 1)
         value = value_of(entry, name);
+    // NVTX asks for this to find a tool. The shim serves, unless the user has named another.
+    if (!value && value_of("NVTX_INJECTION64_PATH=", name))
+        return (char *)libraries_shim_path();
     return value;
 }
 

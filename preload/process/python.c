@@ -7,6 +7,8 @@
 #include "preload/core/lock.h"
 #include "preload/core/recorder.h"
 #include "preload/core/sites.h"
+#include "preload/process/python_frames.h"
+#include "tracepoints/runtimes.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -56,8 +58,7 @@ struct code {
 
 struct line {
     int number;
-    const struct code *code;
-    struct line *previous;
+    const void *site;
     UT_hash_handle hh;
 };
 
@@ -70,7 +71,6 @@ static bool collects_at_allocation; // as CPython does before 3.12
 // cannot do.
 static lock_t lock;
 static struct code *codes;
-static _Atomic(struct line *) last_line;
 
 static void find_functions(void)
 {
@@ -147,33 +147,29 @@ static struct code *find_code(void *object)
     return made;
 }
 
-static void announce(const struct line *line)
-{
-    EMIT(line, .address = WORD(line), .file = line->code->file, .line = (uint32_t)line->number,
-         .name = line->code->function);
-}
-
-static const struct line *find_line(struct code *code, int number)
+static const void *find_line(struct code *code, int number)
 {
     struct line *line;
     lock_take(&lock);
     HASH_FIND_INT(code->lines, &number, line);
-    bool is_new = !line && number > 0 && (line = malloc(sizeof *line));
+    bool is_new = !line && (line = malloc(sizeof *line));
     if (is_new) {
-        *line = (struct line){number, code, .previous = last_line};
+        *line = (struct line){.number = number,
+                              .site = python_frames_new_line(code->file, code->function, number)};
         HASH_ADD_INT(code->lines, number, line);
-        last_line = line;
-        announce(line);
     }
     lock_drop(&lock);
-    if (is_new)
-        sites_find(line)->has_no_callers = true;
-    return line;
+    if (is_new && line->site) {
+        struct site *site = sites_find(line->site);
+        site->is_script_line = true;
+        site->in_library = trace_script_is_installed(code->file);
+    }
+    return line ? line->site : NULL;
 }
 
-static const struct line *walk(void *thread)
+static const void *walk(void *thread)
 {
-    const struct line *line = NULL;
+    const void *line = NULL;
     void *frame = PyThreadState_GetFrame(thread);
     for (int depth = 0; frame && depth < MAX_DEPTH; depth++) {
         void *object = PyFrame_GetCode(frame);
@@ -206,7 +202,6 @@ static void take_interpreter(void *thread)
     pthread_cleanup_pop(false);
 }
 
-// The address of a `struct line` serves as the call's site, and a `line` event explains it.
 static const void *current_line(void)
 {
     // A driver's thread runs no script, and this finds only a thread of the main interpreter.
@@ -224,7 +219,7 @@ static const void *current_line(void)
     bool was_collecting = collects_at_allocation && PyGC_Disable();
     void *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
-    const struct line *line = walk(thread);
+    const void *line = walk(thread);
     PyErr_Restore(type, value, traceback);
     if (was_collecting)
         PyGC_Enable();
@@ -235,12 +230,7 @@ static const void *current_line(void)
 
 void python_attach(void)
 {
-    static const struct interpreter python = {adopt_module, current_line};
+    static struct interpreter python = {adopt_module, current_line, python_frames_list, NULL};
+    python.code = python_frames_code();
     sites_interpreter = &python;
-}
-
-void python_restate(void)
-{
-    for (const struct line *line = last_line; line; line = line->previous)
-        announce(line);
 }

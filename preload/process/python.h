@@ -3,6 +3,3 @@
 
 // Makes sites.h ask Python for the line of each call that comes from PyOpenCL.
 void python_attach(void);
-
-// Describes again each line that has served as a site.
-void python_restate(void);

@@ -12,6 +12,8 @@
 #include "preload/core/status.h"
 #include "preload/process/lttng_ust.h"
 #include "preload/process/python.h"
+#include "preload/process/python_frames.h"
+#include "preload/process/scopes.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
@@ -99,6 +101,7 @@ static void describe_process(bool is_late)
          .parent = (uint32_t)getppid(), .program = program_invocation_name,
          .sample = settings.sample_name);
     rank_describe();
+    scopes_describe();
 }
 
 // Describes the process and its live objects again, for a reader that missed their creation.
@@ -107,8 +110,8 @@ static void restate(void)
     recorder.restatements++;
     describe_process(true);
     sites_restate();
+    python_frames_restate();
     stacks_restate();
-    python_restate();
     registry_restate();
 }
 

@@ -10,13 +10,19 @@ extern _Atomic(const int *) session_state;
 // Turns the recorder on or off to match the sessions. The first call also reads the settings.
 void session_update(void);
 
-// The first step of every traced call, of any interface.
-static inline void session_count_call(void)
+// Comes before an event that is no part of a call.
+static inline void session_follow(void)
 {
     if (__builtin_expect(__atomic_load_n(session_state, __ATOMIC_RELAXED) !=
                              atomic_load_explicit(&recorder.known_sessions, memory_order_acquire),
                          0))
         session_update();
+}
+
+// The first step of every traced call, of any interface.
+static inline void session_count_call(void)
+{
+    session_follow();
     struct thread *thread = recorder_thread();
     RECORDER_STEP(thread->calls);
 }

@@ -4,7 +4,7 @@
 
 #include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
-#include "preload/core/sites.h"
+#include "preload/core/stacks.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -33,7 +33,8 @@ static const void *module_of(const void *address)
 
 bool access_is_hosts(const struct access_stack *stack, bool is_callers_thread, const void *site)
 {
-    const void *program = module_of((const void *)getauxval(AT_ENTRY)), *caller = module_of(site);
+    const void *program = module_of((const void *)getauxval(AT_ENTRY)),
+               *caller = module_of(stacks_return_address(site));
     bool is_programs = is_callers_thread;
     for (uint32_t i = 0; i < stack->count; i++) {
         const void *module = module_of(stack->frames[i]);

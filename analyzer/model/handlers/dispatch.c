@@ -35,6 +35,11 @@ static void take_plain_call(const LdcCall *call)
             ldc_process_find(call->process, ldc_word(arguments, 0), LDC_OBJECT_EVENT));
 }
 
+static void take_mark(const LdcCall *call)
+{
+    ldc_scopes_take(call->process, call->record);
+}
+
 static void take_extension(const LdcCall *call)
 {
     LdcProcess *process = call->process;
@@ -127,7 +132,7 @@ static void take_restated_argument(LdcProcess *process, const LdcRecord *record)
 
 static void (*const call_handlers[])(const LdcCall *call) = {
     [LDC_RECORD_MEMORY] = take_creation,       [LDC_RECORD_CALL] = take_plain_call,
-    [LDC_RECORD_EXTENSION] = take_extension,   [LDC_RECORD_MARK] = take_plain_call,
+    [LDC_RECORD_EXTENSION] = take_extension,   [LDC_RECORD_MARK] = take_mark,
     [LDC_RECORD_RETAIN] = take_retain,         [LDC_RECORD_RELEASE] = take_release,
     [LDC_RECORD_ARGUMENT] = ldc_take_argument, [LDC_RECORD_LAUNCH] = ldc_take_launch,
     [LDC_RECORD_TRANSFER] = ldc_take_transfer, [LDC_RECORD_MAP] = ldc_take_map,
@@ -163,6 +168,7 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_BINARY] = ldc_take_text,
     [LDC_RECORD_SETTLED] = ldc_take_settled,
     [LDC_RECORD_MISSED] = take_missed,
+    [LDC_RECORD_SCOPE] = ldc_scopes_take,
     [LDC_RECORD_NODE] = ldc_take_node,
     [LDC_RECORD_FAULT] = take_fault,
     [LDC_RECORD_AWAITED] = take_awaited,
@@ -186,6 +192,7 @@ static void take_call(LdcProcess *process, const LdcRecord *record)
         .process = process,
         .function = record->function,
         .location = locate(process, record),
+        .scope = ldc_scopes_current(process),
         .time = record->time,
         .tid = (uint32_t)record->tid,
         .seq = (uint32_t)record->seq,

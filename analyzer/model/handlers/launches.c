@@ -274,6 +274,8 @@ void ldc_take_launch(const LdcCall *call)
         api->bind_arguments(call, kernel);
     if (kernel)
         ldc_kernel_analyze(kernel, call);
+    if (kernel && call->record->as.launch.number == 1)
+        ldc_build_note_launch(kernel->build, call->location);
     if (kernel && !api->bind_arguments)
         bind_members(call->process, kernel);
     size_t count = kernel ? kernel->argument_count : 0, max_accesses = 0;

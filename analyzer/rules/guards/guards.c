@@ -191,7 +191,8 @@ static void on_guarded(void *data, LdcCommand *command, const LdcRecord *record)
         // A launch that is not checked stays in its groups until it is known to be over.
         for (size_t i = 0; verdict == LDC_GUARD_UNCHECKED && i < launch->argument_count; i++) {
             if (guarded->arguments[i].is_waiting && guarded->arguments[i].gap != LDC_GAP_ALLOCATOR)
-                guarded->arguments[i].gap = ldc_command_api(command)->can_capture_commands
+                guarded->arguments[i].gap = command->call.scope.is_paused ? LDC_GAP_PAUSED
+                                            : ldc_command_api(command)->can_capture_commands
                                                 ? LDC_GAP_CAPTURING
                                                 : LDC_GAP_MISSED;
         }
@@ -302,6 +303,7 @@ void ldc_guards_init(LdcGuards *guards)
                                              "meanwhile, and hidden a hit"},
             [LDC_GAP_LIST] = {.cause = "list",
                               .reason = "no check can be added within a command buffer or a graph"},
+            [LDC_GAP_PAUSED] = {.cause = "paused", .reason = "the program had paused checking"},
             [LDC_GAP_ALLOCATOR] = {.cause = "allocator"},
             [LDC_GAP_CAPTURING] = {.cause = "not-checked",
                                    .reason = "no check could be added, as while a stream is "

@@ -15,6 +15,7 @@ typedef enum {
     LDC_GAP_ALLOCATOR,
     LDC_GAP_CAPTURING,
     LDC_GAP_LIST,
+    LDC_GAP_PAUSED,
     LDC_GUARD_GAPS,
 } LdcGuardGap;
 

@@ -86,7 +86,8 @@ void ldc_hit_report(LdcReport *report, const LdcHit *hit, LdcCommand *const *sus
 {
     // The finding is placed at the buffer's creation, as any one launch may be the wrong one.
     LdcCall creation = {.process = hit->command->call.process,
-                        .location = hit->memory->object.created};
+                        .location = hit->memory->object.created,
+                        .scope = hit->command->call.scope};
     LdcFinding *finding =
         add(report, &(LdcCause){.rule = &ldc_rule_kernel_out_of_bounds, .call = &creation});
     if (!finding)

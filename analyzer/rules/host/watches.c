@@ -161,7 +161,10 @@ static void on_watched(void *data, LdcProcess *process, LdcCommand *command,
     __typeof__(*kinds) kind = kinds[record->as.access.kind];
     if (kind.needs_command && !is_unfinished(command))
         return;
-    LdcCall call = {.process = process, .location = location, .time = record->time};
+    LdcCall call = {.process = process,
+                    .location = location,
+                    .time = record->time,
+                    .scope = ldc_scopes_current(process)};
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = kind.rule,
                                            .call = &call,

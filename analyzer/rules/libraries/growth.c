@@ -27,12 +27,6 @@ static bool is_code(const LdcObject *object)
     return object->kind == LDC_OBJECT_PROGRAM || object->kind == LDC_OBJECT_KERNEL;
 }
 
-// Of the commands at one site, only the first has a backtrace.
-static const LdcLocation *place_of(const LdcObject *object)
-{
-    return is_single_use(object) ? ldc_location_site(object->created) : object->created;
-}
-
 // Equal for objects of one kind that could stand in for each other.
 static uint64_t likeness_of(const LdcObject *object)
 {
@@ -47,10 +41,19 @@ static int compare_words(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+// A library loses the events of one call of its own, whoever has called the library.
 static int compare_places(const LdcObject *a, const LdcObject *b)
 {
-    return a->kind != b->kind ? compare_words(a->kind, b->kind)
-                              : compare_words((uintptr_t)place_of(a), (uintptr_t)place_of(b));
+    if (a->kind != b->kind)
+        return compare_words(a->kind, b->kind);
+    if (is_single_use(a) != is_single_use(b))
+        return compare_words(is_single_use(a), is_single_use(b));
+    if (!is_single_use(a) || !a->created || !b->created)
+        return compare_words((uintptr_t)a->created, (uintptr_t)b->created);
+    const LdcStackFrame *left = ldc_location_caller(a->created),
+                        *right = ldc_location_caller(b->created);
+    int order = compare_words((uintptr_t)left->module, (uintptr_t)right->module);
+    return order ? order : compare_words(left->offset, right->offset);
 }
 
 static int by_place(const void *left, const void *right)

@@ -110,10 +110,11 @@ static void name_stores(LdcFinding *finding, const LdcCommand *command, const GA
         ldc_finding_set_witness(finding, places->pdata[0]);
     for (guint i = 1; i < places->len; i++) {
         const LdcWitness *place = places->pdata[i];
+        LdcSourceLine origin = ldc_witness_origin(place);
         if (place->line)
             ldc_finding_remark(finding, command->call.location,
                                "it may also come from the store at %s, line %u%s%s",
-                               place->file ? place->file : command->launch.name, place->line,
+                               origin.file ? origin.file : command->launch.name, origin.line,
                                *place->text ? ":   " : "", place->text);
         else if (finding->kernel_line)
             ldc_finding_remark(finding, command->call.location,

@@ -83,6 +83,9 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
         if (unwatched)
             g_ptr_array_add(caveats, unwatched);
     }
+    if (report->paused_calls)
+        add_caveat(caveats, "%" PRIu64 " call%s not checked, as the program had paused checking",
+                   report->paused_calls, report->paused_calls == 1 ? " was" : "s were");
     if (totals->extension_calls)
         add_caveat(caveats,
                    "%" PRIu64 " extension call%s could not be followed, so nothing is "
@@ -111,6 +114,7 @@ void ldc_check_tell_news(void *view, void (*tell)(void *data, const LdcFinding *
                          void *data)
 {
     Check *check = view;
+    check->output->has_own_line = false; // the program is still running
     const GPtrArray *all = check->report->findings;
     for (guint i = 0; i < all->len; i++) {
         LdcFinding *finding = all->pdata[i];

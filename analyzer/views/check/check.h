@@ -29,6 +29,7 @@ json_object *ldc_coverage_to_json(const LdcCoverage *coverage);
 
 void ldc_check_print_coverage(LdcOutput *output, const LdcCoverage *coverage);
 void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding);
+void ldc_check_print_summary(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_json(LdcOutput *output, const LdcVerdict *verdict);
 void ldc_check_print_sarif(LdcOutput *output, const LdcVerdict *verdict);

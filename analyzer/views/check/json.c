@@ -2,6 +2,31 @@
 #include "analyzer/views/check/check.h"
 #include "analyzer/views/check/ranks.h"
 
+// An output into memory, for the fields that hold what the text format prints.
+typedef struct {
+    LdcOutput output;
+    char *text;
+    size_t size;
+} Printed;
+
+static LdcOutput *begin_text(Printed *printed)
+{
+    FILE *stream = open_memstream(&printed->text, &printed->size);
+    if (!stream)
+        g_error("out of memory");
+    ldc_output_init(&printed->output, stream);
+    return &printed->output;
+}
+
+static json_object *end_text(Printed *printed)
+{
+    fclose(printed->output.stream);
+    ldc_output_clear(&printed->output);
+    json_object *text = ldc_json_string(g_strchomp(printed->text));
+    free(printed->text);
+    return text;
+}
+
 static json_object *backtrace_to_json(const LdcLocation *location)
 {
     size_t count;
@@ -13,6 +38,8 @@ static json_object *backtrace_to_json(const LdcLocation *location)
         ldc_json_add(object, "module", ldc_json_string(frames[i].module));
         ldc_json_add(object, "offset", json_object_new_uint64(frames[i].offset));
         ldc_json_add(object, "function", ldc_json_string(frame->function));
+        g_autofree char *name = ldc_frame_name(&frames[i]);
+        ldc_json_add(object, "name", ldc_json_string(name));
         ldc_json_add(object, "file", ldc_json_string(frame->file));
         ldc_json_add(object, "line", frame->file ? json_object_new_int64(frame->line) : NULL);
         json_object_array_add(array, object);
@@ -29,6 +56,9 @@ static json_object *kernel_to_json(const LdcFinding *finding)
     ldc_json_add(object, "line",
                  finding->kernel_line ? json_object_new_int64(finding->kernel_line) : NULL);
     ldc_json_add(object, "file", ldc_json_string(finding->kernel_file));
+    ldc_json_add(object, "recorded_line",
+                 finding->recorded_line ? json_object_new_int64(finding->recorded_line) : NULL);
+    ldc_json_add(object, "recorded_file", ldc_json_string(finding->recorded_file));
     ldc_json_add(object, "text", ldc_json_string(finding->kernel_text));
     ldc_json_add(object, "first", ldc_json_string(finding->first));
     return object;
@@ -61,6 +91,12 @@ static json_object *finding_to_json(const LdcFinding *finding)
     ldc_json_add(object, "log", ldc_json_string(finding->log));
     ldc_json_add(object, "fix", ldc_json_string(finding->fix));
     ldc_json_add(object, "backtrace", backtrace_to_json(finding->location));
+    ldc_json_add(object, "test", ldc_json_string(g_quark_to_string(finding->scope.test)));
+    ldc_json_add(object, "range", ldc_json_string(g_quark_to_string(finding->scope.range)));
+    ldc_json_add(object, "mark", ldc_json_string(g_quark_to_string(finding->scope.mark)));
+    Printed printed;
+    ldc_check_print_finding(begin_text(&printed), finding);
+    ldc_json_add(object, "text", end_text(&printed));
     return object;
 }
 
@@ -112,6 +148,7 @@ json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
     ldc_json_add(object, "unrecorded_processes",
                  json_object_new_uint64(verdict->totals->recording.unrecorded));
     ldc_json_add(object, "calls", json_object_new_uint64(verdict->totals->calls));
+    ldc_json_add(object, "paused_calls", json_object_new_uint64(report->paused_calls));
     ldc_json_add(object, "launches", json_object_new_uint64(total->launches));
     ldc_json_add(object, "unanalyzed_launches", json_object_new_uint64(total->unanalyzed));
     ldc_json_add(object, "undecided_launches", json_object_new_uint64(total->undecided));
@@ -121,6 +158,9 @@ json_object *ldc_verdict_to_json(const LdcVerdict *verdict)
     ldc_json_add(object, "guards", guards_to_json(&report->guards));
     ldc_json_add(object, "unwatched", unwatched_to_json(report->unwatched));
     ldc_json_add(object, "suppressed", json_object_new_uint64(verdict->suppressed));
+    Printed printed;
+    ldc_check_print_summary(begin_text(&printed), verdict);
+    ldc_json_add(object, "summary", end_text(&printed));
     ldc_json_add(object, "caveats", caveats);
     ldc_json_add(object, "post_mortem", ldc_post_mortem_to_json(verdict->post_mortem));
     ldc_json_add(object, "findings", findings);

@@ -99,24 +99,13 @@ static json_object *frame_to_place(const LdcStackFrame *step)
     return place;
 }
 
-// The frame whose line the text shows; NULL for an unknown location.
-static const LdcStackFrame *shown_frame(const LdcLocation *location)
-{
-    size_t count;
-    const LdcStackFrame *frames = ldc_location_frames(location, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (&frames[i].frame == ldc_location_line(location))
-            return &frames[i];
-    }
-    return frames;
-}
-
 // Where a finding's call is not known, it stands at another of its places, or at the program.
 static json_object *place_of_finding(const LdcFinding *finding)
 {
-    json_object *place = frame_to_place(shown_frame(finding->location));
+    json_object *place = frame_to_place(ldc_location_shown(finding->location));
     for (guint i = 0; !place && i < finding->remarks->len; i++)
-        place = frame_to_place(shown_frame(g_array_index(finding->remarks, LdcRemark, i).location));
+        place = frame_to_place(
+            ldc_location_shown(g_array_index(finding->remarks, LdcRemark, i).location));
     const char *program = finding->process->program;
     return place ? place : physical_location(is_named(program) ? program : "unknown", 0);
 }
@@ -136,7 +125,8 @@ static json_object *make_location(const LdcFinding *finding, json_object *place,
 
 static json_object *frame_to_location(const LdcFinding *finding, const LdcStackFrame *step)
 {
-    return make_location(finding, frame_to_place(step), step ? step->frame.function : NULL);
+    g_autofree char *name = step ? ldc_frame_name(step) : NULL;
+    return make_location(finding, frame_to_place(step), name);
 }
 
 static json_object *stack_to_sarif(const LdcFinding *finding, const LdcStackFrame *frames,
@@ -158,7 +148,7 @@ static void add_related(json_object *array, json_object *location, const char *t
     json_object_array_add(array, location);
 }
 
-// A program's own source is a string, so only a line in a header has a file.
+// A program's own source is a string, so a line of it may have no file.
 static void add_kernel_line(json_object *array, const LdcFinding *finding)
 {
     g_autofree char *text =
@@ -177,7 +167,7 @@ static json_object *related_to_sarif(const LdcFinding *finding)
         add_kernel_line(array, finding);
     for (guint i = 0; i < finding->remarks->len; i++) {
         const LdcRemark *remark = &g_array_index(finding->remarks, LdcRemark, i);
-        const LdcStackFrame *frame = shown_frame(remark->location);
+        const LdcStackFrame *frame = ldc_location_shown(remark->location);
         g_autofree char *text = g_strconcat(frame ? "" : "unknown location: ", remark->text, NULL);
         add_related(array, frame_to_location(finding, frame), text);
     }
@@ -196,7 +186,7 @@ static json_object *finding_to_sarif(const LdcFinding *finding)
     ldc_json_add(object, "occurrenceCount", json_object_new_uint64(finding->count));
     const LdcStackFrame *frames = ldc_location_frames(finding->location, &count);
     ldc_json_add(object, "locations",
-                 list_of(frame_to_location(finding, shown_frame(finding->location))));
+                 list_of(frame_to_location(finding, ldc_location_shown(finding->location))));
     ldc_json_add(object, "relatedLocations", related_to_sarif(finding));
     if (count > 1)
         ldc_json_add(object, "stacks", list_of(stack_to_sarif(finding, frames, count)));
@@ -204,7 +194,10 @@ static json_object *finding_to_sarif(const LdcFinding *finding)
     const char *const extras[][2] = {{"kernel", finding->kernel},
                                      {"firstLaunch", finding->first},
                                      {"fix", finding->fix},
-                                     {"log", finding->log}};
+                                     {"log", finding->log},
+                                     {"test", g_quark_to_string(finding->scope.test)},
+                                     {"range", g_quark_to_string(finding->scope.range)},
+                                     {"mark", g_quark_to_string(finding->scope.mark)}};
     json_object *properties = json_object_new_object();
     for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
         if (extras[i][1])

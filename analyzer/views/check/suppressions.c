@@ -1,4 +1,4 @@
-// Reads, matches and writes suppressions.
+// Reads and matches suppressions.
 #include "analyzer/views/check/suppressions.h"
 
 #include <errno.h>
@@ -158,13 +158,22 @@ static bool matches(const char *pattern, const char *text, bool is_path)
     return false;
 }
 
+static bool matches_place(char *const *patterns, const LdcSubject *subject, const char *file,
+                          const char *function)
+{
+    return (!patterns[FUNCTION] || matches(patterns[FUNCTION], function, false)) &&
+           (!patterns[SOURCE] || matches(patterns[SOURCE], file, true) ||
+            matches(patterns[SOURCE], subject->kernel_file, true) ||
+            matches(patterns[SOURCE], subject->header, true));
+}
+
 static bool matches_line(char *const *patterns, const LdcSubject *subject)
 {
+    const LdcFrame *inner = subject->package_line;
     if ((patterns[RULE] && !matches(patterns[RULE], subject->rule, false)) ||
         (patterns[KERNEL] && !matches(patterns[KERNEL], subject->kernel, false)) ||
-        (patterns[FUNCTION] && !matches(patterns[FUNCTION], subject->function, false)) ||
-        (patterns[SOURCE] && !matches(patterns[SOURCE], subject->file, true) &&
-         !matches(patterns[SOURCE], subject->kernel_file, true)))
+        !(matches_place(patterns, subject, subject->file, subject->function) ||
+          (inner && matches_place(patterns, subject, inner->file, inner->function))))
         return false;
     for (size_t i = 0; patterns[LIBRARY] && i < subject->frame_count; i++) {
         if (matches(patterns[LIBRARY], subject->frames[i].module, true))
@@ -189,36 +198,15 @@ LdcSubject ldc_subject_of(const LdcFinding *finding)
                           .kernel = finding->kernel,
                           .file = line ? line->file : NULL,
                           .kernel_file = finding->kernel_file,
+                          .header = finding->recorded_file,
                           .function = line ? line->function : NULL};
     subject.frames = ldc_location_frames(finding->location, &subject.frame_count);
-    return subject;
-}
-
-static void append_word(GString *line, Key key, const char *text)
-{
-    if (!text || !*text)
-        return;
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autoptr(GString) pattern = g_string_new(NULL);
-    for (const char *rest = valid; *rest; rest = g_utf8_next_char(rest)) {
-        gunichar character = g_utf8_get_char(rest);
-        g_string_append_unichar(pattern, g_unichar_isprint(character) ? character : '?');
+    for (size_t i = subject.frame_count; i-- > 0;) {
+        const LdcStackFrame *frame = &subject.frames[i];
+        if (frame->is_own)
+            subject.package_line = NULL;
+        else if (frame->library && frame->frame.file)
+            subject.package_line = &frame->frame;
     }
-    g_autofree char *quoted = strpbrk(pattern->str, " '\"\\#") ? g_shell_quote(pattern->str) : NULL;
-    g_string_append_printf(line, "%s%s:%s", line->len ? " " : "", keywords[key],
-                           quoted ? quoted : pattern->str);
-}
-
-char *ldc_subject_to_suppression(const LdcSubject *subject)
-{
-    GString *line = g_string_new(NULL);
-    append_word(line, RULE, subject->rule);
-    append_word(line, KERNEL, subject->kernel);
-    append_word(line, SOURCE, subject->file);
-    append_word(line, FUNCTION, subject->function);
-    // Name the library only where it made the call, or where nothing else tells the place.
-    const LdcStackFrame *site = subject->frame_count ? subject->frames : NULL;
-    if (site && (!site->frame.file || !subject->file))
-        append_word(line, LIBRARY, basename(site->module));
-    return g_string_free(line, FALSE);
+    return subject;
 }

@@ -9,15 +9,18 @@ enum { LDC_MAX_SUPPRESSION_BYTES = 1 << 20 };
 // What the patterns are matched against. A member is NULL where the finding has none.
 typedef struct {
     const char *rule, *kernel;
-    const char *file, *kernel_file; // of the finding's host line, and of a kernel's header
+    const char *file, *kernel_file; // of the finding's host line, and of its kernel's line
     const char *function;           // of the host line
     const LdcStackFrame *frames;
     size_t frame_count;
+    const LdcFrame *package_line; // the line in a package or a library that made the call
+    const char *header;           // that holds the kernel's line, whatever `#line` calls it
 } LdcSubject;
 
 LdcSubject ldc_subject_of(const LdcFinding *finding);
 
-// A line that matches the subject, in printable text.
+// A line that matches the subject, in printable text. It has no folder of one machine, and no
+// version. This is in gen_suppressions.c.
 char *ldc_subject_to_suppression(const LdcSubject *subject);
 
 typedef struct LdcSuppressions LdcSuppressions;

@@ -1,42 +1,12 @@
 // Findings as a compiler prints them, so that editors can jump to them.
 #include "analyzer/model/text.h"
+#include "analyzer/views/callers.h"
 #include "analyzer/views/check/check.h"
 #include "analyzer/views/check/ranks.h"
-#include "tracepoints/runtimes.h"
 
 #include <inttypes.h>
 
-enum { MAX_CALLERS = 3, MAX_LOG_LINES = 30 };
-
-// A program in SYCL makes every call through the runtime, so that is not worth a line.
-static bool is_of_runtime(const LdcStackFrame *frame)
-{
-    return trace_module_is_runtime(frame->module) ||
-           (frame->frame.file && strstr(frame->frame.file, "/include/sycl/"));
-}
-
-// Names the library that made the call, and the program's own lines above it.
-static void print_callers(LdcOutput *output, const LdcLocation *location, const char *indent)
-{
-    size_t count, printed = 0;
-    const LdcStackFrame *frames = ldc_location_frames(location, &count);
-    const LdcFrame *line = ldc_location_line(location);
-    bool is_above = false;
-    for (size_t i = 0; i < count && printed < MAX_CALLERS; i++) {
-        const LdcFrame *frame = &frames[i].frame;
-        if (frame == line && i > 0 && !is_of_runtime(&frames[0]))
-            ldc_output_format(output, "%sthrough %s", indent,
-                              frames[0].frame.file ? frames[0].frame.file : frames[0].module);
-        else if (is_above && frames[i].is_own)
-            ldc_output_format(output, "%s%s:%u: called from here", indent, frame->file,
-                              frame->line);
-        is_above |= frame == line;
-        if (output->line->len) {
-            ldc_output_end_line(output);
-            printed++;
-        }
-    }
-}
+enum { MAX_LOG_LINES = 30 };
 
 static void print_log(LdcOutput *output, const char *log)
 {
@@ -75,8 +45,24 @@ static void print_count(LdcOutput *output, const LdcFinding *finding)
     ldc_output_end_line(output);
 }
 
+static void print_scope(LdcOutput *output, LdcScope scope)
+{
+    const struct {
+        const char *words;
+        GQuark name;
+    } parts[] = {{"in test", scope.test}, {"in range", scope.range}, {"after mark", scope.mark}};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].name)
+            ldc_output_format(output, "%s%s '%s'", output->line->len ? ", " : "  ", parts[i].words,
+                              g_quark_to_string(parts[i].name));
+    }
+    if (output->line->len)
+        ldc_output_end_line(output);
+}
+
 void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding)
 {
+    ldc_output_leave_programs_line(output, true);
     print_head(output, finding);
     if (finding->kernel_line) {
         g_autofree char *text = g_strdup(finding->kernel_text ? finding->kernel_text : "");
@@ -85,16 +71,17 @@ void ldc_check_print_finding(LdcOutput *output, const LdcFinding *finding)
                           finding->kernel_line, *text ? ":   " : "", g_strdelimit(text, "\t", ' '));
         ldc_output_end_line(output);
     }
-    print_callers(output, finding->location, "  ");
+    ldc_print_callers(output, finding->location, "  ");
     for (guint i = 0; i < finding->remarks->len; i++) {
         const LdcRemark *remark = &g_array_index(finding->remarks, LdcRemark, i);
         ldc_output_format(output, "  %s: %s", ldc_location_label(remark->location), remark->text);
         ldc_output_end_line(output);
-        print_callers(output, remark->location, "    ");
+        ldc_print_callers(output, remark->location, "    ");
     }
     if (finding->log)
         print_log(output, finding->log);
     print_count(output, finding);
+    print_scope(output, finding->scope);
     g_autofree char *ranks = ldc_ranks_text(finding);
     if (ranks) {
         ldc_output_format(output, "  on %s", ranks);
@@ -123,12 +110,19 @@ static void print_extent(LdcOutput *output, const LdcVerdict *verdict)
                           verdict->totals->calls, ldc_plural(verdict->totals->calls),
                           total->launches, plural);
     }
+    uint64_t paused = verdict->report->paused_calls;
+    if (paused)
+        ldc_output_format(output, "; checking was paused for %" PRIu64 " call%s", paused,
+                          ldc_plural(paused));
     if (!ldc_totals_is_complete(verdict->totals))
         ldc_output_text(output, "; the trace is incomplete");
 }
 
-static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const uint64_t *counts)
+void ldc_check_print_summary(LdcOutput *output, const LdcVerdict *verdict)
 {
+    uint64_t counts[LDC_NOTE + 1] = {0};
+    for (guint i = 0; i < verdict->findings->len; i++)
+        counts[((const LdcFinding *)verdict->findings->pdata[i])->severity]++;
     ldc_output_format(output, "ldchecker: %" PRIu64 " error%s, %" PRIu64 " warning%s",
                       counts[LDC_ERROR], ldc_plural(counts[LDC_ERROR]), counts[LDC_WARNING],
                       ldc_plural(counts[LDC_WARNING]));
@@ -143,18 +137,17 @@ static void print_summary(LdcOutput *output, const LdcVerdict *verdict, const ui
 
 void ldc_check_print_text(LdcOutput *output, const LdcVerdict *verdict)
 {
-    uint64_t counts[LDC_NOTE + 1] = {0};
     const GPtrArray *findings = verdict->findings;
     for (guint i = 0; i < findings->len; i++) {
         const LdcFinding *finding = findings->pdata[i];
-        counts[finding->severity]++;
         if (finding->severity != LDC_NOTE || verdict->notes)
             ldc_check_print_finding(output, finding);
     }
+    ldc_output_leave_programs_line(output, false);
     if (verdict->coverage)
         ldc_check_print_coverage(output, &verdict->report->coverage);
     if (verdict->totals->calls)
-        print_summary(output, verdict, counts);
+        ldc_check_print_summary(output, verdict);
     for (guint i = 0; i < verdict->caveats->len; i++) {
         ldc_output_format(output, "ldchecker: %s", (const char *)verdict->caveats->pdata[i]);
         ldc_output_end_line(output);

@@ -214,6 +214,8 @@ static void print(LdcOutput *output, const LdcEntry *entry, bool names_only)
     if (entry->call.process->rank >= 0)
         ldc_json_add(object, "rank", json_object_new_int(entry->call.process->rank));
     ldc_json_add(object, "host", ldc_location_to_json(entry->call.location));
+    if (entry->call.location && !ldc_location_line(entry->call.location))
+        ldc_json_add(object, "site", ldc_json_string(ldc_location_label(entry->call.location)));
     if (is_streamed(entry, names_only))
         stream_launch(output, object, entry);
     else

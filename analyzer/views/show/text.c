@@ -1,6 +1,7 @@
 // The human trace as text, in the shape that gpuTrace prints.
 #include "analyzer/model/text.h"
 #include "analyzer/values/escape.h"
+#include "analyzer/views/callers.h"
 #include "analyzer/views/show/calls.h"
 #include "analyzer/views/show/show.h"
 
@@ -196,6 +197,10 @@ static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_on
     if (names_only)
         return;
 
+    // A place in a library tells a user little, so a kernel's first launch has its callers too.
+    const LdcStackFrame *shown = ldc_location_shown(entry->call.location);
+    if (launch->number == 1 && shown && shown->library && !shown->is_own)
+        ldc_print_callers(output, entry->call.location, INDENT);
     for (size_t i = 0; i < launch->argument_count; i++)
         print_argument(output, entry, i, LDC_BEFORE);
     bool has_rule = false;

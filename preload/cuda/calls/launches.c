@@ -152,6 +152,11 @@ __attribute__((noinline)) static void probe(struct cuda_call *call, const struct
 {
     ISOLATED;
     struct after_call *state = HANDLER_STATE(struct after_call, call);
+    if (budget_is_paused()) {
+        EMIT_CALL_FIELDS(call, grid, *grid);
+        sampling_before(NULL, call);
+        return;
+    }
     uint64_t began = budget_now();
     struct memory_argument pointers[MAX_POINTERS];
     size_t whole;

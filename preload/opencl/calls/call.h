@@ -49,6 +49,13 @@ call_enter(struct call *call, enum trace_function function, const void *site,
         (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }
 
+// The second step for a command or a wait.
+static inline void call_find_stack(struct call *call)
+{
+    if (recorder_is_on())
+        call->site = callers_find_stack(call->site);
+}
+
 // These two go around the program's own call of the driver, which runs without isolation and with
 // the program's errno. Pass the result of the first to the second.
 static inline bool call_enter_driver(struct call *call)

@@ -164,10 +164,16 @@ static inline {inner("record", function)}
 """
 
 
+def has_stack(function: Function) -> bool:
+    """Whether a library's call is recorded with its callers each time."""
+    return function.name.startswith(("clEnqueue", "clFinish", "clWaitForEvents"))
+
+
 def traced_call(function: Function, site: str, next_table: str) -> str:
     return f"""SCOPED_CALL(call);
     call_enter(&call, TRACE_FUNCTION_{function.name}, {site}, {next_table},
                {str(function.name in QUICK).lower()});
+    {"call_find_stack(&call);" if has_stack(function) else ""}
     {"call.extension = extension;" if function.is_extension else ""}
     if (__builtin_expect(settings.logs_or_times_calls, 0))
         diagnostics_before(&call, {words(function)});

@@ -140,7 +140,7 @@ static cl_int override_clEnqueueCommandBufferKHR(struct call *call, cl_uint num_
 
 void guard_attach(void)
 {
-    static const struct launch_feature feature = {wants, enqueue, skip};
+    static const struct launch_feature feature = {wants, enqueue, skip, .pause = skip};
     if (!settings.guards)
         return;
     // This comes first, so that at a queue's release its last results are written while the checker

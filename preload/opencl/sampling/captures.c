@@ -303,7 +303,7 @@ static bool wants(const struct launch *launch, const char *kernel, uint64_t numb
 
 void captures_attach(void)
 {
-    static const struct launch_feature feature = {wants, enqueue, skip};
+    static const struct launch_feature feature = {wants, enqueue, skip, .pause = NULL};
     if (!settings.captures.count && !settings.is_deep)
         return;
     launch_plan_add_feature(&feature);

@@ -281,6 +281,13 @@ __attribute__((noinline)) static bool enqueue_in_chain(struct launch *launch,
                                                        struct kernel_name *name, uint64_t number,
                                                        bool takes_samples)
 {
+    if (budget_is_paused()) {
+        for (unsigned i = 0; i < feature_count; i++) {
+            if (features[i]->pause)
+                features[i]->pause(launch->command.call);
+        }
+        return false;
+    }
     unsigned chosen = 0;
     for (unsigned i = 0; i < feature_count; i++)
         chosen |= (unsigned)features[i]->wants(launch, name->text, number) << i;

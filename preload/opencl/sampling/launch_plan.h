@@ -13,6 +13,8 @@ struct launch_feature {
     void (*enqueue)(struct chain *chain);
     // Called instead where no commands can be added, so that the trace can say so.
     void (*skip)(const struct call *launch);
+    // Called instead of all those while the program has paused checking. May be NULL.
+    void (*pause)(const struct call *launch);
 };
 
 // Attaches sampling, unless --sample is `none`.

@@ -1,4 +1,5 @@
 ldchecker_unit_test(kernels-operators SOURCES operators.c LIBRARIES ldchecker-kernels m)
+ldchecker_unit_test(kernels-origins SOURCES origins.c LIBRARIES ldchecker-kernels ldchecker-files)
 
 # The others go through the real helper and Clang.
 if(NOT TARGET ldchecker-compile)

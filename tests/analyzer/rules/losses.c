@@ -148,13 +148,37 @@ static void the_planes_of_an_nv12_image_do_not(void **state)
     upload_to_views(*state, 0x410e, 0);
 }
 
+static void a_test_may_have_ended_among_lost_events(void **state)
+{
+    Script *script = *state;
+    LdcRecord *record = ldc_record_new(LDC_RECORD_SCOPE);
+    record->as.scope.kind = LDC_SCOPE_TEST;
+    record->as.scope.name = "innocent";
+    script_feed(script, record);
+    fill(script, SECOND_QUEUE, (LdcRange){0, 4});
+    script_return(script, 0);
+    script->seq[script->thread]++;
+    script_memory(script, BUFFER, 1, (LdcRange){0, 4});
+    release(script);
+    release(script);
+    ldc_model_finish(script->model);
+    assert_int_equal(script_count(script, &ldc_rule_race), 1);
+    assert_int_equal(script_count(script, &ldc_rule_double_release), 1);
+    for (guint i = 0; i < script->report->findings->len; i++) {
+        const LdcFinding *finding = script->report->findings->pdata[i];
+        assert_int_equal(finding->scope.test,
+                         finding->rule == &ldc_rule_race ? g_quark_from_string("innocent") : 0);
+    }
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(a_whole_trace_has_the_findings),         TEST(a_gap_in_the_thread),
-        TEST(events_that_the_tracer_discarded),       TEST(a_gap_that_another_thread_shows_later),
-        TEST(an_extension_call_may_have_waited),      TEST(forgotten_accesses_are_counted),
-        TEST(views_of_a_plain_image_share_its_bytes), TEST(the_planes_of_an_nv12_image_do_not)};
+        TEST(a_whole_trace_has_the_findings),          TEST(a_gap_in_the_thread),
+        TEST(events_that_the_tracer_discarded),        TEST(a_gap_that_another_thread_shows_later),
+        TEST(an_extension_call_may_have_waited),       TEST(forgotten_accesses_are_counted),
+        TEST(a_test_may_have_ended_among_lost_events), TEST(views_of_a_plain_image_share_its_bytes),
+        TEST(the_planes_of_an_nv12_image_do_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

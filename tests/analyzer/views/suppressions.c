@@ -92,8 +92,9 @@ static void a_written_line_is_printable_and_matches_its_subject(void **state)
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree char *kernel = random_name(random), *file = random_name(random),
                         *function = random_name(random), *module = random_name(random);
-        LdcSubject own = {"race", kernel, file, NULL, function, &(LdcStackFrame){.module = module},
-                          1};
+        LdcSubject own = {
+            "race",          kernel, file, NULL, function, &(LdcStackFrame){.module = module},
+            .frame_count = 1};
         g_autofree char *line = ldc_subject_to_suppression(&own);
         assert_true(g_utf8_validate(line, -1, NULL));
         assert_null(strpbrk(line, "\n\r\t\033"));
@@ -105,10 +106,40 @@ static void a_written_line_is_printable_and_matches_its_subject(void **state)
     }
 }
 
+static void a_written_line_has_no_version_and_no_local_folder(void **state)
+{
+    (void)state;
+    static const char *const libraries[][2] = {
+        {"/usr/lib/libclblast.so.1.5.3", "libclblast.so*"},
+        {"/usr/lib/libplain64.so", "libplain64.so"},
+        {"/usr/lib/libgegl-0.4.so.0", "libgegl-*.so*"},
+        {"/env/fast.libs/libfast-0a1b2c3d.so.2", "libfast-*.so*"},
+        {"/env/_cl.cpython-311-x86_64-linux-gnu.so", "_cl.*.so"},
+        {"/usr/bin/python3.11", "python*"},
+    };
+    static const char *const files[][2] = {
+        {"src/main.c", "src/main.c"},
+        {"/home/someone/project/main.c", "main.c"},
+        {"../openmm-7.7.0/platforms/context.cpp", "platforms/context.cpp"},
+        {"/env/lib/python3.11/site-packages/pyFAI/opencl/azim.py", "pyFAI/opencl/azim.py"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries) + G_N_ELEMENTS(files); i++) {
+        bool is_file = i >= G_N_ELEMENTS(libraries);
+        const char *const *pair = is_file ? files[i - G_N_ELEMENTS(libraries)] : libraries[i];
+        LdcSubject own = {"leak", .file = is_file ? pair[0] : NULL,
+                          .frames = &(LdcStackFrame){.module = pair[0]}, .frame_count = !is_file};
+        g_autofree char *line = ldc_subject_to_suppression(&own);
+        assert_string_equal(strrchr(line, ':') + 1, pair[1]);
+        g_autoptr(LdcSuppressions) parsed = ldc_suppressions_parse(line, "f", NULL);
+        assert_true(ldc_suppressions_match(parsed, &own));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_files_match_what_they_say),
+        cmocka_unit_test(a_written_line_has_no_version_and_no_local_folder),
         cmocka_unit_test(a_written_line_is_printable_and_matches_its_subject)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,6 +48,8 @@ def test_contents(usr):
                  "share/zsh/vendor-completions/_ldchecker", "share/doc/ldchecker/copyright",
                  "lib/cmake/ldchecker/ldchecker-config.cmake", "include/ldchecker.h"]:
         assert (usr / path).is_file()
+    site = usr / "lib/python3/dist-packages"
+    assert (site / (site / "ldchecker.pth").read_text().strip() / "pytest_ldchecker").is_dir()
     pages = list((usr / "share/doc/ldchecker").rglob("*.md"))
     assert len(pages) > len(list((ROOT / "docs").glob("*.md")))
     for page in pages:

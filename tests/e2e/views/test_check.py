@@ -1,7 +1,8 @@
 """How `check` words and counts what it finds."""
 import re
 
-from conftest import ROOT
+import pytest
+from conftest import ROOT, execute
 
 
 def test_a_finding_reads_like_a_compilers(compile_program, record, ldchecker):
@@ -38,4 +39,52 @@ def test_notes_are_printed_on_request_and_do_not_fail(compile_program, record, l
 def test_without_debug_information_the_host_is_null(compile_program, record, ldchecker):
     trace = record(compile_program(ROOT / "docs/examples/scale.c", "-g0"))
     assert trace.findings()[0]["host"] is None
-    assert re.match(r"scale\+0x[0-9a-f]+: error: ", ldchecker("check", trace.path).stdout)
+    assert re.match(r"scale\+0x[0-9a-f]+ \(main\): error: ", ldchecker("check", trace.path).stdout)
+
+
+@pytest.mark.parametrize("printed, redirection, start", [
+    ("50%", "", "50%\nhazards.c:"), ("50%", ">log 2>&1; cat log >&2", "50%\nhazards.c:"),
+    ("done\n", "2>log; cat log >&2", "done\nhazards.c:")])
+def test_a_finding_begins_a_line(hazards, ldchecker, tmp_path, printed, redirection, start):
+    script = 'printf %s "$1" >&2; exec "$0" last_launch faulty'
+    result = execute("sh", "-c", f'"$@" {redirection}', "sh", ldchecker.path, "run", "-o", "trace",
+                     "sh", "-c", script, hazards, printed, cwd=tmp_path)
+    assert re.sub(r"\S*scenes.h", "hazards.c", result.stderr).startswith(start)
+
+
+RACE = """// The second file.
+#include "first.cl"
+
+kernel void k(global int *a)
+{
+    local int cell;
+    put(&cell);
+    a[get_global_id(0)] = cell;
+}
+"""
+
+
+def test_a_kernels_line_is_that_of_the_file_it_came_from(compile_program, record, ldchecker,
+                                                         tmp_path):
+    first, second = tmp_path / "first.cl", tmp_path / "kernels/second.cl"
+    second.parent.mkdir()
+    first.write_text("\n" * 100 + "void put(local int *to)\n{\n    if (!get_local_id(0))\n"
+                     "        *to = 1;\n}\n")
+    second.write_text(RACE)
+    trace = record(compile_program("joined.c"), first, second, cwd=tmp_path)
+    kernel = trace.findings("kernel-writes-read-only")[0]["kernel"]
+    assert (kernel["file"], kernel["line"], kernel["recorded_line"]) == (str(second), 8, 112)
+    text = ldchecker("check", trace.path).stdout
+    assert f"  {second}, line 8:   a[get_global_id(0)] = cell;\n" in text
+    assert f"at line 104 of {first}" in text or f"at line 8 of {second}" in text
+    # A file that no longer has the text is not named.
+    second.write_text(RACE.replace("local int", "local uint"))
+    assert "  k, line 112:   a[" in ldchecker("check", trace.path).stdout
+
+
+def test_a_line_directive_is_honoured(compile_program, record, tmp_path):
+    (tmp_path / "all.cl").write_text(
+        '\n#line 208 "preprocess.cl" /* as in the library */\nkernel void k(global int *a) {\n'
+        "    a[get_global_id(0)] = 1;\n}\n")
+    finding, = record(compile_program("joined.c"), "all.cl", cwd=tmp_path).findings()
+    assert "\n  preprocess.cl, line 209:   a[get_global_id(0)] = 1;\n" in finding["text"]

@@ -66,15 +66,25 @@ static bool print(struct demangle_component *tree, Output *output)
     return cplus_demangle_print_callback(OPTIONS, tree, append, output);
 }
 
-char *ldc_demangle(const char *symbol)
+static char *demangle(const char *symbol, int options)
 {
     if (!g_str_has_prefix(symbol, "_Z") || strlen(symbol) > LDC_LIMIT_SYMBOL_BYTES)
         return g_strdup(symbol);
     void *memory = NULL;
-    struct demangle_component *tree = cplus_demangle_v3_components(symbol, OPTIONS, &memory);
+    struct demangle_component *tree = cplus_demangle_v3_components(symbol, options, &memory);
     Output output = {.text = g_string_new(NULL)};
     if (!tree || !fits(tree, &(int){LDC_LIMIT_DEMANGLED_BYTES}) || !print(tree, &output))
         g_string_assign(output.text, symbol);
     free(memory);
     return g_string_free(output.text, false);
+}
+
+char *ldc_demangle(const char *symbol)
+{
+    return demangle(symbol, OPTIONS);
+}
+
+char *ldc_demangle_name(const char *symbol)
+{
+    return demangle(symbol, OPTIONS & ~DMGL_PARAMS);
 }

@@ -1,6 +1,8 @@
 // Reads the analyzer's request to compile a program.
 #include "analyzer/kernels/frontends/compile/opencl_c/request.h"
 
+#include "analyzer/kernels/line_directives.h"
+
 #include <gio/gio.h>
 
 static void file_free(void *data)
@@ -32,15 +34,9 @@ void ldc_request_free(LdcRequest *request)
 static void blank_line_directives(char *text)
 {
     for (char *line = text; *line; line += strspn(line, "\r\n")) {
-        size_t length = strcspn(line, "\r\n");
-        const char *next = line + strspn(line, " \t");
-        if (*next == '#') {
-            next += 1 + strspn(next + 1, " \t");
-            if (strncmp(next, "line", 4) == 0)
-                next += 4 + strspn(next + 4, " \t");
-            if (g_ascii_isdigit(*next) && !memchr(line, '*', length))
-                memset(line, ' ', length);
-        }
+        size_t length = strcspn(line, "\r\n"), directive;
+        if (ldc_find_line_directive(line, &directive))
+            memset(line, ' ', directive);
         line += length;
     }
 }

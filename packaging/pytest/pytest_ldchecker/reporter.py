@@ -1,0 +1,221 @@
+"""The side that the user starts: has the tests recorded and checked, and reports the results."""
+from __future__ import annotations
+
+import json
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .plugin import hook
+from .runner import EVENTS, LOG, REQUEST, name_in_trace
+
+GATE = "error,warning,incomplete,none-analyzed"
+NOT_RECORDED = 125
+# The recorded pytest imports from the same folders as this one.
+START = """import json, pathlib, sys
+folder = pathlib.Path(sys.argv[1])
+sys.path[:] = json.loads((folder / {request!r}).read_text())["path"]
+from pytest_ldchecker.runner import main
+sys.exit(main(folder))
+""".format(request=REQUEST)
+
+
+def find_ldchecker() -> Path:
+    """That of this plugin's own installation. A portable folder has a script that must be used."""
+    prefix = Path(__file__).resolve().parents[4]
+    script = prefix / "ldchecker"
+    is_portable = (prefix / "lib/runtime").is_dir() and script.is_file()
+    return script if is_portable else prefix / "bin/ldchecker"
+
+
+def run_to_end(command: list[str | Path], directory: Path) -> int:
+    """Ctrl-C reaches the child by itself, and the tests that have run are still to be reported."""
+    child = subprocess.Popen(command, cwd=directory)
+    interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    terminate = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    try:
+        return child.wait()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGTERM, terminate)
+
+
+def read_events(path: Path) -> list[dict[str, Any]]:
+    """A crash may have cut the last line short."""
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+def add_findings(reports: list[pytest.TestReport], text: str) -> None:
+    """Fails the test's call, or its set-up where it got no further. `xfail` excuses no finding."""
+    # The report of a worker that crashed is of no phase.
+    calls = [each for each in reports if each.when not in ("setup", "teardown")]
+    report = calls[-1] if calls else reports[0]
+    if not report.failed:
+        report.outcome, report.longrepr = "failed", text
+        vars(report).pop("wasxfail", None)
+    elif hasattr(report.longrepr, "addsection"):
+        getattr(report.longrepr, "addsection")("ldchecker", text)
+    else:
+        report.longrepr = f"{text}\n\n{report.longreprtext}"
+
+
+class Reporter:
+    """A plugin that takes the place of pytest's collection and of its loop over the tests."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.status = 0
+        self.has_ended = False  # the recorded pytest did not crash
+        self.events: list[dict[str, Any]] = []
+        self.findings: dict[str | None, list[str]] = defaultdict(list)  # by test
+        self.remarks: list[str] = []
+        self.fails = False
+
+    def options(self, name: str) -> list[str]:
+        return [word for text in self.config.getoption(name) for word in shlex.split(text)]
+
+    def record(self, folder: Path) -> None:
+        invocation = self.config.invocation_params
+        (folder / REQUEST).write_text(json.dumps(
+            {"argv": sys.argv, "path": sys.path, "arguments": invocation.args}, default=str))
+        flags = getattr(subprocess, "_args_from_interpreter_flags")()
+        self.status = run_to_end(
+            [find_ldchecker(), "record", *self.options("ldchecker_record"), "-o", folder / "trace",
+             "--", sys.executable, *flags, "-c", START, folder], invocation.dir)
+        self.events = read_events(folder / EVENTS)
+        self.has_ended = bool(self.events_of("ended"))
+
+    def check(self, trace: Path) -> None:
+        options = ["--fail-on", GATE, *self.options("ldchecker_check")]
+        result = subprocess.run([find_ldchecker(), "check", *options, "--format", "json", trace],
+                                capture_output=True, cwd=self.config.invocation_params.dir)
+        self.fails = result.returncode != 0
+        complaints = result.stderr.decode(errors="replace").splitlines()
+        if result.returncode not in (0, 1):
+            self.remarks += [*complaints, "ldchecker: the tests were not checked"]
+            return
+        verdict = json.loads(result.stdout)
+        last = max(i for i, word in enumerate(options) if word.startswith("--fail-on"))
+        failing = (options[last].partition("=")[2] or options[last + 1]).lower()
+        for finding in verdict["findings"]:
+            if finding["severity"] in failing:
+                self.findings[finding["test"]].append(finding["text"])
+            elif finding["severity"] != "note" or "--notes" in options:
+                self.remarks.append(finding["text"])
+        # A caveat may quote the program, which must not drive the terminal.
+        caveats = [f"ldchecker: {text if text.isprintable() else ascii(text)}"
+                   for text in verdict["caveats"]]
+        self.remarks += [verdict["summary"], *caveats, *complaints]
+
+    def events_of(self, kind: str) -> list[dict[str, Any]]:
+        return [event for event in self.events if event["kind"] == kind]
+
+    def reports_of(self, kind: str) -> list[Any]:
+        reports = [self.config.hook.pytest_report_from_serializable(
+            config=self.config, data=event["report"]) for event in self.events_of(kind)]
+        # JSON has no tuples.
+        for report in reports:
+            for name in ("longrepr", "location"):
+                if isinstance(getattr(report, name, None), list):
+                    setattr(report, name, tuple(getattr(report, name)))
+            for name in ("sections", "user_properties"):
+                setattr(report, name, [tuple(pair) for pair in getattr(report, name, [])])
+        return reports
+
+    @hook(tryfirst=True)
+    def pytest_collection(self) -> bool:
+        if self.config.getoption("usepdb", False) or self.config.getoption("trace", False):
+            raise pytest.UsageError("--ldchecker cannot be used with --pdb or --trace")
+        folder = Path(tempfile.mkdtemp(prefix="ldchecker-pytest-"))
+        trace = folder / "trace"
+        try:
+            self.record(folder)
+            if self.status == NOT_RECORDED and not self.events:
+                raise pytest.UsageError("ldchecker could not start recording")
+            self.check(trace)
+            # An internal error and the reason for an interruption are only in that pytest's output.
+            is_told = self.status in (0, 1, 5) or any(
+                event["report"]["outcome"] == "failed" for event in self.events_of("collected"))
+            if not is_told and self.has_ended:
+                self.remarks[:0] = (folder / LOG).read_text("utf-8").splitlines()[-30:]
+        finally:
+            for name in (REQUEST, EVENTS, LOG):
+                (folder / name).unlink(missing_ok=True)
+            if self.fails:
+                self.remarks.append(f"ldchecker: the trace is in {trace}")
+            else:
+                shutil.rmtree(folder, ignore_errors=True)
+        return True
+
+    def gather_tests(self) -> dict[str, list[pytest.TestReport]]:
+        """Each test's reports. One that a crash has cut short gets a report that says so."""
+        tests: dict[str, list[pytest.TestReport]] = defaultdict(list)
+        for report in self.reports_of("reported"):
+            tests[report.nodeid].append(report)
+        for event in self.events_of("started"):
+            reports = tests[event["nodeid"]]
+            if not self.has_ended and not any(each.when == "teardown" for each in reports):
+                ending = (f"was killed by signal {-self.status}" if self.status < 0
+                          else f"exited with status {self.status}")
+                path, line, name = event["location"]
+                reports.append(pytest.TestReport(
+                    event["nodeid"], (path, line, name), {}, "failed",
+                    f"pytest {ending} during this test", "teardown" if any(
+                        each.when == "call" for each in reports) else "call"))
+        return {nodeid: reports for nodeid, reports in tests.items() if reports}
+
+    def pass_on_collection(self) -> None:
+        hooks = self.config.hook
+        for report in self.reports_of("collected"):
+            hooks.pytest_collectreport(report=report)
+        terminal = self.config.pluginmanager.get_plugin("terminalreporter")
+        for event in self.events_of("deselected") if terminal else []:
+            getattr(terminal, "stats").setdefault("deselected", []).extend([None] * event["count"])
+        for event in self.events_of("warned"):
+            category: type[Warning] = type(event["category"], (Warning,), {})
+            message = warnings.WarningMessage(event["text"], category, event["file"], event["line"])
+            hooks.pytest_warning_recorded.call_historic(kwargs=dict(
+                warning_message=message, when=event["when"], nodeid=event["nodeid"], location=None))
+
+    @hook(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.pass_on_collection()
+        hooks, tests = self.config.hook, self.gather_tests()
+        session.testscollected = len(tests)
+        for nodeid, reports in tests.items():
+            texts = self.findings.pop(name_in_trace(nodeid), None)
+            if texts:
+                add_findings(reports, "\n".join(texts))
+            hooks.pytest_runtest_logstart(nodeid=nodeid, location=reports[0].location)
+            for report in reports:
+                hooks.pytest_runtest_logreport(report=report)
+            hooks.pytest_runtest_logfinish(nodeid=nodeid, location=reports[0].location)
+        return True
+
+    @hook(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus not in (0, 1, pytest.ExitCode.NO_TESTS_COLLECTED):
+            return
+        if self.status > 1 and self.has_ended:
+            session.exitstatus = self.status
+        elif self.status or self.fails or not self.has_ended:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        stray = [text for texts in self.findings.values() for text in texts]
+        if stray:
+            terminalreporter.section("findings outside any test", red=True)
+            terminalreporter.line("\n".join(stray))
+        if self.remarks:
+            terminalreporter.section("ldchecker", red=self.fails)
+            terminalreporter.line("\n".join(self.remarks))

@@ -1,0 +1,87 @@
+"""`pytest --ldchecker`, on the tests of programs/places/suite.py."""
+import importlib.util
+import shutil
+import sys
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+from conftest import THE_FAULT, execute, program_path
+from skips import skip_for_package
+
+OVERRUN = "[kernel-out-of-bounds]"
+FAULTS = {"test_items[5]": OVERRUN, "test_items[6]": OVERRUN, f"test_long[{'x' * 300}5]": OVERRUN,
+          "test_child": THE_FAULT, "test_expected_to_fail": OVERRUN, "test_leak": "[leak]",
+          "test_both": OVERRUN}
+
+
+@pytest.fixture
+def run(ldchecker, hazards, tmp_path):
+    """run(*options) gives the process, and the text of each failure in its JUnit report."""
+    shutil.copy(program_path("suite.py"), tmp_path / "test_suite.py")
+    plugin = ldchecker("path", "pytest").stdout.strip()
+
+    def run_pytest(*options, env={"PYTHONPATH": plugin}):
+        result = execute(sys.executable, "-B", "-m", "pytest", "--junitxml=report.xml", *options,
+                         cwd=tmp_path,
+                         env={**env, "FAULTY_PROGRAM": str(hazards), "TMPDIR": str(tmp_path)})
+        report = tmp_path / "report.xml"
+        cases = ElementTree.parse(report).iter("testcase") if report.exists() else []
+        return result, {case.get("name"): case.findtext("failure") for case in cases
+                        if case.find("failure") is not None}
+
+    return run_pytest
+
+
+@pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["alone", "xdist"])
+def test_the_very_test_fails_with_its_finding(run, workers, tmp_path):
+    if workers and not importlib.util.find_spec("xdist"):
+        skip_for_package("python3-pytest-xdist")
+    result, failures = run("--ldchecker", "-k", "not crash", "-rs", *workers)
+    assert (result.returncode, failures.keys()) == (1, FAULTS.keys()), result.stdout + result.stderr
+    assert [name for name, words in FAULTS.items() if words not in failures[name]] == []
+    assert failures["test_items[5]"].startswith(f"{tmp_path}/test_suite.py:21: error: ")
+    assert "assert 'own' == 'failure'" in failures["test_both"]
+    for words in (" 7 failed, 3 passed, 1 skipped, ", "launching 5", "for a reason",
+                  "UserWarning: a warning of its own", "ldchecker: the trace is in "):
+        assert words in result.stdout
+
+
+def test_a_crash_fails_the_test_that_was_running(run):
+    result, failures = run("--ldchecker", "-k", "skipped or crash")
+    assert (result.returncode, list(failures)) == (1, ["test_crash"])
+    assert OVERRUN in failures["test_crash"] and "killed by signal 9" in failures["test_crash"]
+
+
+def test_suppressed_findings_pass_and_leave_no_trace(run, tmp_path):
+    (tmp_path / "known").write_text("kernel:put")
+    result, _ = run("--ldchecker", "--ldchecker-record=--sample none", "-k", "items",
+                    "--ldchecker-check=--suppress known")
+    assert result.returncode == 0 and "4 passed, 8 deselected" in result.stdout
+    assert "2 suppressed" in result.stdout and not list(tmp_path.glob("ldchecker-*"))
+
+
+def test_a_finding_outside_any_test_fails_the_run(run, tmp_path):
+    (tmp_path / "test_early.py").write_text(
+        "import test_suite\ntest_suite.test_child()\ndef test_sound(): pass\n")
+    result, failures = run("--ldchecker", "test_early.py")
+    assert (result.returncode, failures) == (1, {})
+    assert THE_FAULT in result.stdout.partition("findings outside any test")[2]
+
+
+@pytest.mark.parametrize("option, status, words", [
+    ("--ldchecker-record=--bogus", 4, "could not start recording"),
+    ("--ldchecker-check=--bogus", 1, "the tests were not checked"),
+    ("broken.py", 2, "SyntaxError")])
+def test_trouble_does_not_pass(run, tmp_path, option, status, words):
+    (tmp_path / "test_suite.py").write_text("def test_sound(): pass\n")
+    (tmp_path / "broken.py").write_text("(")
+    result, _ = run("--ldchecker", option)
+    assert result.returncode == status and words in result.stdout + result.stderr
+
+
+def test_an_installation_is_found_by_python_and_waits_for_its_option(run, build, tmp_path):
+    prefix = tmp_path / ".local"
+    assert execute("cmake", "--install", build, "--prefix", prefix).returncode == 0
+    environment = {"PYTHONUSERBASE": str(prefix)}
+    assert run("-k", "child", env=environment)[0].returncode == 0
+    assert list(run("-k", "child", "--ldchecker", env=environment)[1]) == ["test_child"]
