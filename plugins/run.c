@@ -38,6 +38,7 @@ static void tell(void *data, const LdcFinding *finding)
     }
     if (!run->followed->tells_news || run->followed->is_hushed)
         return;
+    ldc_output_leave_programs_line(run->output, true);
     if (!atomic_exchange(&run->followed->has_told, true))
         say(run->output, "found so far, while the program runs:");
     ldc_check_print_finding(run->output, finding);

@@ -13,7 +13,7 @@ typedef struct {
 // What one work-item does, and where in the kernel's source. The strings are interned.
 typedef struct {
     const char *action, *file, *text;
-    unsigned line;
+    unsigned line, recorded_line;
 } LdcItemAccess;
 
 struct LdcFinding {

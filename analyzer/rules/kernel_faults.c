@@ -49,8 +49,9 @@ static LdcItemAccess access_at(const LdcCommand *command, const LdcFaultPlace *p
         g_strdup_printf("%s %s %s", LDC_WORDING(ldc_command_api(command), work_item),
                         ldc_item_text(witness->item, command->launch.invocation.grid.dimensions),
                         ldc_verb(place->direction));
-    return (LdcItemAccess){g_intern_string(action), g_intern_string(witness->file),
-                           g_intern_string(witness->text), witness->line};
+    LdcSourceLine origin = ldc_witness_origin(witness);
+    return (LdcItemAccess){g_intern_string(action), g_intern_string(origin.file),
+                           g_intern_string(witness->text), origin.line, witness->line};
 }
 
 // A launch that is run again on its inputs must not count a finding twice.

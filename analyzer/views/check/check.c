@@ -180,6 +180,7 @@ static void print_verdict(void *data, const LdcVerdict *verdict)
 {
     Check *check = data;
     check->conditions = conditions_of(verdict);
+    check->output->has_own_line = false; // the program may have written since the last news
     check->print(check->output, verdict);
 }
 

@@ -16,11 +16,12 @@
  * @typedef {{absent?: string, options?: string, files?: {name: ?string, text: string}[]}} Source
  * @typedef {{first: number, line: number, lines: string[], absent: ?string}} HostLines
  * @typedef {{site: string, message: string, lines: ?HostLines, entry?: Entry}} Place
- * @typedef {{line: ?number, file: ?string, text: ?string, action?: string}} KernelLine
+ * @typedef {{line: ?number, recorded_line: ?number, file: ?string, text: ?string,
+ *     action?: string}} KernelLine
  * @typedef {Place & {rule: string, severity: string, count: number, process: number, time: number,
  *     ranks: number[], related: Place[], log: ?string, fix: ?string, source?: number,
  *     kernel: ?(KernelLine & {name: string, first: ?string}), items?: KernelLine[],
- *     backtrace: {module: string, function: ?string, file: ?string, line: ?number}[],
+ *     backtrace: {module: string, name: ?string, file: ?string, line: ?number}[],
  *     command?: number, earlier?: number, buffer?: number, partner?: Entry}} Finding
  *     `entry` and `partner` are those of the commands whose serials are `command` and `earlier`.
  * @typedef {{name: string, site: string, lines: ?HostLines, time: number}} StopPlace

@@ -7,10 +7,10 @@ function linesOf(text) {
 }
 
 /**
- * The number of a finding's line among `lines`, or 0. After #line that may be another than its own.
+ * The number of a finding's line among `lines`, or 0.
  * @param {string[]} lines @param {KernelLine} place
  */
-function findLine(lines, {line, text}) {
+function findLine(lines, {recorded_line: line, text}) {
     /** @param {string | undefined} own */
     const isAlike = own => !!text && (own || "").trim().startsWith(text.slice(0, 200));
     if (isAlike(lines[Number(line) - 1]))

@@ -59,8 +59,9 @@ function findingBody(finding) {
         count > 1 && `${countText(count)} times in all`,
         ranks.length > 0 && `on rank${ranks.length > 1 ? "s" : ""} ${ranks.join(", ")}`,
     ].filter(Boolean).join(", ");
-    const frames = backtrace.map(frame => `${frame.function || "?"}  ${
-                                     frame.file ? `${frame.file}:${frame.line}` : frame.module}`);
+    const frames = backtrace.map(
+        frame =>
+            `${frame.name || "?"}  ${frame.file ? `${frame.file}:${frame.line}` : frame.module}`);
     const {lines, related} = finding, inKernel = kernelLinesOf(finding);
     // The lines around the call would push a second place out of sight.
     const isBrief = related.length + inKernel.length > 0;

@@ -127,6 +127,7 @@ static json_object *items_to_json(const LdcFinding *finding)
         ldc_json_add(object, "action", ldc_json_string(access->action));
         ldc_json_add(object, "file", ldc_json_string(access->file));
         ldc_json_add(object, "line", json_object_new_int64(access->line));
+        ldc_json_add(object, "recorded_line", json_object_new_int64(access->recorded_line));
         ldc_json_add(object, "text", ldc_json_string(access->text));
         json_object_array_add(array, object);
     }
