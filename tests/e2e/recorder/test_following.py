@@ -30,11 +30,12 @@ def play(run, *lines):
 
 
 def finish(run):
-    """What `run` prints as its verdict."""
+    """What `run` prints as its verdict, less the newline that ends any line of the program's."""
     run.stdin.close()
     text = run.stderr.read()
     run.wait()
-    return text.rpartition(ENDED)[2].rpartition("ldchecker: the trace is in ")[0]
+    verdict = text.rpartition(ENDED)[2].rpartition("ldchecker: the trace is in ")[0]
+    return verdict.removeprefix("\n")
 
 
 def children_of(pid):
