@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_DEPTH = 64,
@@ -26,6 +27,7 @@ extern const unsigned long Py_Version PYTHONS;
 extern const char PyCode_Type PYTHONS, PyUnicode_Type PYTHONS;
 int Py_IsInitialized(void) PYTHONS;
 void *PyGILState_GetThisThreadState(void) PYTHONS;
+int PyGILState_Check(void) PYTHONS;
 int PyCode_Addr2Line(const void *code, int offset) PYTHONS;
 // Only a build without the global lock has this one, and its objects are laid out otherwise.
 void _Py_DecRefShared(void *object) PYTHONS; // NOLINT(bugprone-reserved-identifier)
@@ -218,10 +220,19 @@ static _Atomic uint64_t *passed_file(const char *code, uint64_t *key)
     return &files[*key * 0x9e3779b97f4a7c15 >> (64 - FILE_BITS)];
 }
 
+// At shutdown the main thread frees the frames of any other that does not hold the lock.
+static bool keeps_its_frames(void)
+{
+    static _Thread_local enum { UNKNOWN, MAIN, OTHER } kind;
+    if (kind == UNKNOWN)
+        kind = gettid() == getpid() ? MAIN : OTHER;
+    return Py_IsInitialized() && (kind == MAIN || PyGILState_Check());
+}
+
 size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost)
 {
     const struct layout *layout = find_layout();
-    const char *thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
+    const char *thread = layout && keeps_its_frames() ? PyGILState_GetThisThreadState() : NULL;
     const char *frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
     if (frame && layout->inner_frame >= 0)
         frame = pointer_at(frame, layout->inner_frame);

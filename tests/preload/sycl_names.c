@@ -6,9 +6,9 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-void *lookups_find(void *library, const char *name)
+void *lookups_find(void *handle, const char *name)
 {
-    return dlsym(library, name);
+    return dlsym(handle, name);
 }
 
 static void names_are_short(void **state)

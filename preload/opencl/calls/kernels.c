@@ -321,7 +321,7 @@ bool kernels_save_arguments(cl_kernel handle, struct saved_arguments *saved)
     struct argument *items = calloc(kernel->argument_count + 1, sizeof *items);
     *saved =
         (struct saved_arguments){handle, kernel->name, items ? kernel->argument_count : 0, items};
-    for (uint32_t i = 0; i < saved->count; i++)
+    for (uint32_t i = 0; items && i < saved->count; i++)
         store(&items[i], &kernel->arguments[i]);
     registry_unlock(&kernel->object);
     return items != NULL;
