@@ -63,7 +63,7 @@ def values(benchmark: Benchmark) -> Iterator[Result]:
     few_steps = benchmark.workload("storm", "step", "5")
     step = benchmark.compare("storm step, one iteration", "ns", {
         **benchmark.modes(iteration_nanoseconds, benchmark.storm("step"), "--sample full",
-                          "--guard"),
+                          "--guard", "--deep"),
         **peers.intercept_layer(benchmark, {peers.HASHES: few_steps}),
         **peers.oclgrind(benchmark, "step", 1)}, once=["Oclgrind"])
     if benchmark.device == "gpu":
