@@ -27,6 +27,12 @@ def program_path(name):
     return direct if direct.exists() else next(PROGRAMS.glob(f"*/{name}"))
 
 
+def line_of(source, comment):
+    """The number of the line of a program that ends with this comment."""
+    lines = program_path(source).read_text().split("\n")
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+
+
 def read_llvm():
     return json.loads((BUILD / "llvm.json").read_text())
 

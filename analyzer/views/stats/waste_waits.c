@@ -40,12 +40,7 @@ static void state_free(void *data)
 
 static ThreadState *thread_state_of(State *state, uint32_t tid)
 {
-    ThreadState *thread = g_hash_table_lookup(state->threads, LDC_KEY(tid));
-    if (!thread) {
-        thread = g_new0(ThreadState, 1);
-        g_hash_table_insert(state->threads, LDC_KEY(tid), thread);
-    }
-    return thread;
+    return ldc_waste_thread_state(state->threads, tid, sizeof(ThreadState));
 }
 
 // Whether the host, or another interface, could look at the launch's memory with no command.

@@ -308,3 +308,13 @@ void ldc_wastes_describe(LdcWastes *wastes, json_object *object)
     ldc_json_add(object, "wastes", array);
     ldc_json_add(object, "more_wastes", json_object_new_uint64(g_list_length(link)));
 }
+
+void *ldc_waste_thread_state(GHashTable *threads, uint32_t tid, size_t size)
+{
+    void *state = g_hash_table_lookup(threads, LDC_KEY(tid));
+    if (!state) {
+        state = g_malloc0(size);
+        g_hash_table_insert(threads, LDC_KEY(tid), state);
+    }
+    return state;
+}

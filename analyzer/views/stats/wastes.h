@@ -62,6 +62,9 @@ void ldc_waste_add_run(LdcWaste *waste, const LdcCommand *command);
 void ldc_waste_add_pause(LdcWasteFinder *finder, LdcWaste *waste, LdcCommand *earlier,
                          const LdcCommand *next, uint64_t limit);
 
+// A thread's entry in a table by thread id. A new one is `size` bytes of zeros.
+void *ldc_waste_thread_state(GHashTable *threads, uint32_t tid, size_t size);
+
 // Whether the command is a kernel, or a list of commands.
 static inline bool ldc_command_computes(const LdcCommand *command)
 {

@@ -44,8 +44,6 @@ struct hooks {
 
     // Before a transfer's host memory is read, or given to the driver.
     HOOK(transfer_begins, const struct transfer *transfer);
-    // The driver has taken a transfer from or to host memory that does not block.
-    HOOK(transfer_deferred, const struct transfer *transfer);
     // The driver has taken a map, or an unmap. Before it gets the latter, `unmap_begins` runs.
     HOOK(mapped, const struct command *command, const struct memory *memory,
          const struct mapping *mapping);

@@ -112,8 +112,6 @@ static cl_int end(struct transfer *transfer, uint64_t *words)
     }
     command_end(command);
     HOOKS_RUN(transfer_enqueued, transfer);
-    if (!command->blocking)
-        HOOKS_RUN(transfer_deferred, transfer);
     if (command->blocking && !host->is_write)
         call_return(command->call, peek(words, host->memory, peek_sample_size(host->size)));
     return CL_SUCCESS;

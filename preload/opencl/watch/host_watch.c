@@ -210,6 +210,8 @@ static void yield_to_transfer(const struct transfer *transfer)
 static void watch_transfer(const struct transfer *transfer)
 {
     const struct host_transfer *host = &transfer->host;
+    if (transfer->command.blocking)
+        return;
     if (transfer->region && transfer->region[1] * transfer->region[2] > 1)
         watch_count_gap(transfer->command.call->site, TRACE_gap_partial);
     begin_until_complete(
@@ -307,7 +309,7 @@ void host_watch_attach(void)
     HOOKS_ADD(command_enqueued, note_event);
     HOOKS_ADD(host_memory_shared, unsettle_all);
     HOOKS_ADD(transfer_begins, yield_to_transfer);
-    HOOKS_ADD(transfer_deferred, watch_transfer);
+    HOOKS_ADD(transfer_enqueued, watch_transfer);
     HOOKS_ADD(mapped, watch_map);
     HOOKS_ADD(unmap_begins, yield_to_unmap);
     HOOKS_ADD(unmapped, watch_unmap);

@@ -1,6 +1,6 @@
 """--deep watches the host's memory, and what target regions touch."""
 import pytest
-from conftest import execute, program_path
+from conftest import execute, line_of
 from llvm import OFFLOAD
 
 OPENCL, OPENMP = "watch_scenes.c", "mapping_scenes.c"
@@ -37,11 +37,6 @@ OPENMP_FAULTS = {
 }
 NEED_WATCHPOINTS = {"small_on_the_stack", "wrong_half", "before_the_section", "member_not_mapped",
                     "one_element_changed", "not_copied_back"}
-
-
-def line_of(source, comment):
-    lines = program_path(source).read_text().split("\n")
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import json
 import re
 import shutil
 
+import conftest
 import pytest
-from conftest import program_path
 from llvm import CLANG_HEADERS, OFFLOAD
 
 SCENES = "offload_scenes.c"
@@ -12,8 +12,7 @@ QUIET = {"KMP_BLOCKTIME": "0", "LIBOMP_NUM_HIDDEN_HELPER_THREADS": "1"}
 
 
 def line_of(comment, source=SCENES):
-    lines = program_path(source).read_text().split("\n")
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+    return conftest.line_of(source, comment)
 
 
 def arguments(launch):
