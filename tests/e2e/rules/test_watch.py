@@ -72,6 +72,13 @@ def test_the_hosts_access_is_found_at_its_line(record, opencl, need_watchpoints,
         [] if scene == "small_source_changed" else [line_of(OPENCL, scene)])
 
 
+def test_a_librarys_own_thread_is_found(record, compile_program, tmp_path):
+    library = compile_program(OPENCL, "-shared", "-fPIC")
+    execute("cc", library, "-o", tmp_path / "program", check=True)
+    trace = record(tmp_path / "program", "other_thread", "faulty", options=DEEP)
+    assert trace.rules() == [IN_FLIGHT]
+
+
 def test_a_faulty_system_call_still_succeeds(record, opencl):
     assert record(opencl, "written_to_a_file", "faulty", options=DEEP).result.stdout == "64\n"
 
