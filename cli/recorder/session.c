@@ -136,23 +136,29 @@ static bool are_files_done(const LdcDaemon *daemon, const char *directory, int64
 // "No data pending" is also the answer while the daemons have yet to notice that a process is gone
 // and to flush its buffers. What proves such a process done is that its files are closed. Those of
 // a process that lives on stay open, but the stop has flushed them: hence the time limit.
-bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
+static bool stop(const LdcDaemon *daemon, const LdcDestination *destination, GError **error)
 {
     if (!ldc_lttng_succeeded(lttng_stop_tracing_no_wait(LDC_SESSION), "stop recording", error))
         return false;
     for (int64_t last_pending = g_get_monotonic_time();; g_usleep(POLL_MICROSECONDS)) {
         int pending = lttng_data_pending(LDC_SESSION);
-        if (!ldc_watchdog_finds_all_well(watchdog, error) ||
-            !ldc_lttng_succeeded(pending, "write the trace", error))
+        if (!ldc_lttng_succeeded(pending, "write the trace", error))
             return false;
         if (pending)
             last_pending = g_get_monotonic_time();
         else if (destination->relay)
             return destroy_session(error);
-        else if (are_files_done(watchdog->daemon, destination->directory,
+        else if (are_files_done(daemon, destination->directory,
                                 g_get_monotonic_time() - last_pending))
             return true;
     }
+}
+
+bool ldc_session_stop(LdcWatchdog *watchdog, const LdcDestination *destination, GError **error)
+{
+    LdcBackgroundWatch *watch = ldc_watchdog_start(watchdog);
+    bool is_stopped = stop(watchdog->daemon, destination, error);
+    return ldc_watchdog_finish(watch, error) && is_stopped;
 }
 
 // LTTng tells whether data is pending only of a stopped session. The last pause outlasts the

@@ -75,3 +75,47 @@ bool ldc_watchdog_finds_all_well(LdcWatchdog *watchdog, GError **error)
         return ldc_fail(error, "LTTng's session daemon died");
     return has_consumer || ldc_fail(error, "LTTng's consumer daemon died");
 }
+
+struct LdcBackgroundWatch {
+    LdcWatchdog *watchdog;
+    GThread *thread;
+    GAsyncQueue *finished; // gets one item
+    GError *trouble;
+};
+
+// A consumer that loses its relay can deadlock: the thread that deletes the metadata's stream waits
+// for the timer's thread, which waits for a lock that the first one holds.
+static void *watch_until_finished(void *data)
+{
+    LdcBackgroundWatch *watch = data;
+    for (bool is_finished = false; ldc_watchdog_finds_all_well(watch->watchdog, &watch->trouble);
+         is_finished =
+             g_async_queue_timeout_pop(watch->finished, UINT64_C(1000) * LDC_WATCHDOG_MILLISECONDS))
+        if (is_finished)
+            return NULL;
+    ldc_daemon_kill(watch->watchdog->daemon);
+    return NULL;
+}
+
+LdcBackgroundWatch *ldc_watchdog_start(LdcWatchdog *watchdog)
+{
+    LdcBackgroundWatch *watch = g_new0(LdcBackgroundWatch, 1);
+    watch->watchdog = watchdog;
+    watch->finished = g_async_queue_new();
+    watch->thread = g_thread_new("watchdog", watch_until_finished, watch);
+    return watch;
+}
+
+bool ldc_watchdog_finish(LdcBackgroundWatch *watch, GError **error)
+{
+    g_async_queue_push(watch->finished, watch);
+    g_thread_join(watch->thread);
+    g_async_queue_unref(watch->finished);
+    GError *trouble = watch->trouble;
+    g_free(watch);
+    if (!trouble)
+        return true;
+    g_clear_error(error);
+    g_propagate_error(error, trouble);
+    return false;
+}

@@ -1,4 +1,5 @@
 """Fixtures shared by the end-to-end tests, which drive the build in $LDCHECKER_BUILD."""
+import contextlib
 import itertools
 import json
 import os
@@ -206,3 +207,12 @@ def record(ldchecker, tmp_path_factory):
         return Trace(ldchecker, path, result)
 
     return record_program
+
+
+def children_of(pid):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(path.parent.name))
+    return found

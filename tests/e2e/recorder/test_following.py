@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import KILLED, THE_FAULT, Trace
+from conftest import KILLED, THE_FAULT, Trace, children_of
 from test_ring import size_of
 from test_streaming import processes_naming, read_until, started, wait_for
 
@@ -36,15 +36,6 @@ def finish(run):
     run.wait()
     verdict = text.rpartition(ENDED)[2].rpartition("ldchecker: the trace is in ")[0]
     return verdict.removeprefix("\n")
-
-
-def children_of(pid):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
-                found.append(int(path.parent.name))
-    return found
 
 
 def threads_of(pid):

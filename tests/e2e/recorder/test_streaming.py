@@ -1,6 +1,7 @@
 """Traces that are read or sent away as they grow: `run --live` and `record --relay`."""
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import threading
@@ -8,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import HANG_SECONDS, Trace
+from conftest import HANG_SECONDS, Trace, children_of
 
 LOOPBACK = "127.0.0.1"
 
@@ -115,6 +116,22 @@ def test_the_program_outlives_its_relay(ldchecker, compile_program, relay):
         relay[0].kill()
         relay[0].wait()
         assert "the connection to the relay was lost" in record.communicate()[1]
+        assert record.returncode == 3
+
+
+def test_trouble_is_told_while_the_daemon_does_not_answer(ldchecker, compile_program, relay):
+    with started(ldchecker.path, "record", "--relay", relay[1], "--",
+                 compile_program("stalled.c")) as record:
+        read_until(record.stdout, "stalled")
+        daemon, = [child for own in children_of(record.pid) for child in children_of(own)]
+        os.kill(daemon, signal.SIGSTOP)
+        record.stdin.close()
+        record.stdin = None
+        # By then the recorder has most likely asked the daemon to stop, and waits for the answer.
+        time.sleep(1)
+        for child in children_of(daemon):
+            os.kill(child, signal.SIGKILL)
+        assert "LTTng's consumer daemon died" in record.communicate()[1]
         assert record.returncode == 3
 
 
