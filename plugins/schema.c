@@ -2,6 +2,7 @@
 #include "plugins/schema.h"
 
 #include "tracepoints/format.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <glib.h>
 
@@ -63,7 +64,8 @@ static const LdcEventSchema events[] = {
           WORDS(launch, global), WORDS(launch, local), WORDS(launch, offset)),
     EVENT(grid, LAUNCH, CALL, TOP(UNSIGNED, queue), NUMBER(launch, kernel), NUMBER(launch, number),
           WORDS(launch, global), WORDS(launch, local), NUMBER(launch, shared),
-          NUMBER(launch, probed), WORDS(launch, values), WORDS(launch, memories)),
+          NUMBER(launch, probed), NUMBER(launch, operated),
+          WORDS(launch, values), WORDS(launch, memories)),
     EVENT(transfer, TRANSFER, ENQUEUE, TOP(UNSIGNED, blocking), SAMPLE,
           CHOICE(transfer, kind, LDC_TRANSFER_FILL), NUMBER(transfer, source),
           NUMBER(transfer, source_offset), NUMBER(transfer, target),
@@ -122,7 +124,7 @@ static const LdcEventSchema events[] = {
     EVENT(callback_end, CALLBACK_END, NUMBER(reference, handle)),
     EVENT(sample, SAMPLE, PROBE, SAMPLE),
     EVENT(digest, DIGEST, PROBE, NUMBER(sample, size), NUMBER(sample, hash), WORDS(sample, floats),
-          WORDS(sample, doubles)),
+          WORDS(sample, doubles), CHOICE(sample, format, TRACE_FLOAT_e5m2fnuz)),
     EVENT(guard, GUARD, PROBE, CHOICE(sample, verdict, LDC_GUARD_UNCHECKED), NUMBER(sample, first),
           NUMBER(sample, last)),
     EVENT(capture, CAPTURE, PROBE, CHOICE(sample, kind, LDC_CAPTURE_SAMPLER),
@@ -140,6 +142,14 @@ static const LdcEventSchema events[] = {
           CHOICE(access, kind, TRACE_watch_host_pointer), CHOICE(access, how, TRACE_access_change),
           STRING(access, name), NUMBER(access, offset), NUMBER(access, size), WORDS(access, frames)),
     EVENT(unwatched, UNWATCHED, TOP(UNSIGNED, site), CHOICE(access, kind, TRACE_gap_device)),
+    EVENT(block, BLOCK, TOP(UNSIGNED, site), NUMBER(block, address), NUMBER(block, number),
+          NUMBER(block, size), NUMBER(block, stream), NUMBER(block, traits)),
+    EVENT(block_end, BLOCK_END, TOP(UNSIGNED, site), NUMBER(block, address)),
+    EVENT(schema, SCHEMA, NUMBER(schema, number), STRING(schema, name), STRING(schema, parameters),
+          NUMBER(schema, tags)),
+    EVENT(operator, OPERATOR, NUMBER(operation, schema), NUMBER(operation, first),
+          NUMBER(operation, traits), WORDS(operation, operands)),
+    EVENT(unadapted, UNADAPTED, STRING(missed, reason)),
     EVENT(missed, MISSED, STRING(missed, reason)),
     EVENT(global, GLOBAL, FIELD(UNSIGNED, handle, as.variable.owner, UINT64_MAX),
           FIELD(UNSIGNED, build, as.variable.index, UINT64_MAX), STRING(variable, name)),

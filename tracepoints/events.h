@@ -22,7 +22,7 @@
     TRACE_ENQUEUE(F) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) F(SIZES, offset)
 #define TRACE_FIELDS_grid(F) \
     TRACE_CALL(F) F(HEX, queue) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) \
-    F(U32, shared) F(U8, probed) F(WORDS, values) F(WORDS, memories)
+    F(U32, shared) F(U8, probed) F(U8, operated) F(WORDS, values) F(WORDS, memories)
 #define TRACE_FIELDS_transfer(F) \
     TRACE_ENQUEUE(F) F(ENUM, kind, transfer) F(U8, blocking) F(HEX, source) F(HEX, source_offset) \
     F(HEX, target) F(HEX, target_offset) F(U64, size) F(SIZES, shape) F(SAMPLE, sample)
@@ -98,7 +98,8 @@
 #define TRACE_FIELDS_sample(F) TRACE_ARGUMENT_AT(F) F(SAMPLE, sample)
 #define TRACE_FIELDS_settled(F) F(U32, call_tid) F(U32, call) F(U8, finished)
 #define TRACE_FIELDS_digest(F) \
-    TRACE_ARGUMENT_AT(F) F(U64, size) F(HEX, hash) F(WORDS, floats) F(WORDS, doubles)
+    TRACE_ARGUMENT_AT(F) F(U64, size) F(HEX, hash) F(U8, format) F(WORDS, floats) \
+    F(WORDS, doubles)
 #define TRACE_FIELDS_guard(F) TRACE_ARGUMENT_AT(F) F(ENUM, verdict, guard) F(HEX, first) F(HEX, last)
 #define TRACE_FIELDS_capture(F) \
     TRACE_ARGUMENT_AT(F) F(ENUM, kind, capture) F(SIZES, numbers) F(STRING, prefix)
@@ -110,7 +111,16 @@
     F(STRING, name) F(HEX, offset) F(U64, size) F(HEX_LIST, frames)
 #define TRACE_FIELDS_unwatched(F) F(HEX, site) F(ENUM, kind, gap)
 
+// What a framework tells of its pools and its operators.
+#define TRACE_FIELDS_block(F) \
+    F(HEX, address) F(HEX, site) F(U64, number) F(U64, size) F(HEX, stream) F(U8, traits)
+#define TRACE_FIELDS_block_end(F) F(HEX, address) F(HEX, site)
+#define TRACE_FIELDS_schema(F) F(U32, number) F(STRING, name) F(STRING, parameters) F(U8, tags)
+#define TRACE_FIELDS_operator(F) F(U32, schema) F(U32, first) F(U8, traits) F(WORDS, operands)
+#define TRACE_FIELDS_unadapted(F) F(STRING, reason)
+
 #define TRACE_EVENTS(E) \
+    E(block) E(block_end) E(schema) E(operator) E(unadapted) \
     E(access) E(unwatched) \
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
     E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \

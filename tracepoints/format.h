@@ -110,6 +110,13 @@ enum {
 #define TRACE_PLACE_INDEX(place) ((place)&0xffff)
 #define TRACE_PLACE_OFFSET(place) ((((place) >> 16) - 1) << 3)
 
+// The `traits` of a block.
+enum {
+    TRACE_BLOCK_FILLED = 1,   // an operator writes it, or it was made before the trace
+    TRACE_BLOCK_OF_GRAPH = 2, // of a private pool, whose graphs use it also once it is freed
+    TRACE_BLOCK_RESTATED = 4,
+};
+
 // In a grid's `memories`, in place of a handle: pageable memory of the host's.
 enum { TRACE_PAGEABLE_UNREACHABLE = 1, TRACE_PAGEABLE_REACHABLE = 2 };
 

@@ -38,6 +38,7 @@ typedef enum {
     LDC_ROLE_SUB_BUFFER,      // makes one; the origin and size follow its arguments
     LDC_ROLE_INDIRECT_ACCESS, // lets kernels reach shared memory that is no argument
     LDC_ROLE_EXPOSURE,        // the memory that it names may change without a command from now on
+    LDC_ROLE_EXPORT,          // lets another process map memory that this one has mapped itself
     LDC_ROLE_RESET,           // ends a context, and with it a sticky error
     LDC_ROLE_HOST_FUNCTION,   // has a queue run a function of the program's
     LDC_ROLE_PINNING,         // pins memory that the program has already, perhaps only a part
@@ -247,6 +248,11 @@ typedef enum {
     LDC_RECORD_GLOBAL,
     LDC_RECORD_NODE,
     LDC_RECORD_FAULT,
+    LDC_RECORD_BLOCK,
+    LDC_RECORD_BLOCK_END,
+    LDC_RECORD_SCHEMA,
+    LDC_RECORD_OPERATOR,
+    LDC_RECORD_UNADAPTED,
     LDC_RECORD_TRACE_END, // of no process: `source` has no more records
     LDC_RECORD_DISCARDED, // of no process: the tracer dropped events between now and `until`
     LDC_RECORD_UNKNOWN,   // an event of a later release; only its sequence number is used
@@ -270,8 +276,8 @@ typedef union {
     struct {
         uint64_t kernel, number;
         LdcWords global, local, offset;
-        uint64_t shared, probed;   // of a grid
-        LdcWords values, memories; //
+        uint64_t shared, probed, operated; // of a grid
+        LdcWords values, memories;         //
     } launch;
     struct {
         uint64_t kernel;
@@ -294,7 +300,18 @@ typedef union {
     } fault;
     struct {
         const char *reason;
-    } missed;
+    } missed; // also unadapted
+    struct {
+        uint64_t address, number, size, stream, traits;
+    } block; // also block_end
+    struct {
+        uint64_t number, tags;
+        const char *name, *parameters;
+    } schema;
+    struct {
+        uint64_t schema, first, traits;
+        LdcWords operands;
+    } operation;
     struct {
         uint64_t call_tid, call, kind, how, offset, size;
         const char *name;
@@ -379,7 +396,7 @@ typedef union {
     } script_line;
     struct {
         uint64_t call_tid, call, moment, argument;
-        uint64_t size, hash;           // of a digest
+        uint64_t size, hash, format;   // of a digest
         LdcWords floats, doubles;      //
         uint64_t verdict, first, last; // of a guard
         uint64_t kind;                 // of a capture
@@ -419,8 +436,11 @@ struct LdcRecord {
 
     // Filled in by the sequencer.
     const LdcRecord *failure, *backtrace, *limits, *details; // of a call
-    bool is_open;                                            // a call whose outcome is yet to come
-    bool is_doubtful; // events were lost since `doubtful_since`, perhaps this call's outcome
+    const LdcRecord
+        *operation;      // of a launch: the record of its operator, which comes later; or NULL
+    bool ends_operation; // it is that operator's last launch
+    bool is_open;        // a call whose outcome is yet to come
+    bool is_doubtful;    // events were lost since `doubtful_since`, perhaps this call's outcome
     int64_t doubtful_since;
     LdcRecord *next;
 };
