@@ -33,5 +33,14 @@ if(LDCHECKER_CUPTI_HEADERS)
   set_target_properties(ldchecker-trial-cuda PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
   install(TARGETS ldchecker-trial-cuda DESTINATION ${LDCHECKER_PRIVATE_DIR})
-  add_dependencies(ldchecker ldchecker-replay-cuda ldchecker-trial-cuda)
+
+  ldchecker_embed(${PROJECT_SOURCE_DIR}/preload/frameworks/pytorch/adapter.cpp
+                  ${PROJECT_SOURCE_DIR}/preload/frameworks/pytorch/adapter.h
+                  ${PROJECT_SOURCE_DIR}/tracepoints/operators.h)
+  add_executable(ldchecker-adapt adapter/main.c)
+  target_link_libraries(ldchecker-adapt PRIVATE ldchecker-files sanitizers)
+  set_target_properties(ldchecker-adapt PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${LDCHECKER_PRIVATE_OUTPUT})
+  install(TARGETS ldchecker-adapt DESTINATION ${LDCHECKER_PRIVATE_DIR})
+  add_dependencies(ldchecker ldchecker-replay-cuda ldchecker-trial-cuda ldchecker-adapt)
 endif()

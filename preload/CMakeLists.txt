@@ -73,10 +73,11 @@ if(LDCHECKER_CUPTI_HEADERS)
     WORKING_DIRECTORY ${generated}
     DEPENDS cuda/sampling/sampler.cu cuda/sampling/slots.h
             ${PROJECT_SOURCE_DIR}/tracepoints/digest.h
+            ${PROJECT_SOURCE_DIR}/tracepoints/narrow_floats.h
     VERBATIM)
   file(MAKE_DIRECTORY ${generated})
   add_custom_target(cuda-sampler DEPENDS ${generated}/sampler.ptx.h)
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c cuda/*/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS frameworks/*.c cuda/*.c cuda/*/*.c)
   cmake_path(GET CUPTI_LIBRARY PARENT_PATH folder)
   foreach(shim ldchecker-preload shim-address shim-thread)
     if(TARGET ${shim})

@@ -46,7 +46,13 @@ static inline uint64_t trace_filter_parse_number(char *text)
 // Returns what is wrong with the term, or NULL.
 static inline const char *trace_filter_parse_term(struct trace_filter_term *term, char *text)
 {
-    const char *name = trace_filter_strip(strsep(&text, ":"));
+    // A name may have "::" in it, as an operator's does.
+    char *name = text;
+    while ((text = strchr(text, ':')) && text[1] == ':')
+        text += 2;
+    if (text)
+        *text++ = '\0';
+    name = trace_filter_strip(name);
     *term = (struct trace_filter_term){strcmp(name, "*") == 0 ? "" : name, 0, UINT64_MAX};
     if (!text)
         return NULL;

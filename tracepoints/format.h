@@ -115,6 +115,8 @@ enum {
     TRACE_BLOCK_FILLED = 1,   // an operator writes it, or it was made before the trace
     TRACE_BLOCK_OF_GRAPH = 2, // of a private pool, whose graphs use it also once it is freed
     TRACE_BLOCK_RESTATED = 4,
+    TRACE_BLOCK_OF_NVTX = 8, // NVTX has told of it, and not of its stream
+    TRACE_BLOCK_OF_CUPY = 16,
 };
 
 // In a grid's `memories`, in place of a handle: pageable memory of the host's.

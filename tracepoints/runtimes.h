@@ -27,7 +27,7 @@ static inline bool trace_module_is_runtime(const char *path)
 }
 
 // Whether a script is one of Python's packages or of its standard library. So is generated code,
-// with a name such as "<frozen runpy>", unless the user has typed it.
+// with a name such as "<frozen runpy>", unless the user has typed it; and so is Inductor's.
 static inline bool trace_script_is_installed(const char *path)
 {
     static const char *const typed[] = {
@@ -39,7 +39,8 @@ static inline bool trace_script_is_installed(const char *path)
     if (*path == '<' || !*path)
         return true;
     return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/") ||
-           strstr(path, "/lib/python3.") || strstr(path, "/lib64/python3.");
+           strstr(path, "/lib/python3.") || strstr(path, "/lib64/python3.") ||
+           strstr(path, "/torchinductor_");
 }
 
 // Whether a source file is one of their headers, or one of C++'s own.

@@ -1,7 +1,10 @@
 // A queue of records, and each thread's open calls.
 #include "analyzer/intake/sequencer.h"
 
+#include "tracepoints/operators.h"
+
 #include <glib.h>
+#include <string.h>
 
 typedef struct {
     uint64_t tid;
@@ -10,7 +13,16 @@ typedef struct {
     size_t depth;
     LdcRecord *open[LDC_MAX_CALL_DEPTH]; // by depth; NULL once it has left the queue
     int64_t call_time;
+    GQueue operated;  // the launches whose operator is yet to come, the oldest first
+    GArray *operands; // of uint64_t: from the records that the next operator's continues; or NULL
 } Thread;
+
+static void thread_free(void *data)
+{
+    Thread *thread = data;
+    g_clear_pointer(&thread->operands, g_array_unref);
+    g_free(thread);
+}
 
 struct LdcSequencer {
     bool from_start;
@@ -26,7 +38,7 @@ LdcSequencer *ldc_sequencer_new(bool from_start)
 {
     LdcSequencer *sequencer = g_new0(LdcSequencer, 1);
     sequencer->from_start = from_start;
-    sequencer->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    sequencer->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, thread_free);
     return sequencer;
 }
 
@@ -71,6 +83,57 @@ static void doubt(LdcRecord *record, int64_t since)
     record->doubtful_since = since;
 }
 
+// Its first operands may be among the events that were lost.
+static void give_up_operators(Thread *thread)
+{
+    for (LdcRecord *launch; (launch = g_queue_pop_head(&thread->operated));)
+        launch->as.launch.operated = false;
+    g_clear_pointer(&thread->operands, g_array_unref);
+}
+
+// Gathers the operands in the last of an operator's records. Returns whether this is that one.
+static bool join_operands(Thread *thread, LdcRecord *record)
+{
+    LdcWords *words = &record->as.operation.operands;
+    bool is_continued = record->as.operation.traits & TRACE_OPERATOR_CONTINUED;
+    if (is_continued && !thread->operands)
+        thread->operands = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (!thread->operands)
+        return true;
+    if (thread->operands->len + words->count > TRACE_MAX_OPERAND_WORDS) {
+        give_up_operators(thread);
+        return false;
+    }
+    g_array_append_vals(thread->operands, words->items, (guint)words->count);
+    if (is_continued)
+        return false;
+    size_t size = thread->operands->len * sizeof(uint64_t);
+    if (size)
+        *words = (LdcWords){memcpy(ldc_record_allocate(record, size), thread->operands->data, size),
+                            thread->operands->len};
+    g_clear_pointer(&thread->operands, g_array_unref);
+    return true;
+}
+
+// The operators within this one have taken their own launches already.
+static void link_to_launches(Thread *thread, const LdcRecord *operation)
+{
+    LdcRecord *launch;
+    for (bool is_last = true;
+         (launch = g_queue_peek_tail(&thread->operated)) &&
+         (int32_t)((uint32_t)launch->seq - (uint32_t)operation->as.operation.first) >= 0;
+         is_last = false) {
+        g_queue_pop_tail(&thread->operated);
+        launch->operation = operation;
+        launch->ends_operation = is_last;
+    }
+}
+
+static bool awaits_operator(const LdcRecord *record)
+{
+    return record->kind == LDC_RECORD_LAUNCH && record->as.launch.operated && !record->operation;
+}
+
 static void check_number(LdcSequencer *sequencer, Thread *thread, LdcRecord *record)
 {
     uint32_t gap = (uint32_t)record->seq - thread->next_seq;
@@ -83,6 +146,7 @@ static void check_number(LdcSequencer *sequencer, Thread *thread, LdcRecord *rec
             close_call(&thread->open[depth]);
         }
         thread->depth = 0;
+        give_up_operators(thread);
         if (is_lost) {
             sequencer->missing += gap <= INT32_MAX ? gap : 1;
             doubt(record, thread->last_time);
@@ -95,6 +159,8 @@ static void check_number(LdcSequencer *sequencer, Thread *thread, LdcRecord *rec
 static void link_to_call(Thread *thread, LdcRecord *record)
 {
     LdcRecord **call = open_call(thread);
+    if (awaits_operator(record))
+        g_queue_push_tail(&thread->operated, record);
     if (ldc_record_is_call(record)) {
         close_call(call);
         *call = record;
@@ -126,6 +192,10 @@ static void link_to_call(Thread *thread, LdcRecord *record)
         if (*call)
             (*call)->details = record;
         break;
+    case LDC_RECORD_OPERATOR:
+        if (join_operands(thread, record))
+            link_to_launches(thread, record);
+        break;
     case LDC_RECORD_CALLBACK:
         thread->depth++;
         break;
@@ -153,8 +223,11 @@ void ldc_sequencer_push(LdcSequencer *sequencer, LdcRecord *record)
 LdcRecord *ldc_sequencer_pop(LdcSequencer *sequencer, bool flush)
 {
     LdcRecord *record = sequencer->first;
-    if (!record || (record->is_open && !flush && sequencer->held <= LDC_MAX_HELD_RECORDS))
+    if (!record || ((record->is_open || awaits_operator(record)) && !flush &&
+                    sequencer->held <= LDC_MAX_HELD_RECORDS))
         return NULL;
+    if (awaits_operator(record))
+        g_queue_pop_head(&thread_of(sequencer, record)->operated);
     if (record->is_open) {
         Thread *thread = thread_of(sequencer, record);
         for (size_t depth = 0; depth < LDC_MAX_CALL_DEPTH; depth++) {

@@ -1,7 +1,8 @@
 // Holds back one process's records until the outcome of each call is known, and finds gaps in them.
 //
 // A call is recorded before the driver runs, and has a second record only if it fails, blocks or
-// has a result. So it has succeeded once its thread makes the next call.
+// has a result. So it has succeeded once its thread makes the next call. A launch that an operator
+// has made is also held until that operator's record has come.
 #pragma once
 
 #include "analyzer/intake/records.h"

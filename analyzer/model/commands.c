@@ -3,8 +3,10 @@
 
 #include "analyzer/model/process.h"
 #include "tracepoints/format.h"
+#include "tracepoints/operators.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 LdcCommand *ldc_command_new(LdcCommandKind kind, const LdcCall *call, size_t max_accesses,
                             size_t extra)
@@ -85,8 +87,20 @@ bool ldc_command_is_finished(const LdcCommand *command)
     return false;
 }
 
+static int compare_place(const void *place, const void *operand)
+{
+    uint64_t a = *(const uint64_t *)place,
+             b = TRACE_OPERAND_PLACE(((const LdcOperand *)operand)->position);
+    return (a > b) - (a < b);
+}
+
 size_t ldc_launch_find_argument(const LdcLaunch *launch, uint64_t place)
 {
+    if (launch->operands) {
+        const LdcOperand *found =
+            bsearch(&place, launch->operands, launch->argument_count, sizeof *found, compare_place);
+        return found ? (size_t)(found - launch->operands) : SIZE_MAX;
+    }
     size_t declared = launch->argument_count - launch->member_count;
     // A struct of one pointer is sampled as that pointer.
     bool is_holder = place < declared && !launch->arguments[place].memory;
@@ -133,11 +147,15 @@ void ldc_mapping_remove(LdcCommand *map)
 
 void ldc_command_append_name(GString *text, const LdcCommand *command)
 {
-    if (command->kind == LDC_COMMAND_LAUNCH)
-        g_string_append_printf(text, "%" PRIu64 "@%s", command->launch.number,
-                               command->launch.name ? command->launch.name : "?");
-    else
+    const LdcLaunch *launch = &command->launch;
+    if (command->kind != LDC_COMMAND_LAUNCH) {
         g_string_append(text, command->call.function->name);
+        return;
+    }
+    if (launch->operator_name)
+        g_string_append_printf(text, "%s (", launch->operator_name);
+    g_string_append_printf(text, "%" PRIu64 "@%s%s", launch->number,
+                           launch->name ? launch->name : "?", launch->operator_name ? ")" : "");
 }
 
 int ldc_command_compare_times(const void *left, const void *right)

@@ -31,6 +31,26 @@ typedef struct {
     bool can_block, has_returned; // of a call that cannot block, the trace may not show the return
 } LdcLastCall;
 
+// How much of a tensor an operator is known to read, or to write.
+typedef enum {
+    LDC_SHARE_NONE,
+    LDC_SHARE_ANY, // perhaps nothing
+    LDC_SHARE_SOME,
+    LDC_SHARE_ALL,
+} LdcShare;
+
+// An operator's tensor or scalar, as an argument of its launch.
+typedef struct {
+    uint32_t position; // among all of the operator's
+    uint32_t rank;
+    const uint64_t *shape; // NULL for a scalar
+    uint64_t size;         // of its elements together
+    LdcShare shares[2];    // by LdcDirection
+    bool is_output;        // a result or an `out` argument, which has no value before
+    bool is_filled;        // each element has a value afterwards
+    bool is_used;          // the values that are read matter, and are not just moved or masked
+} LdcOperand;
+
 // Bytes that a command touches. A transfer touches all of them; a launch, at most these.
 struct LdcAccess {
     LdcCommand *command;
@@ -38,6 +58,7 @@ struct LdcAccess {
     LdcRegion region;  // within the storage, or by address
     LdcDirection direction;
     uint32_t parameter;    // of a launch
+    LdcShare share;        // of an operator's launch; else LDC_SHARE_NONE
     bool is_valid;         // the region is known, well formed and inside the memory
     bool is_out_of_bounds; // of a transfer or map; `region` may then have overflowed
 };
@@ -70,7 +91,25 @@ typedef struct {
     LdcLaunchArgument *arguments;
     LdcCapture *capture;            // NULL unless it was chosen for one
     const LdcFootprint *footprints; // only while the observers of `enqueued` run; may be NULL
+
+    // Where a framework's operator has made it, the arguments are that one's, and not the kernel's.
+    const char *operator_name;  // interned; or NULL
+    const LdcOperand *operands; // one for each argument; or NULL
+    bool is_described;          // the operator tells all that the launch reads and writes
+    bool is_backward;
 } LdcLaunch;
+
+// Why its reads and writes are unknown, or NULL.
+static inline const char *ldc_launch_unknown(const LdcLaunch *launch)
+{
+    return launch->is_described ? NULL : launch->unanalyzed;
+}
+
+// What people know it by: its operator, or else its kernel. NULL where that is unknown.
+static inline const char *ldc_launch_title(const LdcLaunch *launch)
+{
+    return launch->operator_name ? launch->operator_name : launch->name;
+}
 
 // Bytes whose contents a migration gives up.
 typedef struct {
@@ -150,6 +189,12 @@ bool ldc_command_is_awaited(const LdcCommand *command);
 // The index of the argument that a sample or the like names, or SIZE_MAX.
 size_t ldc_launch_find_argument(const LdcLaunch *launch, uint64_t place);
 
+// Whether the command touches each byte of the access's region.
+static inline bool ldc_access_is_exact(const LdcAccess *access)
+{
+    return access->command->kind != LDC_COMMAND_LAUNCH || access->share == LDC_SHARE_ALL;
+}
+
 // Whether both are nodes of one run of a list.
 static inline bool ldc_commands_share_list(const LdcCommand *one, const LdcCommand *other)
 {
@@ -173,7 +218,7 @@ const GQueue *ldc_storage_mappings(const LdcStorage *storage);
 void ldc_mapping_add(LdcCommand *map);
 void ldc_mapping_remove(LdcCommand *map);
 
-// "3@blend" or "clEnqueueReadBuffer".
+// "3@blend", "aten::mul (3@elementwise_kernel)" or "clEnqueueReadBuffer".
 void ldc_command_append_name(GString *text, const LdcCommand *command);
 
 // For sorting an array of commands by the times of their calls.

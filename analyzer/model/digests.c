@@ -3,18 +3,19 @@
 
 #include "analyzer/values/values.h"
 #include "tracepoints/digest.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <glib.h>
 #include <math.h>
 #include <string.h>
 
-static bool read_statistics(LdcStatistics *statistics, LdcWords words, uint64_t size, size_t width)
+// Narrow floats have been widened.
+static bool read_statistics(LdcStatistics *statistics, LdcWords words, uint64_t count, size_t width)
 {
     struct trace_statistics raw;
     if (words.count < sizeof raw / sizeof *words.items)
         return false;
     memcpy(&raw, words.items, sizeof raw);
-    uint64_t count = size / width;
     if (raw.nans > count || raw.infinities > count - raw.nans ||
         (raw.nans && raw.first_nan >= count) || (raw.infinities && raw.first_infinity >= count))
         return false;
@@ -40,11 +41,15 @@ static bool read_statistics(LdcStatistics *statistics, LdcWords words, uint64_t 
 
 LdcDigest *ldc_digest_new(const LdcRecord *record)
 {
-    LdcDigest digest = {.size = record->as.sample.size, .hash = record->as.sample.hash};
-    if (!read_statistics(&digest.floats, record->as.sample.floats, digest.size, sizeof(float)))
+    LdcDigest digest = {.size = record->as.sample.size,
+                        .hash = record->as.sample.hash,
+                        .format = (unsigned)record->as.sample.format};
+    if (!read_statistics(&digest.floats, record->as.sample.floats,
+                         digest.size / trace_float_width(digest.format), sizeof(float)))
         return NULL;
     digest.has_doubles =
-        read_statistics(&digest.doubles, record->as.sample.doubles, digest.size, sizeof(double));
+        !digest.format && read_statistics(&digest.doubles, record->as.sample.doubles,
+                                          digest.size / sizeof(double), sizeof(double));
     return g_memdup2(&digest, sizeof digest);
 }
 
@@ -53,5 +58,8 @@ const LdcStatistics *ldc_digest_statistics(const LdcDigest *digest, const LdcTyp
     size_t width = digest && element ? ldc_type_packed_float_width(element) : 0;
     if (width == sizeof(double) && digest->has_doubles)
         return &digest->doubles;
-    return width == sizeof(float) ? &digest->floats : NULL;
+    return width && width == trace_float_width(digest->format) &&
+                   ldc_float_format(element) == digest->format
+               ? &digest->floats
+               : NULL;
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t size; // in bytes, from where the argument points
     uint64_t hash; // equal bytes give an equal hash on any device
     bool has_doubles;
+    unsigned format; // of `floats`, which then may be narrower than 32 bits
     LdcStatistics floats, doubles;
 } LdcDigest;
 

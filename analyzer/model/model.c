@@ -118,6 +118,7 @@ static void close_source(LdcModel *model, Source *source)
     totals->extension_calls += process->extension_calls;
     totals->unfollowed_calls += process->unfollowed_calls;
     totals->missed = process->missed ? process->missed : totals->missed;
+    totals->unadapted = process->unadapted ? process->unadapted : totals->unadapted;
     totals->unended += !process->has_end && !process->is_interrupted;
     totals->joined += !process->has_start && !process->is_interrupted;
     totals->has_losses |= missing > 0;

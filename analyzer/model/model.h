@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     uint64_t events, calls, lost_events, extension_calls;
     uint64_t unfollowed_calls; // of functions that the model does not follow, or of graphs
+    const char *unadapted;     // why a PyTorch is not followed; interned, or NULL
     const char *missed;        // why some calls are not recorded; interned, or NULL
     uint64_t processes;
     uint64_t unended; // processes that left no end marker

@@ -40,6 +40,7 @@ static void retire_memory(LdcObject *object)
 static void clear_memory(LdcObject *object)
 {
     LdcStorage *storage = ((LdcMemory *)object)->storage;
+    ldc_object_drop(((LdcMemory *)object)->segment);
     if (--storage->holds)
         return;
     ldc_states_clear(&storage->states);
@@ -63,6 +64,7 @@ void ldc_node_clear(void *data)
 {
     LdcListNode *node = data;
     g_clear_pointer(&node->work, ldc_record_free);
+    g_clear_pointer(&node->operation, ldc_record_free);
     g_clear_pointer(&node->after, g_free);
     g_clear_pointer(&node->memories, g_ptr_array_unref);
     g_clear_pointer(&node->bindings, g_ptr_array_unref);

@@ -75,13 +75,17 @@ typedef struct {
     uint64_t size[3], element_size, channel_order, channel_type;
 } LdcImage;
 
-typedef struct {
+typedef struct LdcMemory {
     LdcObject object;
     LdcMemoryKind kind;
     LdcStorage *storage;
     LdcRange range; // within the storage
     uint64_t flags, host;
     LdcImage image;
+
+    // Of a pool's block; see handlers/blocks.h.
+    struct LdcMemory *segment; // NULL for any other memory
+    uint64_t stream, traits;   // as in its record
 
     // Set by the interface's describe_memory().
     bool is_pinned;  // it is host memory, which the device can reach
@@ -134,7 +138,8 @@ typedef struct {
 
 // One command of a list.
 typedef struct LdcListNode {
-    LdcRecord *work; // NULL until it has come
+    LdcRecord *work;      // NULL until it has come
+    LdcRecord *operation; // that `work` points to; or NULL
     const LdcLocation *location;
     bool is_enabled;
     uint64_t *after; // the indices of the earlier nodes that it follows

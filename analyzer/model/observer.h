@@ -58,6 +58,10 @@ typedef struct {
     // `contents` may be NULL.
     void (*memory_made)(void *data, LdcProcess *process, LdcMemory *memory, GBytes *contents);
 
+    // A pool has handed out a block, or has got one back, which is not retired yet.
+    void (*block_made)(void *data, LdcProcess *process, LdcMemory *block);
+    void (*block_freed)(void *data, LdcProcess *process, LdcMemory *block);
+
     // The object's last reference is gone. It is not retired yet.
     void (*object_released)(void *data, const LdcCall *call, LdcObject *object);
 

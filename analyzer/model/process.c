@@ -44,6 +44,12 @@ static int compare_addresses(const void *left, const void *right)
     return (left > right) - (left < right);
 }
 
+static int compare_keys(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return compare_addresses(left, right);
+}
+
 LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
 {
     LdcProcess *process = g_new(LdcProcess, 1);
@@ -64,6 +70,7 @@ LdcProcess *ldc_process_new(const LdcModelCommon *common, uint64_t pid)
         .objects = g_hash_table_new_full(NULL, NULL, NULL, discard_object),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
         .shared_memory = g_tree_new(compare_addresses),
+        .blocks = g_tree_new_full(compare_keys, NULL, NULL, discard_object),
         .gated = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
     };
     return process;
@@ -77,6 +84,7 @@ void ldc_process_close(LdcProcess *process)
     ldc_downloads_clear(&process->downloads);
     g_queue_clear_full(&process->released, ldc_object_drop);
     g_clear_pointer(&process->shared_memory, g_tree_unref);
+    g_clear_pointer(&process->blocks, g_tree_unref);
     GHashTable **tables[] = {
         &process->gated,        &process->threads,       &process->objects,
         &process->storages,     &process->builds,        &process->devices,
@@ -237,7 +245,9 @@ LdcMemory *ldc_node_find_freed(const LdcProcess *process, const LdcListNode *nod
             address - memory->object.handle >= ldc_memory_size(memory) ||
             !ldc_process_is_released(process, &memory->object))
             continue;
-        const LdcMemory *next = ldc_process_find(process, memory->object.handle, LDC_OBJECT_MEMORY);
+        const LdcMemory *next =
+            memory->segment ? ldc_process_find_block(process, memory->object.handle)
+                            : ldc_process_find(process, memory->object.handle, LDC_OBJECT_MEMORY);
         bool is_remade = next && !next->object.is_retired &&
                          next->object.created == memory->object.created &&
                          ldc_memory_size(next) == ldc_memory_size(memory);
@@ -249,8 +259,10 @@ LdcMemory *ldc_node_find_freed(const LdcProcess *process, const LdcListNode *nod
 void *ldc_process_use(const LdcCall *call, uint64_t handle, LdcObjectKind kind)
 {
     const LdcListNode *node = kind == LDC_OBJECT_MEMORY && call->record ? call->record->node : NULL;
-    LdcObject *object = node ? (LdcObject *)ldc_node_find_freed(call->process, node, handle) : NULL;
-    object = object ? object : ldc_process_find(call->process, handle, kind);
+    LdcMemory *freed = node ? ldc_node_find_freed(call->process, node, handle) : NULL;
+    // A segment's first block has the same address.
+    LdcObject *object =
+        freed && !freed->segment ? &freed->object : ldc_process_find(call->process, handle, kind);
     if (object)
         object->used_at = call->process->calls;
     if (kind == LDC_OBJECT_PROGRAM)
@@ -307,31 +319,49 @@ void ldc_process_release(const LdcCall *call, LdcObject *object)
     end_life(call, object);
 }
 
-// The last that begins at or before the address, or NULL.
-static LdcMemory *find_preceding(const LdcProcess *process, uint64_t address)
+// Of those in the tree that overlap the range, the last; or NULL.
+static LdcMemory *find_overlapping(GTree *tree, uint64_t begin, uint64_t end)
 {
-    GTreeNode *above = g_tree_upper_bound(process->shared_memory, LDC_KEY(address));
-    GTreeNode *node =
-        above ? g_tree_node_previous(above) : g_tree_node_last(process->shared_memory);
-    return node ? g_tree_node_value(node) : NULL;
+    GTreeNode *above = g_tree_lower_bound(tree, LDC_KEY(end));
+    GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(tree);
+    LdcMemory *memory = node && begin < end ? g_tree_node_value(node) : NULL;
+    return memory && begin - MIN(begin, memory->object.handle) < ldc_memory_size(memory) ? memory
+                                                                                         : NULL;
 }
 
 LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address)
 {
-    LdcMemory *memory = find_preceding(process, address);
-    return memory && address - memory->object.handle < ldc_memory_size(memory) ? memory : NULL;
+    return find_overlapping(process->shared_memory, address, address + 1);
+}
+
+LdcMemory *ldc_process_find_block(const LdcProcess *process, uint64_t address)
+{
+    return find_overlapping(process->blocks, address, address + 1);
 }
 
 void ldc_process_displace(LdcProcess *process, uint64_t begin, uint64_t end)
 {
-    for (LdcMemory *memory; begin < end && (memory = find_preceding(process, end - 1)) &&
-                            memory->object.handle + ldc_memory_size(memory) > begin;)
+    for (LdcMemory *memory; (memory = find_overlapping(process->shared_memory, begin, end));)
         withdraw(process, &memory->object);
+}
+
+void ldc_process_displace_blocks(LdcProcess *process, uint64_t begin, uint64_t end, bool keeps_live)
+{
+    for (const LdcMemory *block; (block = find_overlapping(process->blocks, begin, end));) {
+        end = block->object.handle;
+        if (!keeps_live || block->object.is_retired)
+            g_tree_remove(process->blocks, LDC_KEY(end));
+    }
 }
 
 LdcRangeSet *ldc_process_written(const LdcProcess *process, const LdcMemory *memory)
 {
     LdcStorage *storage = memory->storage;
+    // Memory that the program maps may be mapped twice, but a pool does that only when it shares
+    // it.
+    const LdcMemory *segment = memory->segment;
+    if (segment && (segment->is_remappable ? process->has_exports : segment->storage->is_untracked))
+        return NULL;
     bool is_followed = !storage->is_untracked &&
                        storage->contents_epoch == process->contents_epoch &&
                        !(memory->kind == LDC_MEMORY_SVM && process->has_indirect_access);

@@ -59,6 +59,8 @@ struct LdcProcess {
     bool has_gaps;               // some of its events were lost
     bool is_blind;               // it can make calls that are not recorded
     const char *missed;          // why its later calls are not recorded; interned, or NULL
+    const char *unadapted;       // why its PyTorch is not followed; interned, or NULL
+    bool has_exports;            // another process may map what it has mapped itself
     bool allows_indirect_access; // the program has said that a kernel may do what the next tells
     bool has_indirect_access;    // a kernel may reach shared memory that is none of its arguments
     bool has_host_functions;     // a queue may run code of the program's
@@ -79,6 +81,7 @@ struct LdcProcess {
     GHashTable *launch_counts; // by interned name; see LdcKernel
     GHashTable *former_sites;  // an unloaded address to a GQueue of its locations for held records
     GTree *shared_memory;      // live memory that is known by its address
+    GTree *blocks;             // by address: live ones, and freed ones whose bytes no other has got
     GQueue released;           // the latest objects that were released, the oldest first
     GHashTable *gated; // an unset user event's lane to a GPtrArray of the commands that wait for it
     GHashTable *host_functions; // by token, the LdcEvent of each that has yet to return
@@ -164,6 +167,11 @@ LdcMemory *ldc_process_find_shared(const LdcProcess *process, uint64_t address);
 
 // Takes out the live shared memory that overlaps the range, and whose end the trace did not show.
 void ldc_process_displace(LdcProcess *process, uint64_t begin, uint64_t end);
+
+// The same two for blocks, which may be freed.
+LdcMemory *ldc_process_find_block(const LdcProcess *process, uint64_t address);
+void ldc_process_displace_blocks(LdcProcess *process, uint64_t begin, uint64_t end,
+                                 bool keeps_live);
 
 // The memory at this address that the node was given, if that has been freed since; else NULL. It
 // counts as live where the same call has made another of its size in its place.

@@ -20,9 +20,10 @@ LdcRange ldc_access_to_range(const LdcAccess *access, LdcExtent extent)
                       base + (uint64_t)CLAMP(extent.end, inside.begin, inside.end)};
 }
 
+// Whether a kernel's code tells which bytes of the region are touched.
 static bool is_launch(const LdcAccess *access)
 {
-    return access->command->kind == LDC_COMMAND_LAUNCH;
+    return access->command->kind == LDC_COMMAND_LAUNCH && !access->share;
 }
 
 // A work-item that may or may not make the access counts as no answer.
@@ -91,6 +92,23 @@ static LdcSearch prove_of_launch(OverlapSearch *overlap)
     return search;
 }
 
+static bool covers(const LdcRegion *outer, const LdcRegion *inner)
+{
+    return outer->row_size ? memcmp(outer, inner, sizeof *outer) == 0
+                           : ldc_range_contains(outer->bounds, inner->bounds);
+}
+
+// `vague` is an operator's, and touches only some of its region, or perhaps none.
+static bool prove_of_vague(LdcReport *report, const LdcAccess *vague, const LdcAccess *other)
+{
+    if (ldc_range_is_empty(ldc_region_intersect(&vague->region, &other->region)))
+        return false;
+    bool is_sure = vague->share == LDC_SHARE_SOME && ldc_access_is_exact(other) &&
+                   covers(&other->region, &vague->region);
+    return ldc_report_search(report, vague, LDC_OPEN_OVERLAP,
+                             is_sure ? LDC_SEARCH_FOUND : LDC_SEARCH_UNKNOWN);
+}
+
 bool ldc_conflict_prove(LdcReport *report, const LdcAccess *first, const LdcAccess *second,
                         LdcConflict *conflict)
 {
@@ -98,6 +116,10 @@ bool ldc_conflict_prove(LdcReport *report, const LdcAccess *first, const LdcAcce
     if (!first->is_valid || !second->is_valid ||
         !ldc_ranges_overlap(first->region.bounds, second->region.bounds))
         return false;
+    if (first->share && !ldc_access_is_exact(first))
+        return prove_of_vague(report, first, second);
+    if (second->share && !ldc_access_is_exact(second))
+        return prove_of_vague(report, second, first);
     if (!is_launch(first) && !is_launch(second)) {
         conflict->bytes = ldc_region_intersect(&first->region, &second->region);
         return !ldc_range_is_empty(conflict->bytes);

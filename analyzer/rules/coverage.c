@@ -99,7 +99,7 @@ static void count_reason(GArray *reasons, const char *text, const char *kernel, 
 
 void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
 {
-    const char *kernel = launch->launch.name, *reason = launch->launch.unanalyzed;
+    const char *kernel = launch->launch.name, *reason = ldc_launch_unknown(&launch->launch);
     if (launch->call.scope.is_paused)
         reason = "the program had paused checking";
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};
@@ -117,8 +117,8 @@ void ldc_coverage_add(LdcCoverage *coverage, const LdcCommand *launch)
 void ldc_coverage_leave_open(LdcCoverage *coverage, LdcCommand *launch, LdcOpenQuestion question)
 {
     unsigned earlier = launch->launch.open_questions;
-    if (launch->call.status != 0 || launch->launch.unanalyzed || launch->call.scope.is_paused ||
-        earlier >> question & 1)
+    if (launch->call.status != 0 || ldc_launch_unknown(&launch->launch) ||
+        launch->call.scope.is_paused || earlier >> question & 1)
         return;
     const char *kernel = launch->launch.name;
     LdcKernelCoverage *const both[] = {&coverage->total, counts_of(coverage, kernel)};

@@ -20,6 +20,7 @@ static void check_access(LdcReport *report, const LdcAccess *access)
     LdcDirection direction = access->direction;
     LdcWitness witness;
     if (!(memory->flags & directions[direction].forbidding_flag) || !access->is_valid ||
+        access->share ||
         !ldc_report_search(report, access, LDC_OPEN_ACCESS_FLAG,
                            ldc_invocation_find_access(&launch->invocation, access->parameter,
                                                       direction, LDC_EXTENT_ANY, &witness)))

@@ -17,12 +17,12 @@ static bool replaces(const LdcAccess *later, const LdcAccess *earlier)
 {
     if (later->region.row_size || !ldc_range_contains(later->region.bounds, earlier->region.bounds))
         return false;
-    if (later->command->kind != LDC_COMMAND_LAUNCH)
+    if (ldc_access_is_exact(later))
         return later->direction == LDC_WRITE || earlier->direction == LDC_READ;
     // A kernel need not touch all within its bounds, so it replaces only the same access of the
     // same kernel.
     return earlier->command->kind == LDC_COMMAND_LAUNCH && later->direction == earlier->direction &&
-           later->parameter == earlier->parameter &&
+           later->parameter == earlier->parameter && later->share == earlier->share &&
            later->command->launch.name == earlier->command->launch.name;
 }
 

@@ -15,15 +15,18 @@ static LdcFinding *add(LdcReport *report, const LdcAccess *access, LdcRange byte
         return NULL;
     g_autofree char *place = ldc_conflict_describe(&(LdcConflict){.bytes = bytes}, access);
     if (command->kind == LDC_COMMAND_LAUNCH)
-        ldc_finding_say(finding, "kernel '%s' reads '%s', %s, which nothing has written",
-                        command->launch.name, command->launch.parameters[access->parameter].name,
-                        place);
+        ldc_finding_say(finding, "%s '%s' reads '%s', %s, which nothing has written",
+                        access->share ? "operator" : "kernel", ldc_launch_title(&command->launch),
+                        command->launch.parameters[access->parameter].name, place);
     else
         ldc_finding_say(finding, "%s reads %s, where nothing has written%s",
                         ldc_command_text(command), place,
                         access->memory->kind == LDC_MEMORY_IMAGE ? " some of the pixels" : "");
     ldc_finding_remark_creation(finding, access->memory);
-    ldc_finding_fix(finding, "%s", LDC_WORDING(ldc_command_api(command), unwritten_fix));
+    ldc_finding_fix(finding, "%s",
+                    access->share
+                        ? "make it with zeros() in place of empty(), or write all of it first"
+                        : LDC_WORDING(ldc_command_api(command), unwritten_fix));
     return finding;
 }
 
@@ -89,6 +92,22 @@ static void check_launch(LdcReport *report, const LdcAccess *access, const LdcRa
         ldc_coverage_leave_open(&report->coverage, access->command, LDC_OPEN_FIRST_READ);
 }
 
+// An operator that reads only some elements reads unwritten ones if all are so.
+static void check_operand(LdcReport *report, const LdcAccess *access, const LdcRangeSet *written)
+{
+    LdcRange gap = ldc_range_set_first_gap_in(written, &access->region);
+    if (ldc_range_is_empty(gap))
+        return;
+    bool is_used = access->command->launch.operands[access->parameter].is_used;
+    if (is_used && access->share == LDC_SHARE_ALL)
+        add(report, access, gap);
+    else if (is_used && access->share == LDC_SHARE_SOME &&
+             !ldc_range_set_touches(written, access->region.bounds))
+        add(report, access, (LdcRange){0});
+    else
+        ldc_coverage_leave_open(&report->coverage, access->command, LDC_OPEN_FIRST_READ);
+}
+
 static bool is_host_read(const LdcAccess *access)
 {
     const LdcCommand *command = access->command;
@@ -107,7 +126,9 @@ static void on_ready(void *report, LdcCommand *command)
             access->memory && access->is_valid && access->direction == LDC_READ
                 ? ldc_process_written(command->call.process, access->memory)
                 : NULL;
-        if (written && command->kind == LDC_COMMAND_LAUNCH) {
+        if (written && access->share) {
+            check_operand(report, access, written);
+        } else if (written && command->kind == LDC_COMMAND_LAUNCH) {
             check_launch(report, access, written);
         } else if (written && is_host_read(access)) {
             LdcRange gap = ldc_range_set_first_gap_in(written, &access->region);

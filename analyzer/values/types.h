@@ -9,7 +9,7 @@ typedef enum {
     LDC_TYPE_OPAQUE, // void, an incomplete struct, a handle: bytes with no known meaning
     LDC_TYPE_SIGNED,
     LDC_TYPE_UNSIGNED,
-    LDC_TYPE_FLOAT, // half, float or double, by size
+    LDC_TYPE_FLOAT, // half, float or double, by size; or as its `format` says
     LDC_TYPE_VECTOR,
     LDC_TYPE_ARRAY,
     LDC_TYPE_STRUCT,
@@ -32,6 +32,7 @@ struct LdcType {
     size_t count;           // elements of a vector or array; fields of a struct or union
     const LdcType *element; // of a vector or array
     const LdcField *fields; // of a struct or union
+    unsigned format;        // of a float: one of tracepoints/narrow_floats.h
 };
 
 // An integer or a float.

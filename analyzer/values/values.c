@@ -1,5 +1,6 @@
 // Numbers from bytes, which are little-endian as on all devices in use.
 #include "analyzer/values/values.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <glib.h>
 #include <math.h>
@@ -18,30 +19,30 @@ int64_t ldc_value_signed(const LdcType *type, const uint8_t *bytes)
     return (int64_t)((ldc_value_unsigned(type, bytes) ^ sign) - sign);
 }
 
-static double from_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 0x1f);
-    double fraction = (double)(bits & 0x3ff);
-    double magnitude = exponent == 0   ? ldexp(fraction, -24)
-                       : exponent < 31 ? ldexp(fraction + 1024, exponent - 25)
-                       : fraction == 0 ? INFINITY
-                                       : NAN;
-    return bits & 0x8000 ? -magnitude : magnitude;
-}
-
 double ldc_float_decode(uint64_t bits, size_t size)
 {
     union {
         uint64_t bits;
         float single;
         double twice;
-    } value = {bits};
-    return size == 2 ? from_half(bits) : size == 4 ? value.single : value.twice;
+    } value = {size == 2 ? trace_float_widen((uint16_t)bits, TRACE_FLOAT_half) : bits};
+    return size == 2 || size == 4 ? value.single : value.twice;
+}
+
+unsigned ldc_float_format(const LdcType *type)
+{
+    if (ldc_type_has_elements(type))
+        return ldc_float_format(type->element);
+    return type->kind == LDC_TYPE_FLOAT && type->size == 2 && !type->format ? TRACE_FLOAT_half
+                                                                            : type->format;
 }
 
 double ldc_value_float(const LdcType *type, const uint8_t *bytes)
 {
-    return ldc_float_decode(ldc_value_unsigned(type, bytes), type->size);
+    uint64_t bits = ldc_value_unsigned(type, bytes);
+    return type->format
+               ? ldc_float_decode(trace_float_widen((uint32_t)bits, type->format), sizeof(float))
+               : ldc_float_decode(bits, type->size);
 }
 
 long double ldc_value_number(const LdcType *type, const uint8_t *bytes)

@@ -6,6 +6,9 @@
 // The half, float or double, by `size`, that the low bits of `bits` encode.
 double ldc_float_decode(uint64_t bits, size_t size);
 
+// That of a float of 8 or 16 bits, or of a vector or array of them; else TRACE_FLOAT_usual.
+unsigned ldc_float_format(const LdcType *type);
+
 // The number in `type->size` bytes. The type is a float, signed or unsigned one, as the name says.
 double ldc_value_float(const LdcType *type, const uint8_t *bytes);
 int64_t ldc_value_signed(const LdcType *type, const uint8_t *bytes);

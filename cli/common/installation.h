@@ -13,6 +13,7 @@
 #define LDC_PART_OPENCL_RUNNER "ldchecker-replay-opencl"
 #define LDC_PART_CUDA_RUNNER "ldchecker-replay-cuda"
 #define LDC_PART_CUDA_TRIAL "ldchecker-trial-cuda"
+#define LDC_PART_ADAPT "ldchecker-adapt"
 #define LDC_PART_DAEMON_LIBRARY "libldchecker-daemon.so"
 
 // What a build must find to have the CUDA parts.

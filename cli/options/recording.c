@@ -17,6 +17,7 @@
 #define STOP_AT_VARIABLE "LDCHECKER_STOP_AT"
 #define SAMPLE_VARIABLE "LDCHECKER_SAMPLE"
 #define SAMPLE_BYTES_VARIABLE "LDCHECKER_SAMPLE_BYTES"
+#define FRAMEWORKS_VARIABLE "LDCHECKER_FRAMEWORKS"
 #define CAPTURE_VARIABLE "LDCHECKER_CAPTURE"
 #define CAPTURE_LIMIT_VARIABLE "LDCHECKER_CAPTURE_LIMIT"
 
@@ -28,6 +29,7 @@ void ldc_recording_clear(LdcRecording *recording)
     g_free(recording->stop_at);
     g_free(recording->sample);
     g_free(recording->sample_bytes);
+    g_free(recording->frameworks);
     g_free(recording->rank);
     g_free(recording->relay);
     g_free(recording->ring);
@@ -104,6 +106,8 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
          "Put zones around buffers, and check them after each launch", NULL},
         {"timing", 0, 0, G_OPTION_ARG_NONE, &recording->timing,
          "Record how long each call and each command takes", NULL},
+        {"frameworks", 0, 0, LDC_OPTION_VALUE, &recording->frameworks,
+         "Whether to follow a framework's blocks and operators (default: auto)", "auto|none"},
         LDC_DEBUGINFOD_OPTION,
         {"libomp", 0, 0, G_OPTION_ARG_NONE, &recording->libomp,
          "Run a program built for GCC's libgomp on LLVM's libomp, which can be recorded", NULL},
@@ -121,7 +125,10 @@ bool ldc_recording_parse(LdcRecording *recording, GOptionContext *context, const
     const char *bytes = settle(&recording->sample_bytes, "--sample-bytes", SAMPLE_BYTES_VARIABLE);
     const char *rank = settle(&recording->rank, "--rank", TRACE_RANK_VARIABLE);
     const char *ring = settle(&recording->ring, "--ring", TRACE_RING_VARIABLE);
-    return ldc_ring_option_apply(ring, recording->ring, error) &&
+    const char *frameworks = settle(&recording->frameworks, "--frameworks", FRAMEWORKS_VARIABLE);
+    return ldc_option_choice(frameworks, recording->frameworks,
+                             (const char *[]){"auto", "none", NULL}, error) &&
+           ldc_ring_option_apply(ring, recording->ring, error) &&
            ldc_option_choice(sample, recording->sample, modes, error) &&
            ldc_option_number(rank, recording->rank, 0, INT32_MAX, NULL, error) &&
            ldc_option_number(bytes, recording->sample_bytes, 1, MAX_SAMPLE_BYTES, NULL, error);
@@ -172,6 +179,7 @@ GStrv ldc_recording_environment(const LdcRecording *recording, const char *shim,
         {STOP_AT_VARIABLE, recording->stop_at},
         {SAMPLE_VARIABLE, recording->sample},
         {SAMPLE_BYTES_VARIABLE, recording->sample_bytes},
+        {FRAMEWORKS_VARIABLE, recording->frameworks},
         {CAPTURE_VARIABLE, recording->capture},
         {CAPTURE_LIMIT_VARIABLE, recording->capture_limit},
         {"LDCHECKER_TIMING", recording->timing ? "1" : NULL},

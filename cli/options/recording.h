@@ -9,7 +9,7 @@
 
 typedef struct {
     char *directory; // ldc_recording_run sets it to a rank's own, or if NULL to a new one
-    char *sample, *sample_bytes;
+    char *sample, *sample_bytes, *frameworks;
     char *rank; // the only one to record, or NULL
     char *stop_at;
     char *relay;                 // the URL to which the trace goes, or NULL

@@ -89,6 +89,28 @@ static void check_cuda_libraries(void)
     for (size_t i = 0; i < G_N_ELEMENTS(subjects) && lines[i] && *lines[i]; i++)
         tell(*lines[i] == '+' ? "ok" : "note", subjects[i], lines[i] + 1);
 }
+
+// PyTorch is found without importing it, which would take seconds.
+static void check_pytorch(void)
+{
+    static const char search[] =
+        "import importlib.util; "
+        "print(*importlib.util.find_spec('torch').submodule_search_locations)";
+    g_autofree char *builder = ldc_layout_find(LDC_PART_ADAPT, NULL);
+    g_auto(LdcChild) python = ldc_child_run((const char *[]){"python3", "-c", search, NULL}, NULL);
+    if (python.failure || !builder) {
+        tell("note", "PyTorch",
+             builder ? "python3 does not find it" : LDC_PART_ADAPT " is missing");
+        return;
+    }
+    g_autofree char *library =
+        g_build_filename(g_strchomp(python.output), "lib/libtorch_cpu.so", NULL);
+    g_auto(LdcChild) built = ldc_child_run((const char *[]){builder, library, NULL}, NULL);
+    g_autofree char *text =
+        g_strconcat(built.failure ? "it will not be followed: " : "its adapter is ",
+                    *built.output ? g_strchomp(built.output) : built.failure, NULL);
+    tell(built.failure ? "note" : "ok", "PyTorch", text);
+}
 #endif
 
 // Many have no use for CUDA, so nothing here is a failure.
@@ -99,6 +121,7 @@ static void check_cuda(void)
                                             LDCHECKER_CUDA / 1000, LDCHECKER_CUDA % 1000 / 10);
     tell("ok", "CUDA", text);
     check_cuda_libraries();
+    check_pytorch();
 #else
     tell("note", "CUDA",
          "not built in, so its traces are read but not recorded or replayed; build again "

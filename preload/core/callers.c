@@ -54,7 +54,7 @@ static size_t list_callers(const void *address, const void **callers)
     while (next < depth && frames[next++] != address) {
     }
     const void *lines[MAX_SCRIPT_LINES];
-    size_t count = 0, line_count = sites_interpreter->list_lines(lines, true);
+    size_t count = 0, line_count = sites_interpreter->list_lines(lines, true, &(bool){false});
     // The script's lines take the place of the interpreter's frames.
     for (; next < depth && count < TRACE_MAX_FRAMES; next++) {
         if (sites_find(frames[next])->runs_scripts && line_count)
@@ -75,8 +75,9 @@ void callers_write_backtrace(const void *address)
     ISOLATED;
     uint64_t began = budget_now();
     const void *frames[TRACE_MAX_FRAMES + MAX_SCRIPT_LINES];
-    size_t count = site->is_script_line ? sites_interpreter->list_lines(frames, false)
-                                        : list_callers(address, frames);
+    size_t count = site->is_script_line
+                       ? sites_interpreter->list_lines(frames, false, &(bool){false})
+                       : list_callers(address, frames);
     if (count)
         EMIT(backtrace, .frames = {frames, (uint32_t)count});
     budget_spend(&site->backtrace_budget, budget_now() - began);

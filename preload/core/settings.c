@@ -15,6 +15,7 @@
 struct settings settings = {.sample = SAMPLE_AUTO,
                             .sample_name = "auto",
                             .sample_bytes = 32,
+                            .follows_frameworks = true,
                             .capture_limit = UINT64_C(4) << 30,
                             .capture_prefix = ""};
 
@@ -61,6 +62,13 @@ static void read_guard(const char *text)
 static void read_timing(const char *text)
 {
     settings.timing = read_switch("LDCHECKER_TIMING", text);
+}
+
+static void read_frameworks(const char *text)
+{
+    settings.follows_frameworks = strcasecmp(text, "none") != 0;
+    if (settings.follows_frameworks && strcasecmp(text, "auto") != 0)
+        fputs("ldchecker: LDCHECKER_FRAMEWORKS must be auto or none; using auto\n", stderr);
 }
 
 static void read_capture(const char *text)
@@ -112,6 +120,7 @@ void settings_read(void)
         {"LDCHECKER_SAMPLE_BYTES", read_sample_bytes},
         {"LDCHECKER_GUARD", read_guard},
         {"LDCHECKER_TIMING", read_timing},
+        {"LDCHECKER_FRAMEWORKS", read_frameworks},
         {"LDCHECKER_CAPTURE", read_capture},
         {"LDCHECKER_DEEP", read_deep},
         {"LDCHECKER_CAPTURE_LIMIT", read_capture_limit},

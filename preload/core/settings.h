@@ -13,7 +13,7 @@ struct settings {
     enum sample_mode sample;
     const char *sample_name;
     uint32_t sample_bytes;
-    bool guards, timing;
+    bool guards, timing, follows_frameworks;
     bool is_deep; // --deep, which also sets `guards`
     struct trace_filter captures;
     uint64_t capture_limit; // bytes, for all captures of the process

@@ -62,7 +62,8 @@ struct interpreter {
 
     // Lists sites for the innermost lines of the user's own scripts on this thread, and returns
     // their number. If asked, a package's line comes first where that is the innermost of all.
-    size_t (*list_lines)(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost);
+    // `has_own` must be false, and is set if any line is the user's.
+    size_t (*list_lines)(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own);
     const void *code; // an address in the interpreter; NULL where `list_lines` never finds any
 };
 

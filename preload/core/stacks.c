@@ -127,14 +127,36 @@ static struct node *learn(const void *const *base, struct site *payer)
     return walk.frames ? finish(walk.node) : NULL;
 }
 
+_Thread_local const void *stacks_inherited_script;
+
+static size_t list_inherited(const void *lines[MAX_SCRIPT_LINES])
+{
+    size_t count = 0;
+    for (const struct node *node = stacks_inherited_script; node->parent; node = node->parent)
+        count++;
+    const struct node *node = stacks_inherited_script;
+    for (size_t i = count; i-- > 0; node = node->parent)
+        lines[i] = node->address;
+    return count;
+}
+
 static struct node *add_script_lines(struct node *stack, bool wants_innermost)
 {
     const void *lines[MAX_SCRIPT_LINES];
-    size_t count = stack ? sites_interpreter->list_lines(lines, wants_innermost) : 0;
+    bool has_own = false;
+    size_t count = stack ? sites_interpreter->list_lines(lines, wants_innermost, &has_own) : 0;
+    if (!has_own && stacks_inherited_script)
+        count = list_inherited(lines);
     struct node *last = stack;
     for (size_t i = 0; last && i < count; i++)
         last = child_of(last, SCRIPT_LINE, lines[i]);
-    return finish(last ? last : stack);
+    last = last ? last : stack;
+    return last == &script_root ? NULL : finish(last);
+}
+
+const void *stacks_script(void)
+{
+    return sites_interpreter->code ? add_script_lines(&script_root, true) : NULL;
 }
 
 const void *stacks_of_script(const void *line)

@@ -20,6 +20,13 @@ static inline const void *stacks_current(void)
 // The same for a line of a package's script, and the user's own lines that have called it.
 const void *stacks_of_script(const void *line);
 
+// The same for the script's lines alone; NULL where there are none.
+const void *stacks_script(void);
+
+// A result of stacks_script(), or NULL. On a thread that runs none of the user's own lines, these
+// stand in their place, as those of a forward operator do in a backward pass.
+extern _Thread_local const void *stacks_inherited_script;
+
 // Whether a site is such a value, and no return address.
 bool stacks_is_stack(const void *site);
 

@@ -29,7 +29,7 @@ struct cuda_call {
     const void *stream;         // of a command
     CUstream captured;          // in place of that: the stream whose graph gets a node
     CUfunction kernel;          // of that node; may be NULL
-    _Alignas(8) char state[64]; // see HANDLER_STATE
+    _Alignas(8) char state[72]; // see HANDLER_STATE
 };
 
 // One of the call's arguments, counted from 0.

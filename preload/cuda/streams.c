@@ -6,6 +6,7 @@
 
 static atomic_int captures;
 static atomic_size_t live_streams;
+static _Thread_local uint64_t own_commands; // on any stream
 
 static void describe(struct object *object, bool restated)
 {
@@ -131,6 +132,7 @@ bool streams_enter(struct cuda_call *call, CUstream stream)
     }
     call->stream = is_default ? name_default(call, stream == CU_STREAM_PER_THREAD) : stream;
     struct stream *known = streams_find(call->stream);
+    own_commands++;
     if (known && !call->context)
         call->context = known->base.context;
     if (known && known->user != recorder_thread())
@@ -160,7 +162,7 @@ uint64_t streams_activity(const struct stream *stream)
     static _Atomic uint64_t never_the_same;
     uint64_t left = stream->left + stream->first_left;
     uint64_t entered = stream->entered + stream->first_entered;
-    return entered - left > 1 ? ~never_the_same++ : entered;
+    return entered - left > 1 ? ~never_the_same++ << 32 : entered - own_commands;
 }
 
 bool streams_any_capture(void)

@@ -32,8 +32,8 @@ CUstream streams_explicit(const struct cuda_call *call, CUstream stream);
 // After any call, whether or not it entered a stream.
 void streams_leave(const struct cuda_call *call);
 
-// For a call that has entered the stream. Two results are equal only if no other thread's call was
-// under way on the stream between them.
+// For a thread that has entered the stream. Two results are equal only if no other thread's call
+// was under way on the stream between them, and this thread has used no other stream.
 uint64_t streams_activity(const struct stream *stream);
 
 // Whether any stream is being captured into a graph. The shim then adds no commands of its own,

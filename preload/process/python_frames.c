@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_DEPTH = 64,
+    MAX_DEPTH = 256,
     BUCKET_BITS = 12,
     FILE_BITS = 9,
     MAX_PLACES = 1 << 16,
@@ -229,7 +229,7 @@ static bool keeps_its_frames(void)
     return Py_IsInitialized() && (kind == MAIN || PyGILState_Check());
 }
 
-size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost)
+size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
 {
     const struct layout *layout = find_layout();
     const char *thread = layout && keeps_its_frames() ? PyGILState_GetThisThreadState() : NULL;
@@ -237,7 +237,6 @@ size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innerm
     if (frame && layout->inner_frame >= 0)
         frame = pointer_at(frame, layout->inner_frame);
     size_t count = 0;
-    bool has_own = false;
     for (int depth = 0; frame && depth < MAX_DEPTH && count < MAX_SCRIPT_LINES;
          depth++, frame = pointer_at(frame, layout->frame_caller)) {
         // A frame that stands for a call from C has no code of a script's.
@@ -248,17 +247,17 @@ size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innerm
         bool takes_any = wants_innermost && count == 0;
         uint64_t key;
         _Atomic uint64_t *passed = passed_file(code, &key);
-        if (!takes_any && !has_own && atomic_load_explicit(passed, memory_order_relaxed) == key)
+        if (!takes_any && !*has_own && atomic_load_explicit(passed, memory_order_relaxed) == key)
             continue;
         struct place *place = find_place(layout, code, pointer_at(frame, FRAME_INSTRUCTION));
         // In CPython 3.12 it has code of this name.
         if (place && place->file_size == strlen("<shim>") &&
             memcmp(place->file, "<shim>", place->file_size) == 0)
             continue;
-        if (!place || (place->is_installed && has_own) || place->runs_tests)
+        if (!place || (place->is_installed && *has_own) || place->runs_tests)
             break;
-        has_own = !place->is_installed;
-        if (!has_own && !takes_any)
+        *has_own = !place->is_installed;
+        if (!*has_own && !takes_any)
             atomic_store_explicit(passed, key, memory_order_relaxed);
         else if ((lines[count] = line_of(layout, code, place)))
             count++;

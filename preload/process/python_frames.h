@@ -11,4 +11,4 @@ void python_frames_restate(void);
 
 // These two are the members `code` and `list_lines` of struct interpreter, in core/sites.h.
 const void *python_frames_code(void);
-size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost);
+size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own);

@@ -9,6 +9,7 @@
 #include "analyzer/apis/cuda/modules.h"
 #include "analyzer/apis/cuda/overlaps.h"
 #include "analyzer/apis/cuda/pointers.h"
+#include "analyzer/apis/cuda/pools.h"
 #include "analyzer/apis/cuda/statuses.h"
 #include "analyzer/apis/cuda/streams.h"
 #include "analyzer/model/text.h"
@@ -40,6 +41,10 @@ static void describe_memory(LdcProcess *process, LdcMemory *memory, const LdcRec
     memory->is_remappable = memory->flags & (TRACE_MEMORY_VIRTUAL | TRACE_MEMORY_OF_GRAPH);
     ldc_process_displace(process, memory->object.handle,
                          memory->object.handle + ldc_memory_size(memory));
+    // A mapped range is described anew whenever it grows, and keeps its blocks.
+    ldc_process_displace_blocks(process, memory->object.handle,
+                                memory->object.handle + ldc_memory_size(memory),
+                                memory->is_remappable || memory->object.is_restated);
     if (memory->flags & TRACE_MEMORY_VARIABLE)
         ldc_cuda_note_variable(process, memory);
     if (memory->is_pinned)
@@ -78,6 +83,11 @@ static void append_memory_flags(GString *out, uint64_t flags)
                                                                : "device");
 }
 
+static bool has_operator(const LdcCommand *command)
+{
+    return command->kind == LDC_COMMAND_LAUNCH && command->launch.operator_name;
+}
+
 static void advise_order(LdcFinding *finding, const LdcCommand *earlier, const LdcCommand *later)
 {
     if (ldc_commands_share_list(earlier, later)) {
@@ -96,8 +106,13 @@ static void advise_order(LdcFinding *finding, const LdcCommand *earlier, const L
         ldc_finding_remark(
             finding, earlier->call.location,
             "a copy from pageable memory may return before the device has the bytes");
-    ldc_finding_fix(finding, "record an event after it, and have this stream wait for that "
-                             "with cudaStreamWaitEvent; or use one stream");
+    if (has_operator(earlier) || has_operator(later))
+        ldc_finding_fix(
+            finding,
+            "have this stream wait for that one first, with wait_stream() or wait_event()");
+    else
+        ldc_finding_fix(finding, "record an event after it, and have this stream wait for that "
+                                 "with cudaStreamWaitEvent; or use one stream");
 }
 
 const LdcApi ldc_cuda_api = {
@@ -144,9 +159,9 @@ const LdcApi ldc_cuda_api = {
     .count_runtime_frames = ldc_cuda_count_runtime_frames,
     .find_called = ldc_cuda_find_called,
 
-    .rules =
-        (const LdcObserver *const[]){&ldc_cuda_lifetimes_observer, &ldc_cuda_pointers_observer,
-                                     &ldc_cuda_overlaps_observer, &ldc_cuda_faults_observer, NULL},
+    .rules = (const LdcObserver *const[]){&ldc_cuda_lifetimes_observer, &ldc_cuda_pointers_observer,
+                                          &ldc_cuda_overlaps_observer, &ldc_cuda_faults_observer,
+                                          &ldc_cuda_pools_observer, NULL},
     .wording =
         {
             .queue = "stream",
@@ -157,7 +172,7 @@ const LdcApi ldc_cuda_api = {
             .global_barrier = "__syncthreads()",
             .capture = "cuda",
             .reproducer = reproducer,
-            .unguardable = "only memory from cudaMalloc has zones",
+            .unguardable = "only memory from cudaMalloc has zones, and a pool's blocks have none",
             .early_access_fix =
                 "first wait for it, with cudaStreamSynchronize or cudaEventSynchronize",
             .changed_source_fix = "wait for the copy, with an event or cudaStreamSynchronize, "

@@ -190,6 +190,14 @@ static bool has_values(const LdcLaunch *launch, LdcWords values)
     size_t left = values.count * sizeof *values.items;
     for (size_t i = 0; left && i < launch->argument_count - launch->member_count; i++) {
         const LdcBinding *binding = launch->arguments[i].binding;
+        // Of an operator's tensors, the kernel has some, in any order.
+        if (launch->operands) {
+            const LdcShare *shares = launch->operands[i].shares;
+            if (MAX(shares[LDC_READ], shares[LDC_WRITE]) >= LDC_SHARE_SOME &&
+                !memmem(at, left, binding->bytes, binding->size))
+                return false;
+            continue;
+        }
         const char *found = binding && binding->kind == LDC_ARGUMENT_BYTES
                                 ? memmem(at, left, binding->bytes, binding->size)
                                 : NULL;
@@ -206,10 +214,25 @@ static bool is_dumped(const LdcCommand *command, const LdcRecord *fault)
     return has_shape(command, fault) && has_values(&command->launch, fault->as.fault.values);
 }
 
+// An operator that goes through each element of each tensor takes no index from the data.
+static bool may_index(const LdcLaunch *launch)
+{
+    bool is_whole = false;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        if (launch->arguments[i].is_released)
+            return true;
+        is_whole |= launch->operands[i].shares[LDC_WRITE] == LDC_SHARE_ALL ||
+                    launch->operands[i].shares[LDC_READ] == LDC_SHARE_ALL;
+    }
+    return !is_whole;
+}
+
 // Whether its checks leave room for such a fault.
 static bool is_doubtful(const LdcCommand *command, const LdcRecord *fault)
 {
     const LdcLaunch *launch = &command->launch;
+    if (command->kind == LDC_COMMAND_LAUNCH && launch->is_described)
+        return may_index(launch);
     if (command->kind != LDC_COMMAND_LAUNCH || launch->unanalyzed)
         return true;
     bool may_trap = ldc_kernel_code_may_trap(launch->invocation.kernel);
@@ -335,8 +358,9 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
             ? g_strdup_printf(" in thread %s",
                               ldc_item_text(item.items, command->launch.invocation.grid.dimensions))
             : NULL;
-    ldc_finding_say(finding, "the device stopped kernel '%s'%s: %s", command->launch.name,
-                    thread ? thread : "",
+    const char *name = command->launch.operator_name;
+    ldc_finding_say(finding, "the device stopped kernel '%s'%s%s%s: %s", command->launch.name,
+                    name ? " of " : "", name ? name : "", thread ? thread : "",
                     meaning->kind == LDC_FAILURE_STICKY ? meaning->meaning
                                                         : "it had a fault, which no call reported");
     if (has_dump)

@@ -3,6 +3,7 @@
 
 #include "analyzer/apis/cuda/members.h"
 #include "analyzer/apis/cuda/pointers.h"
+#include "analyzer/model/handlers/blocks.h"
 #include "tracepoints/format.h"
 
 #include <string.h>
@@ -71,6 +72,10 @@ static void bind(const LdcCall *call, LdcKernel *kernel, size_t index, LdcBindin
 {
     uint64_t address = ldc_binding_word(binding);
     memory = memory ? memory : ldc_cuda_find_pointee(call, address, place);
+    // Only a kernel's code can show that it follows an address into a freed block.
+    LdcMemory *block = ldc_blocks_narrow(call, memory, address, 0);
+    if (block && (!block->object.is_retired || ldc_build_image(kernel->build)))
+        memory = block;
     binding->location = call->location;
     binding->trust_epoch = call->process->trust_epoch;
     binding->object = ldc_object_hold(memory);
@@ -206,7 +211,10 @@ bool ldc_cuda_is_at_border(const LdcCommand *command, size_t index)
 {
     const LdcBinding *binding = command->launch.arguments[index].binding;
     uint64_t address = binding->object->handle + binding->offset;
-    const void *before = ldc_process_find_shared(command->call.process, address - 1),
-               *after = ldc_process_find_shared(command->call.process, address + BORDER_BYTES);
+    LdcMemory *(*find)(const LdcProcess *, uint64_t) = ((const LdcMemory *)binding->object)->segment
+                                                           ? ldc_process_find_block
+                                                           : ldc_process_find_shared;
+    const void *before = find(command->call.process, address - 1),
+               *after = find(command->call.process, address + BORDER_BYTES);
     return (before && before != binding->object) || (after && after != binding->object);
 }

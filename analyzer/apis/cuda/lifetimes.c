@@ -81,8 +81,13 @@ void ldc_cuda_explain_released(LdcFinding *finding, const LdcCall *call, const L
 static bool is_meant(const LdcCommand *command, size_t index)
 {
     const LdcLaunch *launch = &command->launch;
-    // A member may be stale bytes in a struct's padding.
-    bool is_touched = !launch->footprints && index < launch->argument_count - launch->member_count;
+    if (launch->operands)
+        return MAX(launch->operands[index].shares[LDC_READ],
+                   launch->operands[index].shares[LDC_WRITE]) >= LDC_SHARE_SOME;
+    // A member may be stale bytes in a struct's padding, and a library may be given a block that it
+    // does not need.
+    bool is_touched = !launch->footprints && !launch->arguments[index].memory->segment &&
+                      index < launch->argument_count - launch->member_count;
     bool is_bounded = false;
     for (size_t i = 0; launch->footprints && i < command->access_count; i++) {
         const LdcAccess *access = &command->accesses[i];
@@ -109,9 +114,9 @@ static void on_enqueued(void *report, LdcCommand *command)
             &(LdcCause){.rule = &ldc_rule_use_after_release, .command = command, .detail = i});
         if (!finding)
             continue;
-        ldc_finding_say(finding,
-                        "argument %s of kernel '%s' points into %s, which is freed already",
-                        ldc_parameter_text(launch->parameters, i), launch->name,
+        ldc_finding_say(finding, "argument %s of %s '%s' points into %s, which is freed already",
+                        ldc_parameter_text(launch->parameters, i),
+                        launch->operands ? "operator" : "kernel", ldc_launch_title(launch),
                         ldc_object_text(argument->memory));
         remark_life(finding, &argument->memory->object);
         ldc_finding_fix(finding, "%s",
@@ -162,7 +167,7 @@ static void on_ready(void *report, LdcCommand *command)
         const LdcAccess *access = &command->accesses[i];
         const LdcMemory *memory = access->memory;
         if (!memory || !(memory->flags & TRACE_MEMORY_STREAM_ORDERED) || !memory->storage->views ||
-            ldc_range_is_empty(access->region.bounds) ||
+            memory->segment || ldc_range_is_empty(access->region.bounds) ||
             (i && command->accesses[i - 1].memory == memory))
             continue;
         check_allocation(report, memory, command);

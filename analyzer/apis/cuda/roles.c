@@ -6,6 +6,8 @@ static const char *const resets[] = {
     "cuCtxDestroy", "cuDevicePrimaryCtxReset", "cudaDeviceReset",
     NULL};
 
+static const char *const exports[] = {"cuMemExportToShareableHandle", NULL};
+
 static const char *const host_functions[] = {
     "cuLaunchHostFunc", "cuStreamAddCallback", "cudaLaunchHostFunc", "cudaStreamAddCallback",
     NULL};
@@ -144,6 +146,7 @@ LdcRole ldc_cuda_role(const char *name)
         {LDC_ROLE_RESET, resets},     {LDC_ROLE_HOST_FUNCTION, host_functions},
         {LDC_ROLE_PINNING, pinnings}, {LDC_ROLE_PITCHED_ALLOCATION, pitched_allocations},
         {LDC_ROLE_QUERY, queries},    {LDC_ROLE_SERIAL_COPY, serial_copies},
+        {LDC_ROLE_EXPORT, exports},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         if (g_strv_contains(roles[i].names, name))

@@ -1,6 +1,7 @@
 // The table of handlers, and the calls that need no file of their own.
 #include "analyzer/model/handlers/dispatch.h"
 
+#include "analyzer/model/handlers/blocks.h"
 #include "analyzer/model/handlers/contents.h"
 #include "analyzer/model/handlers/descriptions.h"
 #include "analyzer/model/handlers/launches.h"
@@ -9,6 +10,7 @@
 #include "analyzer/model/handlers/schedule.h"
 #include "analyzer/model/handlers/transfers.h"
 #include "analyzer/model/handlers/waits.h"
+#include "analyzer/model/schemas.h"
 #include "tracepoints/format.h"
 
 static void take_plain_call(const LdcCall *call)
@@ -27,6 +29,8 @@ static void take_plain_call(const LdcCall *call)
             : NULL;
     if (exposed)
         exposed->storage->is_untracked = true;
+    else if (call->function->role == LDC_ROLE_EXPORT)
+        call->process->has_exports = true;
     else if (call->function->role == LDC_ROLE_INDIRECT_ACCESS)
         call->process->allows_indirect_access = true;
     else if (call->function->role == LDC_ROLE_PROFILING_QUERY && !call->record->is_open)
@@ -99,6 +103,11 @@ static void take_missed(LdcProcess *process, const LdcRecord *record)
     process->missed = g_intern_string(record->as.missed.reason);
 }
 
+static void take_unadapted(LdcProcess *process, const LdcRecord *record)
+{
+    process->unadapted = g_intern_string(record->as.missed.reason);
+}
+
 static void take_fault(LdcProcess *process, const LdcRecord *record)
 {
     LDC_NOTIFY(process, faulted, process, record);
@@ -168,6 +177,10 @@ static void (*const other_handlers[LDC_RECORD_KINDS])(LdcProcess *, const LdcRec
     [LDC_RECORD_BINARY] = ldc_take_text,
     [LDC_RECORD_SETTLED] = ldc_take_settled,
     [LDC_RECORD_MISSED] = take_missed,
+    [LDC_RECORD_UNADAPTED] = take_unadapted,
+    [LDC_RECORD_SCHEMA] = ldc_schemas_take,
+    [LDC_RECORD_BLOCK] = ldc_take_block,
+    [LDC_RECORD_BLOCK_END] = ldc_take_block_end,
     [LDC_RECORD_SCOPE] = ldc_scopes_take,
     [LDC_RECORD_NODE] = ldc_take_node,
     [LDC_RECORD_FAULT] = take_fault,

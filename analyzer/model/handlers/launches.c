@@ -1,6 +1,7 @@
 // Rebuilds each kernel invocation, and asks the kernel's code what it touches.
 #include "analyzer/model/handlers/launches.h"
 
+#include "analyzer/model/handlers/operators.h"
 #include "analyzer/model/handlers/schedule.h"
 #include "tracepoints/format.h"
 
@@ -226,16 +227,11 @@ static void note_element_type(LdcStorage *storage, const LdcLaunch *launch, size
 
 static void describe(LdcCommand *command, LdcKernel *kernel)
 {
-    LdcProcess *process = command->call.process;
     LdcLaunch *launch = &command->launch;
-    launch->name = kernel->name;
-    launch->symbol = kernel->symbol;
-    launch->signature = kernel->signature;
     launch->unanalyzed = kernel->unanalyzed;
     launch->build = ldc_build_ref(kernel->build);
     launch->parameters = kernel->parameters;
     launch->invocation.kernel = kernel->code;
-    launch->is_sure = ldc_process_trusts(process, kernel);
     for (size_t i = 0; i < launch->argument_count; i++) {
         take_argument(command, i, kernel->bindings[i]);
         // Another thread's launch can come between a restated kernel and its arguments.
@@ -266,9 +262,9 @@ static void describe(LdcCommand *command, LdcKernel *kernel)
     }
 }
 
-void ldc_take_launch(const LdcCall *call)
+// With the kernel's own arguments, which are not filled in yet.
+static LdcCommand *new_launch(const LdcCall *call, LdcKernel *kernel)
 {
-    LdcKernel *kernel = ldc_process_use(call, call->record->as.launch.kernel, LDC_OBJECT_KERNEL);
     const LdcApi *api = call->function->api;
     if (kernel && api->bind_arguments)
         api->bind_arguments(call, kernel);
@@ -285,34 +281,59 @@ void ldc_take_launch(const LdcCall *call)
         ldc_command_new(LDC_COMMAND_LAUNCH, call, max_accesses,
                         count * (sizeof(LdcLaunchArgument) + sizeof(LdcArgumentValue)));
     LdcLaunch *launch = &command->launch;
-    launch->number = call->record->as.launch.number;
-    launch->shared = call->record->as.launch.shared;
     command->awaits_samples = call->record->as.launch.probed;
     launch->argument_count = count;
     launch->member_count = kernel ? kernel->member_count : 0;
     launch->arguments = (LdcLaunchArgument *)(command->accesses + max_accesses);
     launch->invocation.arguments = (LdcArgumentValue *)(launch->arguments + count);
+    return command;
+}
+
+static void name_kernel(LdcCommand *command, const LdcKernel *kernel)
+{
+    LdcLaunch *launch = &command->launch;
+    if (command->call.status == 0)
+        *kernel->launches = launch->number;
+    launch->name = kernel->name;
+    launch->symbol = kernel->symbol;
+    launch->signature = kernel->signature;
+    launch->is_sure = ldc_process_trusts(command->call.process, kernel);
+}
+
+void ldc_take_launch(const LdcCall *call)
+{
+    LdcKernel *kernel = ldc_process_use(call, call->record->as.launch.kernel, LDC_OBJECT_KERNEL);
+    const LdcApi *api = call->function->api;
+    LdcCommand *command =
+        ldc_process_trusts(call->process, kernel) ? ldc_operator_new_launch(call) : NULL;
+    bool has_operator = command != NULL;
+    command = command ? command : new_launch(call, kernel);
+    LdcLaunch *launch = &command->launch;
+    launch->number = call->record->as.launch.number;
+    launch->shared = call->record->as.launch.shared;
     read_grid(&launch->invocation.grid, call->record);
-    if (kernel) {
-        if (call->status == 0)
-            *kernel->launches = launch->number;
+    if (kernel)
+        name_kernel(command, kernel);
+    else
+        launch->unanalyzed = "the trace does not hold the kernel's making";
+    if (kernel && !has_operator) {
         ldc_kernel_code_fit_grid(kernel->code, &launch->invocation.grid);
         describe(command, kernel);
-    } else {
-        launch->unanalyzed = "the trace does not hold the kernel's making";
     }
-    if (call->status == 0 && api->before_launch)
+    if (call->status == 0 && api->before_launch && !has_operator)
         api->before_launch(command);
     // A launch may write memory that its accesses do not list, and then read it. So forget what is
     // unwritten before the rules see the launch. They do not judge the reads of an unanalyzed one.
     if ((!launch->is_sure && call->status == 0) ||
-        (launch->has_unlisted_writes && launch->footprints))
+        (launch->has_unlisted_writes && (launch->footprints || has_operator)))
         call->process->contents_epoch++;
 
     ldc_command_hold(command);
     ldc_schedule_enqueue(command, LDC_STEP_PLAIN);
     call->process->contents_epoch += launch->has_unlisted_writes;
-    if (api->after_launch)
+    if (has_operator)
+        ldc_operator_note_downloads(command, call->record);
+    else if (api->after_launch)
         api->after_launch(command);
     launch->footprints = NULL;
     ldc_command_drop(command);

@@ -69,6 +69,8 @@ static LdcRecord *copy_work(const LdcRecord *record)
         own_words(copy, &copy->as.launch.offset);
         own_words(copy, &copy->as.launch.values);
         own_words(copy, &copy->as.launch.memories);
+    } else if (copy->kind == LDC_RECORD_OPERATOR) {
+        own_words(copy, &copy->as.operation.operands);
     } else {
         own_words(copy, copy->kind == LDC_RECORD_TRANSFER  ? &copy->as.transfer.shape
                         : copy->kind == LDC_RECORD_COMMAND ? &copy->as.command.objects
@@ -79,7 +81,9 @@ static LdcRecord *copy_work(const LdcRecord *record)
 
 static void hold_memory(const LdcProcess *process, LdcListNode *node, uint64_t address)
 {
-    LdcMemory *memory = ldc_process_find_shared(process, address);
+    LdcMemory *memory = ldc_process_find_block(process, address);
+    if (!ldc_process_trusts(process, memory) || memory->object.is_retired || memory->is_remappable)
+        memory = ldc_process_find_shared(process, address);
     if (!memory || memory->is_remappable)
         return;
     if (!node->memories)
@@ -153,6 +157,9 @@ bool ldc_take_node_work(LdcProcess *process, const LdcRecord *record)
     if (!node || node->work)
         return true;
     node->work = copy_work(record);
+    if (record->operation)
+        node->work->operation = node->operation = copy_work(record->operation);
+    node->work->ends_operation = true;
     list->described++;
     keep_objects(process, node, record);
     if (record->kind == LDC_RECORD_TRANSFER) {

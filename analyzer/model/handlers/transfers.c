@@ -1,6 +1,7 @@
 // Works out the bytes at each end of a transfer or map.
 #include "analyzer/model/handlers/transfers.h"
 
+#include "analyzer/model/handlers/blocks.h"
 #include "analyzer/model/handlers/schedule.h"
 #include "analyzer/model/handlers/waits.h"
 
@@ -48,6 +49,23 @@ static LdcMemory *find_shared_end(const LdcCall *call, uint64_t address)
                                                                                        : memory;
 }
 
+// A handle is that of a segment. Only a graph's transfer is judged by a block that is freed.
+static void narrow(const LdcCall *call, End *end)
+{
+    const LdcListNode *node = call->record->node;
+    uint64_t address = end->memory->object.handle + end->offset;
+    LdcMemory *freed = node ? ldc_node_find_freed(call->process, node, address) : NULL;
+    if (freed && freed->segment) {
+        LDC_NOTIFY(call->process, released_used, call, &freed->object);
+        return;
+    }
+    LdcMemory *block = ldc_blocks_narrow(call, end->memory, address, 0);
+    if (block->object.is_retired)
+        return;
+    end->memory = block;
+    end->offset = address - block->object.handle;
+}
+
 static End find_end(const LdcCall *call, uint64_t handle, uint64_t offset, LdcWords shape,
                     size_t first_word)
 {
@@ -62,6 +80,10 @@ static End find_end(const LdcCall *call, uint64_t handle, uint64_t offset, LdcWo
         end.pinned = ldc_transfer_find_pinned(call, offset);
     else if ((end.memory = find_shared_end(call, offset)))
         end.offset -= end.memory->object.handle;
+    // With an origin, the first byte may lie in another block than the address.
+    if (end.memory && end.memory->kind == LDC_MEMORY_SVM && !end.origin[0] && !end.origin[1] &&
+        !end.origin[2])
+        narrow(call, &end);
     ldc_memory_refresh(call->process, end.memory);
     end.is_known = end.memory ? ldc_process_trusts(call->process, end.memory) : !handle && offset;
     return end;

@@ -3,6 +3,7 @@
 #include "analyzer/model/text.h"
 #include "analyzer/rules/conflicts.h"
 #include "analyzer/rules/nans/inputs.h"
+#include "analyzer/rules/nans/operators.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -235,6 +236,10 @@ static bool check(LdcReport *report, const LdcAccess *write, const LdcType *elem
 
 static void on_retired(void *report, LdcCommand *command)
 {
+    if (command->kind == LDC_COMMAND_LAUNCH && command->launch.operands) {
+        ldc_nans_check_operator(report, command);
+        return;
+    }
     for (size_t i = 0; command->kind == LDC_COMMAND_LAUNCH && i < command->access_count; i++) {
         const LdcAccess *write = &command->accesses[i];
         const LdcLaunchArgument *argument = &command->launch.arguments[write->parameter];

@@ -66,6 +66,9 @@ static GPtrArray *describe_caveats(const LdcReport *report, const LdcTotals *tot
     GPtrArray *caveats = ldc_view_describe_gaps(totals);
     if (totals->has_losses || totals->joined)
         add_caveat(caveats, "rules that need the missing history stayed silent");
+    if (totals->unadapted)
+        add_caveat(caveats, "PyTorch's tensors and operators were not followed: %s",
+                   totals->unadapted);
     add_reasons(caveats, &report->coverage, "not analyzed",
                 report->coverage.total.unanalyzed_reasons);
     add_reasons(caveats, &report->coverage, "checked only in part",

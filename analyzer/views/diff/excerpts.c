@@ -71,7 +71,7 @@ LdcDigest ldc_excerpt_digest(const LdcExcerpt *capture)
 {
     const LdcStatistics none = {.minimum = NAN, .maximum = NAN};
     uint64_t size = capture->range.end;
-    LdcDigest digest = {size, size, true, none, none};
+    LdcDigest digest = {size, size, true, .floats = none, none};
     g_auto(LdcReader) reader = ldc_reader_open(capture, NULL);
     for (uint64_t done = 0, length; done < size; done += length) {
         length = MIN(size - done, LDC_READER_WINDOW);

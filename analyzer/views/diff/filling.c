@@ -168,6 +168,9 @@ static bool is_typed_buffer(const LdcLaunch *launch, size_t index)
 
 bool ldc_launch_fills(LdcFillings *fillings, const LdcLaunch *launch, size_t index, LdcRange extent)
 {
+    if (launch->operands)
+        return launch->operands[index].is_filled &&
+               launch->operands[index].size == extent.end - extent.begin;
     if (launch->unanalyzed || ldc_range_is_empty(extent))
         return false;
     const LdcMemory *memory = launch->arguments[index].memory;

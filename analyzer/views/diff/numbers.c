@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <string.h>
 
+// A float with a format has that, plus LDC_TYPE_UNION, in place of its kind.
 enum { SIZE_MASK = (1 << LDC_MARK_KIND_SHIFT) - 1 };
 
 bool ldc_type_is_known(const LdcType *type)
@@ -28,7 +29,8 @@ static LdcWalkStep mark_part(LdcValuePart *part, void *data)
     size_t room = marker->size - part->offset;
     LdcMark *marks = marker->marks + part->offset;
     if (ldc_type_is_number(type) && type->size && type->size <= room) {
-        marks[0] = (LdcMark)((size_t)type->kind << LDC_MARK_KIND_SHIFT | type->size);
+        size_t kind = type->format ? LDC_TYPE_UNION + type->format : type->kind;
+        marks[0] = (LdcMark)(kind << LDC_MARK_KIND_SHIFT | type->size);
         return LDC_WALK_OVER;
     }
     if (type->kind != LDC_TYPE_UNION || !type->count)
@@ -57,5 +59,7 @@ LdcMakeup ldc_type_makeup(const LdcType *type)
 
 LdcType ldc_mark_type(LdcMark mark)
 {
-    return (LdcType){.kind = (LdcTypeKind)(mark >> LDC_MARK_KIND_SHIFT), .size = mark & SIZE_MASK};
+    unsigned kind = mark >> LDC_MARK_KIND_SHIFT, format = kind - MIN(kind, LDC_TYPE_UNION);
+    return (LdcType){format ? LDC_TYPE_FLOAT : (LdcTypeKind)kind, .size = mark & SIZE_MASK,
+                     .format = format};
 }

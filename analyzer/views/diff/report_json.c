@@ -20,6 +20,13 @@ static void add_text(json_object *object, const char *name, char *text)
     g_free(text);
 }
 
+static void add_kernel(json_object *object, const LdcSummary *launch)
+{
+    ldc_json_add(object, "kernel", ldc_json_string(launch->kernel));
+    if (launch->operator_name)
+        ldc_json_add(object, "operator", ldc_json_string(launch->operator_name));
+}
+
 static json_object *side_to_json(const LdcDifference *difference, size_t side)
 {
     const LdcSummary *launch = difference->launches[side];
@@ -27,7 +34,7 @@ static json_object *side_to_json(const LdcDifference *difference, size_t side)
         return NULL;
     const LdcDiffRemark *input = ldc_difference_input(difference);
     json_object *object = json_object_new_object();
-    ldc_json_add(object, "kernel", ldc_json_string(launch->kernel));
+    add_kernel(object, launch);
     add_count(object, "number", launch->number);
     add_count(object, "pid", launch->pid);
     ldc_json_add(object, "site", ldc_json_string(launch->site));
@@ -42,7 +49,7 @@ static json_object *place_to_json(const LdcDifference *difference)
     if (!launch)
         return NULL;
     json_object *object = json_object_new_object();
-    ldc_json_add(object, "kernel", ldc_json_string(launch->kernel));
+    add_kernel(object, launch);
     add_count(object, "number", launch->number);
     add_text(object, "arg", ldc_remark_argument(difference, &difference->comparison.worst));
     if (launch->rank >= 0)

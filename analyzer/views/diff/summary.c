@@ -87,7 +87,7 @@ static void take_digest(LdcArgumentSummary *summary, size_t moment, const LdcDig
         return;
     summary->has_statistics[moment] = true;
     summary->digests[moment].statistics = *statistics;
-    summary->float_size = statistics == &digest->floats ? sizeof(float) : sizeof(double);
+    summary->float_size = (uint8_t)ldc_type_packed_float_width(element);
 }
 
 // A whole capture also gives a digest, for a run that has only that.
@@ -153,8 +153,11 @@ static LdcArgumentSummary describe(const LdcCommand *command, size_t index)
     if (summary.holds != LDC_HOLDS_MEMORY)
         return summary;
     summary.buffer = argument->memory->storage->number;
-    summary.is_input = !launch->unanalyzed || argument->memory->flags & LDC_MEMORY_READ_ONLY ||
-                       (argument->memory->is_input && !summary.may_hold_addresses);
+    summary.is_input =
+        !launch->unanalyzed ||
+        (launch->operands && launch->operands[index].shares[LDC_READ] >= LDC_SHARE_SOME) ||
+        argument->memory->flags & LDC_MEMORY_READ_ONLY ||
+        (argument->memory->is_input && !summary.may_hold_addresses);
     return summary;
 }
 
@@ -172,6 +175,7 @@ static LdcSummary *end_block(GByteArray *block, const LdcCommand *command, LdcSt
     *(LdcSummary *)block->data = (LdcSummary){
         .size = block->len,
         .kernel = launch ? launch->name : NULL,
+        .operator_name = launch ? launch->operator_name : NULL,
         .site = g_intern_string(ldc_location_label(command->call.location)),
         .number = launch ? launch->number : 0,
         .standing = standing,
@@ -179,7 +183,7 @@ static LdcSummary *end_block(GByteArray *block, const LdcCommand *command, LdcSt
         .time = command->call.time,
         .rank = command->call.process->rank,
         .is_sure = !launch || launch->is_sure,
-        .is_analyzed = launch && !launch->unanalyzed,
+        .is_analyzed = launch && !ldc_launch_unknown(launch),
         .argument_count = argument_count,
     };
     return (LdcSummary *)g_byte_array_free(block, FALSE);

@@ -84,6 +84,7 @@ typedef struct {
     size_t size; // of the whole block
     LdcSummaryKind kind;
     const char *kernel, *site; // interned; `kernel` is NULL where unknown
+    const char *operator_name; // interned, or NULL
     uint64_t number;
     size_t parameter; // that a transfer's argument stands for
     LdcStanding standing;
@@ -91,7 +92,7 @@ typedef struct {
     int64_t time;
     int32_t rank;
     bool is_sure;     // no lost event can have changed its arguments
-    bool is_analyzed; // its extents come from the kernel's code
+    bool is_analyzed; // its extents come from the kernel's code, or from its operator
     LdcGrid grid;
     size_t argument_count;
     LdcArgumentSummary arguments[];

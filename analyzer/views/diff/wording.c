@@ -10,6 +10,9 @@ char *ldc_summary_name(const LdcSummary *launch)
     GString *text = g_string_new(NULL);
     if (launch->kind == LDC_SUMMARY_LONE_DOWNLOAD)
         g_string_printf(text, "the download at %s", launch->site);
+    else if (launch->operator_name)
+        g_string_printf(text, "%s (%" PRIu64 "@%s)", launch->operator_name, launch->number,
+                        launch->kernel);
     else
         g_string_printf(text, "%" PRIu64 "@%s", launch->number, launch->kernel);
     if (launch->rank >= 0)
@@ -56,7 +59,7 @@ static void append_digest(GString *text, const LdcArgumentSummary *argument, siz
     g_string_append_printf(text, "hash %016" PRIx64, argument->digests[moment].hash);
     if (!argument->has_statistics[moment])
         return;
-    int digits = argument->float_size == sizeof(float) ? 9 : 17;
+    int digits = argument->float_size <= sizeof(float) ? 9 : 17;
     g_string_append_printf(text, ", minimum %.*g, maximum %.*g, norm %.*g", digits,
                            statistics->minimum, digits, statistics->maximum, digits - 2,
                            statistics->norm);

@@ -106,7 +106,7 @@ void ldc_queue_tracks_draw(LdcProcessTracks *tracks, const LdcCommand *command)
                            .flow_in = ldc_thread_tracks_flow(tracks, command)};
     if (command->kind == LDC_COMMAND_LAUNCH) {
         slice.category = "kernel";
-        slice.name = command->launch.name ? command->launch.name : "unknown kernel";
+        slice.name = command->launch.name ? ldc_launch_title(&command->launch) : "unknown kernel";
     }
     if (command->times.is_known) {
         slice.begin = command->times.start;

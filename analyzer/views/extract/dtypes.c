@@ -29,7 +29,9 @@ static json_object *format_of(const LdcType *scalar, size_t count)
     g_autoptr(GString) format = g_string_new(NULL);
     if (count)
         g_string_append_printf(format, "(%zu,)", count);
-    bool is_raw = scalar->kind == LDC_TYPE_OPAQUE || scalar->size > sizeof(uint64_t);
+    // NumPy has no bfloat16 and no floats of 8 bits. The manifest's type names them.
+    bool is_raw =
+        scalar->kind == LDC_TYPE_OPAQUE || scalar->format || scalar->size > sizeof(uint64_t);
     g_string_append_printf(format, "%c%c%zu", scalar->size == 1 || is_raw ? '|' : '<',
                            letters[is_raw ? LDC_TYPE_OPAQUE : scalar->kind], scalar->size);
     return json_object_new_string(format->str);

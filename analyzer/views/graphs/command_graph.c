@@ -181,7 +181,7 @@ static void on_enqueued(void *data, LdcCommand *command)
     LdcWorkNode *node = ldc_work_graph_node(&commands->graph, index);
     if (command->kind == LDC_COMMAND_LAUNCH) {
         node->kind = LDC_WORK_LAUNCH;
-        node->name = command->launch.name ? command->launch.name : "?";
+        node->name = command->launch.name ? ldc_launch_title(&command->launch) : "?";
         node->number = command->launch.number;
     }
     if (command->is_blocking) {

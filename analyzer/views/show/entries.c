@@ -70,7 +70,9 @@ bool ldc_argument_values(const LdcLaunch *launch, size_t index, LdcMoment moment
     if (moment == LDC_BEFORE ? argument->has_no_value : !argument->may_write)
         return false;
     return read_sample(values, argument->samples[moment], ldc_argument_element(launch, index),
-                       ldc_memory_size(argument->memory) - argument->binding->offset);
+                       launch->operands
+                           ? launch->operands[index].size
+                           : ldc_memory_size(argument->memory) - argument->binding->offset);
 }
 
 bool ldc_argument_contents(const LdcLaunch *launch, size_t index, LdcMoment moment,

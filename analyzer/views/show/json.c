@@ -75,6 +75,27 @@ static json_object *argument_to_json(const LdcEntry *entry, size_t index)
     return object;
 }
 
+static json_object *tensors_to_json(const LdcEntry *entry)
+{
+    const LdcLaunch *launch = &entry->command->launch;
+    json_object *tensors = json_object_new_array();
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        const LdcOperand *operand = &launch->operands[i];
+        if (!operand->shape)
+            continue;
+        json_object *object = json_object_new_object();
+        ldc_json_add(object, "name", ldc_json_string(launch->parameters[i].name));
+        ldc_json_add(object, "dtype", ldc_json_string(launch->parameters[i].type->name));
+        ldc_json_add(object, "shape", ldc_json_numbers(operand->shape, operand->rank));
+        if (launch->arguments[i].memory)
+            add_memory_argument(object, entry, i);
+        else
+            ldc_json_add(object, "buffer", NULL);
+        json_object_array_add(tensors, object);
+    }
+    return tensors;
+}
+
 static bool is_streamed(const LdcEntry *entry, bool names_only)
 {
     const LdcCommand *command = entry->command;
@@ -144,8 +165,14 @@ static void add_launch(json_object *object, const LdcEntry *entry, bool names_on
         ldc_json_add(object, "captured", json_object_new_boolean(is_streamed(entry, false)));
     if (caveat)
         ldc_json_add(object, "caveat", json_object_new_string(caveat));
+    if (launch->operands)
+        ldc_json_add(object, "operator", ldc_json_string(launch->operator_name));
+    if (launch->is_backward)
+        ldc_json_add(object, "backward", json_object_new_boolean(true));
     if (names_only || is_streamed(entry, names_only))
         return;
+    if (launch->operands)
+        ldc_json_add(object, "tensors", tensors_to_json(entry));
     json_object *arguments = json_object_new_array();
     for (size_t i = 0; i < launch->argument_count; i++)
         json_object_array_add(arguments, argument_to_json(entry, i));

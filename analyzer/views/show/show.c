@@ -151,9 +151,11 @@ static bool is_wanted(const Show *show, const LdcEntry *entry)
         return !show->filter;
     if (!command || command->kind != LDC_COMMAND_LAUNCH)
         return show->has_buffer || !(show->filter || show->names_only || show->last);
+    const LdcLaunch *launch = &command->launch;
     return !show->filter ||
-           ldc_filter_matches(show->filter, command->launch.name ? command->launch.name : "",
-                              command->launch.number);
+           ldc_filter_matches(show->filter, launch->name ? launch->name : "", launch->number) ||
+           (launch->operator_name &&
+            ldc_filter_matches(show->filter, launch->operator_name, launch->number));
 }
 
 static void add(Show *show, LdcEntry entry)

@@ -40,7 +40,7 @@ void ldc_show_append_grid(LdcOutput *output, const LdcGrid *grid)
     }
 }
 
-// "const float *in", "float weight", "param #2".
+// "const float *in", "float weight", "param #2", "bf16[8,768] self".
 void ldc_show_append_declaration(LdcOutput *output, const LdcLaunch *launch, size_t index)
 {
     if (!launch->parameters) {
@@ -48,6 +48,16 @@ void ldc_show_append_declaration(LdcOutput *output, const LdcLaunch *launch, siz
         return;
     }
     const LdcParameter *parameter = &launch->parameters[index];
+    if (launch->operands) {
+        const LdcOperand *operand = &launch->operands[index];
+        if (operand->shape)
+            g_string_append_printf(output->line, "%s[", parameter->type->name);
+        for (size_t i = 0; operand->shape && i < operand->rank; i++)
+            g_string_append_printf(output->line, "%s%" PRIu64, i ? "," : "", operand->shape[i]);
+        g_string_append(output->line, operand->shape ? "] " : "");
+        ldc_output_text(output, parameter->name);
+        return;
+    }
     const char *type = ldc_type_text(parameter);
     bool is_pointer = g_str_has_suffix(type, "*");
     ldc_output_text(output, type);
@@ -174,7 +184,10 @@ void ldc_show_append_caveats(LdcOutput *output, const LdcEntry *entry)
 static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_only)
 {
     const LdcLaunch *launch = &entry->command->launch;
-    ldc_output_styled(output, LDC_STYLE_BOLD, ldc_command_text(entry->command));
+    ldc_output_styled(output, LDC_STYLE_BOLD,
+                      launch->operands ? launch->operator_name : ldc_command_text(entry->command));
+    if (launch->operands)
+        ldc_output_format(output, "  %" PRIu64 "@%s", launch->number, launch->name);
     uint64_t teams = launch->invocation.grid.global[0];
     if (!entry->call.function->api->launches_teams)
         ldc_show_append_grid(output, &launch->invocation.grid);
@@ -189,7 +202,9 @@ static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_on
     else
         g_string_append_c(output->line, '(');
     append_site(output, entry);
-    if (launch->signature && !names_only) {
+    if (launch->is_backward)
+        ldc_output_styled(output, LDC_STYLE_FAINT, ", backward");
+    if (launch->signature && !names_only && !launch->operands) {
         g_string_append(output->line, "  ");
         ldc_output_styled(output, LDC_STYLE_FAINT, launch->signature);
     }
@@ -201,8 +216,10 @@ static void print_launch(LdcOutput *output, const LdcEntry *entry, bool names_on
     const LdcStackFrame *shown = ldc_location_shown(entry->call.location);
     if (launch->number == 1 && shown && shown->library && !shown->is_own)
         ldc_print_callers(output, entry->call.location, INDENT);
-    for (size_t i = 0; i < launch->argument_count; i++)
-        print_argument(output, entry, i, LDC_BEFORE);
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        if (!launch->operands || !launch->operands[i].is_output || !launch->arguments[i].may_write)
+            print_argument(output, entry, i, LDC_BEFORE);
+    }
     bool has_rule = false;
     bool is_captured =
         entry->is_full && launch->capture && launch->capture->state == LDC_CAPTURE_BEGUN;

@@ -1,7 +1,7 @@
 // Tells the trace that the device has stopped a kernel, and how far the sampled launches had come.
 //
-// The shim asks for no core dump, since that changes what the program sees: see docs/cuda.md. It
-// reads one that the user has asked for.
+// The shim asks for no core dump, since that changes what the program sees: see
+// docs/cuda-reference.md. It reads one that the user has asked for.
 #pragma once
 
 #include "preload/cuda/call.h"

@@ -4,6 +4,7 @@
 #include "preload/cuda/calls/nodes.h"
 #include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
+#include "preload/frameworks/operators.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,10 @@ static void describe_node(const struct graph *graph, uint32_t index)
         EMIT_FIELDS(command, work.command);
     else
         EMIT(command, .kind = TRACE_command_empty);
+    if (work.form == NODE_GRID && work.grid.operated) {
+        work.operation.first = recorder_thread()->writer.seq - 1;
+        operators_record(work.operation);
+    }
 }
 
 static void describe(struct object *object, bool restated)

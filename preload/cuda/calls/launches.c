@@ -5,8 +5,10 @@
 #include "preload/core/isolation.h"
 #include "preload/core/peek.h"
 #include "preload/cuda/activity.h"
+#include "preload/cuda/calls/operations.h"
 #include "preload/cuda/sampling/captures.h"
 #include "preload/cuda/streams.h"
+#include "preload/frameworks/blocks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +18,7 @@ struct after_call {
     struct kernel_name *name;
     uint64_t number, spent;
     struct sampling *sampling;
+    struct operation *operation; // or NULL
     CUstream stream;
     struct memory_argument *captured; // or NULL
     size_t captured_count;
@@ -119,6 +122,30 @@ void launches_describe(const struct launch *launch, const struct kernel *kernel,
     grid->memories = (struct trace_list){lists->memories, words ? lists->memory_count : 0};
 }
 
+// A block has no guard zones, though its segment does.
+static bool find_extent(struct memory_argument *pointer)
+{
+    struct allocation *allocation = &pointer->allocation;
+    if (!allocations_find(pointer->address, allocation))
+        return false;
+    uint64_t rest = blocks_find_rest(pointer->address);
+    pointer->size = allocation_start(allocation) + allocation->size - pointer->address;
+    if (rest && rest <= pointer->size) {
+        pointer->size = rest;
+        allocation->has_zones = false;
+    }
+    return true;
+}
+
+// A filter names the kernel, or its operator.
+static bool is_chosen_for_capture(const struct after_call *state)
+{
+    const struct operation *operation = operators_current();
+    return trace_filter_matches(&settings.captures, state->name->text, state->number) ||
+           (operation && trace_filter_matches(&settings.captures, operation->schema->fields.name,
+                                              state->number));
+}
+
 // Lists the words that point into live allocations: whole arguments, and then members of structs.
 // Returns how many there are, and in `whole` how many of the former.
 static size_t find_pointers(const struct kernel *kernel, struct trace_list values,
@@ -133,12 +160,10 @@ static size_t find_pointers(const struct kernel *kernel, struct trace_list value
             for (uint32_t j = 0; (size > sizeof *words) == of_members && j < size / sizeof *words &&
                                  count < MAX_POINTERS;
                  j++) {
-                struct memory_argument *pointer = &pointers[count];
-                pointer->argument = of_members ? TRACE_MEMBER_PLACE(i, j * sizeof *words) : i;
-                pointer->address = words[j];
-                pointer->is_guess = of_members;
-                count +=
-                    may_be_address(words[j]) && allocations_find(words[j], &pointer->allocation);
+                pointers[count] = (struct memory_argument){
+                    of_members ? TRACE_MEMBER_PLACE(i, j * sizeof *words) : i,
+                    .is_guess = of_members, .address = words[j]};
+                count += may_be_address(words[j]) && find_extent(&pointers[count]);
             }
             words += WORDS_FOR(size);
         }
@@ -161,7 +186,7 @@ __attribute__((noinline)) static void probe(struct cuda_call *call, const struct
     struct memory_argument pointers[MAX_POINTERS];
     size_t whole;
     size_t count = find_pointers(kernel, grid->values, pointers, &whole);
-    bool is_captured = trace_filter_matches(&settings.captures, state->name->text, state->number);
+    bool is_captured = is_chosen_for_capture(state);
     bool takes_inputs =
         !is_captured && settings.is_deep && kernel->has_code &&
         first_launches_choose(state->name->text, state->number, grid->global, grid->local);
@@ -194,11 +219,19 @@ static const struct kernel *begin(struct cuda_call *call, const struct launch *l
     grid.number = state->number = kernel ? ++kernel->name->launches : 0;
     state->stream = streams_explicit(call, stream);
     bool is_watched = kernel && recorder_is_on();
-    bool takes_samples = is_watched && kernel_name_wants_sample(state->name, state->number);
-    if (takes_samples || (is_watched && settings.guards_or_captures))
+    // A capture is of the kernel's own parameters, so that it can be replayed.
+    state->operation = is_watched ? operations_find(kernel) : NULL;
+    if (state->operation && settings.captures.count && is_chosen_for_capture(state))
+        state->operation = NULL;
+    grid.operated = state->operation != NULL;
+    bool takes_samples =
+        is_watched && !grid.operated && kernel_name_wants_sample(state->name, state->number);
+    if (takes_samples || (is_watched && !grid.operated && settings.guards_or_captures))
         probe(call, kernel, &grid, takes_samples);
     else
         EMIT_CALL_FIELDS(call, grid, grid);
+    if (grid.operated)
+        operations_begin_launch(state->operation, call, state->stream);
     if (kernel_name_is_first_or_stop(state->number))
         kernel_name_note_launch(state->name, state->number);
     if (settings.timing)
@@ -233,6 +266,8 @@ __attribute__((noinline)) static void end_slowly(struct cuda_call *call)
 static void end(struct cuda_call *call)
 {
     const struct after_call *state = HANDLER_STATE(struct after_call, call);
+    if (state->operation)
+        operations_end_launch(state->operation, call);
     if (state->sampling || state->spent || state->captured || state->event || call->status)
         end_slowly(call);
 }

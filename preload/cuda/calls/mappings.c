@@ -77,6 +77,7 @@ static void unmapped(struct cuda_call *call)
 
 const struct handler mapping_handlers[] = {
     {"cuMemSetAccess", cuda_call_record, made_accessible, 0},
+    {"cuMemExportToShareableHandle", cuda_call_record, NULL, 0},
     {"cuMemUnmap", NULL, unmapped, 0},
     {0},
 };

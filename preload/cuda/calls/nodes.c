@@ -14,6 +14,7 @@ struct note {
     CUgraphNode node;
     const void *site;
     CUfunction kernel;
+    struct trace_operator operation; // owns its operands, which are NULL where there is none
     UT_hash_handle hh;
 };
 
@@ -31,29 +32,46 @@ void nodes_note(CUgraphNode node, const void *site, CUfunction kernel)
 {
     lock_take(&lock);
     struct note *note = find_locked(node);
-    if (!note && (note = malloc(sizeof *note))) {
+    if (!note && (note = calloc(1, sizeof *note))) {
         note->node = node;
         HASH_ADD_PTR(notes, node, note);
     }
     if (note) {
         note->site = site;
         note->kernel = kernel;
+        free((void *)note->operation.operands.items);
+        note->operation.operands = (struct trace_list){0};
+    }
+    lock_drop(&lock);
+}
+
+void nodes_note_operator(CUgraphNode node, struct trace_operator fields)
+{
+    size_t size = fields.operands.count * sizeof(uint64_t);
+    lock_take(&lock);
+    struct note *note = find_locked(node);
+    void *copy = note && !note->operation.operands.items ? malloc(size + 1) : NULL;
+    if (copy) {
+        fields.operands.items = memcpy(copy, fields.operands.items, size);
+        note->operation = fields;
     }
     lock_drop(&lock);
 }
 
 // The stream's next node will depend on the one that was just added, and on no other.
-void nodes_note_captured(struct cuda_call *call)
+CUgraphNode nodes_note_captured(const struct cuda_call *call)
 {
     const CUgraphNode *latest;
     const CUgraphEdgeData *edges;
     CUstreamCaptureStatus status;
     size_t count = 0;
-    if (call->status == CUDA_SUCCESS &&
+    if (call->status != CUDA_SUCCESS ||
         cuda.cuStreamGetCaptureInfo_v3(call->captured, &status, NULL, NULL, &latest, &edges,
-                                       &count) == CUDA_SUCCESS &&
-        count == 1)
-        nodes_note(*latest, call->site, call->kernel);
+                                       &count) != CUDA_SUCCESS ||
+        count != 1)
+        return NULL;
+    nodes_note(*latest, call->site, call->kernel);
+    return *latest;
 }
 
 static struct note recall(CUgraphNode node)
@@ -86,8 +104,10 @@ void nodes_forget(CUgraph graph)
     lock_take(&lock);
     for (size_t i = 0; handles && i < count; i++) {
         struct note *note = find_locked(handles[i]);
-        if (note)
-            HASH_DEL(notes, note);
+        if (!note)
+            continue;
+        HASH_DEL(notes, note);
+        free((void *)note->operation.operands.items);
         free(note);
     }
     lock_drop(&lock);
@@ -103,17 +123,20 @@ static struct node_work own_lists(struct node_work *work, struct trace_list *con
         total += lists[i]->count;
     uint64_t *next = work->words = malloc(total * sizeof *next);
     for (size_t i = 0; next && i < count; i++) {
-        lists[i]->items = memcpy(next, lists[i]->items, lists[i]->count * sizeof *next);
+        if (lists[i]->count)
+            memcpy(next, lists[i]->items, lists[i]->count * sizeof *next);
+        lists[i]->items = next;
         next += lists[i]->count;
     }
     return next ? *work : OPAQUE_WORK;
 }
 
-// The driver gives a captured kernel by a handle that leads to no module. `captured` is the handle
-// that was launched, unless the node has been changed since.
+// The driver gives a captured kernel by a handle that leads to no module. The note has the
+// handle that was launched, unless the node has been changed since.
 static struct node_work make_launch(const struct cuda_call *call,
-                                    const CUDA_KERNEL_NODE_PARAMS *parameters, CUfunction captured)
+                                    const CUDA_KERNEL_NODE_PARAMS *parameters, struct note note)
 {
+    CUfunction captured = note.kernel;
     struct launch launch = {parameters->func ? parameters->func : (CUfunction)parameters->kern,
                             SHAPE_OF(parameters), parameters->kernelParams, parameters->extra};
     const struct kernel *kernel = modules_use_kernel(call, launch.function);
@@ -129,9 +152,11 @@ static struct node_work make_launch(const struct cuda_call *call,
     struct trace_grid *grid = &work.grid;
     struct grid_lists lists;
     launches_describe(&launch, kernel, grid, &lists);
-    return own_lists(
-        &work, (struct trace_list *[]){&grid->global, &grid->local, &grid->values, &grid->memories},
-        4);
+    work.operation = note.operation;
+    grid->operated = note.operation.operands.items != NULL;
+    struct trace_list *owned[] = {&grid->global, &grid->local, &grid->values, &grid->memories,
+                                  &work.operation.operands};
+    return own_lists(&work, owned, LENGTH(owned));
 }
 
 static struct node_work make_transfer(CUgraphNodeType type, const void *parameters)
@@ -175,7 +200,7 @@ struct node_work nodes_make_work(const struct cuda_call *call, CUgraphNodeType t
 {
     switch (type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        return make_launch(call, parameters, NULL);
+        return make_launch(call, parameters, (struct note){0});
     case CU_GRAPH_NODE_TYPE_MEMCPY:
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return make_transfer(type, parameters);
@@ -222,7 +247,7 @@ static struct node_work read_work(const struct cuda_call *call, CUgraphNode hand
     if (type == CU_GRAPH_NODE_TYPE_KERNEL)
         return cuda.cuGraphKernelNodeGetParams(handle, &is.kernel) || is_device_updatable(handle)
                    ? OPAQUE_WORK
-                   : make_launch(call, &is.kernel, recall(handle).kernel);
+                   : make_launch(call, &is.kernel, recall(handle));
     if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
         status = cuda.cuGraphMemcpyNodeGetParams(handle, &is.copy);
     } else if (type == CU_GRAPH_NODE_TYPE_MEMSET) {

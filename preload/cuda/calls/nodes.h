@@ -16,8 +16,9 @@ struct node_work {
         struct trace_command command;
         struct trace_memory memory;
     };
-    uint64_t *words;          // that its lists point into
-    struct kernel_name *name; // of a launch; may be NULL
+    struct trace_operator operation; // of a grid that is `operated`
+    uint64_t *words;                 // that its lists point into
+    struct kernel_name *name;        // of a launch; may be NULL
 };
 
 struct node {
@@ -49,8 +50,11 @@ struct node_work nodes_make_work(const struct cuda_call *call, CUgraphNodeType t
 // Remembers where the program made a node, and `kernel` as it named that; which may be NULL.
 void nodes_note(CUgraphNode node, const void *site, CUfunction kernel);
 
-// The same after a call that a stream has captured.
-void nodes_note_captured(struct cuda_call *call);
+// The same after a call that a stream has captured. Returns its node, or NULL.
+CUgraphNode nodes_note_captured(const struct cuda_call *call);
+
+// Remembers the operator that has made such a node.
+void nodes_note_operator(CUgraphNode node, struct trace_operator fields);
 
 // The graph is about to be destroyed.
 void nodes_forget(CUgraph graph);

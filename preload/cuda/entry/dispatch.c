@@ -8,8 +8,9 @@
 #include "preload/core/status.h"
 #include "preload/core/stops.h"
 #include "preload/cuda/calls/faults.h"
-#include "preload/cuda/calls/nodes.h"
+#include "preload/cuda/calls/operations.h"
 #include "preload/cuda/streams.h"
+#include "preload/frameworks/frameworks.h"
 #include "preload/process/lookups.h"
 #include "preload/process/session.h"
 
@@ -155,8 +156,10 @@ static CUresult record_call(const struct binding *binding, uint64_t words[MAX_WO
     session_count_call();
     if (!atomic_load_explicit(&is_loaded, memory_order_acquire) && !load_once())
         return CALL_REAL();
-    if (binding->handling != HANDLING_FREQUENT)
+    if (binding->handling != HANDLING_FREQUENT) {
         lookups_adopt();
+        frameworks_adopt();
+    }
     if (settings.logs_or_times_calls)
         debug_say(DEBUG_CALLS, "-> %s", call.name);
     if (binding->handler) {
@@ -178,7 +181,7 @@ static CUresult record_call(const struct binding *binding, uint64_t words[MAX_WO
     run_step(binding, &call, handler->after);
     streams_leave(&call);
     if (call.captured)
-        run_step(binding, &call, nodes_note_captured);
+        run_step(binding, &call, operations_note_captured);
     if (call.status != CUDA_SUCCESS || call.has_return || settings.logs_or_times_calls)
         conclude(binding, &call, began, ended);
     return call.status;

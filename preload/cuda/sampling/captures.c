@@ -18,7 +18,7 @@ enum { PIECE_BYTES = 512 * TRACE_BYTES_CHUNK };
 static bool take(const struct cuda_call *call, CUstream stream,
                  const struct memory_argument *pointer, enum trace_moment_kind moment, char *piece)
 {
-    uint64_t size = argument_size(pointer);
+    uint64_t size = pointer->size;
     for (uint64_t start = 0; start < size; start += PIECE_BYTES) {
         size_t length = size - start < PIECE_BYTES ? size - start : PIECE_BYTES;
         memset(piece + length, 0, sizeof(uint64_t));
@@ -60,7 +60,7 @@ bool captures_begin(const struct cuda_call *call, CUstream stream,
     }
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += 2 * argument_size(&pointers[i]);
+        bytes += 2 * pointers[i].size;
     if (!capture_limit_admits(call->seq, bytes))
         return false;
     captures_take(call, stream, pointers, count, TRACE_moment_before);

@@ -184,14 +184,14 @@ static CUdeviceptr scratch_of(const struct cuda_call *call, CUstream handle)
 }
 
 void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
-                            uint64_t bytes, uint64_t size, const struct slot *slot)
+                            uint64_t bytes, uint64_t size, unsigned format, const struct slot *slot)
 {
     CUdeviceptr scratch = scratch_of(call, stream), result = sampler_address(sampler, slot);
     uint64_t blocks = size / LEAST_DIGEST_BYTES + 1;
     if (scratch)
         launch(sampler->digest,
                blocks < sampler->max_blocks ? (unsigned)blocks : sampler->max_blocks, stream,
-               (void *[]){&bytes, &size, &scratch, &result});
+               (void *[]){&bytes, &size, &format, &scratch, &result});
 }
 
 bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch,

@@ -1,6 +1,7 @@
 // The shim's own kernels. They write to pinned memory, so the host needs no call to see their
 // results.
 #include "preload/cuda/sampling/slots.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <climits>
 
@@ -75,13 +76,14 @@ template <typename Real, typename Bits> struct Sums {
         return sums.pack();
     }
 
-    __device__ static void conclude(trace_statistics &all, const unsigned char *bytes)
+    __device__ static void conclude(trace_statistics &all, const unsigned char *bytes,
+                                    unsigned size)
     {
         const uint64_t mask = ~(uint64_t)0 >> (64 - width);
         all.minimum = key((Bits)all.minimum) & mask;
         all.maximum = key((Bits)all.maximum) & mask;
-        if (all.nans)
-            memcpy(&all.nan, bytes + all.first_nan * sizeof(Bits), sizeof(Bits));
+        for (unsigned i = 0; all.nans && i < size; i++)
+            all.nan |= (uint64_t)bytes[all.first_nan * size + i] << 8 * i;
     }
 };
 
@@ -93,9 +95,29 @@ struct Digest {
     Floats floats;
     Doubles doubles;
 
-    __device__ void add(uint64_t word, uint64_t index, uint64_t size = 8)
+    template <unsigned format>
+    __device__ void add_narrow(uint64_t word, uint64_t index, uint64_t size)
+    {
+        const unsigned width = trace_float_width(format), mask = (1U << 8 * width) - 1;
+        for (unsigned i = 0; i < 8 / width && (i + 1) * width <= size; i++)
+            floats.add((int32_t)trace_float_widen(word >> 8 * width * i & mask, format),
+                       8 / width * index + i);
+    }
+
+    __device__ void add(uint64_t word, uint64_t index, unsigned format, uint64_t size = 8)
     {
         hash += mix(word + (index + 1) * 0x9e3779b97f4a7c15);
+        switch (format) {
+#define NARROW(name)         \
+    case TRACE_FLOAT_##name: \
+        return add_narrow<TRACE_FLOAT_##name>(word, index, size)
+            NARROW(half);
+            NARROW(bfloat16);
+            NARROW(e4m3fn);
+            NARROW(e5m2);
+            NARROW(e4m3fnuz);
+            NARROW(e5m2fnuz);
+        }
         if (size >= 4)
             floats.add((int32_t)word, 2 * index);
         if (size == 8) {
@@ -135,8 +157,8 @@ __device__ trace_digest_words merge_block(trace_digest_words own)
 
 // Each block digests its share, and the last one to finish puts the shares together.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    ldchecker_digest(const unsigned char *bytes, uint64_t size, digest_scratch *scratch,
-                     slot *result)
+    ldchecker_digest(const unsigned char *bytes, uint64_t size, unsigned format,
+                     digest_scratch *scratch, slot *result)
 {
     const uint64_t first = blockIdx.x * BLOCK_THREADS + threadIdx.x;
     const uint64_t threads = gridDim.x * BLOCK_THREADS;
@@ -144,14 +166,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
     Digest own;
     for (uint64_t i = first; i < pairs; i += threads) {
         ulonglong2 pair = ((const ulonglong2 *)bytes)[i];
-        own.add(pair.x, 2 * i);
-        own.add(pair.y, 2 * i + 1);
+        own.add(pair.x, 2 * i, format);
+        own.add(pair.y, 2 * i + 1, format);
     }
     for (uint64_t i = 2 * pairs + first; 8 * i < size; i += threads) {
         uint64_t word = 0, left = min(size - 8 * i, (uint64_t)8);
         for (uint64_t j = 0; j < left; j++)
             word |= (uint64_t)bytes[8 * i + j] << 8 * j;
-        own.add(word, i, left);
+        own.add(word, i, format, left);
     }
     trace_digest_words all = merge_block(own.pack());
 
@@ -173,8 +195,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
         return;
     all.size = size;
     all.hash = mix(all.hash + size);
-    Floats::conclude(all.floats, bytes);
-    Doubles::conclude(all.doubles, bytes);
+    Floats::conclude(all.floats, bytes, trace_float_width(format));
+    Doubles::conclude(all.doubles, bytes, sizeof(double));
     result->digest = all;
 }
 

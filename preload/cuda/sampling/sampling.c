@@ -19,6 +19,8 @@ struct sampling {
     bool takes_samples, takes_inputs, has_guesses;
     bool is_disturbed; // another thread's command may have come between the launch and its samples
     bool has_failed;   // the launch was refused
+    bool has_kernels[2]; // by moment
+    bool spans_launches; // `seq` is that of an operator's last launch, which is not its first
     size_t launched;
     struct sampling *prev, *next;
     size_t count;
@@ -86,16 +88,14 @@ static void drop_slots(struct sampling *sampling, enum trace_moment_kind moment,
 
 static bool has_zones_first(const struct sampling *sampling, const struct memory_argument *pointer)
 {
-    for (size_t i = 0; i < sampling->count; i++) {
+    for (size_t i = 0; pointer->allocation.has_zones && i < sampling->count; i++) {
         if (sampling->targets[i].pointer.allocation.number == pointer->allocation.number)
             return false;
     }
     return pointer->allocation.has_zones;
 }
 
-struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
-                               const struct memory_argument *pointers, size_t count,
-                               bool takes_samples, bool takes_inputs)
+static struct sampling *make(const struct cuda_call *call, CUstream stream, size_t count)
 {
     sampling_collect(false);
     struct sampler *sampler =
@@ -104,42 +104,78 @@ struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
     struct sampling *sampling = known && known->base.context == call->context
                                     ? malloc(sizeof *sampling + count * sizeof *sampling->targets)
                                     : NULL;
-    if (!sampling)
-        return NULL;
-    *sampling = (struct sampling){sampler,
-                                  call->context,
-                                  stream,
-                                  .calls = streams_activity(known),
-                                  .takes_samples = takes_samples,
-                                  .takes_inputs = takes_inputs};
+    if (sampling)
+        *sampling = (struct sampling){sampler, call->context, stream,
+                                      .calls = streams_activity(known), .takes_samples = true};
+    return sampling;
+}
+
+// Adds all of them, or none where there is no room.
+static bool add_targets(struct sampling *sampling, const struct memory_argument *pointers,
+                        size_t count)
+{
+    size_t first = sampling->count;
     bool has_room = true;
     for (const struct memory_argument *pointer = pointers; pointer < pointers + count; pointer++) {
         bool has_zones = has_zones_first(sampling, pointer);
         // A number may look like a pointer to memory that this device cannot reach.
-        if (pointer->allocation.base.context != call->context || is_unsafe_guess(pointer) ||
-            !(takes_samples || takes_inputs || has_zones))
+        if (pointer->allocation.base.context != sampling->context || is_unsafe_guess(pointer) ||
+            !(sampling->takes_samples || sampling->takes_inputs || has_zones))
             continue;
         struct target *target = &sampling->targets[sampling->count++];
-        *target = (struct target){*pointer,
-                                  has_zones,
-                                  {sampler_take_slot(sampler), sampler_take_slot(sampler)},
-                                  NULL,
-                                  false};
+        *target = (struct target){*pointer, .has_zones = has_zones};
         sampling->has_guesses |= pointer->is_guess;
-        has_room = has_room && target->slots[0] && target->slots[1];
+        for (size_t moment = 0; moment < LENGTH(target->slots); moment++) {
+            if (!pointer->skips[moment])
+                has_room &= (target->slots[moment] = sampler_take_slot(sampling->sampler)) != NULL;
+        }
     }
-    if (has_room && sampling->count)
+    if (has_room)
+        return true;
+    drop_slots(sampling, TRACE_moment_before, first);
+    drop_slots(sampling, TRACE_moment_after, first);
+    sampling->count = first;
+    return false;
+}
+
+struct sampling *sampling_plan(const struct cuda_call *call, CUstream stream,
+                               const struct memory_argument *pointers, size_t count,
+                               bool takes_samples, bool takes_inputs)
+{
+    struct sampling *sampling = make(call, stream, count);
+    if (!sampling)
+        return NULL;
+    sampling->takes_samples = takes_samples;
+    sampling->takes_inputs = takes_inputs;
+    if (add_targets(sampling, pointers, count) && sampling->count)
         return sampling;
-    drop_slots(sampling, TRACE_moment_before, 0);
-    drop_slots(sampling, TRACE_moment_after, 0);
     free(sampling);
     return NULL;
+}
+
+struct sampling *sampling_plan_operator(const struct cuda_call *call, CUstream stream,
+                                        const struct memory_argument *pointers, size_t count)
+{
+    struct sampling *sampling = make(call, stream, count);
+    if (sampling)
+        add_targets(sampling, pointers, count);
+    return sampling;
+}
+
+struct sampling *sampling_extend(struct sampling *sampling, const struct memory_argument *pointers,
+                                 size_t count)
+{
+    struct sampling *larger =
+        realloc(sampling, sizeof *sampling + (sampling->count + count) * sizeof *sampling->targets);
+    if (larger)
+        add_targets(larger, pointers, count);
+    return larger ? larger : sampling;
 }
 
 static uint32_t sample_size(const struct sampling *sampling, const struct target *target)
 {
     return sampling->takes_samples && !target->is_gone
-               ? (uint32_t)peek_sample_size(argument_size(&target->pointer))
+               ? (uint32_t)peek_sample_size(target->pointer.size)
                : 0;
 }
 
@@ -148,28 +184,32 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
 {
     struct request_batch batch;
     unsigned count = 0;
-    for (size_t i = 0; i < sampling->count; i++) {
+    for (size_t i = 0, first = 0; i < sampling->count; i++) {
         const struct target *target = &sampling->targets[i];
         const struct memory_argument *pointer = &target->pointer;
-        if (settings.sample == SAMPLE_FULL && !target->is_gone)
+        const struct slot *slot = target->slots[moment];
+        if (slot && settings.sample == SAMPLE_FULL && !target->is_gone && !pointer->has_gaps)
             sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address,
-                                   argument_size(pointer), target->slots[moment]);
-        batch.requests[count++] =
-            (struct sample_request){pointer->address,
-                                    sampler_address(sampling->sampler, target->slots[moment]),
-                                    sample_size(sampling, target),
-                                    target->has_zones,
-                                    WORD(pointer->allocation.base.object.handle),
-                                    pointer->allocation.size};
-        if (count < BATCH_SIZE && i + 1 < sampling->count)
+                                   pointer->size, pointer->format, slot);
+        if (slot)
+            batch.requests[count++] =
+                (struct sample_request){pointer->address,
+                                        sampler_address(sampling->sampler, slot),
+                                        sample_size(sampling, target),
+                                        target->has_zones,
+                                        allocation_start(&pointer->allocation),
+                                        pointer->allocation.size};
+        if (!count || (count < BATCH_SIZE && i + 1 < sampling->count))
             continue;
         if (!sampler_enqueue_samples(sampling->sampler, sampling->stream, &batch, count,
                                      moment == TRACE_moment_after)) {
-            drop_slots(sampling, moment, i + 1 - count);
+            drop_slots(sampling, moment, first);
             sampling->has_failed = true;
             return;
         }
         sampling->launched++;
+        sampling->has_kernels[moment] = true;
+        first = i + 1;
         count = 0;
     }
 }
@@ -182,7 +222,7 @@ static void enqueue_inputs(struct sampling *sampling)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < sampling->count; i++)
-        bytes += argument_size(&sampling->targets[i].pointer);
+        bytes += sampling->targets[i].pointer.size;
     if (!capture_limit_admits(sampling->seq, bytes))
         return;
     for (struct target *target = sampling->targets; target < sampling->targets + sampling->count;
@@ -190,9 +230,9 @@ static void enqueue_inputs(struct sampling *sampling)
         const struct memory_argument *pointer = &target->pointer;
         char *room = target->is_gone || pointer->allocation.flags & TRACE_MEMORY_PINNED
                          ? NULL
-                         : sampler_take_room(sampling->sampler, argument_size(pointer));
-        if (room && !cuda.cuMemcpyDtoHAsync(room, pointer->address, argument_size(pointer),
-                                            sampling->stream))
+                         : sampler_take_room(sampling->sampler, pointer->size);
+        if (room &&
+            !cuda.cuMemcpyDtoHAsync(room, pointer->address, pointer->size, sampling->stream))
             target->input = room;
         else
             EMIT(capture, SAMPLE_FIELDS(sampling, TRACE_moment_before, pointer->argument),
@@ -206,8 +246,12 @@ void sampling_before(struct sampling *sampling, const struct cuda_call *call)
         EMIT(guard, .call_tid = recorder_thread()->writer.tid, .call = call->seq,
              .moment = TRACE_moment_before,
              .verdict = sampling ? TRACE_guard_intact : TRACE_guard_unchecked);
-    if (!sampling)
-        return;
+    if (sampling)
+        sampling_begin(sampling, call);
+}
+
+void sampling_begin(struct sampling *sampling, const struct cuda_call *call)
+{
     sampling->tid = recorder_thread()->writer.tid;
     sampling->seq = call->seq;
     begin_guessing(sampling);
@@ -220,6 +264,8 @@ void sampling_before(struct sampling *sampling, const struct cuda_call *call)
 size_t sampling_after(struct sampling *sampling, const struct cuda_call *call)
 {
     sampling->has_failed |= call->status != CUDA_SUCCESS;
+    sampling->spans_launches = sampling->seq != call->seq;
+    sampling->seq = call->seq;
     begin_guessing(sampling);
     if (sampling->has_failed)
         drop_slots(sampling, TRACE_moment_after, 0);
@@ -247,10 +293,9 @@ static void write_results(const struct sampling *sampling, const struct target *
              .sample = {(const uint64_t *)(slot + 1), sample_size(sampling, target)});
     if (digest->size && !sampling->is_disturbed)
         EMIT(digest, SAMPLE_FIELDS(sampling, moment, argument), .size = digest->size,
-             .hash = digest->hash, .floats = {&digest->floats, length},
-             .doubles = {&digest->doubles, length});
-    uint64_t size =
-        target->input && moment == TRACE_moment_before ? argument_size(&target->pointer) : 0;
+             .hash = digest->hash, .format = target->pointer.format,
+             .floats = {&digest->floats, length}, .doubles = {&digest->doubles, length});
+    uint64_t size = target->input && moment == TRACE_moment_before ? target->pointer.size : 0;
     if (size && sampling->is_disturbed)
         EMIT(capture, SAMPLE_FIELDS(sampling, moment, argument), .kind = TRACE_capture_disturbed,
              .prefix = "");
@@ -303,7 +348,8 @@ static void collect_all(bool looks_at_all, CUcontext ended)
         if (!is_over && sampling->context != ended)
             continue;
         EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
-             .finished = is_over && !sampling->has_failed);
+             .finished =
+                 is_over && !sampling->has_failed && sampling->has_kernels[TRACE_moment_after]);
         DL_DELETE(samplings, sampling);
         in_flight--;
         free(sampling);
@@ -324,11 +370,16 @@ void sampling_end_at_fault(void)
     collect_all(true, NULL);
     lock_take(&lock);
     for (const struct sampling *sampling = samplings; sampling; sampling = sampling->next) {
-        if (sampling->context == context && !sampling->has_failed)
-            EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
-                 .finished = sampling->targets[0].slots[TRACE_moment_before]
-                                 ? TRACE_SETTLED_NOT_BEGUN
-                                 : TRACE_SETTLED_BEGUN);
+        if (sampling->context != context || sampling->has_failed)
+            continue;
+        bool is_waiting = false;
+        for (size_t i = 0; i < sampling->count; i++)
+            is_waiting |= sampling->targets[i].slots[TRACE_moment_before] != NULL;
+        bool has_begun = sampling->has_kernels[TRACE_moment_before] && !sampling->spans_launches;
+        EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
+             .finished = is_waiting  ? TRACE_SETTLED_NOT_BEGUN
+                         : has_begun ? TRACE_SETTLED_BEGUN
+                                     : TRACE_SETTLED_UNKNOWN);
     }
     lock_drop(&lock);
 }

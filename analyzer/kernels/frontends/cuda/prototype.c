@@ -1,5 +1,6 @@
 // Reads the types of a CUDA kernel's parameters from its demangled name.
 #include "analyzer/kernels/frontends/cuda/prototype.h"
+#include "tracepoints/narrow_floats.h"
 
 enum { POINTER_BYTES = 8 };
 
@@ -22,6 +23,24 @@ static const struct {
     {"unsigned long long", "ulonglong", {.kind = LDC_TYPE_UNSIGNED, .name = "ulong", .size = 8}},
     {"__half", "__half", {.kind = LDC_TYPE_FLOAT, .name = "half", .size = 2}},
     {"c10::Half", NULL, {.kind = LDC_TYPE_FLOAT, .name = "half", .size = 2}},
+    {"__nv_bfloat16",
+     "__nv_bfloat16",
+     {.kind = LDC_TYPE_FLOAT, .name = "bfloat16", .size = 2, .format = TRACE_FLOAT_bfloat16}},
+    {"c10::BFloat16",
+     NULL,
+     {.kind = LDC_TYPE_FLOAT, .name = "bfloat16", .size = 2, .format = TRACE_FLOAT_bfloat16}},
+    {"__nv_fp8_e4m3",
+     "__nv_fp8_e4m3",
+     {.kind = LDC_TYPE_FLOAT, .name = "float8_e4m3fn", .size = 1, .format = TRACE_FLOAT_e4m3fn}},
+    {"c10::Float8_e4m3fn",
+     NULL,
+     {.kind = LDC_TYPE_FLOAT, .name = "float8_e4m3fn", .size = 1, .format = TRACE_FLOAT_e4m3fn}},
+    {"__nv_fp8_e5m2",
+     "__nv_fp8_e5m2",
+     {.kind = LDC_TYPE_FLOAT, .name = "float8_e5m2", .size = 1, .format = TRACE_FLOAT_e5m2}},
+    {"c10::Float8_e5m2",
+     NULL,
+     {.kind = LDC_TYPE_FLOAT, .name = "float8_e5m2", .size = 1, .format = TRACE_FLOAT_e5m2}},
     {"float", "float", {.kind = LDC_TYPE_FLOAT, .name = "float", .size = 4}},
     {"double", "double", {.kind = LDC_TYPE_FLOAT, .name = "double", .size = 8}},
 };
@@ -47,8 +66,8 @@ static const LdcType *find_type(LdcCode *code, const char *name, size_t opaque_s
         size_t count = (size_t)(*rest - '0');
         if (count >= 1 && count <= 4 &&
             (!rest[1] || g_str_equal(rest, "4_16a") || g_str_equal(rest, "4_32a")))
-            return keep_type(
-                code, (LdcType){LDC_TYPE_VECTOR, name, count * scalar->size, count, scalar, NULL});
+            return keep_type(code, (LdcType){LDC_TYPE_VECTOR, name, count * scalar->size, count,
+                                             .element = scalar});
     }
     return keep_type(code, (LdcType){.name = name, .size = opaque_size});
 }

@@ -1,0 +1,15 @@
+// The blocks that a pool cuts from its allocations, which are its segments. A block is memory with
+// a storage of its own. The driver knows nothing of it, so it is in no table of handles, and never
+// leaks.
+#pragma once
+
+#include "analyzer/model/process.h"
+
+// The block, live or freed, that an address in this memory stands for in the call; or else the
+// memory itself, which may be NULL. `size` is how many bytes are known to be meant, or 0.
+LdcMemory *ldc_blocks_narrow(const LdcCall *call, LdcMemory *memory, uint64_t address,
+                             uint64_t size);
+
+// The handlers of records.
+void ldc_take_block(LdcProcess *process, const LdcRecord *record);
+void ldc_take_block_end(LdcProcess *process, const LdcRecord *record);
