@@ -1,6 +1,9 @@
 """Holds 64-bit ELF files to the symbol versions of RHEL 9 where it can: symbol_versions.py FILE...
 
 Changes the files in place, and prints the newest versions that they still need.
+
+LLVM and ICU use only two newer symbols, and ICU starts without its tables, which `portable` leaves
+out. Known to hold for Debian 12.
 """
 import mmap
 import re

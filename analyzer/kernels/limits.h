@@ -1,4 +1,6 @@
-// The sizes past which kernel analysis refuses. docs/limits.md lists them for users.
+// The sizes past which kernel analysis refuses. docs/limits.md lists those that a real kernel may
+// meet. Past a limit on code, the program or the kernel is unanalyzed. Past one on a type or a
+// name, that is shown as it is. Past a budget, the answer is unknown and the launch undecided.
 #pragma once
 
 enum {

@@ -1,4 +1,7 @@
 // Looks on the disk for the files that a program's text was joined from.
+//
+// A file is taken if the text holds all of it, if it holds all of the text, or if the two share 20
+// lines around the wanted one. Indentation, empty lines and #include lines do not count.
 #pragma once
 
 #include "analyzer/kernels/kernels.h"

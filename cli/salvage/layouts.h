@@ -2,6 +2,10 @@
 //
 // LTTng packs fields on x86 and PowerPC. Elsewhere, as on Arm, it aligns each integer to its size
 // and each structure to its largest member. Offsets therefore count from the start of the packet.
+//
+// This folder relies on LTTng's headers of packets and events, its index, and how it spells the
+// metadata. Known to hold for 2.13.5, packed and aligned, and for 2.16.0, packed. A trace in
+// another form goes to Babeltrace2 unmended.
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,8 @@
 // Gives Babeltrace2 only what it can read of some traces, without changing their files.
+//
+// A stream that is cut gives each whole event before the cut. A changed block costs the rest of its
+// packet. Damaged metadata costs each packet from its first event whose declaration is gone. A
+// damaged index or seal costs nothing, and the trace still counts as complete.
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,7 @@
 // Recovers the events that lie around one which a dying process left half-written.
+//
+// If the last events of two threads could each be the torn one, both are left out and counted as
+// lost.
 #pragma once
 
 #include <glib.h>

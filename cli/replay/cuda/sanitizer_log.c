@@ -1,4 +1,6 @@
 // Picks threads, addresses and source lines out of compute-sanitizer's reports.
+//
+// It relies on the words of that log. Known to hold for compute-sanitizer 2025.3.
 #include "cli/replay/cuda/sanitizer_log.h"
 
 #include <string.h>

@@ -1,5 +1,8 @@
 // The front ends of the helper. Each turns kernels in its language into LLVM's form, and has the
 // slicer describe them.
+//
+// A new language needs a folder here, a row in main.c, and a file in the folder above that makes
+// its requests.
 #pragma once
 
 #include "analyzer/kernels/json.h"

@@ -1,5 +1,7 @@
 // Demangles a symbol with libiberty, within bounds: back references let a short one stand for
 // terabytes.
+//
+// It relies on the shape of a demangled name's tree. Known to hold for libiberty 20230104.
 #include "analyzer/kernels/kernels.h"
 #include "analyzer/kernels/limits.h"
 

@@ -1,4 +1,6 @@
 // Takes the PTX out of a module's image.
+//
+// A fat binary's flags for compression are not documented. Known to hold for nvcc 13.0.
 #include "analyzer/kernels/frontends/cuda/ptx.h"
 #include "analyzer/kernels/kernels.h"
 #include "analyzer/kernels/limits.h"

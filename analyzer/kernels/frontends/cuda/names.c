@@ -1,4 +1,6 @@
 // Reads the names of parameters from the DWARF 2 that nvcc -G writes into PTX as lists of numbers.
+//
+// That form is not documented. Known to hold for nvcc 13.0.
 #include "analyzer/kernels/frontends/cuda/ptx.h"
 
 #include <dwarf.h>

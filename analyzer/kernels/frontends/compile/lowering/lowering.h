@@ -1,4 +1,7 @@
 // What the parts of the lowering share. A vector becomes one operand for each of its lanes.
+//
+// They rely on the names that Clang and LLVM give a kernel's variables and the pieces of a struct.
+// Known to hold for LLVM 19.
 #pragma once
 
 #include "analyzer/kernels/body.h"

@@ -1,4 +1,7 @@
 // Runs Clang on one unit, with no file in reach but the unit's own.
+//
+// It relies on Clang's -Xclang options, the place of its OpenCL headers, the features that those
+// define, and the words of its errors. Known to hold for Clang 18 to 23.
 #include "analyzer/kernels/frontends/compile/opencl_c/clang.h"
 
 #include "analyzer/kernels/frontends/subprocess.h"

@@ -1,5 +1,9 @@
 // Describes the kernels of a program in OpenCL C, and gives up on those that differ between
 // drivers.
+//
+// Where a directive names a driver's macro, the program is compiled again with it. A kernel whose
+// slice changes is unanalyzed. So are all kernels if that compilation fails, or if the macro's
+// value is tested with == or !=.
 #include "analyzer/kernels/frontends/compile/frontends.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/clang.h"
 #include "analyzer/kernels/frontends/compile/opencl_c/macros.h"

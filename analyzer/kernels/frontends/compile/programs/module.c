@@ -1,4 +1,7 @@
 // Links a program's units, then inlines every call and lifts variables out of memory.
+//
+// From Clang 21 on, a kernel's body is in a function __clang_ocl_kern_imp_NAME. Known to hold up to
+// Clang 23.
 #include "analyzer/kernels/frontends/compile/programs/module.h"
 
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"

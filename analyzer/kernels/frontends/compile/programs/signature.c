@@ -1,5 +1,7 @@
 // Describes a kernel's parameters from its argument metadata and its debug information, as far as
 // it has those.
+//
+// It relies on how DPC++ wraps and names kernels and their parameters. Known to hold for 2025.3.
 #include "analyzer/kernels/frontends/compile/programs/signature.h"
 
 #include "analyzer/kernels/frontends/compile/programs/members.h"

@@ -1,4 +1,6 @@
 // Reads types from debug information, or else from the code.
+//
+// It relies on the order of a debug info node's operands. Known to hold for LLVM 18 to 23.
 #include "analyzer/kernels/frontends/compile/programs/types.h"
 
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"

@@ -1,4 +1,8 @@
 // What the parts of the translator from PTX to LLVM's form share.
+//
+// They rely on the PTX that nvcc makes for remainders, unrolled loops and struct copies.
+// Known to hold for nvcc 13.0 and PTX 9.0. What NVIDIA's OpenCL compiler reads from %envreg0 to
+// %envreg8 was only read in published PTX.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/ir.h"

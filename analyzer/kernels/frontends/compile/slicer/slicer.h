@@ -1,6 +1,10 @@
 // What the slicer's files share while they work on one kernel. The slicer translates LLVM values
 // into nodes on demand, starting from the accesses and branches, so whatever those do not depend on
 // is left out.
+//
+// They rely on the names of passes and of spirv.* types, the mangling of built-in functions, the
+// attribute uniform-work-group-size, Clang's code for lanes and choices of vectors, and SROA's name
+// for a piece of a struct copy. Known to hold for LLVM 18 to 23.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/nodes.h"

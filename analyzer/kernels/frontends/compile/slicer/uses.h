@@ -1,5 +1,9 @@
 // Finds which bytes of each value are used, which means that they reach a store to a buffer, an
 // address or a branch.
+//
+// A use may lie under up to four conditions, such as a branch, a select or a variable lane index.
+// It is not certain where the value is multiplied by a constant 0, or goes into a private array at
+// a variable index, or may be overwritten there.
 #pragma once
 
 #include "analyzer/kernels/frontends/compile/slicer/demands.h"

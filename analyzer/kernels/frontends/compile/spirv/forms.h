@@ -1,4 +1,7 @@
 // Rewrites a translated module into the forms that Clang makes of OpenCL C, which the slicer knows.
+//
+// This folder relies on the translator's code for built-in instructions, its metadata, and its
+// option for constants. Known to hold for its versions 15 and 19.
 #pragma once
 
 #include <llvm-c/Core.h>
