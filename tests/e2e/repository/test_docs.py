@@ -33,7 +33,6 @@ NOT_RUN = [
     ("README.md", "make demo", "installs packages, and runs this test"),
     ("README.md", "make package", "installs a package"),
     ("docs/install.md", "make package", "installs a package"),
-    ("docs/install.md", "babeltrace2 trace", "needs that package"),
     ("docs/install.md", "make\ncmake --install", "builds the project; Reader installs it so"),
     ("docs/performance.md", "make test", "runs this test"),
     ("docs/portable.md", "make portable", "needs another host"),
