@@ -102,7 +102,13 @@ static struct operation *innermost(void)
 struct operation *operators_current(void)
 {
     struct operation *operation = innermost();
-    return operation && operation->schema ? operation : NULL;
+    struct schema *schema = operation ? operation->schema : NULL;
+    // Two threads may both announce it. That is harmless, and neither has to wait for the other.
+    if (schema && !schema->is_announced) {
+        EMIT_FIELDS(schema, schema->fields);
+        schema->is_announced = true;
+    }
+    return schema ? operation : NULL;
 }
 
 static void begin(struct schema *schema)
@@ -155,14 +161,8 @@ struct trace_list operators_operands(const struct operation *operation)
 
 struct trace_operator operators_describe(const struct operation *operation)
 {
-    struct schema *schema = operation->schema;
-    // Two threads may both announce it. That is harmless, and neither has to wait for the other.
-    if (!schema->is_announced) {
-        EMIT_FIELDS(schema, schema->fields);
-        schema->is_announced = true;
-    }
-    return (struct trace_operator){schema->fields.number, operation->first_call, operation->traits,
-                                   operators_operands(operation)};
+    return (struct trace_operator){operation->schema->fields.number, operation->first_call,
+                                   operation->traits, operators_operands(operation)};
 }
 
 void operators_record(struct trace_operator fields)

@@ -30,7 +30,7 @@ struct operation {
 
 extern const struct adapter_host operators_host;
 
-// The thread's innermost, or NULL.
+// The thread's innermost, or NULL. Its schema is in the trace from then on.
 struct operation *operators_current(void);
 
 // The operands so far, of the innermost. They move when another is added.

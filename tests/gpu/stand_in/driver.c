@@ -43,7 +43,13 @@ FUNCTION(cuDeviceGetName, char *name, int size)
 
 FUNCTION(cuDeviceGetAttribute, int *value, CUdevice_attribute attribute)
 {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+    static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 1,
+        [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
+        [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = INT32_MAX,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 227 << 10};
+    *value = attribute < CU_DEVICE_ATTRIBUTE_MAX ? values[attribute] : 0;
     return CUDA_SUCCESS;
 }
 
@@ -106,6 +112,11 @@ FUNCTION(cuCtxSynchronize_v9, void)
 }
 
 FUNCTION(cuStreamSynchronize, void)
+{
+    return finish();
+}
+
+FUNCTION(cuEventSynchronize, void)
 {
     return finish();
 }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_NODES = 16 };
+enum { MAX_NODES = 1024 };
 
 struct CUgraphNode_st {
     CUgraphNodeType type;
@@ -98,8 +98,8 @@ FUNCTION(cuStreamGetCaptureInfo_v3, CUstream stream, CUstreamCaptureStatus *stat
          const void *graph, CUgraphNode **nodes, const void *edges, size_t *count)
 {
     (void)id, (void)graph, (void)edges;
-    *nodes = stream->frontier.nodes;
-    *count = stream->frontier.count;
+    *nodes = frontier_of(stream)->nodes;
+    *count = frontier_of(stream)->count;
     return stand_in_cuStreamIsCapturing(stream, status);
 }
 

@@ -9,7 +9,7 @@
 #include <utime.h>
 
 struct CUmod_st {
-    const char *ptx;
+    const char *ptx, *cubin; // one of them
 };
 
 FUNCTION(cuModuleLoadData, CUmodule *module, const char *image)
@@ -17,12 +17,14 @@ FUNCTION(cuModuleLoadData, CUmodule *module, const char *image)
     struct trace_fat_header header;
     memcpy(&header, image, sizeof header);
     if (header.magic == TRACE_FAT_MAGIC) {
-        struct trace_fat_choice choice =
-            trace_fat_find(image, header.header_size + header.size, TRACE_FAT_KIND_PTX, 0, 0);
-        image = choice.start + choice.entry.header_size;
+        size_t size = header.header_size + header.size;
+        struct trace_fat_choice choice = trace_fat_find(image, size, TRACE_FAT_KIND_PTX, 0, 0);
+        const char *cubin = unpack_cubin(image, size);
+        image = cubin ? cubin : choice.start + choice.entry.header_size;
     }
+    bool is_cubin = memcmp(image, ELFMAG, SELFMAG) == 0;
     *module = malloc(sizeof **module);
-    (*module)->ptx = image;
+    **module = (struct CUmod_st){is_cubin ? NULL : image, is_cubin ? image : NULL};
     return CUDA_SUCCESS;
 }
 
@@ -46,13 +48,14 @@ FUNCTION(cuModuleGetFunction, CUfunction *function, CUmodule module, const char 
 {
     char start[1024];
     snprintf(start, sizeof start, ".entry %s(", name);
-    const char *entry = strstr(module->ptx, start);
-    if (!entry)
+    const char *entry = module->ptx ? strstr(module->ptx, start) : NULL;
+    struct CUfunc_st found = {name, module, .count = 0};
+    if (entry)
+        read_parameters(&found, entry);
+    else if (!module->cubin || !read_cubin_parameters(&found, module->cubin))
         return CUDA_ERROR_NOT_FOUND;
-    *function = calloc(1, sizeof **function);
-    (*function)->name = name;
-    (*function)->module = module;
-    read_parameters(*function, entry);
+    found.name = strdup(name);
+    *(*function = malloc(sizeof found)) = found;
     return CUDA_SUCCESS;
 }
 
@@ -97,6 +100,12 @@ FUNCTION(cuFuncGetParamInfo, CUfunction function, size_t index, size_t *offset, 
     {                                    \
         return CUDA_ERROR_NOT_SUPPORTED; \
     }
+FUNCTION(cuFuncGetAttribute, int *value, CUfunction_attribute attribute)
+{
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
+    return CUDA_SUCCESS;
+}
+
 UNSUPPORTED(cuKernelGetName)
 UNSUPPORTED(cuKernelGetParamInfo)
 UNSUPPORTED(cuLibraryGetKernelCount)
@@ -115,6 +124,8 @@ CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters)
     bool is_sampler = !sticky_status && strcmp(function->name, "ldchecker_sample") == 0;
     for (unsigned i = 0; is_sampler && i < blocks; i++)
         sample(&((const struct request_batch *)parameters[0])->requests[i]);
+    if (!sticky_status && strcmp(function->name, "ldchecker_digest") == 0)
+        run_digest(blocks, parameters);
     // STAND_IN_FAULT names the kernel that faults, and STAND_IN_DUMP a dump from a card.
     const char *faulting = getenv("STAND_IN_FAULT");
     if (sticky_status || !faulting || !strstr(function->name, faulting))

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MAX_ALLOCATIONS = 256, PAGE = 4096 };
+enum { MAX_ALLOCATIONS = 4096, PAGE = 4096 };
 
 static struct allocation {
     CUdeviceptr start;
@@ -124,6 +124,11 @@ FUNCTION(cuMemCreate, CUmemGenericAllocationHandle *handle)
     return CUDA_SUCCESS;
 }
 
+FUNCTION(cuMemRelease, void)
+{
+    return CUDA_SUCCESS;
+}
+
 FUNCTION(cuMemMap, CUdeviceptr start, size_t size)
 {
     return add(start, size, CU_MEMORYTYPE_DEVICE);
@@ -144,7 +149,10 @@ FUNCTION(cuPointerGetAttribute, unsigned *value, CUpointer_attribute attribute, 
     const struct allocation *allocation = find(address);
     if (!allocation || !allocation->type)
         return CUDA_ERROR_INVALID_VALUE;
-    *value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? allocation->type : 0;
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+        memcpy(value, &address, sizeof address);
+    else
+        *value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? allocation->type : 0;
     return CUDA_SUCCESS;
 }
 
@@ -156,8 +164,11 @@ FUNCTION(cuMemGetAddressRange_v2, void)
 static bool is_valid(CUdeviceptr address, size_t size)
 {
     const struct allocation *allocation = find(address);
+    CUdeviceptr end = allocation ? allocation->start + allocation->size : 0;
+    // Mapped ranges may lie side by side.
     return !allocation ||
-           (allocation->type && address + size <= allocation->start + allocation->size);
+           (allocation->type &&
+            (address + size <= end || (find(end) && is_valid(end, address + size - end))));
 }
 
 CUresult copy(CUdeviceptr target, CUdeviceptr source, size_t size)

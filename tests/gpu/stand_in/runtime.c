@@ -1,43 +1,43 @@
 // A stand-in for the static runtime, for `nvcc -cudart none`. The real one needs private tables of
 // the driver's. Like it, this gets at the driver by dlsym() and cuGetProcAddress(), and makes a
 // context current when a call asks for one. STAND_IN_RELEASE is the release that it claims.
-#include <cuda.h>
+#include "runtime.h"
+
 #include <dlfcn.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <search.h>
 #include <stdlib.h>
-
-#define FUNCTION(name, ...)                          \
-    int stand_in_##name(__VA_ARGS__) __asm__(#name); \
-    int stand_in_##name(__VA_ARGS__)
-
-#define WORD(value) ((uint64_t)(value))
-
-enum { MAX_WORDS = 11, MAX_SYMBOLS = 64 };
-
-typedef struct {
-    unsigned x, y, z;
-} Sizes;
 
 typedef int DriverFunction(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
                            uint64_t, uint64_t, uint64_t, uint64_t);
 
 static int last_status;
 
-static int call_once(const char *name, const uint64_t *words)
+void *find_function(const char *name)
 {
-    static int (*find)(const char *, DriverFunction **, int, uint64_t, void *);
+    static int (*find)(const char *, void **, int, uint64_t, void *);
     if (!find)
         find = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
     const char *release = getenv("STAND_IN_RELEASE");
-    DriverFunction *function;
-    if (find(name, &function, release ? (int)strtol(release, NULL, 10) : 13000, 0, NULL) != 0)
-        abort();
-    return function(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7],
-                    words[8], words[9], words[10]);
+    void *function = NULL;
+    find(name, &function, release ? (int)strtol(release, NULL, 10) : 13000, 0, NULL);
+    return function;
 }
 
-#define WORDS(...) ((const uint64_t[MAX_WORDS]){__VA_ARGS__})
+// Each name is a literal, and is looked up once.
+static int call_once(const char *name, const uint64_t *words)
+{
+    static struct {
+        const char *name;
+        DriverFunction *function;
+    } known[256], *end = known;
+    __typeof__(end) entry = known;
+    while (entry < end && entry->name != name)
+        entry++;
+    if (entry == end)
+        *end++ = (__typeof__(*end)){name, find_function(name)};
+    return entry->function(words[0], words[1], words[2], words[3], words[4], words[5], words[6],
+                           words[7], words[8], words[9], words[10]);
+}
 
 static void use_context(void)
 {
@@ -50,7 +50,7 @@ static void use_context(void)
     call_once("cuCtxSetCurrent", WORDS(WORD(context)));
 }
 
-static int call(const char *name, const uint64_t *words)
+int call(const char *name, const uint64_t *words)
 {
     use_context();
     int status = call_once(name, words);
@@ -58,12 +58,6 @@ static int call(const char *name, const uint64_t *words)
     return status;
 }
 
-// A function whose arguments are the driver's.
-#define PLAIN(name, driver)                                                    \
-    FUNCTION(name, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) \
-    {                                                                          \
-        return call(#driver, WORDS(a, b, c, d, e));                            \
-    }
 PLAIN(cudaEventCreateWithFlags, cuEventCreate)
 PLAIN(cudaEventDestroy, cuEventDestroy)
 PLAIN(cudaEventQuery, cuEventQuery)
@@ -116,35 +110,53 @@ FUNCTION(cudaMemcpyAsync, uint64_t target, uint64_t source, size_t size, int kin
     return call("cuMemcpyAsync", WORDS(target, source, size, WORD(stream)));
 }
 
-// Kernels and variables, by their addresses on the host. There is one module.
-static struct symbol {
+struct module {
+    const void *image;
+    CUmodule handle; // NULL until it is first needed
+};
+
+// A kernel or a variable.
+struct symbol {
     const void *host;
+    struct module *module;
     const char *name;
     size_t size; // of a variable
     uint64_t handle;
-} symbols[MAX_SYMBOLS];
-static size_t symbol_count;
-static void *image;
+};
 
-void **register_image(void **wrapper) __asm__("__cudaRegisterFatBinary");
-void **register_image(void **wrapper)
+static void *symbols;
+
+static int compare_symbols(const void *left, const void *right)
 {
-    image = wrapper[1];
-    return &image;
+    const void *a = ((const struct symbol *)left)->host, *b = ((const struct symbol *)right)->host;
+    return (a > b) - (a < b);
 }
 
-FUNCTION(__cudaRegisterFunction, void **module, const void *host, const char *name)
+static int add_symbol(struct symbol symbol)
 {
-    symbols[symbol_count++] = (struct symbol){host, name, 0, 0};
-    return module != NULL;
+    struct symbol *copy = malloc(sizeof *copy);
+    *copy = symbol;
+    return !tsearch(copy, &symbols, compare_symbols); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
-FUNCTION(__cudaRegisterVar, void **module, const void *host, const char *address, const char *name,
-         int is_external, size_t size)
+struct module *register_image(void **wrapper) __asm__("__cudaRegisterFatBinary");
+struct module *register_image(void **wrapper)
+{
+    struct module *module = calloc(1, sizeof *module);
+    module->image = wrapper[1];
+    return module;
+}
+
+FUNCTION(__cudaRegisterFunction, struct module *module, const void *host, const char *name)
+{
+    return add_symbol((struct symbol){host, module, name, 0, 0});
+}
+
+FUNCTION(__cudaRegisterVar, struct module *module, const void *host, const char *address,
+         const char *name, int is_external, size_t size)
 {
     (void)address, (void)is_external;
-    symbols[symbol_count++] = (struct symbol){host, name, size, 0};
-    return module != NULL;
+    return add_symbol((struct symbol){host, module, name, size, 0});
 }
 
 #define IGNORED(name)    \
@@ -156,14 +168,13 @@ IGNORED(__cudaRegisterFatBinaryEnd)
 IGNORED(__cudaUnregisterFatBinary)
 IGNORED(__cudaInitModule)
 
-static uint64_t handle_of(const void *host)
+uint64_t handle_of(const void *host)
 {
-    static CUmodule module;
-    if (!module)
-        call("cuModuleLoadData", WORDS(WORD(&module), WORD(image)));
-    struct symbol *symbol = symbols;
-    while (symbol->host != host)
-        symbol++;
+    struct symbol *symbol =
+        *(struct symbol **)tfind(&(struct symbol){.host = host}, &symbols, compare_symbols);
+    if (!symbol->module->handle)
+        call("cuModuleLoadData", WORDS(WORD(&symbol->module->handle), WORD(symbol->module->image)));
+    CUmodule module = symbol->module->handle;
     if (!symbol->handle && symbol->size)
         call("cuModuleGetGlobal",
              WORDS(WORD(&symbol->handle), WORD(&symbol->size), WORD(module), WORD(symbol->name)));
@@ -225,11 +236,11 @@ FUNCTION(cudaLaunchKernelExC, const CUlaunchConfig *configuration, const void *h
     return call("cuLaunchKernelEx", WORDS(WORD(configuration), handle_of(host), WORD(parameters)));
 }
 
-// Only scenes that need a card call these.
-#define MISSING(name)    \
-    FUNCTION(name, void) \
-    {                    \
-        abort();         \
+// Only scenes that need a card call these, and PyTorch, for which pytorch.c has some.
+#define MISSING(name)                          \
+    __attribute__((weak)) FUNCTION(name, void) \
+    {                                          \
+        abort();                               \
     }
 MISSING(cudaFuncGetAttributes)
 MISSING(cudaGetSymbolAddress)

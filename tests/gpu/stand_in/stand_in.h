@@ -1,5 +1,5 @@
 // A stand-in for libcuda.so.1, with one device whose memory is the host's. Each command is done at
-// once, and of kernels only the shim's sampler runs. No function is safe for two threads at once.
+// once, and of kernels only the shim's own run. No function is safe for two threads at once.
 #pragma once
 
 #include <cuda.h>
@@ -11,7 +11,7 @@
     CUresult stand_in_##name(__VA_ARGS__) __asm__(#name); \
     CUresult stand_in_##name(__VA_ARGS__)
 
-enum { MAX_PARAMETERS = 16, MAX_PARAMETER_BYTES = 1024, MAX_EDGES = 8 };
+enum { MAX_PARAMETERS = 64, MAX_PARAMETER_BYTES = 4096, MAX_EDGES = 8 };
 
 struct CUfunc_st {
     const char *name;
@@ -44,6 +44,13 @@ CUresult copy(CUdeviceptr target, CUdeviceptr source, size_t size);
 
 // kernels.c
 CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters);
+
+// cubins.c: the cubin of a fat binary, which is never freed; or NULL.
+const char *unpack_cubin(const char *image, size_t size);
+bool read_cubin_parameters(CUfunction function, const char *cubin);
+
+// digest.cpp
+void run_digest(unsigned blocks, void **parameters);
 
 // graphs.c: if the stream is being captured, adds such a node and returns true.
 bool capture(CUstream stream, CUgraphNodeType type, const void *parameters, size_t size);

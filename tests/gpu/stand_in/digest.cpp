@@ -1,0 +1,85 @@
+// Runs the shim's own digest kernel on the host. A block's threads are coroutines, which take turns
+// at each barrier.
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <ucontext.h>
+
+namespace
+{
+
+struct {
+    unsigned x;
+} threadIdx, blockIdx, gridDim;
+
+struct ulonglong2 {
+    uint64_t x, y;
+};
+
+ucontext_t scheduler, threads[256];
+
+void __syncthreads()
+{
+    swapcontext(&threads[threadIdx.x], &scheduler);
+}
+
+unsigned atomicInc(unsigned *counter, unsigned last)
+{
+    unsigned old = *counter;
+    *counter = old >= last ? 0 : old + 1;
+    return old;
+}
+
+} // namespace
+
+using std::max;
+using std::min;
+#define __device__
+#define __global__
+#define __grid_constant__
+#define __launch_bounds__(threads)
+#define __shared__ static
+#define __threadfence()
+#define __threadfence_system()
+#define atomicMin(place, value) (*(place) = min(*(place), value))
+#define atomicMax(place, value) (*(place) = max(*(place), value))
+#include "preload/cuda/sampling/sampler.cu"
+
+namespace
+{
+
+void **given;
+unsigned running;
+
+template <typename Type> Type parameter(int index)
+{
+    return *static_cast<Type *>(given[index]);
+}
+
+void run_thread()
+{
+    ldchecker_digest(parameter<unsigned char *>(0), parameter<uint64_t>(1), parameter<unsigned>(2),
+                     parameter<digest_scratch *>(3), parameter<slot *>(4));
+    running--;
+}
+
+} // namespace
+
+extern "C" void run_digest(unsigned blocks, void **parameters)
+{
+    static char stacks[BLOCK_THREADS][16384];
+    given = parameters;
+    gridDim.x = blocks;
+    for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++) {
+        for (running = 0; running < BLOCK_THREADS; running++) {
+            getcontext(&threads[running]);
+            threads[running].uc_stack = {stacks[running], 0, sizeof *stacks};
+            threads[running].uc_link = &scheduler;
+            makecontext(&threads[running], run_thread, 0);
+        }
+        while (running) {
+            for (threadIdx.x = 0; threadIdx.x < BLOCK_THREADS; threadIdx.x++)
+                swapcontext(&scheduler, &threads[threadIdx.x]);
+        }
+    }
+}
