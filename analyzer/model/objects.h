@@ -83,6 +83,7 @@ typedef struct LdcMemory {
     uint64_t flags, host;
     LdcImage image;
 
+    bool is_segment; // a pool has cut blocks from it
     // Of a pool's block; see handlers/blocks.h.
     struct LdcMemory *segment; // NULL for any other memory
     uint64_t stream, traits;   // as in its record

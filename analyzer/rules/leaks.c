@@ -78,6 +78,13 @@ static bool is_leaked(const LdcProcess *process, const LdcObject *object)
            !ldc_has_sticky_error(process, object->api);
 }
 
+// A framework's pool keeps its segments by design, and grows with what the program holds.
+static bool is_cache(const LdcReport *report, const LdcObject *object)
+{
+    return object->kind == LDC_OBJECT_MEMORY && ((const LdcMemory *)object)->is_segment &&
+           ldc_libraries_own_object(report->libraries, object);
+}
+
 static void on_process_ended(void *data, LdcProcess *process)
 {
     LdcReport *report = data;
@@ -87,13 +94,14 @@ static void on_process_ended(void *data, LdcProcess *process)
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     for (guint i = 0; i < objects->len; i++) {
         LdcObject *object = objects->pdata[i];
-        if (is_leaked(process, object) && ldc_libraries_own_object(report->libraries, object))
+        if (is_leaked(process, object) && ldc_libraries_own_object(report->libraries, object) &&
+            !is_cache(report, object))
             g_ptr_array_add(kept, object);
     }
     g_autoptr(GHashTable) growing = ldc_find_growth(process, kept);
     for (guint i = 0; i < objects->len; i++) {
         const LdcObject *object = objects->pdata[i];
-        if (!is_leaked(process, object))
+        if (!is_leaked(process, object) || is_cache(report, object))
             continue;
         Leak leak = g_hash_table_contains(growing, object)                ? LEAKED_BY_LIBRARY
                     : ldc_libraries_own_object(report->libraries, object) ? KEPT_BY_LIBRARY

@@ -72,7 +72,7 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
     if (!segment || !size || size > ldc_memory_size(segment) - (address - segment->object.handle))
         return;
     // What is written to a block does not show in its segment.
-    segment->storage->is_used = true;
+    segment->is_segment = segment->storage->is_used = true;
     ldc_range_set_add(&segment->storage->written, segment->range);
     LdcMemory *block = new_block(process, record, segment);
     g_tree_insert(process->blocks, LDC_KEY(address), block);

@@ -35,6 +35,12 @@ FUNCTION(cuDriverGetVersion, int *version)
     return CUDA_SUCCESS;
 }
 
+FUNCTION(cuDeviceGet, CUdevice *device)
+{
+    *device = 0;
+    return CUDA_SUCCESS;
+}
+
 FUNCTION(cuDeviceGetName, char *name, int size)
 {
     snprintf(name, (size_t)size, "Stand-in");

@@ -100,12 +100,23 @@ FUNCTION(cuFuncGetParamInfo, CUfunction function, size_t index, size_t *offset, 
     {                                    \
         return CUDA_ERROR_NOT_SUPPORTED; \
     }
+#define IGNORED(name)        \
+    FUNCTION(name, void)     \
+    {                        \
+        return CUDA_SUCCESS; \
+    }
+IGNORED(cuFuncSetAttribute)
+IGNORED(cuFuncSetCacheConfig)
+
 FUNCTION(cuFuncGetAttribute, int *value, CUfunction_attribute attribute)
 {
     *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
     return CUDA_SUCCESS;
 }
 
+UNSUPPORTED(cuCtxGetLimit)
+UNSUPPORTED(cuCtxSetLimit)
+UNSUPPORTED(cuGetErrorString)
 UNSUPPORTED(cuKernelGetName)
 UNSUPPORTED(cuKernelGetParamInfo)
 UNSUPPORTED(cuLibraryGetKernelCount)

@@ -126,6 +126,11 @@ FUNCTION(cublasSetStream_v2, uint64_t *handle, uint64_t stream)
     return 0;
 }
 
+FUNCTION(cublasGetMathMode, const void *handle, int *mode)
+{
+    return *mode = !handle;
+}
+
 static int multiply(uint64_t stream, uint64_t a, uint64_t b, uint64_t c)
 {
     static const char ptx[] = ".entry gemm(.param .align 8 .b8 operands[24]) {}";
