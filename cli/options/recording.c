@@ -143,7 +143,7 @@ static GStrv turn_off_caches(GStrv environment)
     } switches[] = {
         {"PYOPENCL_NO_CACHE", "1"},    {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
         {"CLBLAS_CACHE_PATH", NULL},   {"CLFFT_CACHE_PATH", NULL},
-        {"VIENNACL_CACHE_PATH", NULL},
+        {"VIENNACL_CACHE_PATH", NULL}, {"CUPY_CACHE_IN_MEMORY", "1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         environment = switches[i].value

@@ -7,6 +7,7 @@
 #include "preload/cuda/compilers.h"
 #include "preload/cuda/images.h"
 #include "preload/cuda/symbols.h"
+#include "preload/frameworks/triton.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -70,6 +71,9 @@ static void add_module(const struct cuda_call *call, const void *image)
     const void *handle = *ARGUMENT(void **, call, 0);
     struct build *build = build_new(call->site, TRACE_origin_module);
     char *ptx = image ? compilers_find_ptx(image) : NULL;
+    size_t cubin_size = image && !ptx && !settings.captures.count ? images_measure_cubin(image) : 0;
+    if (cubin_size)
+        ptx = triton_find_ptx(image, cubin_size);
     if (build && image)
         images_add(build, ptx ? ptx : image, architecture_of(call->context),
                    settings.captures.count > 0);

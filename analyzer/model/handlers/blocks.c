@@ -79,7 +79,7 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
     LDC_NOTIFY(process, block_made, process, block);
 }
 
-// A block whose end has no site is no longer followed, and may live on.
+// Graphs go on using a private pool's bytes, and a thread may get CuPy's unseen.
 void ldc_take_block_end(LdcProcess *process, const LdcRecord *record)
 {
     LdcMemory *block = ldc_process_find_block(process, record->as.block.address);
@@ -89,7 +89,7 @@ void ldc_take_block_end(LdcProcess *process, const LdcRecord *record)
     object->references = 0;
     object->released = ldc_process_locate(process, record->site);
     object->handle_epoch = process->handle_epoch;
-    object->is_lent = block->is_remappable || !record->site;
+    object->is_lent = block->traits & (TRACE_BLOCK_OF_GRAPH | TRACE_BLOCK_OF_CUPY);
     LDC_NOTIFY(process, block_freed, process, block);
     ldc_object_retire(object);
 }

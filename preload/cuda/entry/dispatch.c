@@ -10,6 +10,7 @@
 #include "preload/cuda/calls/faults.h"
 #include "preload/cuda/calls/operations.h"
 #include "preload/cuda/streams.h"
+#include "preload/frameworks/cupy.h"
 #include "preload/frameworks/frameworks.h"
 #include "preload/process/lookups.h"
 #include "preload/process/session.h"
@@ -165,6 +166,7 @@ static CUresult record_call(const struct binding *binding, uint64_t words[MAX_WO
     if (binding->handler) {
         call.site = recorder_is_on() ? stacks_current() : NULL;
         contexts_find_current(&call);
+        cupy_note_call();
     }
     // With no context, only the status tells whether the call counts. --guard changes arguments.
     bool is_late = !call.context && binding->is_for_runtime && !settings.guards &&

@@ -28,6 +28,18 @@ FUNCTION(cuModuleLoadData, CUmodule *module, const char *image)
     return CUDA_SUCCESS;
 }
 
+FUNCTION(cuModuleLoad, CUmodule *module, const char *path)
+{
+    enum { LARGEST = 16 << 20 };
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return CUDA_ERROR_FILE_NOT_FOUND;
+    char *image = calloc(1, LARGEST + 1);
+    fread(image, 1, LARGEST, file);
+    fclose(file);
+    return stand_in_cuModuleLoadData(module, image); // NOLINT(clang-analyzer-unix.Malloc)
+}
+
 // Reads ".param .u64 name" and ".param .align 8 .b8 name[16]".
 static void read_parameters(CUfunction function, const char *at)
 {

@@ -2,6 +2,7 @@
 #include "analyzer/kernels/frontends/compiler.h"
 #include "analyzer/kernels/frontends/cuda/prototype.h"
 #include "analyzer/kernels/frontends/cuda/ptx.h"
+#include "analyzer/kernels/frontends/cuda/triton.h"
 #include "analyzer/kernels/frontends/reply.h"
 #include "analyzer/kernels/limits.h"
 #include "tracepoints/format.h"
@@ -214,6 +215,8 @@ static LdcKernelCode *find_kernel(LdcCompiler *compiler, const Module *module,
     add_members(kernel, wanted);
     kernel->unanalyzed =
         module->ptx ? analyze(compiler, module, kernel, wanted, is_typed) : module->reason;
+    if (module->ptx && !is_typed)
+        ldc_triton_describe_parameters(kernel, module->ptx->text, wanted->sizes, wanted->count);
     return kernel;
 }
 
