@@ -149,6 +149,11 @@ void ldc_kernel_code_fit_grid(const LdcKernelCode *kernel, LdcGrid *grid)
     }
 }
 
+bool ldc_kernel_code_is_tiled(const LdcKernelCode *kernel)
+{
+    return kernel->is_tiled;
+}
+
 bool ldc_kernel_code_may_trap(const LdcKernelCode *kernel)
 {
     return kernel->slice && kernel->slice->traps;

@@ -29,6 +29,7 @@ struct LdcKernelCode {
     const char *unanalyzed;
     const char **variables;        // may be NULL
     uint64_t block[3], cluster[3]; // 0 unless its blocks are fixed, and its grid counts clusters
+    bool is_tiled;                 // see ldc_kernel_code_is_tiled()
     LdcKernelSlice *slice;         // NULL where unanalyzed
     LdcQuestions *questions;       // made at the first launch
     void (*free_questions)(LdcQuestions *questions);

@@ -141,6 +141,10 @@ bool ldc_kernel_code_may_signal(const LdcKernelCode *kernel, const LdcKernelCode
 // Whether an analyzed kernel has a trap or an assert. That is known only from PTX.
 bool ldc_kernel_code_may_trap(const LdcKernelCode *kernel);
 
+// Whether its source speaks of whole work-groups, as Triton's does. The work-items, their barriers
+// and their local memory are then the compiler's.
+bool ldc_kernel_code_is_tiled(const LdcKernelCode *kernel);
+
 // Whether it has griddepcontrol.launch_dependents, and so lets the next kernel begin before its
 // end.
 bool ldc_kernel_code_may_trigger(const LdcKernelCode *kernel);

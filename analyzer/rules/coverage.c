@@ -32,6 +32,8 @@ static const char *const open_questions[] = {
         "the driver chooses its local size, which the kernel depends on; pass one",
     [LDC_OPEN_CODE] = "it has code that the simulator cannot run",
     [LDC_OPEN_STORES] = "two threads store to one place, which is a race if their values differ",
+    [LDC_OPEN_TILE] = "threads of one block may conflict, but Triton gives some of them work whose "
+                      "results it drops",
     [LDC_OPEN_INPUTS] = "its inputs could not be recorded, as when they pass --capture-limit",
 };
 

@@ -21,6 +21,7 @@ typedef enum {
     LDC_OPEN_LOCAL_SIZE,
     LDC_OPEN_CODE,
     LDC_OPEN_INPUTS,
+    LDC_OPEN_TILE,
 } LdcOpenQuestion;
 
 // Why some launches were not checked, or not wholly.

@@ -25,11 +25,12 @@ struct LdcFinding {
     const LdcLocation *location;
     LdcScope scope; // of its first occurrence; all are in one test
 
-    const char *kernel;   // or NULL
-    char *first;          // the first such launch, "1@scale"; or NULL
-    char *kernel_file;    // NULL for a program's own source that has no name
-    unsigned kernel_line; // 0 where unknown
-    char *recorded_file;  // the same line in the recorded texts: a header's path, or NULL
+    const char *kernel;        // or NULL
+    const char *operator_name; // that has launched it; or NULL
+    char *first;               // the first such launch, "1@scale"; or NULL
+    char *kernel_file;         // NULL for a program's own source that has no name
+    unsigned kernel_line;      // 0 where unknown
+    char *recorded_file;       // the same line in the recorded texts: a header's path, or NULL
     unsigned recorded_line;
     char *kernel_text;
 

@@ -54,12 +54,27 @@ static LdcItemAccess access_at(const LdcCommand *command, const LdcFaultPlace *p
                            g_intern_string(witness->text), origin.line, witness->line};
 }
 
+// Triton has spare threads repeat the loads of others, and drops their results. That looks like a
+// race within the block.
+static bool is_compilers(const LdcCommand *command, const LdcKernelFault *fault)
+{
+    if (!ldc_kernel_code_is_tiled(command->launch.invocation.kernel))
+        return false;
+    return fault->kind == LDC_FAULT_RACE
+               ? !fault->is_between_groups
+               : !fault->is_parameter && fault->kind != LDC_FAULT_OVERFLOW;
+}
+
 // A launch that is run again on its inputs must not count a finding twice.
 static void report_fault(LdcReport *report, LdcCommand *command, const LdcKernelFault *fault,
                          bool is_rerun)
 {
     // These addresses keep the causes apart from those of the same rules' other findings.
     static const char kinds[LDC_FAULT_NO_WAIT + 1];
+    if (is_compilers(command, fault)) {
+        ldc_coverage_leave_open(&report->coverage, command, LDC_OPEN_TILE);
+        return;
+    }
     bool overruns = is_overrun(command, fault);
     const LdcCause cause = {.rule = ldc_fault_rule(fault),
                             .command = command,

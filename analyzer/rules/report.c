@@ -1,12 +1,10 @@
 // One cause is one finding, with a count.
 #include "analyzer/rules/report.h"
 
-#include "analyzer/model/text.h"
-
 #include <string.h>
 
 typedef struct {
-    const void *rule, *label, *kernel, *other;
+    const void *rule, *label, *kernel, *operator_name, *other;
     uint64_t detail;
     const void *script; // and its line: where in a package the call was made
     uint64_t script_line;
@@ -47,6 +45,7 @@ static Key key_of(const LdcCause *cause)
     return (Key){.rule = cause->rule,
                  .label = label,
                  .kernel = is_launch ? command->launch.name : NULL,
+                 .operator_name = is_launch ? command->launch.operator_name : NULL,
                  .other = cause->other,
                  .detail = cause->detail,
                  .script = script ? script->module : NULL,
@@ -83,8 +82,10 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     finding->command = command ? command->serial : 0;
     finding->earlier = cause->earlier ? cause->earlier->serial : 0;
     tell_pair(report, finding, cause);
+    finding->operator_name = is_launch ? command->launch.operator_name : NULL;
     if (is_launch && call->status == 0)
-        finding->first = g_strdup(ldc_command_text(command));
+        finding->first = g_strdup_printf("%" G_GUINT64_FORMAT "@%s", command->launch.number,
+                                         key.kernel ? finding->kernel : "?");
     if (call->is_node && call->node_location)
         ldc_finding_remark(finding, call->node_location, "the %s's node was made here",
                            LDC_WORDING(call->function->api, list));

@@ -66,14 +66,14 @@ static int architecture_of(CUcontext handle)
     return 10 * major + minor;
 }
 
-static void add_module(const struct cuda_call *call, const void *image)
+static void add_module(const struct cuda_call *call, const void *image, const char *path)
 {
     const void *handle = *ARGUMENT(void **, call, 0);
     struct build *build = build_new(call->site, TRACE_origin_module);
     char *ptx = image ? compilers_find_ptx(image) : NULL;
     size_t cubin_size = image && !ptx && !settings.captures.count ? images_measure_cubin(image) : 0;
     if (cubin_size)
-        ptx = triton_find_ptx(image, cubin_size);
+        ptx = triton_find_ptx(image, cubin_size, path);
     if (build && image)
         images_add(build, ptx ? ptx : image, architecture_of(call->context),
                    settings.captures.count > 0);
@@ -87,7 +87,7 @@ static void add_module(const struct cuda_call *call, const void *image)
 static void loaded(struct cuda_call *call)
 {
     if (call->status == CUDA_SUCCESS)
-        add_module(call, ARGUMENT(const void *, call, 1));
+        add_module(call, ARGUMENT(const void *, call, 1), NULL);
 }
 
 static void loaded_from_file(struct cuda_call *call)
@@ -100,7 +100,8 @@ static void loaded_from_file(struct cuda_call *call)
     char *image =
         file >= 0 && fstat(file, &status) == 0 ? calloc(1, (size_t)status.st_size + 64) : NULL;
     add_module(call,
-               image && read(file, image, (size_t)status.st_size) == status.st_size ? image : NULL);
+               image && read(file, image, (size_t)status.st_size) == status.st_size ? image : NULL,
+               ARGUMENT(const char *, call, 1));
     free(image);
     if (file >= 0)
         close(file);

@@ -49,14 +49,18 @@ static bool read_name(const char *cubin, size_t size, char name[LONGEST_NAME + 1
            snprintf(name, LONGEST_NAME + 1, "%.*s", (int)(bracket - entry), entry) > 0;
 }
 
-// Inductor names a cache of its own in the first variable.
-static DIR *open_cache(void)
+// Inductor names a cache of its own in the first variable, or loads the cubin from its folder. That
+// then has itself as ".".
+static DIR *open_cache(const char *path)
 {
+    const char *slash = path ? strrchr(path, '/') : NULL;
     const char *folder = getenv("TRITON_CACHE_DIR"), *home = getenv("TRITON_HOME");
     char usual[PATH_MAX];
     home = home ? home : getenv("HOME");
     snprintf(usual, sizeof usual, "%s/.triton/cache", home ? home : "");
-    return opendir(folder && *folder ? folder : usual);
+    if (slash)
+        snprintf(usual, sizeof usual, "%.*s", (int)(slash - path), path);
+    return opendir(!slash && folder && *folder ? folder : usual);
 }
 
 static char *join(const char *ptx, const char *ir)
@@ -70,12 +74,12 @@ static char *join(const char *ptx, const char *ir)
                : NULL;
 }
 
-char *triton_find_ptx(const char *cubin, size_t size)
+char *triton_find_ptx(const char *cubin, size_t size, const char *path)
 {
     char name[LONGEST_NAME + 1], *found = NULL;
     DIR *cache =
         settings.follows_frameworks && sites_interpreter->code && read_name(cubin, size, name)
-            ? open_cache()
+            ? open_cache(path)
             : NULL;
     const struct dirent *entry;
     for (size_t seen = 0; cache && !found && seen < MAX_FOLDERS && (entry = readdir(cache));

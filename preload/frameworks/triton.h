@@ -4,5 +4,5 @@
 #include <stddef.h>
 
 // The PTX that this cubin was made from, and then a comment with the kernel's signature in Triton's
-// IR. For the caller to free; NULL for any other cubin.
-char *triton_find_ptx(const char *cubin, size_t size);
+// IR. For the caller to free; NULL for any other cubin. `path` is that of its file, or NULL.
+char *triton_find_ptx(const char *cubin, size_t size, const char *path);

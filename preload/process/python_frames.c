@@ -229,6 +229,35 @@ static bool keeps_its_frames(void)
     return Py_IsInitialized() && (kind == MAIN || PyGILState_Check());
 }
 
+// NULL for a frame that stands for a call from C.
+static const char *code_of(const struct layout *layout, const char *frame)
+{
+    const char *code =
+        (const char *)(WORD(pointer_at(frame, layout->frame_code)) & ~(uint64_t)TAG_BITS);
+    return code && pointer_at(code, OBJECT_TYPE) == &PyCode_Type ? code : NULL;
+}
+
+static bool has_name(const struct place *place, const char *name)
+{
+    return place && place->file_size == strlen(name) &&
+           memcmp(place->file, name, strlen(name)) == 0;
+}
+
+// In CPython 3.12 a call from C has code of the first name. The second is that of `python -c`, but
+// also of what a package makes with exec() and then calls.
+static bool is_generated(const struct layout *layout, const char *frame, const struct place *place)
+{
+    if (!has_name(place, "<string>"))
+        return has_name(place, "<shim>");
+    const struct place *caller = NULL;
+    while ((!caller || has_name(caller, "<shim>")) &&
+           (frame = pointer_at(frame, layout->frame_caller))) {
+        const char *code = code_of(layout, frame);
+        caller = code ? find_place(layout, code, pointer_at(frame, FRAME_INSTRUCTION)) : NULL;
+    }
+    return frame && caller->is_installed;
+}
+
 size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
 {
     const struct layout *layout = find_layout();
@@ -239,10 +268,8 @@ size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innerm
     size_t count = 0;
     for (int depth = 0; frame && depth < MAX_DEPTH && count < MAX_SCRIPT_LINES;
          depth++, frame = pointer_at(frame, layout->frame_caller)) {
-        // A frame that stands for a call from C has no code of a script's.
-        const char *code =
-            (const char *)(WORD(pointer_at(frame, layout->frame_code)) & ~(uint64_t)TAG_BITS);
-        if (!code || pointer_at(code, OBJECT_TYPE) != &PyCode_Type)
+        const char *code = code_of(layout, frame);
+        if (!code)
             continue;
         bool takes_any = wants_innermost && count == 0;
         uint64_t key;
@@ -250,9 +277,7 @@ size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innerm
         if (!takes_any && !*has_own && atomic_load_explicit(passed, memory_order_relaxed) == key)
             continue;
         struct place *place = find_place(layout, code, pointer_at(frame, FRAME_INSTRUCTION));
-        // In CPython 3.12 it has code of this name.
-        if (place && place->file_size == strlen("<shim>") &&
-            memcmp(place->file, "<shim>", place->file_size) == 0)
+        if (is_generated(layout, frame, place))
             continue;
         if (!place || (place->is_installed && *has_own) || place->runs_tests)
             break;

@@ -65,8 +65,7 @@ static bool check(LdcReport *report, const LdcCommand *command, size_t index, in
                               ? NULL
                               : ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_nan_produced,
                                                                    .command = command,
-                                                                   .detail = is_note,
-                                                                   .other = launch->operator_name});
+                                                                   .detail = is_note});
     if (!finding)
         return true;
     const char *what = class == FP_NAN ? "a NaN" : "an infinity";

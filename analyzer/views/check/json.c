@@ -61,6 +61,8 @@ static json_object *kernel_to_json(const LdcFinding *finding)
     ldc_json_add(object, "recorded_file", ldc_json_string(finding->recorded_file));
     ldc_json_add(object, "text", ldc_json_string(finding->kernel_text));
     ldc_json_add(object, "first", ldc_json_string(finding->first));
+    if (finding->operator_name)
+        ldc_json_add(object, "operator", ldc_json_string(finding->operator_name));
     return object;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     LdcCode *code;
     LdcPtxModule *ptx;
     const char *reason; // why there is no PTX
-    GHashTable *names;  // of parameters, by symbol
+    bool is_tritons;
+    GHashTable *names; // of parameters, by symbol
 } Module;
 
 typedef struct {
@@ -53,6 +54,7 @@ static Module *module_new(GBytes *image, unsigned architecture)
     char *text = ldc_cuda_image_read_ptx(image, architecture, &module->reason);
     if (text) {
         module->ptx = ldc_ptx_module_new(text);
+        module->is_tritons = ldc_triton_has_made(text);
         module->names = ldc_ptx_module_read_names(module->ptx);
         for (unsigned i = 1; i < module->ptx->files->len; i++)
             ldc_code_add_file(module->code, module->ptx->files->pdata[i], NULL);
@@ -215,7 +217,8 @@ static LdcKernelCode *find_kernel(LdcCompiler *compiler, const Module *module,
     add_members(kernel, wanted);
     kernel->unanalyzed =
         module->ptx ? analyze(compiler, module, kernel, wanted, is_typed) : module->reason;
-    if (module->ptx && !is_typed)
+    kernel->is_tiled = module->is_tritons && !wanted->is_opencl;
+    if (kernel->is_tiled)
         ldc_triton_describe_parameters(kernel, module->ptx->text, wanted->sizes, wanted->count);
     return kernel;
 }

@@ -3,6 +3,12 @@
 
 #include "analyzer/kernels/frontends/cuda/prototype.h"
 
+// nvcc gives a pointer no space, and seldom fixes the size of a block.
+bool ldc_triton_has_made(const char *ptx)
+{
+    return strstr(ptx, ".u64 .ptr .global .align 1 ") && strstr(ptx, "\n.reqntid ");
+}
+
 static const char *spell(const char *element)
 {
     static const char *const spellings[][2] = {{"i1", "bool"},
