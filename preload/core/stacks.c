@@ -8,7 +8,12 @@
 #include <pthread.h>
 #include <unwind.h>
 
-enum { MAX_DEPTH = 32 + TRACE_MAX_FRAMES, MAX_NODES = 1 << 18, FREE_STACKS = 4096 };
+enum {
+    MAX_DEPTH = 32 + TRACE_MAX_FRAMES,
+    MAX_NODES = 1 << 18,
+    FREE_STACKS = 4096,
+    RECENT_BITS = 13
+};
 
 // A line of a script has no place on the stack, so its node never matches a return address.
 #define SCRIPT_LINE SIZE_MAX
@@ -37,6 +42,7 @@ static _Atomic(struct node *) last_nodes;
 // The frames of a new stack lie side by side here, so recognizing it misses the cache less often.
 static struct node nodes[MAX_NODES];
 static atomic_size_t node_count;
+static _Atomic(struct node *) first_valid = nodes; // the earlier ones are forgotten
 
 static void announce(const struct node *last)
 {
@@ -127,41 +133,62 @@ static struct node *learn(const void *const *base, struct site *payer)
     return walk.frames ? finish(walk.node) : NULL;
 }
 
-_Thread_local const void *stacks_inherited_script;
+_Thread_local struct script_state stacks_script_state;
 
-static size_t list_inherited(const void *lines[MAX_SCRIPT_LINES])
+// A node may have thousands of lines as its children, so the latest that were asked for are kept.
+static struct node *line_of(struct node *parent, const void *line)
 {
-    size_t count = 0;
-    for (const struct node *node = stacks_inherited_script; node->parent; node = node->parent)
-        count++;
-    const struct node *node = stacks_inherited_script;
-    for (size_t i = count; i-- > 0; node = node->parent)
-        lines[i] = node->address;
-    return count;
+    static _Atomic(struct node *) recent[1 << RECENT_BITS];
+    _Atomic(struct node *) *slot =
+        &recent[(WORD(parent) * 31 + WORD(line)) * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+    struct node *node = atomic_load_explicit(slot, memory_order_acquire);
+    if (node && node->parent == parent && node->address == line && node >= first_valid)
+        return node;
+    node = child_of(parent, SCRIPT_LINE, line);
+    atomic_store_explicit(slot, node, memory_order_release);
+    return node;
 }
 
-static struct node *add_script_lines(struct node *stack, bool wants_innermost)
+// Where there is no room for them, the stack stands without.
+static struct node *add_lines(struct node *stack, const void *const *lines, size_t count)
 {
-    const void *lines[MAX_SCRIPT_LINES];
-    bool has_own = false;
-    size_t count = stack ? sites_interpreter->list_lines(lines, wants_innermost, &has_own) : 0;
-    if (!has_own && stacks_inherited_script)
-        count = list_inherited(lines);
     struct node *last = stack;
     for (size_t i = 0; last && i < count; i++)
-        last = child_of(last, SCRIPT_LINE, lines[i]);
-    last = last ? last : stack;
-    return last == &script_root ? NULL : finish(last);
+        last = line_of(last, lines[i]);
+    return last ? last : stack;
 }
 
 const void *stacks_script(void)
 {
-    return sites_interpreter->code ? add_script_lines(&script_root, true) : NULL;
+    struct script_state *state = &stacks_script_state;
+    if (state->kept || !sites_interpreter->code)
+        return state->kept;
+    const void *lines[MAX_SCRIPT_LINES];
+    bool has_own = false;
+    size_t count = sites_interpreter->list_lines(lines, true, &has_own);
+    struct node *last = !has_own && state->inherited ? (struct node *)state->inherited
+                                                     : add_lines(&script_root, lines, count);
+    last = last == &script_root ? NULL : finish(last);
+    state->kept = state->stands_still ? last : NULL;
+    return last;
+}
+
+static struct node *add_script(struct node *stack)
+{
+    const void *lines[MAX_SCRIPT_LINES];
+    size_t first = MAX_SCRIPT_LINES;
+    for (const struct node *node = stack ? stacks_script() : NULL; node && node->parent;
+         node = node->parent)
+        lines[--first] = node->address;
+    return finish(add_lines(stack, lines + first, MAX_SCRIPT_LINES - first));
 }
 
 const void *stacks_of_script(const void *line)
 {
-    return add_script_lines(child_of(&script_root, SCRIPT_LINE, line), false);
+    const void *lines[MAX_SCRIPT_LINES];
+    struct node *first = line_of(&script_root, line);
+    size_t count = first ? sites_interpreter->list_lines(lines, false, &(bool){false}) : 0;
+    return finish(add_lines(first, lines, count));
 }
 
 // The words from `base` to the end of the thread's stack; 0 on a coroutine's.
@@ -209,7 +236,7 @@ __attribute__((noinline)) const void *stacks_find(struct site *payer)
     if (!node)
         node = learn(base, payer);
     __asm__ volatile(""); // no tail call, which would give up the frame
-    return sites_interpreter->code ? add_script_lines((struct node *)node, true) : node;
+    return sites_interpreter->code ? add_script((struct node *)node) : node;
 }
 
 bool stacks_is_stack(const void *site)
@@ -237,5 +264,6 @@ void stacks_restate(void)
 // of an old one.
 void stacks_forget(void)
 {
+    first_valid = &nodes[node_count < MAX_NODES ? node_count : MAX_NODES];
     root.children = script_root.children = last_nodes = NULL;
 }

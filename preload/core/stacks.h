@@ -23,9 +23,18 @@ const void *stacks_of_script(const void *line);
 // The same for the script's lines alone; NULL where there are none.
 const void *stacks_script(void);
 
-// A result of stacks_script(), or NULL. On a thread that runs none of the user's own lines, these
-// stand in their place, as those of a forward operator do in a backward pass.
-extern _Thread_local const void *stacks_inherited_script;
+// What a framework knows of a thread's script. The pointers are results of stacks_script(), or
+// NULL.
+struct script_state {
+    // Stands for a thread that runs none of the user's own lines, as a forward operator's lines do
+    // in a backward pass.
+    const void *inherited;
+    // While the script stands still, its lines are looked for once, and then `kept`.
+    bool stands_still;
+    const void *kept;
+};
+
+extern _Thread_local struct script_state stacks_script_state;
 
 // Whether a site is such a value, and no return address.
 bool stacks_is_stack(const void *site);

@@ -17,10 +17,10 @@ enum { MAX_DEPTH = 64, FORWARD_NODES = 1 << 16 };
 struct stack {
     uint32_t depth; // also counts those past MAX_DEPTH, which are not kept
     uint32_t word_count;
-    uint32_t filling;    // how many of them fill what they allocate
-    uint32_t backward;   // how many steps and nodes of a backward pass are open
-    const void *forward; // the script's lines at the latest outermost operator
-    const void *origin;  // those at the forward operator of the latest backward node
+    uint32_t filling;   // how many of them fill what they allocate
+    uint32_t backward;  // how many steps and nodes of a backward pass are open
+    uint32_t aten;      // how many are PyTorch's own, which run no script
+    const void *origin; // the script's lines at the forward operator of the latest backward node
     struct operation operations[MAX_DEPTH];
     uint64_t words[TRACE_MAX_OPERAND_WORDS];
 };
@@ -119,6 +119,8 @@ static void begin(struct schema *schema)
     stack->operations[stack->depth - 1] = (struct operation){
         schema, stack->word_count, .traits = stack->backward ? TRACE_OPERATOR_BACKWARD : 0};
     stack->filling += schema && schema->fills;
+    stack->aten += schema && schema->is_aten;
+    stacks_script_state.stands_still = stack->aten;
 }
 
 static void add(const uint64_t *words, uint32_t count)
@@ -148,9 +150,12 @@ static void end(void)
             operation->finish(operation);
         own->filling -= operation->schema && operation->schema->fills;
         own->word_count = operation->first_word;
+        own->aten -= operation->schema && operation->schema->is_aten;
+        if (!own->aten)
+            stacks_script_state = (struct script_state){.inherited = stacks_script_state.inherited};
     }
-    if (own && own->depth && !--own->depth)
-        own->forward = NULL;
+    if (own && own->depth)
+        own->depth--;
 }
 
 struct trace_list operators_operands(const struct operation *operation)
@@ -191,15 +196,11 @@ static struct forward *find_forward(uint64_t thread, int64_t node, uint64_t *nam
 // An operator that makes no node has the number of the next one that does, which then overwrites.
 static void note_forward(uint64_t thread, int64_t node)
 {
-    struct stack *stack = recorder_is_on() ? own_stack() : NULL;
-    if (!stack)
-        return;
-    if (!stack->depth || !stack->forward)
-        stack->forward = stacks_script();
+    const void *lines = recorder_is_on() ? stacks_script() : NULL;
     uint64_t name;
     struct forward *forward = find_forward(thread, node, &name);
     atomic_store_explicit(&forward->name, 0, memory_order_release);
-    atomic_store_explicit(&forward->lines, stack->forward, memory_order_release);
+    atomic_store_explicit(&forward->lines, lines, memory_order_release);
     atomic_store_explicit(&forward->name, name, memory_order_release);
 }
 
@@ -217,13 +218,13 @@ static void enter_backward(uint64_t thread, int64_t node)
         const void *lines = forward->name == name ? forward->lines : NULL;
         stack->origin = forward->name == name ? lines : NULL;
     }
-    stacks_inherited_script = stack->origin;
+    stacks_script_state.inherited = stack->origin;
 }
 
 static void leave_backward(void)
 {
     if (own && own->backward && !--own->backward)
-        stacks_inherited_script = NULL;
+        stacks_script_state.inherited = NULL;
 }
 
 static void allocated(uint64_t address, uint64_t size, uint64_t stream, bool is_of_graph)

@@ -65,7 +65,9 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
 {
     uint64_t address = record->as.block.address, size = record->as.block.size;
     const LdcMemory *known = ldc_process_find_block(process, address);
-    if (ldc_process_trusts(process, known) && known->storage->number == record->as.block.number)
+    // The shim may restate a block whose end it has not seen, and whose bytes a later one has.
+    if (record->as.block.traits & TRACE_BLOCK_RESTATED && ldc_process_trusts(process, known) &&
+        known->storage->number >= record->as.block.number)
         return;
     ldc_process_displace_blocks(process, address, address + size, false);
     LdcMemory *segment = ldc_process_find_shared(process, address);

@@ -259,12 +259,12 @@ std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &function
         host->enter_backward(function.forwardThreadId(), function.seqNr());
         return nullptr;
     }
-    if (function.seqNr() >= 0)
-        host->note_forward(function.threadId(), function.seqNr());
     if (const c10::FunctionSchema *source = schema_of(function))
         begin_operator(function, *source);
     else if (is_backward_step(function))
         host->enter_backward(0, -1);
+    if (function.seqNr() >= 0)
+        host->note_forward(function.threadId(), function.seqNr());
     return nullptr;
 }
 
