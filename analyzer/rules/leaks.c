@@ -3,6 +3,7 @@
 #include "analyzer/rules/failures.h"
 #include "analyzer/rules/libraries/growth.h"
 #include "analyzer/rules/report.h"
+#include "tracepoints/runtimes.h"
 
 typedef enum { OF_PROGRAM, KEPT_BY_LIBRARY, LEAKED_BY_LIBRARY, KINDS_OF_LEAK } Leak;
 
@@ -78,9 +79,14 @@ static bool is_leaked(const LdcProcess *process, const LdcObject *object)
            !ldc_has_sticky_error(process, object->api);
 }
 
-// A framework's pool keeps its segments by design, and grows with what the program holds.
+// A framework's pool keeps its segments by design, and grows with what the program holds. PyTorch
+// keeps pinned memory and events in the same way.
 static bool is_cache(const LdcReport *report, const LdcObject *object)
 {
+    const char *library = ldc_location_library(object->created);
+    if (library &&
+        trace_module_is_among(library, (const char *[]){"libc10_cuda.", "libtorch_cuda.", NULL}))
+        return true;
     return object->kind == LDC_OBJECT_MEMORY && ((const LdcMemory *)object)->is_segment &&
            ldc_libraries_own_object(report->libraries, object);
 }

@@ -5,12 +5,23 @@
 // Of the unwritten runs within a launch's bounds, this many are searched.
 enum { MAX_GAPS = 8 };
 
+// PyTorch warms up a graph, and times kernels, on tensors that it leaves empty on purpose.
+static bool is_dummy(const LdcMemory *memory)
+{
+    const LdcStackFrame *maker =
+        memory->segment ? ldc_location_caller(memory->object.created) : NULL;
+    const char *file = maker ? maker->frame.file : NULL;
+    return file && (strstr(file, "/torch/cuda/") || strstr(file, "/torch/_inductor/"));
+}
+
 static LdcFinding *add(LdcReport *report, const LdcAccess *access, LdcRange bytes)
 {
     const LdcCommand *command = access->command;
-    LdcFinding *finding = ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_uninitialized_read,
-                                                             .command = command,
-                                                             .detail = access->parameter});
+    LdcFinding *finding =
+        ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_uninitialized_read,
+                                           .command = command,
+                                           .detail = access->parameter,
+                                           .other = is_dummy(access->memory) ? "dummy" : NULL});
     if (!finding)
         return NULL;
     g_autofree char *place = ldc_conflict_describe(&(LdcConflict){.bytes = bytes}, access);
@@ -23,6 +34,10 @@ static LdcFinding *add(LdcReport *report, const LdcAccess *access, LdcRange byte
                         ldc_command_text(command), place,
                         access->memory->kind == LDC_MEMORY_IMAGE ? " some of the pixels" : "");
     ldc_finding_remark_creation(finding, access->memory);
+    if (is_dummy(access->memory)) {
+        finding->severity = LDC_NOTE;
+        return finding;
+    }
     ldc_finding_fix(finding, "%s",
                     access->share
                         ? "make it with zeros() in place of empty(), or write all of it first"
