@@ -49,7 +49,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
         return;
     target_tasks_note_implicit(endpoint);
     if (endpoint & ompt_scope_begin)
-        region_watch_check_thread();
+        region_watch_add_thread(index + 1 == threads);
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
@@ -93,6 +93,8 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependenc
                       ? ompt_dependence_type_inout_all_memory
                       : dependences[i].dependence_type,
                   dependences[i].variable.value);
+    if (settings.is_deep)
+        target_tasks_note_dependences(number_of(task), dependences, count);
 }
 
 static void on_task_schedule(ompt_data_t *task, ompt_task_status_t status, ompt_data_t *next)

@@ -61,9 +61,11 @@ void access_record(const struct watch *watch, enum trace_access_kind how, uintpt
         frames = (struct trace_list){stack->frames, stack->count};
     for (uint32_t i = 0; i < frames.count; i++)
         sites_find(stack->frames[i]);
+    // The offset of a pointer is its own, wherever behind it the access was.
+    uint64_t distance = watch->kind == TRACE_watch_host_pointer ? 0 : address - WORD(watch->start);
     EMIT(access, .call_tid = watch->tid, .call = watch->seq, .site = WORD(watch->site),
          .kind = watch->kind, .how = how, .name = watch->name,
-         .offset = (uint64_t)watch->offset + address - WORD(watch->start),
+         .offset = (uint64_t)watch->offset + distance,
          .size = watch->whole_size ? watch->whole_size : watch->size, .frames = frames);
 }
 

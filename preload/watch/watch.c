@@ -5,6 +5,7 @@
 #include "preload/core/peek.h"
 #include "preload/core/recorder.h"
 #include "preload/watch/accesses.h"
+#include "preload/watch/instructions.h"
 #include "preload/watch/pages.h"
 #include "preload/watch/snapshot.h"
 #include "preload/watch/traps.h"
@@ -187,6 +188,10 @@ __attribute__((noinline)) static void record(const struct hit *hit, uintptr_t in
     const struct watch *watch = &hit->watch;
     if (hit->address - WORD(watch->start) >= watch->size)
         return;
+    if (watch->may_be_member && instruction_load_before(instruction) != LOAD_EXACT) {
+        watch_count_gap(watch->site, TRACE_gap_partial);
+        return;
+    }
     struct access_stack stack;
     access_unwind(&stack, instruction, is_fault);
     if (faults[watch->kind].is_regions
@@ -415,10 +420,10 @@ static void arm(struct entry *entry, struct pages pages)
     bounds[entry - entries].end = pages.end > end ? pages.end : end;
 }
 
-void watch_begin(const struct watch *watch)
+bool watch_begin(const struct watch *watch)
 {
     if (!watch->size || watch->size > UINTPTR_MAX / 2 || WORD(watch->start) > UINTPTR_MAX / 2)
-        return;
+        return false;
     ISOLATED;
     struct pages pages = choose_pages(watch);
     sigset_t mask;
@@ -439,5 +444,9 @@ void watch_begin(const struct watch *watch)
     *entry = (struct entry){*watch, ++serials, gettid(), .has_gap = false};
     count++;
     arm(entry, pages);
+    bool is_armed = entry->pages.begin || entry->points[0].page;
+    if (!is_armed && watch->is_spare)
+        drop(entry);
     traps_unlock(&lock, &mask);
+    return is_armed;
 }

@@ -33,6 +33,7 @@ struct watch {
     bool is_settled;
     size_t margin; // bytes on each side that nobody uses, so that their pages may be protected too
     bool is_spare; // takes no watchpoint from an older watch, and is not counted if it gets none
+    bool may_be_member; // of a struct, so that a load that is not exact counts as a gap
 
     // For the caller, to tell later when the watch is to end.
     const void *owner, *event;
@@ -63,8 +64,9 @@ void watch_count_gap(const void *site, enum trace_gap_kind kind);
 // For watch_is_due(). Returns false where the process cannot have watches.
 bool watch_prepare(void);
 
-// After watch_is_due(). For memory that is not settled, a signal handler may call this.
-void watch_begin(const struct watch *watch);
+// After watch_is_due(). For memory that is not settled, a signal handler may call this. Returns
+// whether any byte has got a page or a watchpoint.
+bool watch_begin(const struct watch *watch);
 
 bool watches_exist(void);
 

@@ -17,12 +17,15 @@
 
 // Each fault may split one of the process's limited number of mappings.
 enum { MAX_FAULTS = 8192 };
-enum { MAX_PAGE_BYTES = 4096, MAX_STRUCT_BYTES = 512 };
+enum { MAX_PAGE_BYTES = 4096, MAX_STRUCT_BYTES = 512, MALLOC_ALIGNMENT = 16 };
+// All threads share one table of watches.
+enum { MAX_END_WATCHES = 24 };
 
 // These are under `blocks_lock`.
 static const struct target *watched;
 static struct watch region; // what the watches of the watched region have in common
-static uint64_t spent, faults;
+static uint64_t spent, faults, end_watches, regions_watched;
+static bool has_gap;
 
 static atomic_int running; // regions and data operations
 static atomic_bool has_unreachable_thread;
@@ -30,6 +33,13 @@ static atomic_bool has_unreachable_thread;
 static bool is_followed(const struct block *block)
 {
     return block->is_live && !block->is_exposed;
+}
+
+static void count_gap_once(void)
+{
+    if (!has_gap)
+        watch_count_gap(region.site, TRACE_gap_partial);
+    has_gap = true;
 }
 
 static struct watch watch_in(const struct block *block, enum trace_watch_kind kind,
@@ -67,6 +77,21 @@ static uintptr_t find_stale(const struct block *block, uintptr_t from)
     while (host[same] == copy[same])
         same++;
     return from + same;
+}
+
+// Whether the block may be a struct of which the host has changed only some members. A region that
+// passes it by value reads those too, and need not use them.
+static bool may_have_fresh_members(const struct block *block)
+{
+    for (size_t at = block->padding; block->size <= MAX_STRUCT_BYTES && at < block->size;
+         at += sizeof(uint64_t)) {
+        uint64_t host;
+        size_t size = block->size - at < sizeof host ? block->size - at : sizeof host;
+        if (!peek_checked(&host, (const void *)(block->host + at), size).size ||
+            memcmp(&host, block->copy + at, size) == 0)
+            return true;
+    }
+    return false;
 }
 
 static struct pages page_at(uintptr_t address)
@@ -121,14 +146,6 @@ void region_watch_allow(void)
     running--;
 }
 
-void region_watch_check_thread(void)
-{
-    if (traps_reach_thread())
-        return;
-    has_unreachable_thread = true;
-    interrupt();
-}
-
 static enum watch_verdict drop_in_page(struct watch *watch, const void *page)
 {
     return watch->kind == TRACE_watch_stale_copy &&
@@ -154,9 +171,18 @@ static bool judge(struct block *block, const struct trap *trap, struct watch *fo
     bool reads = instruction_uses_value(trap->instruction, trap->is_write);
     pages_protect(page, PROT_READ);
     uintptr_t stale = reads && is_inside ? find_stale(block, address) : 0;
+    if (reads && is_inside && !stale)
+        stale = find_stale(block, block_bytes_in(block, block_page_of(block, address)).begin);
     *found = watch_in(block, stale ? TRACE_watch_stale_copy : TRACE_watch_unwritten,
                       stale ? stale : address, 1);
     bool is_found = reads && is_inside && (*state == PAGE_UNWRITTEN || stale == address);
+    found->may_be_member = stale && may_have_fresh_members(block);
+    enum load load = found->may_be_member ? instruction_load_at(trap->instruction) : LOAD_EXACT;
+    if (is_found && load == LOAD_COPY) {
+        count_gap_once();
+        return false;
+    }
+    is_found |= load == LOAD_DOUBLES && stale - address < sizeof(double);
     if (trap->is_write) {
         *state = PAGE_WRITTEN;
         watches_review(drop_in_page, &page);
@@ -164,6 +190,7 @@ static bool judge(struct block *block, const struct trap *trap, struct watch *fo
     } else if (stale && !is_found) {
         // The read may be wide enough to reach that byte, or a later one may. A write comes here.
         watch_begin(found);
+        count_gap_once();
     }
     return is_found;
 }
@@ -234,10 +261,12 @@ static void watch_pointer(uintptr_t pointer, const char *name, int64_t offset)
     struct watch watch = region;
     watch.kind = TRACE_watch_host_pointer;
     watch.start = (const void *)pointer;
-    watch.size = 1;
+    // How far the object reaches is unknown, but none that the region may use begins this near.
+    watch.size = MALLOC_ALIGNMENT - pointer % MALLOC_ALIGNMENT;
     watch.offset = offset;
     snprintf(watch.name, sizeof watch.name, "%.*s", WATCH_NAME_BYTES - 1, name);
     watch_begin(&watch);
+    count_gap_once();
 }
 
 // An offset of -1 stands for a pointer that is an item itself.
@@ -267,16 +296,59 @@ static void watch_pointers(const struct target *target)
 }
 
 // Between a block and its guards lie a few bytes that no page can show a read of.
-static void watch_neighbours(const struct block *block)
+static bool watch_neighbour(const struct block *block, uintptr_t address)
 {
-    uintptr_t begin = WORD(block->data), end = begin + block->size;
-    struct watch before = watch_in(block, TRACE_watch_outside, begin - 1, 1),
-                 after = watch_in(block, TRACE_watch_outside, end, 1);
-    before.is_spare = after.is_spare = true;
-    if (end < block->pages.end)
-        watch_begin(&after);
-    if (begin > block->pages.begin)
-        watch_begin(&before);
+    struct watch watch = watch_in(block, TRACE_watch_outside, address, 1);
+    watch.is_spare = true;
+    return watch_begin(&watch);
+}
+
+// Each thread needs watchpoints of its own. The last of a team is the likeliest to reach an end.
+static void watch_ends(bool is_last)
+{
+    static _Thread_local uint64_t latest_region;
+    if (latest_region == regions_watched)
+        return;
+    latest_region = regions_watched;
+    for (const struct block *block = blocks; block; block = block->next) {
+        uintptr_t end = WORD(block->data) + block->size;
+        if (!block->is_live || !block->host || end == block->pages.end)
+            continue;
+        if (end_watches >= (is_last ? 2 * MAX_END_WATCHES : MAX_END_WATCHES) ||
+            !watch_neighbour(block, end)) {
+            count_gap_once();
+            return;
+        }
+        end_watches++;
+    }
+}
+
+static void watch_beginnings(void)
+{
+    for (const struct block *block = blocks; block; block = block->next) {
+        uintptr_t begin = WORD(block->data);
+        if (block->is_live && block->host && begin > block->pages.begin &&
+            !watch_neighbour(block, begin - 1))
+            return;
+    }
+}
+
+void region_watch_add_thread(bool is_last)
+{
+    if (!traps_reach_thread()) {
+        has_unreachable_thread = true;
+        interrupt();
+    }
+    if (!running)
+        return;
+    sigset_t mask;
+    traps_lock(&blocks_lock, &mask);
+    if (watched) {
+        uint64_t began = budget_now();
+        watch_ends(is_last);
+        spent += budget_now() - began;
+    }
+    traps_unlock(&blocks_lock, &mask);
 }
 
 static void check_slack(const struct block *block)
@@ -325,16 +397,17 @@ void region_watch_begin(const struct target *target)
         return;
     }
     watched = target;
-    faults = 0;
+    faults = end_watches = 0;
+    has_gap = false;
+    regions_watched++;
     region = (struct watch){.site = target->site, .owner = &region};
     if (!tables_share_memory())
         watch_pointers(target);
+    watch_ends(false);
+    watch_beginnings();
     for (const struct block *block = blocks; block; block = block->next) {
-        if (!block->is_live)
-            continue;
-        if (block->host)
-            watch_neighbours(block);
-        protect(block);
+        if (block->is_live)
+            protect(block);
     }
     spent = budget_now() - began;
     traps_unlock(&blocks_lock, &mask);

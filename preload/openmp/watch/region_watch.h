@@ -11,5 +11,5 @@ void region_watch_end(const struct target *target);
 void region_watch_hold_off(void);
 void region_watch_allow(void);
 
-// In each thread that begins its part of a parallel region.
-void region_watch_check_thread(void);
+// In each thread that begins its part of a parallel region, and may be the last of its team.
+void region_watch_add_thread(bool is_last);

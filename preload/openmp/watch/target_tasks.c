@@ -29,6 +29,7 @@ static _Thread_local struct {
     const void *allocated; // the target task that this thread is about to make
     const void *site;      // while it makes that
     bool awaits;
+    uintptr_t lowest, highest; // of the variables in the awaited task's dependences
     uint64_t running;
     uint64_t depth; // of parallel regions
 } self;
@@ -55,6 +56,8 @@ static void begin_making(const void *site)
 {
     self.allocated = NULL;
     self.site = site;
+    self.lowest = UINTPTR_MAX;
+    self.highest = 0;
     self.awaits = watch_is_due(site);
     if (self.awaits && atomic_flag_test_and_set(&awaited.is_taken)) {
         self.awaits = false;
@@ -81,7 +84,9 @@ static void end_making(bool has_dependences)
              has_ended && copy < awaited.copies + awaited.count; copy++) {
             copy->owner = &self;
             copy->position = self.depth;
-            copy->is_exposed = has_dependences;
+            copy->event = (const void *)self.lowest;
+            copy->buffer = self.highest;
+            copy->is_exposed = has_dependences && self.lowest > self.highest;
             watches_end_in(copy->start, copy->size);
             watch_begin(copy);
         }
@@ -143,21 +148,59 @@ const void *target_tasks_note_creation(uint64_t task, const void *site)
     return self.site && libraries_is_in_shim(site) ? self.site : site;
 }
 
-// A wait in a parallel region that has begun since is not for the task. One with dependences lets
-// other tasks, on any thread, know of its end.
-static enum watch_verdict end_known(struct watch *watch, const void *is_of_task)
+static bool is_tasks(const struct watch *watch)
 {
-    if (watch->kind != TRACE_watch_task_download && watch->kind != TRACE_watch_task_upload)
+    return watch->kind == TRACE_watch_task_download || watch->kind == TRACE_watch_task_upload;
+}
+
+static bool names_all_memory(const ompt_dependence_t *dependence)
+{
+    return !dependence->variable.value || dependence->variable.value == UINT64_MAX;
+}
+
+static enum watch_verdict expose_if_named(struct watch *watch, const void *data)
+{
+    const ompt_dependence_t *dependence = data;
+    uintptr_t variable = dependence->variable.value, lowest = WORD(watch->event);
+    if (is_tasks(watch) && lowest <= watch->buffer &&
+        (names_all_memory(dependence) || (lowest <= variable && variable <= watch->buffer)))
+        watch->is_exposed = true;
+    return WATCH_KEEP;
+}
+
+// Only a later task or wait that names one of a task's variables can be ordered after it.
+void target_tasks_note_dependences(uint64_t task, const ompt_dependence_t *dependences, int count)
+{
+    for (const ompt_dependence_t *each = dependences; each < dependences + count; each++) {
+        watches_review(expose_if_named, each);
+        if (!self.awaits || task != awaited.task)
+            continue;
+        uintptr_t lowest = names_all_memory(each) ? 0 : each->variable.value,
+                  highest = names_all_memory(each) ? UINTPTR_MAX : lowest;
+        self.lowest = lowest < self.lowest ? lowest : self.lowest;
+        self.highest = highest > self.highest ? highest : self.highest;
+    }
+}
+
+enum moment { AT_WAIT, AT_SWITCH, AT_END_OF_DEPENDENCES };
+
+// A wait in a parallel region that has begun since is not for the task. Another task may know of
+// its end once the thread has left the one that made it, or once anything depends on it.
+static enum watch_verdict end_known(struct watch *watch, const void *data)
+{
+    enum moment moment = *(const enum moment *)data;
+    bool is_left =
+        moment != AT_END_OF_DEPENDENCES && watch->owner == &self && self.depth <= watch->position;
+    if (!is_tasks(watch) || !(is_left || (watch->is_exposed && moment != AT_WAIT)))
         return WATCH_KEEP;
-    return (watch->owner == &self && self.depth <= watch->position) ||
-                   (watch->is_exposed && *(const bool *)is_of_task)
-               ? WATCH_END
-               : WATCH_KEEP;
+    if (moment != AT_WAIT)
+        watch_count_gap(watch->site, TRACE_gap_partial);
+    return WATCH_END;
 }
 
 void target_tasks_note_wait(void)
 {
-    watches_review(end_known, &(bool){false});
+    watches_review(end_known, &(enum moment){AT_WAIT});
 }
 
 void target_tasks_note_implicit(ompt_scope_endpoint_t endpoint)
@@ -176,7 +219,9 @@ void target_tasks_note_schedule(uint64_t task, ompt_task_status_t status, uint64
     if (wanted && task == wanted && status == ompt_task_complete)
         awaited.is_complete = true;
     else if (!wanted || (task != wanted && next != wanted))
-        watches_review(end_known, &(bool){true});
+        watches_review(
+            end_known,
+            &(enum moment){status == ompt_taskwait_complete ? AT_END_OF_DEPENDENCES : AT_SWITCH});
 }
 
 void target_tasks_note_copy(const struct data_operation *data)

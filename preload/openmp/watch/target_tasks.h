@@ -10,6 +10,7 @@ void target_tasks_adopt(const void *module, const void *runtime);
 
 // These are told what OMPT tells. The first returns the site to record.
 const void *target_tasks_note_creation(uint64_t task, const void *site);
+void target_tasks_note_dependences(uint64_t task, const ompt_dependence_t *dependences, int count);
 void target_tasks_note_schedule(uint64_t task, ompt_task_status_t status, uint64_t next);
 void target_tasks_note_implicit(ompt_scope_endpoint_t endpoint);
 void target_tasks_note_copy(const struct data_operation *data);

@@ -30,13 +30,18 @@ OPENMP_FAULTS = {
     "one_too_far": (BOUNDS, "byte 16396 of 'p[:N]'"),
     "before_the_section": (BOUNDS, "byte -1 of 'p[faulty:8]'"),
     "member_not_mapped": (BOUNDS, "the pointer at byte 8 of 'list' to host memory"),
+    "followed_past_the_start": (BOUNDS, "followed 'p' to host memory"),
+    "worker_reads_too_far": (BOUNDS, "byte 16396 of 'p[:N]'"),
+    "member_changed": ("stale-data", "byte 6 of 'settings'"),
     "one_element_changed": ("stale-data", "byte 16399 of 'weights'"),
     "not_copied_back": ("stale-data", "of 'values' (16396 bytes), whose copy on the device"),
     "result_not_awaited": (IN_FLIGHT, "read byte 8196 of 'values'"),
+    "other_task_awaited": (IN_FLIGHT, "read byte 8196 of 'values'"),
     "input_not_awaited": (IN_FLIGHT, "wrote byte 8196 of 'values'"),
 }
 NEED_WATCHPOINTS = {"small_on_the_stack", "wrong_half", "before_the_section", "member_not_mapped",
-                    "one_element_changed", "not_copied_back"}
+                    "one_element_changed", "not_copied_back", "followed_past_the_start",
+                    "worker_reads_too_far", "member_changed"}
 
 
 @pytest.fixture(scope="module")
@@ -116,9 +121,14 @@ def test_a_mapping_fault_is_found(record, openmp, need_watchpoints, scene):
     assert words in finding["message"]
 
 
-@pytest.mark.parametrize("scene", ["scratch", "overwritten", "dependent_task", "device_pointer",
+@pytest.mark.parametrize("scene", ["scratch", "overwritten", "device_pointer",
                                    "signals_blocked", "signals_blocked_later", "computed_on_both",
                                    "cleared_by_a_team", "bit_fields", "address_space_limited",
                                    "scattered", "concurrent_regions"])
 def test_a_correct_offload_is_unharmed(record, openmp, scene):
     assert_unharmed(record, openmp, scene)
+
+
+@pytest.mark.parametrize("scene", ["passed_by_value", "host_pointer_kept", "dependent_task"])
+def test_what_cannot_be_told_of_an_offload_is_counted(record, openmp, scene):
+    assert assert_unharmed(record, openmp, scene)["unwatched"]["partial"] > 0

@@ -69,6 +69,54 @@ static void member_not_mapped(void)
     printf("%d\n", values[0]);
 }
 
+static void followed_past_the_start(void)
+{
+    _Alignas(16) double first[2] = {1, 2}, *p = first, value;
+#pragma omp target data map(to : p[:2]) if (!faulty)
+    // followed_past_the_start
+#pragma omp target map(from : value)
+    value = p[1];
+    printf("%g\n", value);
+}
+
+static void worker_reads_too_far(void)
+{
+    int *p = values, last = faulty ? N : N - 1, sum = 0;
+    // worker_reads_too_far
+#pragma omp target parallel for num_threads(2) schedule(static) map(to : p[:N]) reduction(+ : sum)
+    for (int i = 0; i <= last; i++)
+        sum += p[i];
+    printf("%d\n", faulty ? 0 : sum);
+}
+
+typedef struct {
+    double pace;
+    int count, step;
+} Settings;
+
+#pragma omp declare target
+__attribute__((noinline)) double distance(Settings settings);
+double distance(Settings settings)
+{
+    return settings.pace * settings.count;
+}
+#pragma omp end declare target
+
+static void member_changed(void)
+{
+    Settings settings = {1, 8, 0};
+    double value;
+#pragma omp target data map(to : settings)
+    {
+        settings.pace = 2;
+#pragma omp target update to(settings) if (!faulty)
+        // member_changed
+#pragma omp target map(from : value)
+        value = settings.pace * settings.count;
+    }
+    printf("%g\n", value);
+}
+
 // Only the upper bytes of one element change.
 static void one_element_changed(void)
 {
@@ -126,7 +174,52 @@ static void input_not_awaited(void)
 #pragma omp target exit data map(delete : values)
 }
 
+static void other_task_awaited(void)
+{
+    __attribute__((unused)) int other;
+    // other_task_awaited
+#pragma omp target map(from : values) nowait depend(out : values)
+    for (int i = 0; i < N; i++)
+        values[i] = i;
+#pragma omp target nowait depend(out : other) depend(in : values[faulty])
+    {
+    }
+#pragma omp taskwait depend(in : other)
+    printf("%d\n", values[MIDDLE]);
+#pragma omp taskwait
+}
+
 // The scenes from here on are correct.
+
+// Only the host uses `step`. A watchpoint sees it read in one struct, and a fault in the other.
+static void passed_by_value(void)
+{
+    Settings settings = {1, 8, 0};
+    struct {
+        int step, count;
+        double pace;
+    } turned = {0, 8, 1};
+    double value = 0;
+#pragma omp target data map(to : settings, turned)
+    for (; settings.step < 2; settings.step++, turned.step++) {
+#pragma omp target map(tofrom : value)
+        value += distance(settings);
+#pragma omp target map(tofrom : value)
+        {
+            volatile __typeof__(turned) copy = turned;
+            value += copy.pace;
+        }
+    }
+    printf("%g\n", value);
+}
+
+static void host_pointer_kept(void)
+{
+    int *p = values, value;
+#pragma omp target map(from : value)
+    value = p == NULL;
+    printf("%d\n", value);
+}
 
 static void scratch(void)
 {
@@ -318,7 +411,10 @@ static const struct {
               SCENE(signals_blocked_later), SCENE(computed_on_both),
               SCENE(cleared_by_a_team),     SCENE(bit_fields),
               SCENE(address_space_limited), SCENE(scattered),
-              SCENE(concurrent_regions)};
+              SCENE(concurrent_regions),    SCENE(followed_past_the_start),
+              SCENE(worker_reads_too_far),  SCENE(member_changed),
+              SCENE(other_task_awaited),    SCENE(passed_by_value),
+              SCENE(host_pointer_kept)};
 
 int main(int argc, char **argv)
 {
