@@ -8,18 +8,21 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import pytest
 
 from .plugin import hook
-from .runner import EVENTS, LOG, REQUEST, name_in_trace
+from .runner import EVENTS, LOG, REQUEST, STOP, name_in_trace
 
 GATE = "error,warning,incomplete,none-analyzed"
 NOT_RECORDED = 125
+# Under --maxfail the trace is also checked while it grows, for at most a fifth of the time.
+SHORTEST_PAUSE, PAUSES_FOR_A_CHECK = 0.5, 4
 # The recorded pytest imports from the same folders as this one.
 START = """import json, pathlib, sys
 folder = pathlib.Path(sys.argv[1])
@@ -37,12 +40,25 @@ def find_ldchecker() -> Path:
     return script if is_portable else prefix / "bin/ldchecker"
 
 
-def run_to_end(command: list[str | Path], directory: Path) -> int:
-    """Ctrl-C reaches the child by itself, and the tests that have run are still to be reported."""
+def run_to_end(command: list[str | Path], directory: Path,
+               look: Callable[[], bool] | None) -> int:
+    """Calls `look` now and then, until it returns true.
+
+    Ctrl-C reaches the child by itself, and the tests that have run are still to be reported.
+    """
     child = subprocess.Popen(command, cwd=directory)
     interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
     terminate = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     try:
+        pause = SHORTEST_PAUSE
+        while look:
+            try:
+                return child.wait(pause)
+            except subprocess.TimeoutExpired:
+                began = time.monotonic()
+                if look():
+                    break
+                pause = max(SHORTEST_PAUSE, PAUSES_FOR_A_CHECK * (time.monotonic() - began))
         return child.wait()
     finally:
         signal.signal(signal.SIGINT, interrupt)
@@ -74,6 +90,7 @@ class Reporter:
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
+        self.most_failures: int = config.getoption("maxfail") or 0
         self.status = 0
         self.has_ended = False  # the recorded pytest did not crash
         self.events: list[dict[str, Any]] = []
@@ -84,6 +101,36 @@ class Reporter:
     def options(self, name: str) -> list[str]:
         return [word for text in self.config.getoption(name) for word in shlex.split(text)]
 
+    def ask(self, *words: str | Path) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run([find_ldchecker(), *words], stdin=subprocess.DEVNULL,
+                              capture_output=True, cwd=self.config.invocation_params.dir)
+
+    def check_options(self) -> list[str]:
+        return ["--fail-on", GATE, *self.options("ldchecker_check"), "--format", "json"]
+
+    def is_failure(self, finding: dict[str, Any]) -> bool:
+        options = self.check_options()
+        last = max(i for i, word in enumerate(options) if word.startswith("--fail-on"))
+        return finding["severity"] in (options[last].partition("=")[2] or options[last + 1]).lower()
+
+    def has_failed_enough(self, events: list[dict[str, Any]], tests: set[str | None]) -> bool:
+        """Whether --maxfail is reached, by pytest's own failures and the ended `tests`."""
+        reports = [event["report"] for event in events if event["kind"] == "reported"]
+        own = {name_in_trace(each["nodeid"]) for each in reports if each["outcome"] == "failed"}
+        ended = {name_in_trace(each["nodeid"]) for each in reports if each["when"] == "teardown"}
+        return 0 < self.most_failures <= len(own | (tests & ended))
+
+    def stop_if_failed(self, folder: Path) -> bool:
+        if self.ask("snapshot", folder / "trace").returncode != 0:
+            return False
+        result = self.ask("check", *self.check_options(), folder / "trace")
+        findings = json.loads(result.stdout)["findings"] if result.returncode == 1 else []
+        tests = {finding["test"] for finding in findings if self.is_failure(finding)}
+        if not tests or not self.has_failed_enough(read_events(folder / EVENTS), tests):
+            return False
+        (folder / STOP).touch()
+        return True
+
     def record(self, folder: Path) -> None:
         invocation = self.config.invocation_params
         (folder / REQUEST).write_text(json.dumps(
@@ -91,26 +138,23 @@ class Reporter:
         flags = getattr(subprocess, "_args_from_interpreter_flags")()
         self.status = run_to_end(
             [find_ldchecker(), "record", *self.options("ldchecker_record"), "-o", folder / "trace",
-             "--", sys.executable, *flags, "-c", START, folder], invocation.dir)
+             "--", sys.executable, *flags, "-c", START, folder], invocation.dir,
+            (lambda: self.stop_if_failed(folder)) if self.most_failures else None)
         self.events = read_events(folder / EVENTS)
         self.has_ended = bool(self.events_of("ended"))
 
     def check(self, trace: Path) -> None:
-        options = ["--fail-on", GATE, *self.options("ldchecker_check")]
-        result = subprocess.run([find_ldchecker(), "check", *options, "--format", "json", trace],
-                                capture_output=True, cwd=self.config.invocation_params.dir)
+        result = self.ask("check", *self.check_options(), trace)
         self.fails = result.returncode != 0
         complaints = result.stderr.decode(errors="replace").splitlines()
         if result.returncode not in (0, 1):
             self.remarks += [*complaints, "ldchecker: the tests were not checked"]
             return
         verdict = json.loads(result.stdout)
-        last = max(i for i, word in enumerate(options) if word.startswith("--fail-on"))
-        failing = (options[last].partition("=")[2] or options[last + 1]).lower()
         for finding in verdict["findings"]:
-            if finding["severity"] in failing:
+            if self.is_failure(finding):
                 self.findings[finding["test"]].append(finding["text"])
-            elif finding["severity"] != "note" or "--notes" in options:
+            elif finding["severity"] != "note" or "--notes" in self.check_options():
                 self.remarks.append(finding["text"])
         # A caveat may quote the program, which must not drive the terminal.
         caveats = [f"ldchecker: {text if text.isprintable() else ascii(text)}"
@@ -146,10 +190,11 @@ class Reporter:
             # An internal error and the reason for an interruption are only in that pytest's output.
             is_told = self.status in (0, 1, 5) or any(
                 event["report"]["outcome"] == "failed" for event in self.events_of("collected"))
-            if not is_told and self.has_ended:
+            is_stopped = self.has_failed_enough(self.events, set(self.findings))
+            if not is_told and not is_stopped and self.has_ended:
                 self.remarks[:0] = (folder / LOG).read_text("utf-8").splitlines()[-30:]
         finally:
-            for name in (REQUEST, EVENTS, LOG):
+            for name in (REQUEST, EVENTS, LOG, STOP):
                 (folder / name).unlink(missing_ok=True)
             if self.fails:
                 self.remarks.append(f"ldchecker: the trace is in {trace}")
@@ -192,14 +237,21 @@ class Reporter:
         self.pass_on_collection()
         hooks, tests = self.config.hook, self.gather_tests()
         session.testscollected = len(tests)
+        unreported = 0
         for nodeid, reports in tests.items():
             texts = self.findings.pop(name_in_trace(nodeid), None)
+            if session.shouldfail:
+                unreported += 1
+                continue
             if texts:
                 add_findings(reports, "\n".join(texts))
             hooks.pytest_runtest_logstart(nodeid=nodeid, location=reports[0].location)
             for report in reports:
                 hooks.pytest_runtest_logreport(report=report)
             hooks.pytest_runtest_logfinish(nodeid=nodeid, location=reports[0].location)
+        if unreported:
+            self.remarks.append(f"ldchecker: tests that had run before the last failure was known, "
+                                f"and are not reported: {unreported}")
         return True
 
     @hook(tryfirst=True)

@@ -15,7 +15,7 @@ import pytest
 
 from .plugin import RUNNER, hook
 
-REQUEST, EVENTS, LOG = "request.json", "events.jsonl", "pytest.log"
+REQUEST, EVENTS, LOG, STOP = "request.json", "events.jsonl", "pytest.log", "stop"
 TEST_VARIABLE = "LDCHECKER_TEST"
 LONGEST_NAME = 255
 
@@ -53,6 +53,7 @@ class Runner:
         self.__name__ = RUNNER
         self.events = (folder / EVENTS).open("w", buffering=1)
         self.log = (folder / LOG).open("w", buffering=1, encoding="utf-8", errors="replace")
+        self.stop = folder / STOP
         self.shows_progress = sys.stdout.isatty()
         self.started = 0
 
@@ -71,7 +72,7 @@ class Runner:
 
     @hook(hookwrapper=True, tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> Iterator[None]:
-        self.config = session.config
+        self.session, self.config = session, session.config
         # The terminal is the other pytest's, but plugins count on there being a reporter.
         if self.config.pluginmanager.has_plugin("terminalreporter"):
             self.config.get_terminal_writer()._file = self.log
@@ -99,6 +100,11 @@ class Runner:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.write_report("reported", report)
+        if self.config.getoption("maxfail") and self.stop.exists():
+            self.session.shouldfail = "stopping at a finding"
+            # xdist has a loop of its own.
+            if distributor := self.config.pluginmanager.get_plugin("dsession"):
+                setattr(distributor, "shouldstop", self.session.shouldfail)
 
     def pytest_unconfigure(self) -> None:
         self.show_progress("")

@@ -12,6 +12,18 @@ OVERRUN = "[kernel-out-of-bounds]"
 FAULTS = {"test_items[5]": OVERRUN, "test_items[6]": OVERRUN, f"test_long[{'x' * 300}5]": OVERRUN,
           "test_child": THE_FAULT, "test_expected_to_fail": OVERRUN, "test_leak": "[leak]",
           "test_both": OVERRUN}
+# The tests after the first wait until the run is told to stop, however long the check takes.
+MANY = """
+import glob, os, time, pytest, test_suite
+def test_faulty():
+    test_suite.test_child()
+@pytest.mark.parametrize("number", range(60))
+def test_later(number):
+    while not glob.glob(os.environ["TMPDIR"] + "/ldchecker-pytest-*/stop"):
+        time.sleep(0.02)
+def test_last():
+    open("last", "w")
+"""
 
 
 @pytest.fixture
@@ -32,10 +44,14 @@ def run(ldchecker, hazards, tmp_path):
     return run_pytest
 
 
-@pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["alone", "xdist"])
-def test_the_very_test_fails_with_its_finding(run, workers, tmp_path):
-    if workers and not importlib.util.find_spec("xdist"):
+@pytest.fixture(params=["alone", "xdist"])
+def workers(request):
+    if request.param == "xdist" and not importlib.util.find_spec("xdist"):
         skip_for_package("python3-pytest-xdist")
+    return ["-n", "2"] if request.param == "xdist" else []
+
+
+def test_the_very_test_fails_with_its_finding(run, workers, tmp_path):
     result, failures = run("--ldchecker", "-k", "not crash", "-rs", *workers)
     assert (result.returncode, failures.keys()) == (1, FAULTS.keys()), result.stdout + result.stderr
     assert [name for name, words in FAULTS.items() if words not in failures[name]] == []
@@ -44,6 +60,14 @@ def test_the_very_test_fails_with_its_finding(run, workers, tmp_path):
     for words in (" 7 failed, 3 passed, 1 skipped, ", "launching 5", "for a reason",
                   "UserWarning: a warning of its own", "ldchecker: the trace is in "):
         assert words in result.stdout
+
+
+def test_the_run_stops_at_a_finding(run, workers, tmp_path):
+    (tmp_path / "test_many.py").write_text(MANY)
+    result, failures = run("--ldchecker", "-x", "test_many.py", *workers)
+    assert (result.returncode, list(failures)) == (2 if workers else 1, ["test_faulty"])
+    assert " stopping after 1 failures " in result.stdout and " 1 failed" in result.stdout
+    assert not (tmp_path / "last").exists() and "outside any test" not in result.stdout
 
 
 def test_a_crash_fails_the_test_that_was_running(run):
