@@ -22,6 +22,7 @@
  *     ranks: number[], related: Place[], log: ?string, fix: ?string, source?: number,
  *     kernel: ?(KernelLine & {name: string, first: ?string}), items?: KernelLine[],
  *     backtrace: {module: string, name: ?string, file: ?string, line: ?number}[],
+ *     test?: ?string, range?: ?string, mark?: ?string,
  *     command?: number, earlier?: number, buffer?: number, partner?: Entry}} Finding
  *     `entry` and `partner` are those of the commands whose serials are `command` and `earlier`.
  * @typedef {{name: string, site: string, lines: ?HostLines, time: number}} StopPlace

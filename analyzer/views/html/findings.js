@@ -51,6 +51,17 @@ function withoutIndent(lines) {
     return lines.map(line => line.slice(indent));
 }
 
+/**
+ * Where in the run it first happened. Two findings may differ in nothing else.
+ * @param {Finding} finding
+ */
+function scopeText({test, range, mark}) {
+    return [
+        test && `in test '${test}'`, range && `in range '${range}'`, mark && `after mark '${mark}'`
+    ].filter(Boolean)
+        .join(", ");
+}
+
 /** @param {Finding} finding */
 function findingBody(finding) {
     const {kernel, backtrace, count, ranks} = finding;
@@ -84,12 +95,14 @@ function findingBody(finding) {
 function setUpFindings() {
     const box = byId("findings");
     const heads = findings.map(finding => {
-        const head = make("button", "",
-                          make("span", "", make("b", finding.severity, finding.severity), " ",
-                               make("span", "mono", finding.rule),
-                               make("span", "faint", ` ${baseName(finding.site)}`,
-                                    finding.count > 1 && ` ×${countText(finding.count)}`)),
-                          make("span", "", finding.message));
+        const head =
+            make("button", "",
+                 make("span", "", make("b", finding.severity, finding.severity), " ",
+                      make("span", "mono", finding.rule),
+                      make("span", "faint", ` ${baseName(finding.site)}`,
+                           finding.count > 1 && ` ×${countText(finding.count)}`)),
+                 make("span", "", finding.message,
+                      make("span", "faint", scopeText(finding) && ` (${scopeText(finding)})`)));
         head.setAttribute("aria-expanded", "false");
         head.onclick = () => chooseFinding(finding);
         return head;

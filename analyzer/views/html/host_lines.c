@@ -2,6 +2,7 @@
 #include "analyzer/views/html/sources.h"
 
 #include <glib/gstdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CONTEXT = 2, MAX_FILE_BYTES = 4 << 20, MAX_LINE_BYTES = 400, NS_PER_SECOND = 1000000000 };
@@ -28,7 +29,8 @@ static const char *module_of(const LdcLocation *location, const LdcFrame *line)
     return ".";
 }
 
-// A relative name is looked for beside the binary, and then in the current folder.
+// A relative name is looked for beside the binary, and then in the current folder. Gives the
+// file's own name, which is not that of a link to it.
 static char *find_file(const char *name, const char *module, GStatBuf *status)
 {
     g_autofree char *folder = g_path_get_dirname(module);
@@ -36,7 +38,7 @@ static char *find_file(const char *name, const char *module, GStatBuf *status)
     const char *places[] = {g_path_is_absolute(name) ? name : beside, name};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         if (g_stat(places[i], status) == 0 && S_ISREG(status->st_mode))
-            return g_strdup(places[i]);
+            return realpath(places[i], NULL);
     }
     return NULL;
 }
@@ -48,7 +50,7 @@ static char *read_file(const LdcLocation *location, const LdcProcess *process, c
     GStatBuf status;
     g_autofree char *path = find_file(line->file, module_of(location, line), &status);
     char *text = NULL;
-    if (!is_source_name(line->file))
+    if (!is_source_name(line->file) || (path && !is_source_name(path)))
         *reason = "its name is not that of a source file";
     else if (!path)
         *reason = "it was not found; export from the folder where it was compiled";

@@ -37,7 +37,7 @@ struct LdcLanes {
     GHashTable *site_indices;     // by a Pair of name and label
     GHashTable *process_indices;
     LdcTable sites;
-    json_object *processes;
+    GPtrArray *processes; // the model keeps closed ones too
     GArray *calls, *tasks;
     bool has_origin;
     int64_t origin;
@@ -76,7 +76,7 @@ LdcLanes *ldc_lanes_new(void)
                         .queues = new_pair_table(),
                         .site_indices = new_pair_table(),
                         .process_indices = g_hash_table_new(NULL, NULL),
-                        .processes = json_object_new_array(),
+                        .processes = g_ptr_array_new(),
                         .calls = g_array_new(FALSE, FALSE, sizeof(Call)),
                         .tasks = g_array_new(FALSE, FALSE, sizeof(Task))};
     ldc_table_init(&lanes->sites);
@@ -91,7 +91,7 @@ void ldc_lanes_free(LdcLanes *lanes)
     g_hash_table_unref(lanes->site_indices);
     g_hash_table_unref(lanes->process_indices);
     ldc_table_clear(&lanes->sites);
-    json_object_put(lanes->processes);
+    g_ptr_array_unref(lanes->processes);
     g_array_unref(lanes->calls);
     g_array_unref(lanes->tasks);
     g_free(lanes);
@@ -102,11 +102,7 @@ guint ldc_lanes_process(LdcLanes *lanes, const LdcProcess *process)
     void *index;
     if (g_hash_table_lookup_extended(lanes->process_indices, process, NULL, &index))
         return GPOINTER_TO_UINT(index);
-    json_object *object = json_object_new_object();
-    ldc_json_add(object, "pid", json_object_new_uint64(process->pid));
-    ldc_json_add(object, "rank", process->rank < 0 ? NULL : json_object_new_int(process->rank));
-    ldc_json_add(object, "program", ldc_json_string(process->program));
-    json_object_array_add(lanes->processes, object);
+    g_ptr_array_add(lanes->processes, (void *)process);
     guint next = g_hash_table_size(lanes->process_indices);
     g_hash_table_insert(lanes->process_indices, (void *)process, GUINT_TO_POINTER(next));
     return next;
@@ -267,6 +263,21 @@ static void write_tasks(const LdcLanes *lanes, FILE *stream)
     fputc(']', stream);
 }
 
+// A process may learn its rank long after its first call.
+static json_object *processes_to_json(const LdcLanes *lanes)
+{
+    json_object *array = json_object_new_array();
+    for (guint i = 0; i < lanes->processes->len; i++) {
+        const LdcProcess *process = lanes->processes->pdata[i];
+        json_object *object = json_object_new_object();
+        ldc_json_add(object, "pid", json_object_new_uint64(process->pid));
+        ldc_json_add(object, "rank", process->rank < 0 ? NULL : json_object_new_int(process->rank));
+        ldc_json_add(object, "program", ldc_json_string(process->program));
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
 void ldc_lanes_write(const LdcLanes *lanes, FILE *stream)
 {
     json_object *array = json_object_new_array();
@@ -276,7 +287,7 @@ void ldc_lanes_write(const LdcLanes *lanes, FILE *stream)
         json_object_array_add(array, json_object_get(lane->description));
     }
     ldc_page_write_member(stream, "lanes", array);
-    ldc_page_write_member(stream, "processes", json_object_get(lanes->processes));
+    ldc_page_write_member(stream, "processes", processes_to_json(lanes));
     ldc_table_write(&lanes->sites, stream, "sites");
     write_calls(lanes, stream);
     write_tasks(lanes, stream);

@@ -14,3 +14,8 @@ static inline json_object *ldc_stats_item(json_object *array, size_t index)
 {
     return json_object_array_get_idx(array, index); // NULL past the end
 }
+
+static inline const char *ldc_stats_text(json_object *object, const char *name)
+{
+    return json_object_get_string(json_object_object_get(object, name));
+}

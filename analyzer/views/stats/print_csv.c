@@ -30,20 +30,15 @@ static void append_number(GString *line, json_object *number)
     g_string_append_printf(line, ",%s", number ? json_object_get_string(number) : "");
 }
 
-static const char *text_of(json_object *object, const char *name)
-{
-    return json_object_get_string(json_object_object_get(object, name));
-}
-
 static void print_row(LdcOutput *output, const char *section, json_object *rank, json_object *row)
 {
     GString *line = g_string_append(output->line, section);
     append_number(line, rank);
-    append_text(g_string_append_c(line, ','), text_of(row, "name"));
+    append_text(g_string_append_c(line, ','), ldc_stats_text(row, "name"));
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         append_number(line, ldc_stats_field(row, numbers[i]));
-    append_text(g_string_append_c(line, ','), text_of(row, "location"));
-    append_text(g_string_append_c(line, ','), text_of(row, "message"));
+    append_text(g_string_append_c(line, ','), ldc_stats_text(row, "location"));
+    append_text(g_string_append_c(line, ','), ldc_stats_text(row, "message"));
     append_number(line, json_object_object_get(row, "commands_ns"));
     ldc_output_end_line(output);
 }

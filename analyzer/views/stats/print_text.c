@@ -63,11 +63,6 @@ static char *format(json_object *number, Unit unit)
     return g_strdup_printf("%.*f %s", decimals, value, names[scale]);
 }
 
-static const char *text_of(json_object *object, const char *name)
-{
-    return json_object_get_string(json_object_object_get(object, name));
-}
-
 static uint64_t number_of(json_object *object, const char *name)
 {
     return json_object_get_uint64(ldc_stats_field(object, name));
@@ -88,8 +83,8 @@ static bool is_shown(const Column *column, bool is_timed)
 static void print_row(LdcOutput *output, json_object *row, const Column *columns, int width,
                       bool is_timed)
 {
-    int used = width_of(text_of(row, "name"));
-    ldc_output_text(output, text_of(row, "name"));
+    int used = width_of(ldc_stats_text(row, "name"));
+    ldc_output_text(output, ldc_stats_text(row, "name"));
     if (used > width) {
         ldc_output_end_line(output);
         used = 0;
@@ -100,8 +95,8 @@ static void print_row(LdcOutput *output, json_object *row, const Column *columns
         if (is_shown(column, is_timed))
             ldc_output_format(output, " %*s", CELL_WIDTH - (column->unit == TIME), cell);
     }
-    if (text_of(row, "function"))
-        ldc_output_format(output, "  %s", text_of(row, "function"));
+    if (ldc_stats_text(row, "function"))
+        ldc_output_format(output, "  %s", ldc_stats_text(row, "function"));
     uint64_t timed = number_of(row, "timed"), failed = number_of(row, "failed");
     if (timed && timed < number_of(row, "count"))
         ldc_output_format(output, "  (%" PRIu64 " timed)", timed);
@@ -134,7 +129,7 @@ static int widen_for(int width, json_object *rows)
 {
     json_object *row;
     for (size_t i = 0; (row = ldc_stats_item(rows, i)); i++) {
-        int own = width_of(text_of(row, "name"));
+        int own = width_of(ldc_stats_text(row, "name"));
         width = own <= MAX_NAME_WIDTH ? MAX(width, own) : width;
     }
     return width;
@@ -154,7 +149,7 @@ static json_object *summarize_rank(json_object *rank)
     static const char *const figures[] = {"peak_memory_bytes", "device_busy_ns", "device_idle_ns"};
     static const char *const groups[] = {"waits", "builds"};
     json_object *row = json_object_new_object();
-    ldc_json_add(row, "name", ldc_json_string(text_of(rank, "rank")));
+    ldc_json_add(row, "name", ldc_json_string(ldc_stats_text(rank, "rank")));
     ldc_json_add(row, "launches", sum_of(json_object_object_get(rank, "kernels"), "count"));
     ldc_json_add(row, "bytes", sum_of(json_object_object_get(rank, "transfers"), "bytes"));
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
@@ -183,8 +178,8 @@ static json_object *list_largest_sites(json_object *sites)
     json_object *rows = json_object_new_array(), *site;
     for (size_t i = 0; i < MAX_SITES && (site = ldc_stats_item(sites, i)); i++) {
         json_object *row = json_object_new_object();
-        ldc_json_add(row, "name", ldc_json_string(text_of(site, "location")));
-        ldc_json_add(row, "function", ldc_json_string(text_of(site, "name")));
+        ldc_json_add(row, "name", ldc_json_string(ldc_stats_text(site, "location")));
+        ldc_json_add(row, "function", ldc_json_string(ldc_stats_text(site, "name")));
         for (size_t j = 0; j < G_N_ELEMENTS(kept); j++)
             ldc_json_add(row, kept[j], json_object_get(json_object_object_get(site, kept[j])));
         json_object_array_add(rows, row);
@@ -238,18 +233,20 @@ static void print_summary(LdcOutput *output, json_object *stats)
 
 static void print_waste(LdcOutput *output, json_object *waste)
 {
-    const char *location = text_of(waste, "location"), *earlier = text_of(waste, "earlier");
+    const char *location = ldc_stats_text(waste, "location"),
+               *earlier = ldc_stats_text(waste, "earlier");
     json_object *cost = json_object_object_get(waste, "cost_ns");
     g_autofree char *time = format(cost, TIME);
     ldc_output_styled(output, LDC_STYLE_BOLD, location);
     ldc_output_format(output, ": %s%s%s%s [%s]", cost ? "up to " : "", cost ? time : "",
-                      cost ? ": " : "", text_of(waste, "message"), text_of(waste, "kind"));
+                      cost ? ": " : "", ldc_stats_text(waste, "message"),
+                      ldc_stats_text(waste, "kind"));
     ldc_output_end_line(output);
     if (earlier && !g_str_equal(earlier, location)) {
-        ldc_output_format(output, "  %s: %s", earlier, text_of(waste, "earlier_message"));
+        ldc_output_format(output, "  %s: %s", earlier, ldc_stats_text(waste, "earlier_message"));
         ldc_output_end_line(output);
     }
-    ldc_output_format(output, "  fix: %s", text_of(waste, "fix"));
+    ldc_output_format(output, "  fix: %s", ldc_stats_text(waste, "fix"));
     ldc_output_end_line(output);
 }
 

@@ -27,13 +27,7 @@ static void *state_new(void)
 
 static ThreadState *thread_state_of(LdcWasteFinder *finder, LdcProcess *process, uint32_t tid)
 {
-    GHashTable *threads = ldc_waste_state(finder, process);
-    ThreadState *thread = g_hash_table_lookup(threads, LDC_KEY(tid));
-    if (!thread) {
-        thread = g_new0(ThreadState, 1);
-        g_hash_table_insert(threads, LDC_KEY(tid), thread);
-    }
-    return thread;
+    return ldc_waste_thread_state(ldc_waste_state(finder, process), tid, sizeof(ThreadState));
 }
 
 static void count(LdcWasteFinder *finder, ThreadState *thread)

@@ -39,16 +39,6 @@ static void state_free(void *state)
     g_free(state);
 }
 
-static Step *step_of(State *state, uint32_t tid)
-{
-    Step *step = g_hash_table_lookup(state->steps, LDC_KEY(tid));
-    if (!step) {
-        step = g_new0(Step, 1);
-        g_hash_table_insert(state->steps, LDC_KEY(tid), step);
-    }
-    return step;
-}
-
 // A loop that reads the value a step late has enqueued `next` before it waits.
 static void end_step(LdcWasteFinder *finder, const State *state, Step *step, const LdcCommand *next)
 {
@@ -72,7 +62,7 @@ static void on_enqueued(void *finder, LdcCommand *command)
         (!computes && command->kind != LDC_COMMAND_READ))
         return;
     State *state = ldc_waste_state(finder, command->call.process);
-    Step *step = step_of(state, command->call.tid);
+    Step *step = ldc_waste_thread_state(state->steps, command->call.tid, sizeof *step);
     uint64_t queue = command->call.record->queue;
     if (computes) {
         state->has_several_queues |= state->queue && state->queue != queue;

@@ -1,5 +1,6 @@
 """MPI jobs, with the launcher outside `record` and inside it."""
 import json
+import re
 import shutil
 
 import pytest
@@ -42,12 +43,15 @@ def test_each_rank_records_itself(ldchecker, program, tmp_path):
         assert result.returncode == 2 and message in result.stderr
 
 
-def test_ranks_come_from_mpi_where_no_variable_tells(record, program):
+def test_ranks_come_from_mpi_where_no_variable_tells(record, program, tmp_path):
     trace = record(*MPIRUN, program, "hide")
     assert launches_by_rank(trace) == [(rank, rank) for rank in range(4)]
     report = trace.check("--rank", 3)
     assert report["complete"] and not report["caveats"]
     assert [item["ranks"] for item in report["findings"] if item["severity"] == "error"] == [[3]]
+    trace.ldchecker("export", trace.path, "--format", "html", "-o", tmp_path / "report")
+    named = re.findall(r'"rank":(\d+),"program"', (tmp_path / "report").read_text())
+    assert sorted(named) == ["0", "1", "2", "3"]
 
 
 def test_one_rank_of_a_launcher_is_recorded(record, program):

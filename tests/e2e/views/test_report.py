@@ -168,6 +168,20 @@ def test_a_host_file_that_changed_is_not_shown(page, untimed, tmp_path):
     assert "edited" not in page.text("#findings")
 
 
+def test_a_link_does_not_bring_another_file_into_the_report(untimed, tmp_path):
+    (tmp_path / "notes").write_text("for nobody else\n" * 100)
+    os.utime(tmp_path / "notes", (0, 0))
+    (tmp_path / "markup.c").symlink_to("notes")
+    text = export(untimed, "linked", cwd=tmp_path).read_text()
+    assert "its name is not that of a source file" in text and "for nobody else" not in text
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_a_finding_tells_its_test(page, record, compile_program):
+    page.open(export(record(compile_program("scope_scenes.c", f"-I{ROOT}"), "named", "faulty")))
+    assert "(in test 'first', after mark 'warm')" in page.text(OPEN_FINDING)
+
+
 @pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_past_its_size_the_report_counts_and_says_so(page, record, compile_program):
     page.open(export(record(compile_program("crowd.c"))))
