@@ -17,7 +17,9 @@ def hang(compile_program, ldchecker, tmp_path):
                    compile_program("endless.c"), wait]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                               text=True) as recording:
-            program = int(recording.stdout.readline())
+            line = recording.stdout.readline()
+            assert line, recording.stderr.read()
+            program = int(line)
             try:
                 yield recording, program
             finally:

@@ -136,11 +136,14 @@ def test_a_small_trace_goes_on_beside_the_programs_own_output(ldchecker, hazards
 
 
 def test_a_lack_of_descriptors_is_named(ldchecker, pauses, tmp_path):  # noqa: F811
-    script = 'for i in $(seq 16); do sleep 3 | "$0" & done; wait'
-    result = execute("prlimit", "--nofile=100", ldchecker.path, "record", "-o", tmp_path, "sh",
-                     "-c", script, pauses)
-    assert (result.returncode, result.stdout.count("done")) == (0, 16)
-    assert "ulimit -Hn" in result.stderr and not Trace(ldchecker, tmp_path).check()["complete"]
+    script = 'exec 3<&0; for i in $(seq 16); do "$0" <&3 & done; wait'
+    with subprocess.Popen(["prlimit", "--nofile=100", ldchecker.path, "record", "-o", tmp_path,
+                           "sh", "-c", script, pauses], text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert [process.stdout.readline() for _ in range(16)] == ["ready\n"] * 16
+        output, messages = process.communicate(timeout=HANG_SECONDS)
+    assert (process.returncode, output) == (0, "done\n" * 16)
+    assert "ulimit -Hn" in messages and not Trace(ldchecker, tmp_path).check()["complete"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGPIPE, signal.SIGTERM, signal.SIGKILL])

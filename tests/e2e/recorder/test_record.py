@@ -1,4 +1,5 @@
 """`record` with real LTTng daemons: what the program sees, what is kept, and what is left."""
+import contextlib
 import json
 import os
 import pty
@@ -53,7 +54,8 @@ def scratch():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         yield Path(folder)
         for process in processes_with(folder):
-            os.kill(process, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
 
 
 @pytest.fixture

@@ -14,7 +14,13 @@ SMALL = f"{max(128, os.sysconf('SC_PAGESIZE') // 256) * PROCESSORS}K"
 
 
 def size_of(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    """Under --keep, files are deleted meanwhile."""
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                size += os.lstat(os.path.join(parent, name)).st_size
+    return size
 
 
 def play(process, launches):
