@@ -4,6 +4,7 @@
 
 #include "cli/common/errors.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <lttng/ust-ctl.h>
 #include <sys/mman.h>
@@ -25,14 +26,36 @@ static char *name_of(int file)
                                : g_strdup_printf("/" LTTNG_UST_WAIT_FILENAME "-%u", real_user());
 }
 
-static void create(const char *name, mode_t mode)
+// Returns whether the file was there, if only for a moment.
+static bool create(const char *name, mode_t mode)
 {
     int descriptor = shm_open(name, O_RDWR | O_CREAT | O_EXCL, mode);
     if (descriptor < 0)
-        return;
-    if (fchmod(descriptor, mode) != 0 || ftruncate(descriptor, sysconf(_SC_PAGESIZE)) != 0)
+        return errno == EEXIST;
+    bool is_made =
+        fchmod(descriptor, mode) == 0 && ftruncate(descriptor, sysconf(_SC_PAGESIZE)) == 0;
+    if (!is_made)
         shm_unlink(name);
     close(descriptor);
+    return is_made;
+}
+
+// A recording that ends just now may have a lease on the file, or remove it.
+static int hold(const char *name, mode_t mode)
+{
+    enum { TRIES = 1000, NAP_MICROSECONDS = 10000 };
+    for (int tries = 0; tries < TRIES && create(name, mode); tries++) {
+        int descriptor = shm_open(name, O_RDONLY | O_NONBLOCK, 0);
+        struct stat status;
+        if (descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_nlink > 0)
+            return descriptor;
+        if (descriptor >= 0)
+            close(descriptor);
+        else if (errno != EWOULDBLOCK && errno != ENOENT)
+            break;
+        g_usleep(NAP_MICROSECONDS);
+    }
+    return -1;
 }
 
 LdcWakeupFiles ldc_wakeup_files_hold(void)
@@ -41,8 +64,7 @@ LdcWakeupFiles ldc_wakeup_files_hold(void)
     LdcWakeupFiles files;
     for (int file = 0; file < LDC_WAKEUP_FILES; file++) {
         g_autofree char *name = name_of(file);
-        create(name, modes[file]);
-        files.descriptors[file] = shm_open(name, O_RDONLY | O_NONBLOCK, 0);
+        files.descriptors[file] = hold(name, modes[file]);
     }
     return files;
 }

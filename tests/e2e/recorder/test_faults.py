@@ -94,6 +94,30 @@ def test_an_unusable_wakeup_file_is_told_before_the_program_starts(ldchecker, tm
     assert "LTTng needs /dev/shm/" in result.stderr and not (tmp_path / "t").exists()
 
 
+# Does what a recording does at its end, and goes on once the next one has come upon the lease.
+REMOVER = """
+import fcntl, os, signal, subprocess, sys
+subprocess.run("mount -t tmpfs shared /dev/shm", shell=True, check=True)
+record = [sys.argv[1], "record", "-o"]
+name = subprocess.check_output([*record, "first", "sh", "-c", "echo /dev/shm/*-0"]).strip()
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+file = os.open(name, os.O_RDONLY | os.O_CREAT)
+fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+second = subprocess.Popen([*record, "second", "true"])
+signal.sigwait([signal.SIGIO])
+os.unlink(name)
+os.close(file)
+sys.exit(second.wait())
+"""
+
+
+@needs_namespaces("--map-root-user", "--mount")
+def test_a_recording_starts_while_another_removes_the_wakeup_file(ldchecker, tmp_path):
+    result = execute("unshare", "--map-root-user", "--mount", "python3", "-c", REMOVER,
+                     ldchecker.path, cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_fault_before_any_call_is_not_taken_for_a_quiet_program(ldchecker, scratch,  # noqa: F811
                                                                   daemon, tmp_path):
     with subprocess.Popen([ldchecker.path, "record", "-o", tmp_path, "cat"], stdin=subprocess.PIPE,
