@@ -47,22 +47,26 @@ const void *callers_find_stack_slowly(const void *site)
     return stack ? stack : site;
 }
 
+size_t callers_join_script(void *const *frames, size_t depth, const void **callers)
+{
+    const void *lines[MAX_SCRIPT_LINES];
+    size_t count = 0, line_count = sites_interpreter->list_lines(lines, true, &(bool){false});
+    for (; count < depth && count < TRACE_MAX_FRAMES; count++) {
+        if (sites_find(frames[count])->runs_scripts && line_count)
+            break;
+        callers[count] = frames[count];
+    }
+    memcpy(callers + count, lines, line_count * sizeof *lines);
+    return count + line_count;
+}
+
 static size_t list_callers(const void *address, const void **callers)
 {
     void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
     int depth = backtrace(frames, LENGTH(frames)), next = 0;
     while (next < depth && frames[next++] != address) {
     }
-    const void *lines[MAX_SCRIPT_LINES];
-    size_t count = 0, line_count = sites_interpreter->list_lines(lines, true, &(bool){false});
-    // The script's lines take the place of the interpreter's frames.
-    for (; next < depth && count < TRACE_MAX_FRAMES; next++) {
-        if (sites_find(frames[next])->runs_scripts && line_count)
-            break;
-        callers[count++] = frames[next];
-    }
-    memcpy(callers + count, lines, line_count * sizeof *lines);
-    return count + line_count;
+    return callers_join_script(frames + next, (size_t)(depth - next), callers);
 }
 
 void callers_write_backtrace(const void *address)

@@ -18,6 +18,10 @@ static inline const void *callers_find_stack(const void *site)
                : callers_find_stack_slowly(site);
 }
 
+// Announces and copies this thread's frames, with a script's lines in the place of its
+// interpreter's. `callers` has room for TRACE_MAX_FRAMES + MAX_SCRIPT_LINES. Returns their number.
+size_t callers_join_script(void *const *frames, size_t depth, const void **callers);
+
 // Writes a `backtrace` event with the callers of `address`. After a site's first few hundred, it
 // does so only as far as the site's budget allows.
 void callers_write_backtrace(const void *address);

@@ -2,6 +2,7 @@
 // accessing instruction.
 #include "preload/watch/accesses.h"
 
+#include "preload/core/callers.h"
 #include "preload/core/libraries.h"
 #include "preload/core/recorder.h"
 #include "preload/core/stacks.h"
@@ -56,11 +57,10 @@ bool access_is_regions(const struct access_stack *stack)
 void access_record(const struct watch *watch, enum trace_access_kind how, uintptr_t address,
                    const struct access_stack *stack)
 {
-    struct trace_list frames = {0};
+    const void *callers[TRACE_MAX_FRAMES + MAX_SCRIPT_LINES];
+    struct trace_list frames = {callers, 0};
     if (stack && recorder_is_on())
-        frames = (struct trace_list){stack->frames, stack->count};
-    for (uint32_t i = 0; i < frames.count; i++)
-        sites_find(stack->frames[i]);
+        frames.count = (uint32_t)callers_join_script(stack->frames, stack->count, callers);
     // The offset of a pointer is its own, wherever behind it the access was.
     uint64_t distance = watch->kind == TRACE_watch_host_pointer ? 0 : address - WORD(watch->start);
     EMIT(access, .call_tid = watch->tid, .call = watch->seq, .site = WORD(watch->site),

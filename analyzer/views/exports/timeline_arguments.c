@@ -101,6 +101,8 @@ static void annotate_launch(LdcTrackWriter *writer, LdcArgumentTexts *texts,
 {
     const LdcGrid *grid = &launch->invocation.grid;
     ldc_writer_add_number(writer, "launch", launch->number);
+    if (launch->operator_name && launch->name)
+        ldc_writer_add_label(writer, "kernel", launch->name);
     add_sizes(writer, "global", grid->global, grid->dimensions);
     if (grid->local[0])
         add_sizes(writer, "local", grid->local, grid->dimensions);
@@ -137,6 +139,8 @@ void ldc_annotate_command(LdcTrackWriter *writer, LdcArgumentTexts *texts,
                           const LdcCommand *command)
 {
     ldc_writer_add_label(writer, "source", ldc_location_label(command->call.location));
+    if (command->call.scope.range)
+        ldc_writer_add_label(writer, "range", g_quark_to_string(command->call.scope.range));
     if (command->kind == LDC_COMMAND_LAUNCH)
         annotate_launch(writer, texts, &command->launch);
     else if (command->kind != LDC_COMMAND_OTHER && command->access_count)

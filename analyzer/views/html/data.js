@@ -9,7 +9,8 @@
  *     `first` and `second` are the states before and after, which fill in the four before them.
  * @typedef {{type: string, process: number, site: string, text: string, thread?: number,
  *     queue?: number, kernel?: string, source?: number, caveats?: string, unanalyzed?: string,
- *     undecided?: boolean, node_of?: string, state?: "unfinished" | "queued"}} Shape
+ *     undecided?: boolean, operator?: string, range?: string, node_of?: string,
+ *     state?: "unfinished" | "queued"}} Shape
  * @typedef {{from: number, width: number, counts: number[]}} Sums
  * @typedef {{kind: string, noun: string, process: ?number, number: ?number, device: ?string,
  *     sums: ?Sums}} Lane
@@ -81,7 +82,8 @@ function partsOf(entry) {
 
 /** @param {Entry} entry */
 function entryName(entry) {
-    return entry.shape.kernel ? `${entry.number}@${entry.shape.kernel}` : entry.shape.text;
+    const {kernel, operator, text} = entry.shape;
+    return kernel ? `${operator ? `${operator} ` : ""}${entry.number}@${kernel}` : text;
 }
 
 /** @param {number} index */

@@ -108,7 +108,7 @@ function entryView(entry) {
     return [
         make("h3", "mono", make("b", "", entryName(entry)), shape.kernel && shape.text,
              make("span", "warning", shape.caveats)),
-        make("p", "mono", siteLink(shape.site)),
+        make("p", "mono", siteLink(shape.site), shape.range && `, in range ${shape.range}`),
         make("p", "faint", timesText(entry)),
         shape.unanalyzed && make("p", "warning", `Not analyzed: ${shape.unanalyzed}.`),
         shape.undecided &&

@@ -128,10 +128,12 @@ static void describe_launch(LdcRows *rows, json_object *shape, const LdcEntry *e
     const LdcLaunch *launch = &entry->command->launch;
     ldc_output_text(&rows->scratch, launch->name ? launch->name : "?");
     add_line(rows, shape, "kernel");
+    ldc_output_text(&rows->scratch, launch->operator_name ? launch->operator_name : "");
+    add_line(rows, shape, "operator");
     add_number(shape, "source", ldc_sources_add(rows->sources, launch->build));
     ldc_show_append_caveats(&rows->scratch, entry);
     add_line(rows, shape, "caveats");
-    if (launch->unanalyzed)
+    if (ldc_launch_unknown(launch))
         ldc_json_add(shape, "unanalyzed", ldc_json_string(launch->unanalyzed));
     else if (launch->open_questions)
         ldc_json_add(shape, "undecided", json_object_new_boolean(true));
@@ -153,6 +155,10 @@ static guint add_shape(LdcRows *rows, const LdcEntry *entry)
     if (entry->command && ldc_command_is_cut_off(entry->command))
         ldc_json_add(shape, "state",
                      json_object_new_string(entry->command->is_queued ? "queued" : "unfinished"));
+    if (call->scope.range) {
+        ldc_output_text(&rows->scratch, g_quark_to_string(call->scope.range));
+        add_line(rows, shape, "range");
+    }
     if (call->function && call->is_node)
         ldc_json_add(shape, "node_of", ldc_json_string(LDC_WORDING(call->function->api, list)));
     if (is_launch(entry))

@@ -12,13 +12,14 @@ const NUMBER = /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/;
 let searched = null;
 
 /**
- * The launches of a kernel, by its whole name or else by a part of that.
+ * The launches of a kernel or an operator, by its whole name or else by a part of that.
  * @param {string} name @param {number} first @param {number} last @returns {Test}
  */
 function launchTest(name, first, last) {
-    const names = data.shapes.map(shape => shape.kernel && shape.kernel.toLowerCase());
-    const isWhole = names.includes(name);
-    const hits = names.map(own => own && (isWhole ? own === name : own.includes(name)));
+    const names = data.shapes.map(
+        ({kernel, operator}) => [kernel, operator].flatMap(own => own ? [own.toLowerCase()] : []));
+    const isWhole = names.some(both => both.includes(name));
+    const hits = names.map(both => both.some(own => isWhole ? own === name : own.includes(name)));
     return entry => hits[entry.row[0]] && entry.number >= first && entry.number <= last;
 }
 
@@ -47,10 +48,11 @@ function argumentTest(name, value) {
 /** @param {string} word @returns {Test} */
 function textTest(word) {
     searched = searched || {
-        shapes: data.shapes.map(shape => [shape.type, shape.kernel, shape.text, shape.site,
-                                          shape.caveats, shape.state, processPrefix(shape.process)]
-                                             .join(" ")
-                                             .toLowerCase()),
+        shapes: data.shapes.map(
+            shape => [shape.type, shape.kernel, shape.operator, shape.range, shape.text, shape.site,
+                      shape.caveats, shape.state, processPrefix(shape.process)]
+                         .join(" ")
+                         .toLowerCase()),
         parts: data.parts.map(part => [part.name, partSummary(part), part.place, part.before,
                                        part.after, digestText(part.found), digestText(part.left)]
                                           .join(" ")

@@ -71,8 +71,11 @@ function figureViews(figures) {
     const bytes = {title: "bytes", key: "bytes", text: sizeText};
     /** @type {Column} */
     const rate = {title: "rate", key: "bytes_per_second", text: value => `${sizeText(value)}/s`};
-    const kernels = figureTable("Kernel", figures.kernels, [launches, ...timeColumns("device_ns")],
-                                row => kernelLink(row.name));
+    const ofLaunches = [launches, ...timeColumns("device_ns")];
+    const ranges = figureTable("Range", figures.ranges, ofLaunches);
+    const operators =
+        figureTable("Operator", figures.operators, ofLaunches, row => kernelLink(row.name));
+    const kernels = figureTable("Kernel", figures.kernels, ofLaunches, row => kernelLink(row.name));
     watchers.push(() => {
         const name = chosen.entry && chosen.entry.shape.kernel;
         for (const line of kernels.querySelectorAll("tr"))
@@ -90,7 +93,7 @@ function figureViews(figures) {
     sites.classList.add("sites");
     return [
         make("p", "wide", totalsText(figures)),
-        make("div", "", kernels, transfers),
+        make("div", "", ranges, operators, kernels, transfers),
         figureTable("Call", figures.calls, [count, failed, ...timeColumns("host_ns")]),
         make("div", "", sites,
              figures.sites.length > MAX_SITES &&

@@ -56,7 +56,7 @@ static OpenRows *open_rows(Account *account, const LdcThread *thread)
 // Only some calls have a backtrace, so a site goes by its own line and not by its callers'.
 static LdcRow *site_row(LdcTally *tally, const char *name, const LdcCall *call)
 {
-    return ldc_tally_row(tally->sites, name, ldc_location_site(call->location));
+    return ldc_tally_row(tally->tables[LDC_BY_SITE], name, ldc_location_site(call->location));
 }
 
 static void on_called(void *accounts, const LdcCall *call)
@@ -66,7 +66,8 @@ static void on_called(void *accounts, const LdcCall *call)
     const LdcRecord *record = call->record;
     bool has_own_name = record->kind == LDC_RECORD_EXTENSION && *record->as.call.name;
     const char *name = has_own_name ? g_intern_string(record->as.call.name) : call->function->name;
-    LdcRow *row = ldc_tally_row(tally->calls, name, NULL), *site = site_row(tally, name, call);
+    LdcRow *row = ldc_tally_row(tally->tables[LDC_BY_CALL], name, NULL),
+           *site = site_row(tally, name, call);
     LdcRow *group = call->function->role == LDC_ROLE_BUILD                ? &tally->builds
                     : record->blocking || record->kind == LDC_RECORD_WAIT ? &tally->waits
                                                                           : NULL;
@@ -114,8 +115,8 @@ static LdcRow *row_of(LdcTally *tally, const LdcCommand *command)
                                     [LDC_COMMAND_MAP] = LDC_FLOW_MAP,
                                     [LDC_COMMAND_UNMAP] = LDC_FLOW_UNMAP};
     if (command->kind == LDC_COMMAND_LAUNCH)
-        return ldc_tally_row(tally->kernels, command->launch.name ? command->launch.name : "?",
-                             NULL);
+        return ldc_tally_row(tally->tables[LDC_BY_KERNEL],
+                             command->launch.name ? command->launch.name : "?", NULL);
     return &tally->flows[command->kind == LDC_COMMAND_COPY ? flow_of_copy(command)
                                                            : flows[command->kind]];
 }
@@ -128,6 +129,22 @@ static uint64_t size_of(const LdcCommand *transfer)
             return ldc_region_size(&transfer->accesses[i].region);
     }
     return 0;
+}
+
+static uint64_t duration_of(const LdcCommand *command)
+{
+    return (uint64_t)command->times.end - (uint64_t)command->times.start;
+}
+
+// `name` is NULL where the launch belongs to no row of that table.
+static void count_launch(GHashTable *table, const char *name, const LdcCommand *command)
+{
+    if (!name)
+        return;
+    LdcRow *row = ldc_tally_row(table, name, NULL);
+    row->count++;
+    if (command->times.is_known)
+        ldc_distribution_add(&row->times, duration_of(command));
 }
 
 static void on_retired(void *accounts, LdcCommand *command)
@@ -145,9 +162,14 @@ static void on_retired(void *accounts, LdcCommand *command)
     row->count++;
     ldc_accumulate(&row->bytes, size);
     ldc_accumulate(&site->bytes, size);
+    if (command->kind == LDC_COMMAND_LAUNCH) {
+        count_launch(tally->tables[LDC_BY_OPERATOR], command->launch.operator_name, command);
+        count_launch(tally->tables[LDC_BY_RANGE], g_quark_to_string(command->call.scope.range),
+                     command);
+    }
     if (!command->times.is_known)
         return;
-    uint64_t duration = (uint64_t)command->times.end - (uint64_t)command->times.start;
+    uint64_t duration = duration_of(command);
     tally->timed_commands++;
     ldc_distribution_add(&row->times, duration);
     site->timed_commands++;

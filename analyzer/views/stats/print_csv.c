@@ -56,8 +56,9 @@ static void print_figure(LdcOutput *output, const char *section, json_object *ra
 
 static void print_tally(LdcOutput *output, json_object *tally)
 {
-    static const char *const tables[][2] = {
-        {"kernel", "kernels"}, {"transfer", "transfers"}, {"call", "calls"}, {"site", "sites"}};
+    static const char *const tables[][2] = {{"kernel", "kernels"}, {"operator", "operators"},
+                                            {"range", "ranges"},   {"transfer", "transfers"},
+                                            {"call", "calls"},     {"site", "sites"}};
     static const char *const figures[][3] = {{"busy", "total_ns", "device_busy_ns"},
                                              {"idle", "total_ns", "device_idle_ns"},
                                              {"peak memory", "bytes", "peak_memory_bytes"}};

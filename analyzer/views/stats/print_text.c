@@ -270,13 +270,18 @@ static void print_wastes(LdcOutput *output, json_object *stats, bool is_timed)
 void ldc_stats_print_text(LdcOutput *output, json_object *stats)
 {
     bool is_timed = json_object_get_boolean(json_object_object_get(stats, "timing"));
-    json_object *kernels = json_object_object_get(stats, "kernels"),
-                *calls = json_object_object_get(stats, "calls"),
+    static const char *const launches[][3] = {{"ranges", "Range", "Range, on device"},
+                                              {"operators", "Operator", "Operator, on device"},
+                                              {"kernels", "Kernel", "Kernel, on device"}};
+    json_object *calls = json_object_object_get(stats, "calls"),
                 *caveats = json_object_object_get(stats, "caveats"), *caveat;
     bool has_calls = ldc_stats_item(calls, 0) != NULL;
-    int width = widen_for(widen_for(MIN_NAME_WIDTH, kernels), calls);
-    print_table(output, is_timed ? "Kernel, on device" : "Kernel", kernels, kernel_columns, width,
-                is_timed);
+    int width = widen_for(MIN_NAME_WIDTH, calls);
+    for (size_t i = 0; i < G_N_ELEMENTS(launches); i++)
+        width = widen_for(width, json_object_object_get(stats, launches[i][0]));
+    for (size_t i = 0; i < G_N_ELEMENTS(launches); i++)
+        print_table(output, launches[i][1 + is_timed],
+                    json_object_object_get(stats, launches[i][0]), kernel_columns, width, is_timed);
     print_table(output, "Transfer", json_object_object_get(stats, "transfers"), transfer_columns,
                 width, is_timed);
     print_table(output, is_timed ? "Call, on host" : "Call", calls, call_columns, width, is_timed);

@@ -38,18 +38,16 @@ static gboolean is_same_row(const void *left, const void *right)
 LdcTally *ldc_tally_new(void)
 {
     LdcTally *tally = g_new0(LdcTally, 1);
-    tally->kernels = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
-    tally->calls = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
-    tally->sites = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
+    for (size_t i = 0; i < LDC_GROUPINGS; i++)
+        tally->tables[i] = g_hash_table_new_full(hash_row, is_same_row, row_free, NULL);
     return tally;
 }
 
 void ldc_tally_free(void *data)
 {
     LdcTally *tally = data;
-    g_hash_table_unref(tally->kernels);
-    g_hash_table_unref(tally->calls);
-    g_hash_table_unref(tally->sites);
+    for (size_t i = 0; i < LDC_GROUPINGS; i++)
+        g_hash_table_unref(tally->tables[i]);
     for (size_t i = 0; i < LDC_FLOWS; i++)
         ldc_distribution_clear(&tally->flows[i].times);
     ldc_distribution_clear(&tally->builds.times);
@@ -89,9 +87,8 @@ static void merge_into_table(void *key, void *unused, void *table)
 
 void ldc_tally_merge(LdcTally *tally, const LdcTally *other)
 {
-    g_hash_table_foreach(other->kernels, merge_into_table, tally->kernels);
-    g_hash_table_foreach(other->calls, merge_into_table, tally->calls);
-    g_hash_table_foreach(other->sites, merge_into_table, tally->sites);
+    for (size_t i = 0; i < LDC_GROUPINGS; i++)
+        g_hash_table_foreach(other->tables[i], merge_into_table, tally->tables[i]);
     for (size_t i = 0; i < LDC_FLOWS; i++)
         merge_row(&tally->flows[i], &other->flows[i]);
     merge_row(&tally->builds, &other->builds);
@@ -119,9 +116,11 @@ bool ldc_tally_has_estimates(const LdcTally *tally)
         if (tally->flows[i].times.octaves)
             return true;
     }
-    return tally->builds.times.octaves || tally->waits.times.octaves ||
-           g_hash_table_find(tally->kernels, is_estimated, NULL) ||
-           g_hash_table_find(tally->calls, is_estimated, NULL);
+    for (size_t i = 0; i < LDC_GROUPINGS; i++) {
+        if (g_hash_table_find(tally->tables[i], is_estimated, NULL))
+            return true;
+    }
+    return tally->builds.times.octaves || tally->waits.times.octaves;
 }
 
 static json_object *row_to_json(const LdcRow *row, const char *name, const char *count_name,
@@ -145,7 +144,7 @@ static json_object *row_to_json(const LdcRow *row, const char *name, const char 
     return object;
 }
 
-static json_object *kernel_to_json(const LdcRow *row)
+static json_object *launches_to_json(const LdcRow *row)
 {
     return row_to_json(row, row->name, "launches", "device_ns");
 }
@@ -212,10 +211,13 @@ static json_object *flows_to_json(const LdcRow *flows)
 void ldc_tally_describe(const LdcTally *tally, json_object *object)
 {
     bool has_device_times = tally->timed_commands > 0;
-    ldc_json_add(object, "kernels", table_to_json(tally->kernels, kernel_to_json));
+    GHashTable *const *tables = tally->tables;
+    ldc_json_add(object, "kernels", table_to_json(tables[LDC_BY_KERNEL], launches_to_json));
+    ldc_json_add(object, "operators", table_to_json(tables[LDC_BY_OPERATOR], launches_to_json));
+    ldc_json_add(object, "ranges", table_to_json(tables[LDC_BY_RANGE], launches_to_json));
     ldc_json_add(object, "transfers", flows_to_json(tally->flows));
-    ldc_json_add(object, "calls", table_to_json(tally->calls, call_to_json));
-    ldc_json_add(object, "sites", table_to_json(tally->sites, site_to_json));
+    ldc_json_add(object, "calls", table_to_json(tables[LDC_BY_CALL], call_to_json));
+    ldc_json_add(object, "sites", table_to_json(tables[LDC_BY_SITE], site_to_json));
     ldc_json_add(object, "builds", row_to_json(&tally->builds, "builds", "count", "host_ns"));
     ldc_json_add(object, "waits", row_to_json(&tally->waits, "waits", "count", "host_ns"));
     ldc_json_add(object, "device_busy_ns", ldc_json_number_if(has_device_times, tally->busy));

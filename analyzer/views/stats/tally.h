@@ -29,8 +29,17 @@ typedef struct {
     uint64_t timed_commands, device_time;
 } LdcRow;
 
+typedef enum {
+    LDC_BY_KERNEL,
+    LDC_BY_OPERATOR,
+    LDC_BY_RANGE,
+    LDC_BY_CALL,
+    LDC_BY_SITE,
+    LDC_GROUPINGS,
+} LdcGrouping;
+
 typedef struct {
-    GHashTable *kernels, *calls, *sites; // sets of LdcRow
+    GHashTable *tables[LDC_GROUPINGS]; // sets of LdcRow
     LdcRow flows[LDC_FLOWS], builds, waits;
     uint64_t peak_memory; // of one process
     uint64_t busy, idle;
