@@ -37,7 +37,7 @@ LdcChild ldc_child_run(const char *const *command, const char *debug)
     g_autoptr(GError) error = NULL;
     LdcChild child = {0};
     int status;
-    if (!g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_DEFAULT, NULL, NULL,
+    if (!g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
                       &child.output, &child.messages, &status, &error))
         return (LdcChild){g_strdup(""), g_strdup(""), g_strdup(error->message)};
     if (status != 0)

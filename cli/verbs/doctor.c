@@ -90,11 +90,12 @@ static void check_cuda_libraries(void)
         tell(*lines[i] == '+' ? "ok" : "note", subjects[i], lines[i] + 1);
 }
 
-// PyTorch is found without importing it, which would take seconds.
+// PyTorch is found without importing it, which would take seconds. No code of the current folder
+// runs.
 static void check_pytorch(void)
 {
     static const char search[] =
-        "import importlib.util; "
+        "import sys; sys.path = list(filter(None, sys.path)); import importlib.util; "
         "print(*importlib.util.find_spec('torch').submodule_search_locations)";
     g_autofree char *builder = ldc_layout_find(LDC_PART_ADAPT, NULL);
     g_auto(LdcChild) python = ldc_child_run((const char *[]){"python3", "-c", search, NULL}, NULL);

@@ -6,13 +6,14 @@
 #include "preload/core/isolation.h"
 #include "preload/core/recorder.h"
 #include "preload/core/sites.h"
+#include "preload/process/python_api.h"
+#include "preload/process/python_exit.h"
 #include "preload/process/utf8.h"
 #include "tracepoints/runtimes.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_DEPTH = 256,
@@ -22,12 +23,8 @@ enum {
     RELEASE_LEVEL = 0xf0
 };
 
-#define PYTHONS __attribute__((weak, visibility("default")))
 extern const unsigned long Py_Version PYTHONS;
 extern const char PyCode_Type PYTHONS, PyUnicode_Type PYTHONS;
-int Py_IsInitialized(void) PYTHONS;
-void *PyGILState_GetThisThreadState(void) PYTHONS;
-int PyGILState_Check(void) PYTHONS;
 int PyCode_Addr2Line(const void *code, int offset) PYTHONS;
 // Only a build without the global lock has this one, and its objects are laid out otherwise.
 void _Py_DecRefShared(void *object) PYTHONS; // NOLINT(bugprone-reserved-identifier)
@@ -220,15 +217,6 @@ static _Atomic uint64_t *passed_file(const char *code, uint64_t *key)
     return &files[*key * 0x9e3779b97f4a7c15 >> (64 - FILE_BITS)];
 }
 
-// At shutdown the main thread frees the frames of any other that does not hold the lock.
-static bool keeps_its_frames(void)
-{
-    static _Thread_local enum { UNKNOWN, MAIN, OTHER } kind;
-    if (kind == UNKNOWN)
-        kind = gettid() == getpid() ? MAIN : OTHER;
-    return Py_IsInitialized() && (kind == MAIN || PyGILState_Check());
-}
-
 // NULL for a frame that stands for a call from C.
 static const char *code_of(const struct layout *layout, const char *frame)
 {
@@ -258,10 +246,10 @@ static bool is_generated(const struct layout *layout, const char *frame, const s
     return frame && caller->is_installed;
 }
 
-size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
+static size_t list_lines(const struct layout *layout, const void **lines, bool wants_innermost,
+                         bool *has_own)
 {
-    const struct layout *layout = find_layout();
-    const char *thread = layout && keeps_its_frames() ? PyGILState_GetThisThreadState() : NULL;
+    const char *thread = PyGILState_GetThisThreadState();
     const char *frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
     if (frame && layout->inner_frame >= 0)
         frame = pointer_at(frame, layout->inner_frame);
@@ -287,5 +275,15 @@ size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innerm
         else if ((lines[count] = line_of(layout, code, place)))
             count++;
     }
+    return count;
+}
+
+size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
+{
+    const struct layout *layout = find_layout();
+    if (!layout)
+        return 0;
+    size_t count = python_exit_hold() ? list_lines(layout, lines, wants_innermost, has_own) : 0;
+    python_exit_allow();
     return count;
 }

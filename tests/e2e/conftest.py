@@ -31,7 +31,8 @@ def program_path(name):
 def line_of(source, comment):
     """The number of the line of a program that ends with this comment."""
     lines = program_path(source).read_text().split("\n")
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+    endings = f"// {comment}", f"# {comment}"
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(endings))
 
 
 def read_llvm():

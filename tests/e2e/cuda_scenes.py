@@ -14,9 +14,9 @@ def read_faults(source):
     """The rule and the line of each scene that has a fault."""
     faults = {}
     for number, line in enumerate((SOURCES / source).read_text().splitlines(), 1):
-        if match := re.match(r"static void (\w+)\(\)|SCENE\((\w+)\)", line):
-            scene = match[1] or match[2]
-        elif match := re.search(r"// finding: (\S+)", line):
+        if match := re.match(r"static void (\w+)\(\)|SCENE\((\w+)\)|def (\w+)\(\)", line):
+            scene = match[match.lastindex]
+        elif match := re.search(r"(?://|#) finding: (\S+)", line):
             faults[scene] = (match[1], number + 1)
     return faults
 

@@ -1,3 +1,3 @@
-foreach(name order ranges)
+foreach(name order ranges tensors)
   ldchecker_unit_test(${name} SOURCES ${name}.c LIBRARIES ldchecker-analyzer)
 endforeach()

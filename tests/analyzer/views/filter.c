@@ -7,8 +7,8 @@
 static void random_filters_match_what_they_say(void **state)
 {
     (void)state;
-    static const char *const parts[] = {"blend", "end", "da", "*"}, *const kernels[] = {"blend",
-                                                                                        "damp"};
+    static const char *const parts[] = {"blend", "end", "n::da", "*"};
+    static const char *const kernels[] = {"blend", "aten::damp"};
     for (guint32 seed = 0; seed < 1000; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GString) text = g_string_new(NULL);

@@ -8,7 +8,7 @@ from conftest import ROOT, execute
 from cuda_scenes import (DRIVER, STAND_IN, build_for_stand_in, places, problems, read_faults,
                          require_stand_in)
 
-FAULTS = {source: read_faults(source) for source in ("scenes.cu", "modern.cu")}
+FAULTS = {source: read_faults(source) for source in ("scenes.cu", "modern.cu", "pools.cu")}
 # These need kernels that run, or a failure that the stand-in lacks.
 NEED_A_CARD = {"root_of_negative", "bad_table", "sticky", "no_such_device"}
 FAULTING = {"wild_index": "gather", "assert_in_graph": "insist"}
@@ -20,7 +20,7 @@ def play(record, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cuda")
 
     def record_scene(scene, form, env={}, **options):
-        source = "modern.cu" if scene in FAULTS["modern.cu"] else "scenes.cu"
+        source = next((name for name in FAULTS if scene in FAULTS[name]), "scenes.cu")
         return record(build_for_stand_in(source, folder), scene, form, env={**DRIVER, **env},
                       **options)
 

@@ -88,6 +88,14 @@ def test_any_binding_leads_to_the_scripts_line(library, record, ldchecker, tmp_p
     assert f"engine_step\n    in step (__init__.py:4)\n  {script}:5: called from here\n" in text
 
 
+def test_a_thread_without_the_interpreters_lock_has_its_line(library, record, tmp_path):
+    script, environment = write_script(tmp_path, library)
+    script.write_text("import engine, threading\nengine.step(4)\n"
+                      "def serve():\n    engine.step(3)\nthreading.Thread(target=serve).start()\n")
+    launches = record(PYTHON, script, env=environment).launches()
+    assert [each["host"]["line"] for each in launches] == [2, 4]
+
+
 def test_a_package_on_pyopencl_leads_to_the_scripts_line(record, ldchecker, tmp_path):
     package = tmp_path / "env-1.2/site-packages/blurring"
     package.mkdir(parents=True)

@@ -349,3 +349,14 @@ def test_the_export_says_what_the_trace_lacks(ldchecker, stored, untimed, tmp_pa
     assert "ldchecker: the trace lacks the earlier calls" in said(stored("1.0", "ring"))
     assert "left no end marker" in said(stored("1.0", "crash"))
     assert "lacks" not in said(untimed) and "incomplete" not in said(untimed)
+
+
+def test_an_operator_is_listed_found_and_counted(page, stored):
+    page.open(export(stored("pytorch", "eager-mended")))
+    page.search("@aten::gelu")
+    rows = page.texts("#launches .row")
+    assert len(rows) == 4 and all(row.startswith("aten::gelu ") for row in rows)
+    page.click("#launches .row")
+    assert "f32[32,64] self" in page.text("#details") and "in range forward" in page.text("#details")
+    assert "Not analyzed" not in page.text("#details")
+    assert {"aten::gelu", "forward"} <= set(page.each(".figures tr", "e.dataset.name"))
