@@ -27,6 +27,12 @@ struct host_transfer {
     cl_event event;
 };
 
+// The one run of a buffer's bytes that a transfer writes.
+struct changed_bytes {
+    cl_mem memory;
+    size_t offset, size;
+};
+
 // How a call is counted in its queue's `writers`.
 enum { NOT_COUNTED, COUNTED_AS_FIRST_USER, COUNTED_AS_OTHER };
 
@@ -47,7 +53,10 @@ struct command {
     uint64_t position; // the queue's, when the call began
     // The driver's event for a launch, where a feature has given the program another in `*event`.
     cl_event original;
-    const struct host_transfer *deferred; // of a transfer that does not block, or NULL
+    union {
+        const struct changed_bytes *changed;  // only during command_begin(); may be NULL
+        const struct host_transfer *deferred; // of a transfer that does not block, or NULL
+    };
 };
 
 // Whether the command blocks, gives an event or has a wait list. Any of those lets the host or

@@ -93,10 +93,14 @@ static void begin(struct transfer *transfer, uint64_t *words)
     fields.site = WORD(command->call->site);
     fields.sample = sample;
     EMIT_CALL_FIELDS(command->call, transfer, fields);
+    const struct changed_bytes changed = {transfer->target.memory, transfer->target.offset,
+                                          transfer->size};
+    command->changed = knows_target && changed.memory && !transfer->region ? &changed : NULL;
     if (transfer->kind == TRACE_transfer_read)
         command_begin(command, WRITES_NOTHING);
     else
         command_begin(command, knows_target ? target.number : WRITES_ANYTHING);
+    command->changed = NULL;
 }
 
 static cl_int end(struct transfer *transfer, uint64_t *words)

@@ -1,6 +1,6 @@
 // Digests a buffer in two steps: each work-group a stretch of it, then one group their results.
-// Built with LANES, the 64-bit words that a work-item takes at a time, HALVES, twice that, and
-// GROUP, the size of a work-group.
+// Built with LANES, the 64-bit words that a work-item takes at a time; HALVES, twice that; GROUP,
+// the size of a work-group; and SAMPLE_WORDS. LANES is 2 or 4.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define WITH_DOUBLES(...) __VA_ARGS__
@@ -29,25 +29,52 @@ typedef struct {
     statistics floats, doubles;
 } digest;
 
+// What the host reads. The parts' digests follow it.
+typedef struct {
+    uchar sample[8 * SAMPLE_WORDS];
+    digest whole;
+} output;
+
 // SplitMix64's finalizer.
 #define MIX(x)                                \
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9UL; \
     x = (x ^ x >> 27) * 0x94d049bb133111ebUL; \
     x ^= x >> 31
 
-// Host memory behind a buffer, and a shared pointer, may lie at any address.
+typedef struct __attribute__((packed)) {
+    words all;
+} unaligned_words;
+
+typedef struct __attribute__((packed)) {
+    ulong word;
+} unaligned_word;
+
+// Host memory behind a buffer, and a shared pointer, may lie at any address. Only a GPU gains by
+// knowing that it does not.
 INLINE words load(global const uchar *bytes, ulong block)
 {
-    if ((size_t)bytes % sizeof(words) == 0)
+    if (GROUP > 1 && (size_t)bytes % sizeof(words) == 0)
         return ((global const words *)bytes)[block];
-    union {
-        words all;
-        uchar16 parts[LANES / 2];
-    } value;
-    for (int i = 0; i < LANES / 2; i++)
-        value.parts[i] = vload16(block * (LANES / 2) + i, bytes);
-    return value.all;
+    return ((global const unaligned_words *)bytes)[block].all;
 }
+
+// A processor's vector units are kept busy by the statistics, and have to build a 64-bit product
+// from three smaller ones. So its scalar units hash the first two of four words.
+#if LANES == 4
+#define VECTOR_LANES(value) (value).hi
+INLINE ulong hash_scalar_lanes(global const uchar *bytes, ulong block, ulong position)
+{
+    // Without `volatile`, the compiler makes a vector of the two again.
+    global const volatile unaligned_word *at = (global const unaligned_word *)bytes + block * LANES;
+    ulong first = at[0].word + position, second = at[1].word + (position + STEP);
+    MIX(first);
+    MIX(second);
+    return first + second;
+}
+#else
+#define VECTOR_LANES(value) (value)
+#define hash_scalar_lanes(bytes, block, position) 0
+#endif
 
 // Floats are compared as integers, which gives the same extremes on a device that flushes
 // denormals. A key is a float's bits, changed so that keys order as the floats do; the key of a key
@@ -204,6 +231,39 @@ statistics no_statistics(void)
 DEFINE_STATISTICS(float, int, HALVES, INT_MAX, 0x7f800000, 3 << 29)
 WITH_DOUBLES(DEFINE_STATISTICS(double, long, LANES, LONG_MAX, 0x7ff0000000000000L, 3L << 61))
 
+#ifdef cl_khr_fp64
+// Most processors are slow to compare 64-bit integers, and no device may flush a denormal double.
+// So the first take of a run compares doubles as they are.
+typedef struct {
+    double_values least, greatest, squares;
+} double_range;
+
+INLINE void double_widen(double_range *range, words block)
+{
+    double_values value = JOIN(as_double, LANES)(block);
+    double_values kept =
+        JOIN(as_double, LANES)(block & JOIN(as_ulong, LANES)((block & 3UL << 61) != 0));
+    range->least = value < range->least ? value : range->least;
+    range->greatest = value > range->greatest ? value : range->greatest;
+    range->squares += kept * kept;
+}
+
+// Such a comparison misses the sign of a zero, which the same bytes as floats show, and a NaN,
+// which the squares show.
+INLINE double_run double_run_of(double_range range, float_run halves)
+{
+    double_values least = copysign(range.least, JOIN(as_double, LANES)(halves.greatest_unsigned));
+    double_values greatest =
+        copysign(range.greatest, JOIN(as_double, LANES)(halves.least_unsigned));
+    double_run run = double_empty();
+    double_add(&run, JOIN(as_ulong, LANES)(least), (double_bits)0);
+    double_add(&run, JOIN(as_ulong, LANES)(greatest), (double_bits)0);
+    run.greatest = isnan(range.squares) ? (double_bits)LONG_MAX : run.greatest;
+    run.squares = range.squares;
+    return run;
+}
+#endif
+
 digest no_digest(void)
 {
     return (digest){0, 0, 0, no_statistics(), no_statistics()};
@@ -265,58 +325,78 @@ digest conclude(digest all, global const uchar *bytes, ulong size)
     return all;
 }
 
-// A single group needs no second step.
+global digest *parts_after(global output *out)
+{
+    return (global digest *)(out + 1);
+}
+
+void copy_sample(global output *to, global const uchar *bytes, ulong size)
+{
+    for (size_t i = get_local_id(0); i < min(size, (ulong)sizeof to->sample); i += GROUP)
+        to->sample[i] = bytes[i];
+}
+
+// The buffer has `count` parts of `stretch` bytes, whose digests lie in the output from `place` on.
+// This renews those from `first_part` on. A single part needs no second step.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-ldchecker_digest_parts(global const uchar *bytes, ulong size, global digest *parts)
+ldchecker_digest_parts(global const uchar *bytes, ulong size, global output *out, uint place,
+                       uint count, ulong stretch, uint first_part)
 {
     local digest shared[(GROUP + 1) / 2];
-    ulong blocks = size / sizeof(words), groups = get_num_groups(0);
-    ulong stretch = ((blocks + groups - 1) / groups + GROUP - 1) / GROUP * GROUP;
-    ulong begin = get_group_id(0) * stretch, end = min(begin + stretch, blocks);
+    ulong part = first_part + get_group_id(0), blocks = stretch / sizeof(words);
+    ulong begin = part * blocks, end = min(begin + blocks, size / sizeof(words));
     begin += get_local_id(0);
 
-    ulong lanes[LANES];
+    ulong lanes[LANES], scalar_hash = 0;
     for (int i = 0; i < LANES; i++)
         lanes[i] = (begin * LANES + i + 1) * STEP;
-    words position = JOIN(vload, LANES)(0, lanes), hash = 0;
+    ulong scalar_position = lanes[0];
+    ulong2 position = VECTOR_LANES(JOIN(vload, LANES)(0, lanes)), hash = 0;
     float_sums floats = {float_empty()};
     WITH_DOUBLES(double_sums doubles = {double_empty()});
     for (ulong first = begin; first < end; first += RUN * GROUP) {
         ulong stop = min(first + RUN * GROUP, end);
         float_run some_floats = float_empty();
-        WITH_DOUBLES(double_run some_doubles = double_empty());
+        WITH_DOUBLES(double_range range = {(double_values)INFINITY, (double_values)-INFINITY});
         for (ulong block = first; block < stop; block += GROUP) {
-            words value = load(bytes, block), mixed = value + position;
+            words value = load(bytes, block);
+            ulong2 mixed = VECTOR_LANES(value) + position;
             MIX(mixed);
             hash += mixed;
+            scalar_hash += hash_scalar_lanes(bytes, block, scalar_position);
             position += STEP * LANES * GROUP;
+            scalar_position += STEP * LANES * GROUP;
             float_add(&some_floats, value, (float_bits)0);
-            WITH_DOUBLES(double_add(&some_doubles, value, (double_bits)0));
+            WITH_DOUBLES(double_widen(&range, value));
         }
         float_end_run(&floats, some_floats, bytes, first, stop);
-        WITH_DOUBLES(double_end_run(&doubles, some_doubles, bytes, first, stop));
+        WITH_DOUBLES(
+            double_end_run(&doubles, double_run_of(range, some_floats), bytes, first, stop));
     }
 
     digest own = no_digest();
-    JOIN(vstore, LANES)(hash, 0, lanes);
-    for (int i = 0; i < LANES; i++)
-        own.hash += lanes[i];
+    own.hash = scalar_hash + hash.lo + hash.hi;
     own.floats = float_finish(floats, bytes, begin, end);
     WITH_DOUBLES(own.doubles = double_finish(doubles, bytes, begin, end));
     own = merge_group(own, shared);
-    if (get_local_id(0) == 0)
-        parts[get_group_id(0)] = groups == 1 ? conclude(own, bytes, size) : own;
+    if (count == 1)
+        copy_sample(out, bytes, size);
+    if (get_local_id(0) == 0 && count == 1)
+        out->whole = conclude(own, bytes, size);
+    else if (get_local_id(0) == 0)
+        parts_after(out)[place + part] = own;
 }
 
-// Leaves the result in the first of the parts.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-ldchecker_digest_whole(global const uchar *bytes, ulong size, global digest *parts, uint count)
+ldchecker_digest_whole(global const uchar *bytes, ulong size, global output *out, uint place,
+                       uint count)
 {
     local digest shared[(GROUP + 1) / 2];
     digest own = no_digest();
     for (size_t i = get_local_id(0); i < count; i += GROUP)
-        own = merge(own, parts[i]);
+        own = merge(own, parts_after(out)[place + i]);
     own = merge_group(own, shared);
+    copy_sample(out, bytes, size);
     if (get_local_id(0) == 0)
-        parts[0] = conclude(own, bytes, size);
+        out->whole = conclude(own, bytes, size);
 }

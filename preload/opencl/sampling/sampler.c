@@ -1,25 +1,17 @@
-// Each queue's samples in flight, and its memory of the latest sample of each buffer.
+// Each queue's samples in flight.
 #include "preload/opencl/sampling/sampler.h"
 
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
 #include "preload/opencl/sampling/digester.h"
+#include "preload/opencl/sampling/latest_samples.h"
 
 #include <stdlib.h>
 #include <utlist.h>
 
-enum { REMEMBERED = 16 };
-
 // On a GPU an event costs as much as a read. So in a burst, where launches follow each other within
 // this time, up to this many go without one and share that of a later launch.
 enum { MAX_SHARING = 15, BURST_NANOSECONDS = 100000 };
-
-// The sample that was taken of a buffer after the last launch that used it.
-struct latest {
-    const void *handle;
-    uint64_t serial, number;
-    slot_t slot;
-};
 
 struct sampler {
     lock_t lock;
@@ -34,8 +26,7 @@ struct sampler {
     // ignored without taking the lock.
     atomic_bool is_idle;
     unsigned plans;
-    size_t latest_count;
-    struct latest latest[REMEMBERED];
+    struct latest_samples latest;
     struct sampler *prev, *next;
 };
 
@@ -119,44 +110,23 @@ struct sampler *sampler_open(cl_context context, cl_device_id device, cl_command
 
 static void forget_locked(struct sampler *sampler, uint64_t written)
 {
-    for (size_t i = sampler->latest_count; i-- > 0;) {
-        if (written == WRITES_ANYTHING || sampler->latest[i].number == written) {
-            sample_pool_unref(sampler->pool, sampler->latest[i].slot);
-            sampler->latest[i] = sampler->latest[--sampler->latest_count];
-        }
-    }
+    latest_samples_forget(&sampler->latest, sampler->pool, written, NULL);
 }
 
-void sampler_forget(struct sampler *sampler, uint64_t written)
+static void forget(struct sampler *sampler, uint64_t written, const struct changed_bytes *changed)
 {
     if (sampler->is_idle)
         return;
     lock_take(&sampler->lock);
     sampler->commands++;
-    forget_locked(sampler, written);
-    sampler->is_idle = !sampler->plans && !sampler->latest_count;
+    latest_samples_forget(&sampler->latest, sampler->pool, written, changed);
+    sampler->is_idle = !sampler->plans && !sampler->latest.count;
     lock_drop(&sampler->lock);
 }
 
-static slot_t recall(struct sampler *sampler, const struct argument_sample *sample)
+void sampler_forget(struct sampler *sampler, uint64_t written)
 {
-    for (size_t i = 0; i < sampler->latest_count; i++) {
-        const struct latest *latest = &sampler->latest[i];
-        if (latest->handle == sample->handle && latest->serial == sample->serial)
-            return sample_pool_ref(sampler->pool, latest->slot);
-    }
-    return NO_SLOT;
-}
-
-static void remember(struct sampler *sampler, const struct argument_sample *sample)
-{
-    slot_t slot = sample->slots[TRACE_moment_after];
-    if (!sample->is_stable || slot == NO_SLOT)
-        return;
-    if (sampler->latest_count == REMEMBERED)
-        forget_locked(sampler, sampler->latest[0].number);
-    sampler->latest[sampler->latest_count++] = (struct latest){
-        sample->handle, sample->serial, sample->number, sample_pool_ref(sampler->pool, slot)};
+    forget(sampler, written, NULL);
 }
 
 static void drop_slot(struct sampler *sampler, struct argument_sample *sample,
@@ -223,7 +193,7 @@ void sampler_plan(struct sampler *sampler, struct sampling *sampling, uint64_t o
     sampler->planned_at = now;
     for (size_t i = 0; i < sampling->count; i++) {
         struct argument_sample *sample = &sampling->samples[i];
-        slot_t known = recall(sampler, sample);
+        slot_t known = latest_samples_recall(&sampler->latest, sampler->pool, sample);
         sample->needs_read[TRACE_moment_before] = known == NO_SLOT;
         sample->is_assumed =
             known && sample->is_constant && sampling->shares_event && !sampler->digester;
@@ -286,17 +256,22 @@ void sampler_read(const struct sampler *sampler, struct chain *chain)
         slot_t slot = sample->slots[chain->moment];
         if (!sample->needs_read[chain->moment])
             continue;
+        uint64_t *words = sample_pool_words(sampler->pool, slot);
         if (sampler->digester)
             digest_in(sampler, slot)->size = 0;
-        bool is_last = chain->moment == TRACE_moment_after && i + 1 == chain->sampling->count;
-        chain_prepare(chain, is_last && !sampler->digester && !chain->sampling->shares_event);
-        if (sample->bytes &&
-            !chain_extend(chain,
-                          enqueue_read(chain, sample, sample_pool_words(sampler->pool, slot))))
-            continue;
-        sample->needs_read[chain->moment] = false;
-        if (sampler->digester && (chain->moment == TRACE_moment_before || !sample->is_constant))
-            digester_run(sampler->digester, chain, sample->argument, digest_in(sampler, slot));
+        bool is_after = chain->moment == TRACE_moment_after;
+        if (is_after && !sample->is_constant)
+            kept_parts_note_change(&sample->parts, 0, SIZE_MAX);
+        // The read of a digest brings the sample along.
+        bool is_read =
+            sampler->digester && !(is_after && sample->is_constant) &&
+            digester_run(sampler->digester, chain, sample->argument, &sample->parts, words);
+        if (!is_read && sample->bytes) {
+            bool is_last = is_after && i + 1 == chain->sampling->count;
+            chain_prepare(chain, is_last && !chain->sampling->shares_event);
+            is_read = chain_extend(chain, enqueue_read(chain, sample, words));
+        }
+        sample->needs_read[chain->moment] = !is_read && sample->bytes;
     }
 }
 
@@ -329,7 +304,7 @@ void sampler_submit(struct sampler *sampler, struct sampling *sampling, bool is_
         }
     }
     for (size_t i = 0; is_valid && i < sampling->count; i++)
-        remember(sampler, &sampling->samples[i]);
+        latest_samples_remember(&sampler->latest, sampler->pool, &sampling->samples[i]);
     sampling->is_valid = is_valid;
 
     if (has_end)
@@ -422,7 +397,10 @@ follow_command(struct sampler *sampler, const struct command *command, uint64_t 
     if (command_is_linked(command))
         add_marker(sampler);
     // A wait list may put another queue's writes before the commands that follow.
-    sampler_forget(sampler, command->wait_count ? WRITES_ANYTHING : written);
+    if (command->wait_count)
+        forget(sampler, WRITES_ANYTHING, NULL);
+    else
+        forget(sampler, written, command->changed);
 }
 
 // This runs for every launch, and nearly always finds nothing to do.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "preload/opencl/calls/commands.h"
+#include "preload/opencl/sampling/kept_parts.h"
 #include "preload/opencl/sampling/sample_pool.h"
 
 struct chain;
@@ -30,6 +31,8 @@ struct argument_sample {
     bool is_constant;
     slot_t same_digest; // then the slot that holds that digest
     bool is_assumed;    // in a burst of launches, its sample is not read again afterwards either
+
+    struct kept_parts parts; // of the buffer's latest digest
 };
 
 // The results of a `struct launch_feature`'s commands, which are written along with the samples.

@@ -1,4 +1,5 @@
 """`--sample full`: digests against the host's own arithmetic, and the NaNs that they show."""
+import json
 import math
 import random
 import struct
@@ -67,6 +68,26 @@ def test_digests_agree_with_the_host(record, compile_program, tmp_path):
     assert len(launches) == len(CASES)
     for launch, (_, kind, *recipe) in zip(launches, CASES):
         check_digest(launch["args"][0]["digest_before"], kind, contents(kind, *recipe))
+
+
+@pytest.mark.parametrize("values, extremes", [([0.0] * 99 + [-0.0], "-0 0"), ([-0.0], "-0 -0"),
+                                              ([-0.0] * 99 + [0.0, -1.0], "-1 0")])
+def test_zeros_keep_their_signs(record, compile_program, tmp_path, values, extremes):
+    (tmp_path / "zeros").write_bytes(struct.pack(f"<{len(values)}d", *values) * 64)
+    trace = record(compile_program("digests.c"), f"plain:double:{tmp_path / 'zeros'}", options=FULL)
+    # Python would read "-0" as the integer 0.
+    lines = trace.text("--format", "json").splitlines()
+    items = [json.loads(line, parse_int=str) for line in lines]
+    [launch] = [item for item in items if item["type"] == "launch"]
+    digest = launch["args"][0]["digest_before"]
+    assert f"{digest['minimum']} {digest['maximum']}" == extremes
+
+
+def test_a_digest_follows_a_change_of_a_few_bytes(record, compile_program, tmp_path):
+    launches = record(compile_program("patches.c"), tmp_path, options=FULL).launches()
+    for number, launch in enumerate(launches[:6] + launches[-2:]):
+        check_digest(launch["args"][0]["digest_before"], "float",
+                     (tmp_path / str(number)).read_bytes())
 
 
 def test_an_image_of_a_hidden_buffer_is_captured(ldchecker, record, compile_program, tmp_path):
