@@ -14,19 +14,25 @@
 
 #include <stdlib.h>
 
-// One padded buffer, by the first argument that leads into it.
-struct check {
-    uint32_t argument;
-    struct padded_view view;
+// Padded buffers that one command takes, each with the first argument that leads into it.
+struct batch {
+    size_t count;
+    uint32_t arguments[ZONE_BATCH];
+    struct padded_view views[ZONE_BATCH];
     slot_t slot;
 };
 
 struct launch_checks {
     struct pending_result result;
     struct zone_checker *checker;
-    size_t count;
-    struct check buffers[];
+    size_t count; // of buffers
+    struct batch batches[];
 };
+
+static size_t batches_for(size_t buffers)
+{
+    return (buffers + ZONE_BATCH - 1) / ZONE_BATCH;
+}
 
 static bool wants(const struct launch *launch, const char *kernel, uint64_t number)
 {
@@ -38,13 +44,14 @@ static void write_checks(struct pending_result *result, const struct sampling *s
 {
     const struct launch_checks *checks = (const struct launch_checks *)result;
     for (size_t i = 0; i < checks->count; i++) {
-        const struct check *check = &checks->buffers[i];
-        if (check->slot == NO_SLOT)
+        const struct batch *batch = &checks->batches[i / ZONE_BATCH];
+        if (batch->slot == NO_SLOT)
             continue;
         int64_t first = 0, last = 0;
-        bool is_hit = zone_checker_read(checks->checker, check->slot, &check->view, &first, &last);
+        bool is_hit = zone_checker_read(checks->checker, batch->slot, batch->views, i % ZONE_BATCH,
+                                        &first, &last);
         EMIT(guard, .call_tid = sampling->tid, .call = sampling->seq, .moment = TRACE_moment_after,
-             .argument = check->argument,
+             .argument = batch->arguments[i % ZONE_BATCH],
              .verdict = is_hit ? TRACE_guard_overwritten : TRACE_guard_intact,
              .first = (uint64_t)first, .last = (uint64_t)last);
     }
@@ -53,8 +60,8 @@ static void write_checks(struct pending_result *result, const struct sampling *s
 static void free_checks(struct pending_result *result)
 {
     struct launch_checks *checks = (struct launch_checks *)result;
-    for (size_t i = 0; i < checks->count; i++)
-        zone_checker_free_slot(checks->checker, checks->buffers[i].slot);
+    for (size_t i = 0; checks->checker && i < batches_for(checks->count); i++)
+        zone_checker_free_slot(checks->checker, checks->batches[i].slot);
     zone_checker_unref(checks->checker);
     free(checks);
 }
@@ -71,32 +78,40 @@ static void skip(const struct call *launch)
     record(launch, TRACE_moment_before, 0, TRACE_guard_unchecked);
 }
 
-static bool add_check(struct launch_checks *checks, struct chain *chain,
-                      const struct memory_argument *argument)
+static bool add_check(struct launch_checks *checks, const struct memory_argument *argument)
 {
-    struct check check = {.argument = argument->index};
+    struct padded_view view;
     bool is_padded = argument->memory.kind == TRACE_memory_svm
-                         ? svm_zones_find(&argument->memory, argument->handle, &check.view)
-                         : zones_find((cl_mem)argument->handle, &check.view);
-    if (argument->is_unreadable || !is_padded || check.view.is_image)
+                         ? svm_zones_find(&argument->memory, argument->handle, &view)
+                         : zones_find((cl_mem)argument->handle, &view);
+    if (argument->is_unreadable || !is_padded || view.is_image)
         return false;
     for (size_t i = 0; i < checks->count; i++) {
-        if (checks->buffers[i].view.padded == check.view.padded)
+        if (checks->batches[i / ZONE_BATCH].views[i % ZONE_BATCH].padded == view.padded)
             return true;
     }
-    if (!checks->checker)
-        checks->checker = zone_checker_ref(chain);
-    if (!checks->checker || !zone_checker_fill(checks->checker, chain, &check.view))
-        return false;
-    checks->buffers[checks->count++] = check;
+    struct batch *batch = &checks->batches[checks->count++ / ZONE_BATCH];
+    batch->arguments[batch->count] = argument->index;
+    batch->views[batch->count++] = view;
     return true;
+}
+
+// A batch that cannot be filled is emptied, so that it is not checked.
+static void fill_batch(struct zone_checker *checker, struct chain *chain, struct batch *batch)
+{
+    if (checker && zone_checker_fill(checker, chain, batch->views, batch->count))
+        return;
+    for (size_t i = 0; i < batch->count; i++)
+        record(chain->command->call, TRACE_moment_after, batch->arguments[i],
+               TRACE_guard_unchecked);
+    batch->count = 0;
 }
 
 static void fill_zones(struct chain *chain)
 {
     const struct call *launch = chain->command->call;
     struct launch_checks *checks =
-        calloc(1, sizeof *checks + chain->argument_count * sizeof *checks->buffers);
+        calloc(1, sizeof *checks + batches_for(chain->argument_count) * sizeof *checks->batches);
     if (!checks) {
         skip(launch);
         return;
@@ -107,9 +122,12 @@ static void fill_zones(struct chain *chain)
     // written there.
     record(launch, TRACE_moment_before, 0, TRACE_guard_intact);
     for (size_t i = 0; i < chain->argument_count; i++) {
-        if (!add_check(checks, chain, &chain->arguments[i]))
+        if (!add_check(checks, &chain->arguments[i]))
             record(launch, TRACE_moment_after, chain->arguments[i].index, TRACE_guard_unchecked);
     }
+    checks->checker = checks->count ? zone_checker_ref(chain) : NULL;
+    for (size_t i = 0; i < batches_for(checks->count); i++)
+        fill_batch(checks->checker, chain, &checks->batches[i]);
 }
 
 static void enqueue(struct chain *chain)
@@ -122,9 +140,13 @@ static void enqueue(struct chain *chain)
     while (result && result->write != write_checks)
         result = result->next;
     struct launch_checks *checks = (struct launch_checks *)result;
-    for (size_t i = 0; checks && i < checks->count; i++) {
-        struct check *check = &checks->buffers[i];
-        check->slot = zone_checker_check(checks->checker, chain, &check->view);
+    for (size_t i = 0, count = checks ? batches_for(checks->count) : 0; i < count; i++) {
+        struct batch *batch = &checks->batches[i];
+        // Unless samples follow, this ends the chain, and its event saves a marker.
+        bool is_last = i + 1 == count && !chain->sampling->count;
+        if (batch->count)
+            batch->slot =
+                zone_checker_check(checks->checker, chain, batch->views, batch->count, is_last);
     }
 }
 

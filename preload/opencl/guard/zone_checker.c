@@ -3,17 +3,21 @@
 
 #include "preload/opencl/calls/own_objects.h"
 #include "preload/opencl/calls/queues.h"
+#include "preload/opencl/sampling/sampler.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
-enum { MAX_SLOT = 1 << 16, GROUP = 32 };
+enum { MAX_SLOT = 1 << 16, LARGEST_GROUP = 256 };
 
 struct result {
-    cl_uint first, last;
+    cl_ushort first, last;
 };
+
+typedef struct result batch_results[ZONE_BATCH];
 
 struct zone_checker {
     atomic_size_t holds;
@@ -21,6 +25,10 @@ struct zone_checker {
     cl_context context;
     cl_program program; // NULL where it could not be built
     cl_mem results;     // on the device, by slot
+    // Threads may share a queue but not a kernel's arguments. So one takes this kernel away while
+    // it uses it, and another that finds none makes its own.
+    _Atomic(cl_kernel) spare;
+    size_t group;
     lock_t lock;
     struct sample_pool *pool; // NULL once closed
     struct zone_checker *prev, *next;
@@ -36,11 +44,28 @@ static cl_program build(const struct chain *chain)
 {
     static const char source[] = {
 #include "preload/opencl/guard/zone_checker.cl.h"
-#include "preload/opencl/sampling/sampler.h"
         0};
     char options[32];
     snprintf(options, sizeof options, "-w -DZONE_BYTES=%d", ZONE_BYTES);
     return own_program_build(chain->context, chain->device, source, options);
+}
+
+static cl_kernel new_kernel(const struct zone_checker *checker)
+{
+    return checker->program ? DRIVER.clCreateKernel(checker->program, "ldchecker_zones", NULL)
+                            : NULL;
+}
+
+// A processor is quickest where one work-item runs through the zones.
+static size_t choose_group(cl_kernel kernel, cl_device_id device)
+{
+    cl_device_type type = 0;
+    size_t largest = 1;
+    DRIVER.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (kernel && !(type & CL_DEVICE_TYPE_CPU))
+        DRIVER.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+                                        &largest, NULL);
+    return MIN(largest, LARGEST_GROUP);
 }
 
 static struct zone_checker *open_checker(const struct chain *chain)
@@ -63,9 +88,12 @@ static struct zone_checker *open_checker(const struct chain *chain)
         DL_APPEND(checkers, checker);
         lock_drop(&list_lock);
     }
+    checker->spare = new_kernel(checker);
+    checker->group = choose_group(checker->spare, chain->device);
     checker->results =
-        own_buffer_new(chain->context, CL_MEM_READ_WRITE, (MAX_SLOT + 1) * sizeof(struct result));
-    checker->pool = sample_pool_open(chain->context, checker->queue, 0);
+        own_buffer_new(chain->context, CL_MEM_READ_WRITE, (MAX_SLOT + 1) * sizeof(batch_results));
+    size_t lacking = sizeof(batch_results) - MIN(settings.sample_bytes, sizeof(batch_results));
+    checker->pool = sample_pool_open(chain->context, checker->queue, lacking);
     return checker;
 }
 
@@ -86,6 +114,9 @@ static void close_checker(struct zone_checker *checker, bool is_idle)
     if (pool)
         sample_pool_close(pool, checker->queue, is_idle);
     own_buffer_release(checker->results);
+    cl_kernel kernel = atomic_exchange(&checker->spare, NULL);
+    if (kernel)
+        DRIVER.clReleaseKernel(kernel);
     if (!other)
         own_program_release(checker->program);
     call_is_own = was_own;
@@ -138,51 +169,65 @@ void zone_checker_unref(struct zone_checker *checker)
         free(checker);
 }
 
-// A kernel of its own each time, as threads may share a queue but not a kernel's arguments.
-static bool run(const struct zone_checker *checker, struct chain *chain,
-                const struct padded_view *view, slot_t slot)
-{
-    cl_kernel kernel = checker->program && checker->results && checker->pool
-                           ? DRIVER.clCreateKernel(checker->program, "ldchecker_zones", NULL)
-                           : NULL;
-    if (!kernel)
-        return false;
-    cl_ulong size = view->size;
-    size_t group = GROUP;
 #define SET(index, value) \
     (DRIVER.clSetKernelArg(kernel, index, sizeof(value), &(value)) == CL_SUCCESS)
+
+// The parameters that have no buffer of their own get the first one.
+static bool set_buffers(cl_kernel kernel, const struct padded_view *views, size_t count)
+{
+    cl_ulong8 sizes = {0};
+    cl_ulong patterns = 0;
+    for (cl_uint i = 0; i < ZONE_BATCH; i++) {
+        const struct padded_view *view = &views[i < count ? i : 0];
+        sizes.s[i] = view->size;
+        patterns |= (cl_ulong)view->pattern << 8 * i;
+        if (view->set_pointer ? view->set_pointer(kernel, i, view->padded) != CL_SUCCESS
+                              : !SET(i, view->padded))
+            return false;
+    }
+    return SET(ZONE_BATCH, sizes) && SET(ZONE_BATCH + 1, patterns);
+}
+
+static bool run(struct zone_checker *checker, struct chain *chain, const struct padded_view *views,
+                size_t count, slot_t slot)
+{
+    if (!checker->results || !checker->pool)
+        return false;
+    cl_kernel kernel = atomic_exchange(&checker->spare, NULL);
+    if (!kernel && !(kernel = new_kernel(checker)))
+        return false;
+    size_t items = count * checker->group;
     bool is_enqueued =
-        (view->set_pointer ? view->set_pointer(kernel, 0, view->padded) == CL_SUCCESS
-                           : SET(0, view->padded)) &&
-        SET(1, size) && SET(2, view->pattern) && SET(3, checker->results) && SET(4, slot) &&
-        CHAIN_ENQUEUE(chain, clEnqueueNDRangeKernel, kernel, 1, NULL, &group, &group);
-#undef SET
-    DRIVER.clReleaseKernel(kernel);
+        set_buffers(kernel, views, count) && SET(ZONE_BATCH + 2, checker->results) &&
+        SET(ZONE_BATCH + 3, slot) &&
+        CHAIN_ENQUEUE(chain, clEnqueueNDRangeKernel, kernel, 1, NULL, &items, &checker->group);
+    if ((kernel = atomic_exchange(&checker->spare, kernel)))
+        DRIVER.clReleaseKernel(kernel);
     return is_enqueued;
 }
 
 bool zone_checker_fill(struct zone_checker *checker, struct chain *chain,
-                       const struct padded_view *view)
+                       const struct padded_view *views, size_t count)
 {
-    return run(checker, chain, view, NO_SLOT);
+    return run(checker, chain, views, count, NO_SLOT);
 }
 
 slot_t zone_checker_check(struct zone_checker *checker, struct chain *chain,
-                          const struct padded_view *view)
+                          const struct padded_view *views, size_t count, bool needs_event)
 {
     lock_take(&checker->lock);
     slot_t slot = sample_pool_take(checker->pool);
     lock_drop(&checker->lock);
-    if (slot == NO_SLOT || slot > MAX_SLOT || !run(checker, chain, view, slot)) {
+    if (slot == NO_SLOT || slot > MAX_SLOT || !run(checker, chain, views, count, slot)) {
         zone_checker_free_slot(checker, slot);
         return NO_SLOT;
     }
+    chain_prepare(chain, needs_event);
+    cl_int status = DRIVER.clEnqueueReadBuffer(
+        chain->command->queue, checker->results, CL_FALSE, slot * sizeof(batch_results),
+        count * sizeof(struct result), sample_pool_words(checker->pool, slot), CHAIN_LINK(chain));
     // Where the read is refused the slot stays taken, as the kernel may yet write it.
-    return CHAIN_ENQUEUE(chain, clEnqueueReadBuffer, checker->results, CL_FALSE,
-                         slot * sizeof(struct result), sizeof(struct result),
-                         sample_pool_words(checker->pool, slot))
-               ? slot
-               : NO_SLOT;
+    return chain_extend(chain, status) ? slot : NO_SLOT;
 }
 
 static int64_t place_of(cl_uint byte, const struct padded_view *view)
@@ -192,10 +237,12 @@ static int64_t place_of(cl_uint byte, const struct padded_view *view)
 }
 
 bool zone_checker_read(const struct zone_checker *checker, slot_t slot,
-                       const struct padded_view *view, int64_t *first, int64_t *last)
+                       const struct padded_view *views, size_t index, int64_t *first, int64_t *last)
 {
+    const struct padded_view *view = &views[index];
     struct result result;
-    memcpy(&result, sample_pool_words(checker->pool, slot), sizeof result);
+    memcpy(&result, (char *)sample_pool_words(checker->pool, slot) + index * sizeof result,
+           sizeof result);
     if (result.first > result.last)
         return false;
     *first = place_of(result.first, view);

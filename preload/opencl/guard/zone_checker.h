@@ -12,16 +12,21 @@ void zone_checker_attach(void);
 struct zone_checker *zone_checker_ref(const struct chain *chain);
 void zone_checker_unref(struct zone_checker *checker);
 
-// Enqueues the filling of both zones. Returns whether the driver took the command.
+// One command takes the zones of up to this many buffers.
+enum { ZONE_BATCH = 8 };
+
+// Enqueues the filling of each buffer's zones. Returns whether the driver took the command.
 bool zone_checker_fill(struct zone_checker *checker, struct chain *chain,
-                       const struct padded_view *view);
+                       const struct padded_view *views, size_t count);
 
-// Enqueues the check of both zones. Returns the slot that will hold the result, or NO_SLOT.
+// Enqueues their check. Returns the slot that will hold the results, or NO_SLOT. `needs_event` is
+// as for chain_prepare().
 slot_t zone_checker_check(struct zone_checker *checker, struct chain *chain,
-                          const struct padded_view *view);
+                          const struct padded_view *views, size_t count, bool needs_event);
 
-// Once the chain is complete: returns whether a zone was overwritten. If so, gives the first and
-// the last overwritten byte, as offsets from the start of the view.
+// Once the chain is complete: returns whether a zone of `views[index]` was overwritten. If so,
+// gives the first and the last overwritten byte, as offsets from the start of that view.
 bool zone_checker_read(const struct zone_checker *checker, slot_t slot,
-                       const struct padded_view *view, int64_t *first, int64_t *last);
+                       const struct padded_view *views, size_t index, int64_t *first,
+                       int64_t *last);
 void zone_checker_free_slot(struct zone_checker *checker, slot_t slot);

@@ -53,6 +53,26 @@ static void through_part(void)
     scatter(queue, part_of(whole, 4096, BYTES), table_with(ITEMS), 0, NULL, NULL);
 }
 
+// More buffers than one command checks, each of its own size. The last byte of each is written, or
+// of three of them the one after it.
+static void many_buffers(void)
+{
+    enum { BUFFERS = 10, SIZE = 21 };
+    static const char source[] =
+        "#define P(n) global char *b##n\n"
+        "#define W(n) b##n[table[n]] = 1;\n"
+        "kernel void k(global const int *table, P(0), P(1), P(2), P(3), P(4), P(5), P(6), P(7),\n"
+        "              P(8), P(9)) { W(0) W(1) W(2) W(3) W(4) W(5) W(6) W(7) W(8) W(9) }";
+    int table[BUFFERS];
+    for (int i = 0; i < BUFFERS; i++)
+        table[i] = SIZE + i - !(faulty && (i == 2 || i == 6 || i == 9));
+    cl_kernel kernel = kernel_on(source, keep(new_buffer(0, sizeof table, table)), NULL);
+    for (cl_uint i = 0; i < BUFFERS; i++)
+        MUST(clSetKernelArg(kernel, i + 1, sizeof(cl_mem),
+                            &(cl_mem){keep(new_buffer(0, SIZE + i, NULL))}));
+    launch(queue, kernel, 0, 1);
+}
+
 static void provable(void)
 {
     launch(queue, kernel_on("kernel void k(global int *out) { out[I] = 1; }", zeros(), NULL), 0,
@@ -385,6 +405,6 @@ int main(int argc, char **argv)
                                    SCENE(provable),      SCENE(two_queues),   SCENE(out_of_order),
                                    SCENE(gated),         SCENE(unordered),    SCENE(unguardable),
                                    SCENE(unnoticed),     SCENE(refusals),     SCENE(images),
-                                   SCENE(shared_memory), {NULL, NULL}};
+                                   SCENE(shared_memory), SCENE(many_buffers), {NULL, NULL}};
     return play(scenes, argc, argv);
 }

@@ -17,7 +17,7 @@ static int host[4 * ITEMS];
 static cl_command_queue other;
 
 // What these make is released after the scene.
-static cl_mem made_memory[8];
+static cl_mem made_memory[16];
 static cl_kernel made_kernels[4];
 static size_t memory_count, kernel_count;
 

@@ -47,6 +47,13 @@ def test_mended_scatter_is_silent_and_fully_guarded(play):
     assert report["guards"] == {"guarded_launches": 5, "unguarded_launches": 0, "unguarded": []}
 
 
+def test_each_of_many_buffers_has_its_own_verdict(play):
+    assert [finding["message"] for finding in faults(play("many_buffers").check())] == [
+        f"kernel 'k' wrote b{n}[{21 + n}]; buffer #{n + 1} holds {21 + n} chars" for n in (2, 6, 9)]
+    report = play("many_buffers", "mended").check()
+    assert faults(report) == [] and report["guards"]["guarded_launches"] == 1
+
+
 def test_overrun_that_the_code_proves_is_told_once(play):
     [finding] = faults(play("provable").check())
     assert "work-item 64 writes out[64]" in finding["message"] and finding["count"] == 1
