@@ -13,6 +13,6 @@ void *lookup_and_cache(uint64_t key, void *(*look_up)(uint64_t key))
     uint64_t epoch = lookup_cache_epoch;
     void *value = look_up(key);
     if (value && thread->lookups)
-        *lookup_cache_entry(key) = (struct cached_lookup){key, epoch, look_up, value};
+        *lookup_cache_entry(thread, key) = (struct cached_lookup){key, epoch, look_up, value};
     return value;
 }

@@ -6,6 +6,7 @@
 
 #include "tracepoints/events.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -14,14 +15,19 @@
 // For memory that may not exist. Reads through the kernel, and returns no bytes if that fails.
 struct trace_bytes peek_checked(uint64_t *words, const void *memory, size_t size);
 
+static inline bool peek_is_on_one_page(const void *memory, size_t size)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    return (uintptr_t)memory % SMALLEST_PAGE + size <= SMALLEST_PAGE;
+}
+
 // The faster form, for memory whose first byte the driver is about to touch anyway. `size` may be
 // wrong: bytes on a later page are read as by peek_checked().
 static inline struct trace_bytes peek(uint64_t *words, const void *memory, size_t size)
 {
-    enum { SMALLEST_PAGE = 4096 };
     if (!memory || !size)
         return (struct trace_bytes){0};
-    if ((uintptr_t)memory % SMALLEST_PAGE + size > SMALLEST_PAGE)
+    if (!peek_is_on_one_page(memory, size))
         return peek_checked(words, memory, size);
     // The usual sizes are stored as one word, which the processor can hand straight to a load.
     if (size == sizeof(uint32_t)) {

@@ -10,12 +10,16 @@ extern _Atomic(const int *) session_state;
 // Turns the recorder on or off to match the sessions. The first call also reads the settings.
 void session_update(void);
 
+static inline bool session_has_changed(void)
+{
+    return __atomic_load_n(session_state, __ATOMIC_RELAXED) !=
+           atomic_load_explicit(&recorder.known_sessions, memory_order_acquire);
+}
+
 // Comes before an event that is no part of a call.
 static inline void session_follow(void)
 {
-    if (__builtin_expect(__atomic_load_n(session_state, __ATOMIC_RELAXED) !=
-                             atomic_load_explicit(&recorder.known_sessions, memory_order_acquire),
-                         0))
+    if (__builtin_expect(session_has_changed(), 0))
         session_update();
 }
 

@@ -49,6 +49,19 @@ call_enter(struct call *call, enum trace_function function, const void *site,
         (struct call){.next = next, .site = site, .function = function, .saved_errno = saved_errno};
 }
 
+// The thread's counters, if a call that needs no event may leave out call_enter() and all that
+// follows it. Otherwise NULL.
+static inline struct thread *call_may_be_short(void)
+{
+    return session_has_changed() || !hooks.allows_short_calls ? NULL : recorder_self;
+}
+
+static inline void call_end_short(const bool *unused)
+{
+    (void)unused;
+    call_inside = false;
+}
+
 // The second step for a command or a wait.
 static inline void call_find_stack(struct call *call)
 {

@@ -99,6 +99,8 @@ struct hooks {
     // Set by a feature that uses `times_calls`, `take_event` or the `overrides` of wrappers.h.
     // Calls of the driver then take a slower path, which looks at those.
     bool wraps_driver;
+    // No feature or setting has work to do in a call that needs no event.
+    bool allows_short_calls;
     // Fill in each call's `began` and `duration`.
     bool times_calls;
     // Is given the event of each command that does work on the device. If the program asked for no

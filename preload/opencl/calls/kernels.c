@@ -241,23 +241,14 @@ bool kernels_has_constant(struct kernel *kernel, uint32_t index)
     return kernel->constants && kernel->constants[index];
 }
 
+void kernels_forget_argument(cl_kernel handle, uint32_t index)
+{
+    forget(handle, index, index);
+}
+
 void kernels_forget_arguments(const void *handle)
 {
     forget(handle, 0, TRACE_MAX_ARGUMENTS);
-}
-
-// The commonest call of all sets an argument to the object that it already is. This tests for that
-// without a lock.
-static inline bool has_object(cl_kernel handle, cl_uint index, const void *bytes)
-{
-    const struct kernel *kernel = kernels_find(handle);
-    if (!kernel || index >= kernel->argument_count)
-        return false;
-    const struct argument *argument = &kernel->arguments[index];
-    uint64_t word;
-    return argument->serial && argument->kind == TRACE_argument_bytes &&
-           argument->epoch == lookup_cache_epoch && peek(&word, bytes, sizeof word).size &&
-           word == argument->words[0];
 }
 
 typedef uint64_t argument_words[WORDS_FOR(TRACE_MAX_ARGUMENT_BYTES)];
@@ -294,10 +285,9 @@ set_bytes(struct call *call, cl_kernel kernel, cl_uint index, size_t size, const
 cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_index, size_t arg_size,
                            const void *arg_value)
 {
-    if (arg_size != sizeof(cl_mem) || !has_object(kernel, arg_index, arg_value))
-        set_bytes(call, kernel, arg_index, arg_size, arg_value);
+    set_bytes(call, kernel, arg_index, arg_size, arg_value);
     if (forward_clSetKernelArg(call, kernel, arg_index, arg_size, arg_value) != CL_SUCCESS)
-        forget(kernel, arg_index, arg_index);
+        kernels_forget_argument(kernel, arg_index);
     return call->status;
 }
 
@@ -307,7 +297,7 @@ cl_int wrap_clSetKernelArg(struct call *call, cl_kernel kernel, cl_uint arg_inde
     {                                                                          \
         set_argument(call, kernel, arg_index, POINTER_ARGUMENT(arg_value));    \
         if (forward_##name(call, kernel, arg_index, arg_value) != CL_SUCCESS)  \
-            forget(kernel, arg_index, arg_index);                              \
+            kernels_forget_argument(kernel, arg_index);                        \
         return call->status;                                                   \
     }
 DEFINE_SET_POINTER(clSetKernelArgSVMPointer)

@@ -54,6 +54,9 @@ struct build *kernels_build_of(cl_program program);
 // Whether the kernel's source declares that argument const or read-only. The kernel must be locked.
 bool kernels_has_constant(struct kernel *kernel, uint32_t index);
 
+// Marks an argument as unknown, after the driver has refused a value for it.
+void kernels_forget_argument(cl_kernel handle, uint32_t index);
+
 // Marks all arguments as unknown, after a call that the shim does not follow may have set them.
 // Does nothing if the handle is not a kernel's.
 void kernels_forget_arguments(const void *handle);

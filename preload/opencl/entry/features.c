@@ -1,5 +1,6 @@
 // The features of the OpenCL shim. Each attaches itself to calls/hooks.h if the settings ask for
 // it.
+#include "preload/opencl/calls/call.h"
 #include "preload/opencl/exit/exit_wait.h"
 #include "preload/opencl/guard/guard.h"
 #include "preload/opencl/sampling/captures.h"
@@ -19,6 +20,7 @@ static void attach_features(void)
     guard_attach();
     captures_attach();
     profiling_attach();
+    hooks.allows_short_calls = !hooks.wraps_driver && !settings.isolates_all_calls;
 }
 
 AT_FIRST_CALL(attach_features);
