@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -57,6 +58,13 @@ struct trace_status {
 static inline void trace_status_halt(struct trace_status *status, enum trace_halt reason)
 {
     atomic_compare_exchange_strong(&status->halt, &(uint32_t){TRACE_HALT_NONE}, reason);
+}
+
+// The first process gets its rings' memory at once, so that no event has to wait for a page. Where
+// there are more, most tend to be short, so the others get each page when they first write to it.
+static inline bool trace_status_has_lazy_rings(const struct trace_status *status)
+{
+    return status->processes > 1;
 }
 
 // Has LTTng's consumer close every open sub-buffer. It then sets `flushes_done` to the result, and

@@ -1,5 +1,5 @@
 // Sizes the ring buffers. A full ring stalls the program for 100 ms, but every byte of every ring
-// is allocated and cleared before a process makes its first traced call.
+// is allocated before the first process makes its first traced call.
 #include "cli/recorder/buffers.h"
 
 #include <sys/param.h>

@@ -16,6 +16,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -99,11 +100,34 @@ static bool translate_calls(void)
     return translated;
 }
 
+static void *map_ring(void *address, size_t size, int protection, int flags, int descriptor,
+                      off_t offset)
+{
+    if (status_page() && trace_status_has_lazy_rings(status_page()))
+        flags &= ~MAP_POPULATE;
+    return mmap(address, size, protection, flags, descriptor, offset);
+}
+
+static void redirect_mapping(void)
+{
+    static atomic_bool is_redirected;
+    if (!atomic_exchange(&is_redirected, true))
+        imports_redirect(LIBRARY, &(struct import){"mmap", map_ring}, 1);
+}
+
+// LTTng maps its rings before dlopen() returns, but not before it has opened a socket.
+static void redirect_mapping_early(void)
+{
+    if (status_page() && trace_status_has_lazy_rings(status_page()))
+        redirect_mapping();
+}
+
 void lttng_ust_prepare(void)
 {
     enum { FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
     long buffers = status_page() ? status_page()->ring_buffers : sysconf(_SC_NPROCESSORS_CONF);
-    descriptors_prepare(FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS, translate_calls);
+    descriptors_prepare(FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS, translate_calls,
+                        redirect_mapping_early);
 }
 
 static unsigned ring_buffers;
@@ -119,6 +143,7 @@ static void adapt(void *library)
                                             {"sigtimedwait", sigtimedwait_isolated},
                                             {"poll", sleep_for_room}};
     imports_redirect(LIBRARY, imports, LENGTH(imports));
+    redirect_mapping(); // for forked children
     // LTTng's destructors take 20 ms, during which the program's other threads would run on among
     // destroyed globals. All that they would free, the kernel frees at exit.
     imports_drop_destructors(LIBRARY);

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 
+#include "cli/recorder/interposer/ring_memory.h"
 #include "cli/recorder/protocol.h"
 #include "tracepoints/status_page.h"
 
@@ -80,6 +81,8 @@ int ldc_open(const char *path, int flags, ...)
 INTERPOSED ssize_t ldc_write(int descriptor, const void *bytes, size_t size) __asm__("write");
 ssize_t ldc_write(int descriptor, const void *bytes, size_t size)
 {
+    if (ldc_ring_memory_is_clearing(bytes, size))
+        return (ssize_t)size;
     if (has_room(descriptor, size))
         return writev(descriptor, &(struct iovec){(void *)bytes, size}, 1);
     errno = ENOSPC;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/recorder/interposer/flushes.h"
+#include "cli/recorder/interposer/ring_memory.h"
 #include "cli/recorder/protocol.h"
 
 enum { PERIOD_MICROSECONDS = 200000 };
@@ -16,7 +17,9 @@ lttng_ust_ctl_create_channel(struct lttng_ust_ctl_consumer_channel_attr *attr,
 {
     __typeof__(lttng_ust_ctl_create_channel) *create;
     *(void **)&create = dlsym(RTLD_NEXT, "lttng_ust_ctl_create_channel");
+    ldc_ring_memory_begin();
     struct lttng_ust_ctl_consumer_channel *channel = create(attr, stream_fds, nr_stream_fds);
+    ldc_ring_memory_end();
     ldc_flushes_begin_channel(attr->type != LTTNG_UST_ABI_CHAN_METADATA);
     if (attr->type == LTTNG_UST_ABI_CHAN_METADATA && getenv(LDC_EARLY_METADATA_VARIABLE))
         attr->switch_timer_interval = PERIOD_MICROSECONDS;
