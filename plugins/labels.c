@@ -1,5 +1,5 @@
-// Looks for a label in the field's own enumeration. An interface with many functions declares its
-// labels only once, in an event class `ldchecker:NAME_functions`, so those are searched next.
+// Looks for a label in the field's own enumeration, which may have only some. All stand in the
+// event class `call`, or for an interface with many functions in `ldchecker:NAME_functions`.
 #include "plugins/labels.h"
 
 #include <glib.h>
@@ -21,7 +21,9 @@ static const char *declared_label(const bt_stream_class *stream, uint64_t number
         const bt_event_class *class = bt_stream_class_borrow_event_class_by_index_const(stream, i);
         const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(class);
         const char *name = bt_event_class_get_name(class);
-        if (!name || !payload || !g_pattern_match_simple("ldchecker:*_functions", name))
+        if (!name || !payload ||
+            !(g_str_equal(name, "ldchecker:call") ||
+              g_pattern_match_simple("ldchecker:*_functions", name)))
             continue;
         const bt_field_class_structure_member *member =
             bt_field_class_structure_borrow_member_by_name_const(payload, "function");

@@ -26,6 +26,7 @@ static bool has_type(const bt_field_class *class, LdcFieldType type)
         [LDC_FIELD_FUNCTION] = BT_FIELD_CLASS_TYPE_UNSIGNED_ENUMERATION,
         [LDC_FIELD_STRING] = BT_FIELD_CLASS_TYPE_STRING,
         [LDC_FIELD_WORDS] = BT_FIELD_CLASS_TYPE_ARRAY,
+        [LDC_FIELD_WORD] = BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER,
     };
     return is_of_class(class, types[type]) &&
            (type != LDC_FIELD_WORDS ||
@@ -81,7 +82,11 @@ static bool fit_to_schema(LdcPlan *plan, const bt_event *event, const char *name
     const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(plan->class);
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
         const LdcFieldSchema *field = &plan->schema->fields[i];
-        plan->is_damaged |= !find_member(payload, field->name, field->type, &plan->indices[i]);
+        if (field->type != LDC_FIELD_CONSTANT &&
+            find_member(payload, field->name, field->type, &plan->indices[i]))
+            continue;
+        plan->indices[i] = LDC_NO_FIELD;
+        plan->is_damaged |= field->type != LDC_FIELD_CONSTANT && !field->is_added;
     }
     return true;
 }
@@ -132,6 +137,13 @@ static LdcWords read_words(LdcRecord *record, const bt_field *field)
     return (LdcWords){items, count};
 }
 
+static LdcWords read_word(LdcRecord *record, const bt_field *field)
+{
+    uint64_t *word = ldc_record_allocate(record, sizeof *word);
+    *word = bt_field_integer_unsigned_get_value(field);
+    return (LdcWords){word, 1};
+}
+
 static const char *read_string(LdcRecord *record, const bt_field *field)
 {
     size_t length = bt_field_string_get_length(field);
@@ -169,6 +181,9 @@ static bool read_field(LdcPlan *plan, const LdcFieldSchema *schema, const bt_fie
     case LDC_FIELD_STRING:
         *(const char **)member = read_string(record, field);
         break;
+    case LDC_FIELD_WORD:
+        *(LdcWords *)member = read_word(record, field);
+        break;
     default:
         *(LdcWords *)member = read_words(record, field);
         break;
@@ -182,9 +197,14 @@ bool ldc_plan_read(LdcPlan *plan, const bt_event *event, uint64_t clock, LdcReco
         return false;
     const bt_field *payload = bt_event_borrow_payload_field_const(event);
     for (size_t i = 0; plan->schema->fields[i].name; i++) {
+        const LdcFieldSchema *schema = &plan->schema->fields[i];
+        if (plan->indices[i] == LDC_NO_FIELD) {
+            *(uint64_t *)((char *)record + schema->offset) = schema->is_added ? 0 : schema->limit;
+            continue;
+        }
         const bt_field *field =
             bt_field_structure_borrow_member_field_by_index_const(payload, plan->indices[i]);
-        if (!read_field(plan, &plan->schema->fields[i], field, clock, record))
+        if (!read_field(plan, schema, field, clock, record))
             return false;
     }
     return true;

@@ -7,13 +7,14 @@
 #include <glib.h>
 
 enum { LDC_MAX_FIELDS = 24 };
+#define LDC_NO_FIELD UINT64_MAX
 
 typedef struct {
     const bt_event_class *class;
-    const LdcEventSchema *schema; // NULL for another provider's event
-    bool is_damaged;              // the class lacks a field, so its events read as lost
-    uint64_t indices[LDC_MAX_FIELDS];
-    GPtrArray *functions; // of LdcFunction by number, filled as they are met
+    const LdcEventSchema *schema;     // NULL for another provider's event
+    bool is_damaged;                  // the class lacks a field, so its events read as lost
+    uint64_t indices[LDC_MAX_FIELDS]; // in the payload, or LDC_NO_FIELD
+    GPtrArray *functions;             // of LdcFunction by number, filled as they are met
 
     // Of the class's trace; the decoder sets them.
     uint64_t source;

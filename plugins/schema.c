@@ -26,7 +26,10 @@ _Static_assert(LDC_QUEUE_JOINS_DEFAULT == TRACE_QUEUE_JOINS_LEGACY, "a queue's b
 // NOLINTEND(misc-redundant-expression)
 
 // clang-format off
-#define FIELD(type, name, member, limit) {#name, LDC_FIELD_##type, offsetof(LdcRecord, member), limit}
+#define FIELD(type, name, member, limit) \
+    {#name, LDC_FIELD_##type, offsetof(LdcRecord, member), limit, false}
+#define ADDED(part, name, last) \
+    {#name, LDC_FIELD_UNSIGNED, offsetof(LdcRecord, as.part.name), last, true}
 #define TOP(type, name) FIELD(type, name, name, UINT64_MAX)
 #define NUMBER(part, name) FIELD(UNSIGNED, name, as.part.name, UINT64_MAX)
 #define CHOICE(part, name, last) FIELD(UNSIGNED, name, as.part.name, last)
@@ -45,6 +48,10 @@ _Static_assert(LDC_QUEUE_JOINS_DEFAULT == TRACE_QUEUE_JOINS_LEGACY, "a queue's b
 #define PROBE \
     NUMBER(sample, call_tid), NUMBER(sample, call), CHOICE(sample, moment, LDC_COMPLETION), \
     NUMBER(sample, argument)
+#define SHORT_ARGUMENT(bytes) \
+    CALL, NUMBER(argument, kernel), NUMBER(argument, index), FIELD(WORD, value, as.argument.value, 0), \
+    FIELD(CONSTANT, kind, as.argument.kind, LDC_ARGUMENT_BYTES), \
+    FIELD(CONSTANT, size, as.argument.size, bytes)
 #define BUILD_NUMBER FIELD(UNSIGNED, build, as.build.number, UINT64_MAX)
 
 #define EVENT(name, kind, ...) \
@@ -62,9 +69,13 @@ static const LdcEventSchema events[] = {
           WORDS(argument, value)),
     EVENT(launch, LAUNCH, ENQUEUE, NUMBER(launch, kernel), NUMBER(launch, number),
           WORDS(launch, global), WORDS(launch, local), WORDS(launch, offset)),
+    EVENT(argument32, ARGUMENT, SHORT_ARGUMENT(4)),
+    EVENT(argument64, ARGUMENT, SHORT_ARGUMENT(8)),
+    EVENT(launch32, LAUNCH, CALL, TOP(UNSIGNED, queue), NUMBER(launch, kernel), NUMBER(launch, number),
+          WORDS(launch, global), WORDS(launch, local)),
     EVENT(grid, LAUNCH, CALL, TOP(UNSIGNED, queue), NUMBER(launch, kernel), NUMBER(launch, number),
           WORDS(launch, global), WORDS(launch, local), NUMBER(launch, shared),
-          NUMBER(launch, probed), NUMBER(launch, operated),
+          NUMBER(launch, probed), ADDED(launch, operated, UINT64_MAX),
           WORDS(launch, values), WORDS(launch, memories)),
     EVENT(transfer, TRANSFER, ENQUEUE, TOP(UNSIGNED, blocking), SAMPLE,
           CHOICE(transfer, kind, LDC_TRANSFER_FILL), NUMBER(transfer, source),
@@ -124,7 +135,7 @@ static const LdcEventSchema events[] = {
     EVENT(callback_end, CALLBACK_END, NUMBER(reference, handle)),
     EVENT(sample, SAMPLE, PROBE, SAMPLE),
     EVENT(digest, DIGEST, PROBE, NUMBER(sample, size), NUMBER(sample, hash), WORDS(sample, floats),
-          WORDS(sample, doubles), CHOICE(sample, format, TRACE_FLOAT_e5m2fnuz)),
+          WORDS(sample, doubles), ADDED(sample, format, TRACE_FLOAT_e5m2fnuz)),
     EVENT(guard, GUARD, PROBE, CHOICE(sample, verdict, LDC_GUARD_UNCHECKED), NUMBER(sample, first),
           NUMBER(sample, last)),
     EVENT(capture, CAPTURE, PROBE, CHOICE(sample, kind, LDC_CAPTURE_SAMPLER),

@@ -13,6 +13,8 @@ typedef enum {
     LDC_FIELD_FUNCTION,
     LDC_FIELD_STRING,
     LDC_FIELD_WORDS,
+    LDC_FIELD_WORD,     // an integer that stands for a list of one word
+    LDC_FIELD_CONSTANT, // the event has no such field, and the member is always `limit`
 } LdcFieldType;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     LdcFieldType type;
     size_t offset;  // in LdcRecord
     uint64_t limit; // the largest value of an unsigned one
+    bool is_added;  // older traces lack it, and the member is then 0
 } LdcFieldSchema;
 
 typedef struct {

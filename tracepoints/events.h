@@ -8,31 +8,47 @@
 // clang-format off
 
 // Calls, written before the driver is entered.
-#define TRACE_CALL(F) F(FUNCTION, function) F(HEX, site)
-#define TRACE_ENQUEUE(F) TRACE_CALL(F) F(HEX, queue) F(HEX_LIST, waits)
+// The metadata repeats an enumeration in each event that has it. So most events have one of only
+// those functions that they can stand for: a group of TRACE_LABELS, in function_labels.h.
+#define TRACE_CALL_OF(F, group) F(FUNCTION, function, group) F(HEX, site)
+#define TRACE_CALL(F) TRACE_CALL_OF(F, any)
+#define TRACE_ENQUEUE(F, group) TRACE_CALL_OF(F, group) F(HEX, queue) F(HEX_LIST, waits)
 
 #define TRACE_FIELDS_call(F) TRACE_CALL(F) F(HEX_LIST, arguments)
-#define TRACE_FIELDS_extension(F) TRACE_CALL(F) F(STRING, name) F(HEX_LIST, arguments)
-#define TRACE_FIELDS_mark(F) TRACE_CALL(F) F(STRING, name)
-#define TRACE_FIELDS_retain(F) TRACE_CALL(F) F(HEX, handle)
-#define TRACE_FIELDS_release(F) TRACE_CALL(F) F(HEX, handle)
+#define TRACE_FIELDS_extension(F) \
+    TRACE_CALL_OF(F, named) F(STRING, name) F(HEX_LIST, arguments)
+#define TRACE_FIELDS_mark(F) TRACE_CALL_OF(F, named) F(STRING, name)
+#define TRACE_FIELDS_retain(F) TRACE_CALL_OF(F, retain) F(HEX, handle)
+#define TRACE_FIELDS_release(F) TRACE_CALL_OF(F, release) F(HEX, handle)
 #define TRACE_FIELDS_argument(F) \
-    TRACE_CALL(F) F(HEX, kernel) F(U32, index) F(ENUM, kind, argument) F(U64, size) F(WORDS, value)
+    TRACE_CALL_OF(F, argument) F(HEX, kernel) F(U32, index) F(ENUM, kind, argument) F(U64, size) \
+    F(WORDS, value)
 #define TRACE_FIELDS_launch(F) \
-    TRACE_ENQUEUE(F) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) F(SIZES, offset)
+    TRACE_ENQUEUE(F, launch) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) \
+    F(SIZES, offset)
 #define TRACE_FIELDS_grid(F) \
-    TRACE_CALL(F) F(HEX, queue) F(HEX, kernel) F(U64, number) F(SIZES, global) F(SIZES, local) \
-    F(U32, shared) F(U8, probed) F(U8, operated) F(WORDS, values) F(WORDS, memories)
+    TRACE_CALL_OF(F, launch) F(HEX, queue) F(HEX, kernel) F(U64, number) F(SIZES, global) \
+    F(SIZES, local) F(U32, shared) F(U8, probed) F(U8, operated) F(WORDS, values) F(WORDS, memories)
 #define TRACE_FIELDS_transfer(F) \
-    TRACE_ENQUEUE(F) F(ENUM, kind, transfer) F(U8, blocking) F(HEX, source) F(HEX, source_offset) \
-    F(HEX, target) F(HEX, target_offset) F(U64, size) F(SIZES, shape) F(SAMPLE, sample)
+    TRACE_ENQUEUE(F, transfer) F(ENUM, kind, transfer) F(U8, blocking) F(HEX, source) \
+    F(HEX, source_offset) F(HEX, target) F(HEX, target_offset) F(U64, size) F(SIZES, shape) \
+    F(SAMPLE, sample)
 #define TRACE_FIELDS_map(F) \
-    TRACE_ENQUEUE(F) F(U8, blocking) F(HEX, memory) F(HEX, offset) F(U64, size) F(SIZES, shape) \
-    F(HEX, flags)
-#define TRACE_FIELDS_unmap(F) TRACE_ENQUEUE(F) F(HEX, memory) F(HEX, pointer) F(SAMPLE, sample)
-#define TRACE_FIELDS_command(F) TRACE_ENQUEUE(F) F(ENUM, kind, command) F(HEX_LIST, objects)
-#define TRACE_FIELDS_wait(F) TRACE_ENQUEUE(F)
-#define TRACE_FIELDS_signal(F) TRACE_CALL(F) F(HEX, event) F(I32, status)
+    TRACE_ENQUEUE(F, map) F(U8, blocking) F(HEX, memory) F(HEX, offset) F(U64, size) \
+    F(SIZES, shape) F(HEX, flags)
+#define TRACE_FIELDS_unmap(F) TRACE_ENQUEUE(F, map) F(HEX, memory) F(HEX, pointer) F(SAMPLE, sample)
+#define TRACE_FIELDS_command(F) TRACE_ENQUEUE(F, command) F(ENUM, kind, command) F(HEX_LIST, objects)
+#define TRACE_FIELDS_wait(F) TRACE_ENQUEUE(F, wait)
+#define TRACE_FIELDS_signal(F) TRACE_CALL_OF(F, wait) F(HEX, event) F(I32, status)
+
+// Short forms of the two commonest events: an argument of 4 or 8 bytes, and a launch with small
+// numbers and with neither a wait list nor an offset.
+#define TRACE_SHORT_ARGUMENT(F) TRACE_CALL_OF(F, argument) F(HEX, kernel) F(U8, index)
+#define TRACE_FIELDS_argument32(F) TRACE_SHORT_ARGUMENT(F) F(HEX32, value)
+#define TRACE_FIELDS_argument64(F) TRACE_SHORT_ARGUMENT(F) F(HEX, value)
+#define TRACE_FIELDS_launch32(F) \
+    TRACE_CALL_OF(F, launch) F(HEX, queue) F(HEX, kernel) F(U32, number) \
+    F(SHORT_SIZES, global, uint32_t) F(SHORT_SIZES, local, uint16_t)
 
 // How a call went. `call` is its `seq`.
 #define TRACE_FIELDS_returned(F) F(U32, call) F(HEX, event) F(HEX, result) F(SAMPLE, sample)
@@ -47,8 +63,9 @@
 #define TRACE_FIELDS_object(F) TRACE_OBJECT(F) F(ENUM, kind, object)
 #define TRACE_FIELDS_queue(F) TRACE_OBJECT(F) F(HEX, context) F(HEX, device) F(HEX, properties)
 #define TRACE_FIELDS_memory(F) \
-    F(FUNCTION, function) TRACE_OBJECT(F) F(ENUM, kind, memory) F(U8, foreign) F(U64, number) \
-    F(U64, origin) F(U64, size) F(HEX, flags) F(HEX, host) F(SIZES, image) F(SAMPLE, sample)
+    F(FUNCTION, function, memory) TRACE_OBJECT(F) F(ENUM, kind, memory) F(U8, foreign) \
+    F(U64, number) F(U64, origin) F(U64, size) F(HEX, flags) F(HEX, host) F(SIZES, image) \
+    F(SAMPLE, sample)
 #define TRACE_FIELDS_kernel(F) \
     TRACE_OBJECT(F) F(STRING, name) F(U64, build) F(U32, argument_count) F(HEX, original)
 #define TRACE_FIELDS_signature(F) F(HEX, kernel) F(STRING, symbol) F(WORDS, sizes)
@@ -121,7 +138,7 @@
 
 #define TRACE_EVENTS(E) \
     E(block) E(block_end) E(schema) E(operator) E(unadapted) \
-    E(access) E(unwatched) \
+    E(access) E(unwatched) E(argument32) E(argument64) E(launch32) \
     E(call) E(extension) E(retain) E(release) E(argument) E(launch) E(transfer) E(map) E(unmap) \
     E(command) E(wait) E(signal) E(returned) E(failed) E(backtrace) E(object) E(queue) E(memory) \
     E(kernel) E(device) E(build) E(text) E(build_failed) E(build_dropped) E(process) E(end) \
@@ -170,11 +187,15 @@ _Static_assert(sizeof(void *) == sizeof(uint64_t), "lists of handles are written
 #define TRACE_MEMBER_I32(name) int32_t name;
 #define TRACE_MEMBER_U64(name) uint64_t name;
 #define TRACE_MEMBER_HEX(name) uint64_t name;
-#define TRACE_MEMBER_FUNCTION(name) enum trace_function name;
+#define TRACE_MEMBER_HEX32(name) uint32_t name;
+#define TRACE_MEMBER_FUNCTION(name, group) enum trace_function name;
 #define TRACE_MEMBER_ENUM(name, enumeration) enum trace_##enumeration##_kind name;
 #define TRACE_MEMBER_STRING(name) const char *name;
 #define TRACE_MEMBER_TEXT(name) struct trace_chunk name;
 #define TRACE_MEMBER_SIZES(name) struct trace_list name;
+#define TRACE_MEMBER_SHORT_SIZES(name, type) \
+    type name[3];                            \
+    uint8_t name##_count;
 #define TRACE_MEMBER_HEX_LIST(name) struct trace_list name;
 #define TRACE_MEMBER_WORDS(name) struct trace_list name;
 #define TRACE_MEMBER_SAMPLE(name) struct trace_bytes name;

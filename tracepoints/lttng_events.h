@@ -8,6 +8,7 @@
 #define LDCHECKER_LTTNG_FIELDS
 
 #include "tracepoints/events.h"
+#include "tracepoints/function_labels.h"
 
 // clang-format off
 #define FIELD_U8(name) lttng_ust_field_integer(uint8_t, name, fields->name)
@@ -15,8 +16,9 @@
 #define FIELD_I32(name) lttng_ust_field_integer(int32_t, name, fields->name)
 #define FIELD_U64(name) lttng_ust_field_integer(uint64_t, name, fields->name)
 #define FIELD_HEX(name) lttng_ust_field_integer_hex(uint64_t, name, fields->name)
-#define FIELD_FUNCTION(name) \
-    lttng_ust_field_enum(ldchecker, function, uint16_t, name, (uint16_t)fields->name)
+#define FIELD_HEX32(name) lttng_ust_field_integer_hex(uint32_t, name, fields->name)
+#define FIELD_FUNCTION(name, group) \
+    lttng_ust_field_enum(ldchecker, group##_function, uint16_t, name, (uint16_t)fields->name)
 #define FIELD_ENUM(name, enumeration) \
     lttng_ust_field_enum(ldchecker, enumeration, uint8_t, name, (uint8_t)fields->name)
 #define FIELD_STRING(name) lttng_ust_field_string(name, fields->name)
@@ -25,6 +27,8 @@
 #define FIELD_SIZES(name) \
     lttng_ust_field_sequence(uint64_t, name, fields->name.items, uint8_t, \
                              (uint8_t)fields->name.count)
+#define FIELD_SHORT_SIZES(name, type) \
+    lttng_ust_field_sequence(type, name, fields->name, uint8_t, fields->name##_count)
 #define FIELD_HEX_LIST(name) \
     lttng_ust_field_sequence_hex(uint64_t, name, fields->name.items, uint32_t, fields->name.count)
 #define FIELD_WORDS(name) \
@@ -48,8 +52,10 @@
             TRACE_FIELDS_##name(FIELD)))
 
 #define LABEL(enumeration, value) lttng_ust_field_enum_value(#value, TRACE_##enumeration##_##value)
-#define FUNCTION_LABELS(name, functions, labelled) labelled
 #define FUNCTION_LABEL(name, ...) LABEL(FUNCTION, name)
+#define DECLARE_FUNCTIONS(group) \
+    LTTNG_UST_TRACEPOINT_ENUM(ldchecker, group##_function, LTTNG_UST_TP_ENUM_VALUES( \
+        LABEL(FUNCTION, none) TRACE_LABELS_##group(FUNCTION_LABEL)))
 #define DECLARE_ENUMERATION(name) \
     LTTNG_UST_TRACEPOINT_ENUM(ldchecker, name, \
                               LTTNG_UST_TP_ENUM_VALUES(TRACE_VALUES_##name(LABEL, name)))
@@ -60,14 +66,11 @@
 
 #include <lttng/tracepoint.h>
 
-LTTNG_UST_TRACEPOINT_ENUM(ldchecker, function, LTTNG_UST_TP_ENUM_VALUES(
-    LABEL(FUNCTION, none) LABEL(FUNCTION, ldchecker_mark) LABEL(FUNCTION, extension)
-    TRACE_INTERFACES(FUNCTION_LABELS, FUNCTION_LABEL)))
+TRACE_LABELS(DECLARE_FUNCTIONS)
 TRACE_ENUMERATIONS(DECLARE_ENUMERATION)
 TRACE_EVENTS(DECLARE_EVENT)
 
-// The metadata repeats an enumeration in each event that has it, and this one is long. So it stands
-// in one event of its own, which is never written.
+// This enumeration is so long that it stands only in one event of its own, which is never written.
 #ifdef LDCHECKER_CUDA
 LTTNG_UST_TRACEPOINT_ENUM(ldchecker, cuda_function,
                           LTTNG_UST_TP_ENUM_VALUES(CUDA_FUNCTIONS(FUNCTION_LABEL)))

@@ -38,11 +38,16 @@ static inline void pack_list(struct packing *packing, const void *items, size_t 
 #define PACK_I32(name) PACK_AS(int32_t, fields->name)
 #define PACK_U64(name) PACK_AS(uint64_t, fields->name)
 #define PACK_HEX(name) PACK_AS(uint64_t, fields->name)
-#define PACK_FUNCTION(name) PACK_AS(uint16_t, fields->name)
+#define PACK_HEX32(name) PACK_AS(uint32_t, fields->name)
+#define PACK_FUNCTION(name, group) PACK_AS(uint16_t, fields->name)
 #define PACK_ENUM(name, enumeration) PACK_AS(uint8_t, fields->name)
 #define PACK_STRING(name) pack_list(&packing, fields->name, strlen(fields->name) + 1);
 #define PACK_TEXT(name) packing.left_out += fields->name.length + 1;
 #define PACK_SIZES(name) PACK_WORDS_AS(uint8_t, fields->name.items, fields->name.count)
+#define PACK_SHORT_SIZES(name, type)                        \
+    PACK_AS(uint8_t, fields->name##_count)                  \
+    memcpy(packing.end, fields->name, sizeof fields->name); \
+    packing.end += fields->name##_count * sizeof(type);
 #define PACK_HEX_LIST(name) PACK_WORDS_AS(uint32_t, fields->name.items, fields->name.count)
 #define PACK_WORDS(name) PACK_WORDS_AS(uint16_t, fields->name.items, fields->name.count)
 #define PACK_SAMPLE(name)                \

@@ -12,17 +12,16 @@
 int main(int argc, char **argv)
 {
     long events = argc == 2 ? atol(argv[1]) : 0;
-    if (events < 1 || !lttng_ust_tracepoint_enabled(ldchecker, argument)) {
+    if (events < 1 || !lttng_ust_tracepoint_enabled(ldchecker, argument32)) {
         fputs("usage: ldchecker record -o DIR -- floor EVENTS\n", stderr);
         return 2;
     }
-    uint64_t value = 0;
     struct trace_writer writer = {0};
-    struct trace_argument fields = {.value = {.items = &value, .count = 1}};
+    struct trace_argument32 fields = {0};
     double begin = now();
     for (long i = 0; i < events; i++) {
-        value++;
-        lttng_ust_tracepoint(ldchecker, argument, &writer, &fields);
+        fields.value++;
+        lttng_ust_tracepoint(ldchecker, argument32, &writer, &fields);
     }
     printf("floor: %.1f ns\n", (now() - begin) / (double)events);
     return 0;

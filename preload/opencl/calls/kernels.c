@@ -187,13 +187,27 @@ cl_kernel wrap_clCloneKernel(struct call *call, cl_kernel source_kernel, cl_int 
     return handle;
 }
 
+static void write_argument(struct call *call, cl_kernel handle, cl_uint index,
+                           const struct argument *value)
+{
+    bool may_be_short = value->kind == TRACE_argument_bytes && index <= UINT8_MAX;
+    if (may_be_short && value->size == sizeof(uint32_t))
+        EMIT_CALL(call, argument32, .kernel = WORD(handle), .index = (uint8_t)index,
+                  .value = (uint32_t)value->words[0]);
+    else if (may_be_short && value->size == sizeof(uint64_t))
+        EMIT_CALL(call, argument64, .kernel = WORD(handle), .index = (uint8_t)index,
+                  .value = value->words[0]);
+    else
+        EMIT_CALL(call, argument, .kernel = WORD(handle), .index = index, .kind = value->kind,
+                  .size = value->size, .value = value_of(value));
+}
+
 // The lock keeps a restating thread from writing the old value after the new.
 __attribute__((noinline)) static void record_argument(struct call *call, cl_kernel handle,
                                                       cl_uint index, const struct argument *value)
 {
     struct kernel *kernel = kernels_lock(handle);
-    EMIT_CALL(call, argument, .kernel = WORD(handle), .index = index, .kind = value->kind,
-              .size = value->size, .value = value_of(value));
+    write_argument(call, handle, index, value);
     if (kernel && index < kernel->argument_count)
         store(&kernel->arguments[index], value);
     if (kernel)

@@ -60,6 +60,42 @@ static void describe_limits(const struct launch *launch)
          .required_group = {required, 3});
 }
 
+// Returns false where the launch needs the long form of the event.
+static inline bool shorten(const struct launch *launch, uint64_t number,
+                           struct trace_launch32 *fields)
+{
+    if (launch->command.wait_count || launch->offset || !launch->global || launch->dimensions > 3)
+        return false;
+    uint64_t excess = number >> 32;
+    for (cl_uint i = 0; i < launch->dimensions; i++) {
+        size_t global = launch->global[i], local = launch->local ? launch->local[i] : 0;
+        excess |= global >> 32 | local >> 16;
+        fields->global[i] = (uint32_t)global;
+        fields->local[i] = (uint16_t)local;
+    }
+    fields->number = (uint32_t)number;
+    fields->global_count = (uint8_t)launch->dimensions;
+    fields->local_count = launch->local ? fields->global_count : 0;
+    return !excess;
+}
+
+static inline void write_launch(const struct launch *launch, uint64_t number)
+{
+    const struct command *command = &launch->command;
+    struct call *call = command->call;
+    struct trace_launch32 fields = {CALL_FIELDS(call), .queue = WORD(command->queue),
+                                    .kernel = WORD(launch->kernel)};
+    if (shorten(launch, number, &fields)) {
+        EMIT_CALL_FIELDS(call, launch32, fields);
+        return;
+    }
+    cl_uint dimensions = launch->dimensions <= 3 ? launch->dimensions : 0;
+    EMIT_CALL(call, launch, COMMAND_FIELDS(command), .kernel = WORD(launch->kernel),
+              .number = number, .global = list_of(launch->global, dimensions),
+              .local = list_of(launch->local, dimensions),
+              .offset = list_of(launch->offset, dimensions));
+}
+
 static cl_int run(struct launch *launch)
 {
     struct command *command = &launch->command;
@@ -67,11 +103,8 @@ static cl_int run(struct launch *launch)
     const struct kernel *kernel = kernels_find(launch->kernel);
     struct kernel_name *name = kernel ? kernel->name : NULL;
     uint64_t number = name ? ++name->launches : 0;
-    cl_uint dimensions = launch->dimensions <= 3 ? launch->dimensions : 0;
-    EMIT_CALL(call, launch, COMMAND_FIELDS(command), .kernel = WORD(launch->kernel),
-              .number = number, .global = list_of(launch->global, dimensions),
-              .local = list_of(launch->local, dimensions),
-              .offset = list_of(launch->offset, dimensions));
+    if (recorder_is_on())
+        write_launch(launch, number);
     if (kernel_name_is_first_or_stop(number)) {
         if (number == 1)
             call_write_backtrace(call);

@@ -150,7 +150,7 @@ def test_sites_have_streams_of_their_own(record, storm):
     for stream in process.glob("sites_*"):
         stream.unlink()
     events = execute("babeltrace2", process).stdout
-    assert "ldchecker:launch:" in events and "ldchecker:site:" not in events
+    assert "ldchecker:launch32:" in events and "ldchecker:site:" not in events
 
 
 @pytest.mark.parametrize("mode, iterations, launches", [("args", 100_000, 0),
