@@ -119,12 +119,15 @@ __attribute__((visibility("default"))) int lttng_ust_add_fd_to_tracker(int descr
 __attribute__((visibility("default"))) void lttng_ust_delete_fd_from_tracker(int descriptor);
 
 // These are NULL where the shim was loaded only as an OpenCL layer. It sees no close() then.
+#pragma weak ldchecker_note_opening
 #pragma weak ldchecker_adopt_descriptor
 #pragma weak ldchecker_release_descriptor
 
 // LTTng goes on with the number that this returns.
 int lttng_ust_add_fd_to_tracker(int descriptor)
 {
+    if (ldchecker_note_opening)
+        ldchecker_note_opening();
     if (ldchecker_adopt_descriptor)
         return ldchecker_adopt_descriptor(descriptor);
     int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -2,6 +2,9 @@
 // the program from closing them.
 #pragma once
 
+// Comes before each adoption, on a thread of LTTng's.
+void ldchecker_note_opening(void);
+
 // Returns the descriptor's new number, having closed the old one; or -1.
 int ldchecker_adopt_descriptor(int descriptor);
 

@@ -38,7 +38,6 @@ static int first_number = STDERR_FILENO + 1;
 static bool has_few_numbers; // LTTng would take over half of the numbers that the program may use
 static pid_t owner;
 static bool (*translate_calls)(void);
-static void (*on_opened)(void);
 
 static struct {
     int (*close_range)(unsigned, unsigned, int);
@@ -67,9 +66,8 @@ static void note_owner(void)
     owner = getpid();
 }
 
-void descriptors_prepare(long needed, bool (*translate)(void), void (*opened)(void))
+void descriptors_prepare(long needed, bool (*translate)(void))
 {
-    on_opened = opened;
     translate_calls = translate;
     find_next();
     note_owner();
@@ -158,8 +156,6 @@ static int copy_high(int descriptor)
 
 EXPORT int ldchecker_adopt_descriptor(int descriptor)
 {
-    if (on_opened)
-        on_opened();
     lock_take(&lock);
     struct held *held = known_as(0);
     if (!held && used < MAX_HELD)

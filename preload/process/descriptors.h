@@ -5,9 +5,8 @@
 
 // Called before LTTng-UST is loaded, which will open up to `needed` descriptors. `translate` is
 // called before one of them is moved to another number. It must make LTTng's calls go through the
-// two functions below, and returns whether it could. `opened` is called whenever LTTng has opened
-// one, on a thread of its own.
-void descriptors_prepare(long needed, bool (*translate)(void), void (*opened)(void));
+// two functions below, and returns whether it could.
+void descriptors_prepare(long needed, bool (*translate)(void));
 
 // The present number of the descriptor that LTTng knows as `descriptor`.
 int descriptors_actual_number(int descriptor);

@@ -11,6 +11,7 @@
 #include "preload/process/imports.h"
 #include "preload/process/last_thread.h"
 #include "preload/process/ring_fences.h"
+#include "tracepoints/tracker.h"
 
 #include <dlfcn.h>
 #include <poll.h>
@@ -116,7 +117,7 @@ static void redirect_mapping(void)
 }
 
 // LTTng maps its rings before dlopen() returns, but not before it has opened a socket.
-static void redirect_mapping_early(void)
+EXPORT void ldchecker_note_opening(void)
 {
     if (status_page() && trace_status_has_lazy_rings(status_page()))
         redirect_mapping();
@@ -126,8 +127,7 @@ void lttng_ust_prepare(void)
 {
     enum { FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
     long buffers = status_page() ? status_page()->ring_buffers : sysconf(_SC_NPROCESSORS_CONF);
-    descriptors_prepare(FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS, translate_calls,
-                        redirect_mapping_early);
+    descriptors_prepare(FOR_EACH_RING_BUFFER * buffers + FOR_THE_PROCESS, translate_calls);
 }
 
 static unsigned ring_buffers;

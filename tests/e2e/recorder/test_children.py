@@ -180,3 +180,13 @@ def test_too_little_memory_is_refused_in_plain_words(ldchecker, suite):
     result = execute("prlimit", f"--data={20 << 20}", ldchecker.path, "check", suite.path)
     assert (result.returncode, result.stdout) == (2, "")
     assert result.stderr.startswith("ldchecker: out of memory")
+
+
+def test_only_the_first_process_gets_all_of_its_rings_at_once(record):
+    script = r"""import ctypes, re
+ctypes.CDLL(None).clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+rings = re.findall(r"(?s)shm-ust-consumer.*?Size: +(\d+).*?Rss: +(\d+)",
+                   open("/proc/self/smaps").read())
+print(2 * sum(int(resident) for _, resident in rings) > sum(int(size) for size, _ in rings))"""
+    trace = record("sh", "-c", '"$@"; "$@"', "sh", PYTHON, "-c", script)
+    assert trace.result.stdout.split() == ["True", "False"] and trace.check()["complete"]
