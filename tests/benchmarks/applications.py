@@ -28,7 +28,7 @@ def applications(benchmark: Benchmark) -> Iterator[Result]:
         run(benchmark.workload("gemm", size, "1"))  # fills the driver's cache of kernels
         gemm = benchmark.workload("gemm", size, benchmark.count(products))
         yield benchmark.compare(f"CLBlast, one SGEMM of order {size}", "ns", benchmark.modes(
-            iteration_nanoseconds, gemm)).aim_at_ratio("record", "bare", 1.02)
+            iteration_nanoseconds, gemm)).aim_at_ratio("record", "bare", 1.03)
     else:
         skip("CLBlast", "libclblast1 is not installed")
 

@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Benchmark], Iterator[Result]]] = {
     "threads": recording.threads,
     "applications": applications.applications,
     "start-up": recording.start_up,
+    "children": recording.children,
     "size": recording.size,
     "memory": recording.memory,
     "checking": reading.checking,

@@ -1,5 +1,6 @@
 """Runs a command, and takes one number from the run."""
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -41,6 +42,17 @@ def milliseconds(command: Command, **options: Any) -> float:
     start = time.perf_counter()
     run(command, **options)
     return (time.perf_counter() - start) * 1000
+
+
+def processor_milliseconds(command: Command) -> float:
+    """Of the command, and of the descendants that it has waited for."""
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = used()
+    run(command)
+    return (used() - before) * 1000
 
 
 def mebibytes_in(output_of_peak: str) -> float:

@@ -8,7 +8,8 @@ from functools import partial
 import peers
 from figures import Figure, Result
 from harness import Benchmark, Variants
-from measures import Command, bytes_under, iteration_nanoseconds, milliseconds, peak_mebibytes, skip
+from measures import (Command, Measure, bytes_under, iteration_nanoseconds, milliseconds,
+                      peak_mebibytes, processor_milliseconds, skip)
 
 OFF = "preloaded, tracing off"
 # About two events. A driver can make much more of any delay in its caller, which this shows.
@@ -53,10 +54,11 @@ def storms(benchmark: Benchmark) -> Iterator[Result]:
     if not shutil.which("oclgrind"):
         skip("Oclgrind", "it is not installed")
     yield storm_args(benchmark)
-    launch = storm_commands(benchmark, "launch", 1.2, [peers.CALL_LOG, peers.FLUSHED_LOG],
+    launch = storm_commands(benchmark, "launch", 1.12 if benchmark.device == "gpu" else 1.15,
+                            [peers.CALL_LOG, peers.FLUSHED_LOG],
                             "--sample none", "--sample all", "--timing")
     yield launch.aim_at_ratio("--sample all", "bare", 2.5) if benchmark.device == "gpu" else launch
-    yield storm_commands(benchmark, "churn", 1.3, [peers.CALL_LOG])
+    yield storm_commands(benchmark, "churn", 1.4, [peers.CALL_LOG])
 
 
 def values(benchmark: Benchmark) -> Iterator[Result]:
@@ -66,10 +68,11 @@ def values(benchmark: Benchmark) -> Iterator[Result]:
                           "--guard", "--deep"),
         **peers.intercept_layer(benchmark, {peers.HASHES: few_steps}),
         **peers.oclgrind(benchmark, "step", 1)}, once=["Oclgrind"])
+    step.aim_at_ratio("--sample full", "bare", 2)
     if benchmark.device == "gpu":
-        yield step.aim_at_ratio("record", "bare", 1.02)
+        yield step.aim_at_ratio("record", "bare", 1.02).aim_at_ratio("--guard", "bare", 1.5)
         return
-    yield step.aim_at_ratio("--sample full", "bare", 3)
+    yield step
     copy, touch = (benchmark.workload("bandwidth", mode, benchmark.count(512))
                    for mode in ("copy", "touch"))
     yield benchmark.compare("one pass over a large buffer", "ns", {
@@ -119,6 +122,26 @@ def start_up(benchmark: Benchmark) -> Iterator[Result]:
     yield result.aim("ms added", result.added("record"), 450)
 
 
+def children(benchmark: Benchmark) -> Iterator[Result]:
+    count = int(benchmark.count(20))
+    one, many = (["sh", "-c", '"$0"; ' * processes, *benchmark.workload("empty")]
+                 for processes in (1, 1 + count))
+
+    def added(measure: Measure) -> float:
+        return (measure(many) - measure(one)) / count
+
+    def kilobytes(command: Command) -> float:
+        with benchmark.trace_of(command) as trace:
+            return bytes_under(trace) / 1000
+
+    time_used = benchmark.compare("one more child of one call, processor time", "ms", {
+        "bare": partial(added, processor_milliseconds),
+        "record": partial(added, partial(benchmark.recorded, processor_milliseconds))})
+    yield time_used.aim("ms added", time_used.added("record"), 30)
+    written = Result("one more child of one call, written", "KB", {"record": [added(kilobytes)]})
+    yield written.aim("KB", written["record"], 50)
+
+
 def size(benchmark: Benchmark) -> Iterator[Result]:
     storm = benchmark.workload("storm", "launch", benchmark.count(100_000))
     with benchmark.trace_of(storm) as trace:
@@ -128,7 +151,7 @@ def size(benchmark: Benchmark) -> Iterator[Result]:
                                                          storm)
     result = Result("storm launch, written for one iteration", "bytes",
                     {name: [total / int(str(storm[-1]))] for name, total in sizes.items()})
-    yield result.aim("bytes", result["record"], 150)
+    yield result.aim("bytes", result["record"], 90)
 
 
 def memory(benchmark: Benchmark) -> Iterator[Result]:

@@ -184,7 +184,7 @@ def test_too_little_memory_is_refused_in_plain_words(ldchecker, suite):
 
 def test_only_the_first_process_gets_all_of_its_rings_at_once(record):
     script = r"""import ctypes, re
-ctypes.CDLL(None).clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
 rings = re.findall(r"(?s)shm-ust-consumer.*?Size: +(\d+).*?Rss: +(\d+)",
                    open("/proc/self/smaps").read())
 print(2 * sum(int(resident) for _, resident in rings) > sum(int(size) for size, _ in rings))"""
