@@ -53,9 +53,14 @@ typedef struct __attribute__((packed)) {
 // knowing that it does not.
 INLINE words load(global const uchar *bytes, ulong block)
 {
-    if (GROUP > 1 && (size_t)bytes % sizeof(words) == 0)
-        return ((global const words *)bytes)[block];
+#if LANES == 4
     return ((global const unaligned_words *)bytes)[block].all;
+#else
+    if ((size_t)bytes % sizeof(words) == 0)
+        return ((global const words *)bytes)[block];
+    // With a plain load here, the compiler would make one of both, and that byte by byte.
+    return as_ulong2(vload16(block, bytes));
+#endif
 }
 
 // A processor's vector units are kept busy by the statistics, and have to build a 64-bit product
