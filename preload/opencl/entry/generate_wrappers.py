@@ -222,6 +222,8 @@ def short_ways_in(function: Function) -> str:
     name, arguments = function.name, ", ".join(names(function))
     parameters = ", ".join(declarations(function))
     caller = "__builtin_return_address(0)"
+    kept = [*names(function), "site"]
+    keeping = " ".join(f"__typeof__({each}) volatile kept_{each} = {each};" for each in kept)
     return f"""
 __attribute__((noinline)) static cl_int
 full_{name}({parameters}, const void *site, const cl_icd_dispatch *next)
@@ -249,11 +251,10 @@ short_{name}({parameters}, const void *site, const cl_icd_dispatch *next)
 {{
     __attribute__((cleanup(call_end_short))) const bool is_inside = call_inside = true;
     // To keep these on the stack takes fewer steps than to free registers for them.
-    const volatile struct {{ {"; ".join(declarations(function))}; const void *site; }}
-        kept = {{{arguments}, site}};
+    {keeping}
     cl_int status = next->{name}({arguments});
     if (__builtin_expect(status != CL_SUCCESS, 0))
-        return refused_{name}({", ".join(f"kept.{n}" for n in names(function))}, kept.site, status);
+        return refused_{name}({", ".join(f"kept_{each}" for each in kept)}, status);
     RECORDER_STEP(recorder_self->calls);
     return CL_SUCCESS;
 }}
