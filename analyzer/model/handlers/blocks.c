@@ -65,7 +65,9 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
 {
     uint64_t address = record->as.block.address, size = record->as.block.size;
     const LdcMemory *known = ldc_process_find_block(process, address);
-    if (ldc_process_trusts(process, known) && known->storage->number == record->as.block.number)
+    // The shim may restate a block whose end it has not seen, and whose bytes a later one has.
+    if (record->as.block.traits & TRACE_BLOCK_RESTATED && ldc_process_trusts(process, known) &&
+        known->storage->number >= record->as.block.number)
         return;
     ldc_process_displace_blocks(process, address, address + size, false);
     LdcMemory *segment = ldc_process_find_shared(process, address);
@@ -79,7 +81,7 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
     LDC_NOTIFY(process, block_made, process, block);
 }
 
-// A block whose end has no site is no longer followed, and may live on.
+// Graphs go on using a private pool's bytes, and a thread may get CuPy's unseen.
 void ldc_take_block_end(LdcProcess *process, const LdcRecord *record)
 {
     LdcMemory *block = ldc_process_find_block(process, record->as.block.address);
@@ -89,7 +91,7 @@ void ldc_take_block_end(LdcProcess *process, const LdcRecord *record)
     object->references = 0;
     object->released = ldc_process_locate(process, record->site);
     object->handle_epoch = process->handle_epoch;
-    object->is_lent = block->is_remappable || !record->site;
+    object->is_lent = block->traits & (TRACE_BLOCK_OF_GRAPH | TRACE_BLOCK_OF_CUPY);
     LDC_NOTIFY(process, block_freed, process, block);
     ldc_object_retire(object);
 }
