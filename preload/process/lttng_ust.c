@@ -11,11 +11,13 @@
 #include "preload/process/imports.h"
 #include "preload/process/last_thread.h"
 #include "preload/process/ring_fences.h"
+#include "tracepoints/tracker.h"
 
 #include <dlfcn.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -99,6 +101,28 @@ static bool translate_calls(void)
     return translated;
 }
 
+static void *map_ring(void *address, size_t size, int protection, int flags, int descriptor,
+                      off_t offset)
+{
+    if (status_page() && trace_status_has_lazy_rings(status_page()))
+        flags &= ~MAP_POPULATE;
+    return mmap(address, size, protection, flags, descriptor, offset);
+}
+
+static void redirect_mapping(void)
+{
+    static atomic_bool is_redirected;
+    if (!atomic_exchange(&is_redirected, true))
+        imports_redirect(LIBRARY, &(struct import){"mmap", map_ring}, 1);
+}
+
+// LTTng maps its rings before dlopen() returns, but not before it has opened a socket.
+EXPORT void ldchecker_note_opening(void)
+{
+    if (status_page() && trace_status_has_lazy_rings(status_page()))
+        redirect_mapping();
+}
+
 void lttng_ust_prepare(void)
 {
     enum { FOR_EACH_RING_BUFFER = 5, FOR_THE_PROCESS = 16 };
@@ -119,6 +143,7 @@ static void adapt(void *library)
                                             {"sigtimedwait", sigtimedwait_isolated},
                                             {"poll", sleep_for_room}};
     imports_redirect(LIBRARY, imports, LENGTH(imports));
+    redirect_mapping(); // for forked children
     // LTTng's destructors take 20 ms, during which the program's other threads would run on among
     // destroyed globals. All that they would free, the kernel frees at exit.
     imports_drop_destructors(LIBRARY);
