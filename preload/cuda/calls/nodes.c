@@ -2,7 +2,7 @@
 #include "preload/cuda/calls/nodes.h"
 
 #include "preload/cuda/calls/copies.h"
-#include "preload/cuda/calls/launches.h"
+#include "preload/cuda/calls/grids.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -151,7 +151,7 @@ static struct node_work make_launch(const struct cuda_call *call,
     struct node_work work = {NODE_GRID, .name = kernel ? kernel->name : NULL};
     struct trace_grid *grid = &work.grid;
     struct grid_lists lists;
-    launches_describe(&launch, kernel, grid, &lists);
+    grids_describe(&launch, kernel, grid, &lists);
     work.operation = note.operation;
     grid->operated = note.operation.operands.items != NULL;
     struct trace_list *owned[] = {&grid->global, &grid->local, &grid->values, &grid->memories,

@@ -37,10 +37,10 @@ static bool may_be_speculative(const LdcLowering *lowering, LLVMValueRef load)
            g_str_has_prefix(LLVMGetValueName2(load, &(size_t){0}), LDC_IR_EARLY_LOAD);
 }
 
-static void load_lanes(LdcLowering *lowering, LLVMValueRef result, LdcOperand address,
+static void load_lanes(LdcLowering *lowering, LLVMValueRef result, LdcValueId address,
                        unsigned width, unsigned flags)
 {
-    LdcOperand *lanes = ldc_lower_results(lowering, result);
+    LdcValueId *lanes = ldc_lower_results(lowering, result);
     for (unsigned i = 0; width && width % 8 == 0 && i < ldc_ir_lane_count(result); i++)
         lanes[i] = LDC_EMIT_1(lowering, LDC_BODY_LOAD, width, flags, i * width / 8, address);
 }
@@ -57,7 +57,7 @@ void ldc_lower_load(LdcLowering *lowering, LLVMValueRef load)
 // Clang makes `p[i].x = 1` a load and a store of the whole vector. The other lanes are no access,
 // and neither is the padding of a 3-vector.
 static bool is_left_alone(LdcLowering *lowering, LLVMValueRef store, unsigned lane,
-                          LdcOperand last_write)
+                          LdcValueId last_write)
 {
     LLVMValueRef vector = LLVMGetOperand(store, 0);
     if (!LLVMIsAInsertElementInst(vector) && !LLVMIsAShuffleVectorInst(vector))
@@ -77,13 +77,13 @@ static bool is_piece_of_struct(LLVMValueRef pointer)
 
 // The operand that is uninitialized if storing the value is a fault even though it is only a copy.
 // A part of a struct may be padding, and a vector may have lanes that are not used.
-static LdcOperand copied_output(LdcLowering *lowering, LLVMValueRef value, LLVMValueRef pointer)
+static LdcValueId copied_output(LdcLowering *lowering, LLVMValueRef value, LLVMValueRef pointer)
 {
     unsigned count = ldc_ir_lane_count(value);
     if (is_piece_of_struct(pointer) ||
         (lowering->language->is_optimized && !ldc_ir_precision(LLVMTypeOf(value))))
         return LDC_BODY_NO_OPERAND;
-    LdcOperand all = ldc_lower_lane(lowering, value, 0);
+    LdcValueId all = ldc_lower_lane(lowering, value, 0);
     for (unsigned i = 1; i < count - (count == 4); i++)
         all = LDC_EMIT_2(lowering, LDC_BODY_ALL_UNSET, 1, 0, 0, all,
                          ldc_lower_lane(lowering, value, i));
@@ -93,7 +93,7 @@ static LdcOperand copied_output(LdcLowering *lowering, LLVMValueRef value, LLVMV
 void ldc_lower_store(LdcLowering *lowering, LLVMValueRef store)
 {
     LLVMValueRef value = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
-    LdcOperand address = ldc_lower_lane(lowering, pointer, 0), last_write = lowering->last_write;
+    LdcValueId address = ldc_lower_lane(lowering, pointer, 0), last_write = lowering->last_write;
     unsigned width = ldc_lower_width(lowering, value);
     unsigned flags = flags_of_access(lowering, store, pointer);
     if (!width || width % 8) {
@@ -105,7 +105,7 @@ void ldc_lower_store(LdcLowering *lowering, LLVMValueRef store)
     for (unsigned i = 0; i < ldc_ir_lane_count(value); i++)
         is_partial |= is_left_alone(lowering, store, i, last_write) &&
                       ldc_lower_lane(lowering, value, i) != LDC_BODY_NO_OPERAND;
-    LdcOperand output = is_partial ? LDC_BODY_NO_OPERAND : copied_output(lowering, value, pointer);
+    LdcValueId output = is_partial ? LDC_BODY_NO_OPERAND : copied_output(lowering, value, pointer);
     for (unsigned i = 0; i < ldc_ir_lane_count(value); i++)
         if (!is_left_alone(lowering, store, i, last_write))
             LDC_EMIT_3(lowering, LDC_BODY_STORE, width, flags, i * width / 8, address,
@@ -122,19 +122,19 @@ static void lower_vector_access(LdcLowering *lowering, LLVMValueRef call, const 
     unsigned width = of_halves ? 16 : ldc_lower_width(lowering, data);
     unsigned count = ldc_ir_lane_count(data), flags = flags_of(pointer, width / 8);
     unsigned step = count == 3 && strstr(name, "a_half") ? 4 : count;
-    LdcOperand address =
+    LdcValueId address =
         LDC_EMIT_2(lowering, LDC_BODY_INDEX, ldc_lower_width(lowering, offset), 0, step * width / 8,
                    ldc_lower_lane(lowering, pointer, 0), ldc_lower_lane(lowering, offset, 0));
     if (!stores) {
         load_lanes(lowering, call, address, width, flags);
-        LdcOperand *lanes = g_hash_table_lookup(lowering->lanes, call);
+        LdcValueId *lanes = g_hash_table_lookup(lowering->lanes, call);
         for (unsigned i = 0; of_halves && i < count; i++)
             lanes[i] = LDC_EMIT_3(lowering, LDC_BODY_MIX, 32, 0, 0, lanes[i], lanes[i], lanes[i]);
         return;
     }
-    LdcOperand output = copied_output(lowering, data, pointer);
+    LdcValueId output = copied_output(lowering, data, pointer);
     for (unsigned i = 0; i < count; i++) {
-        LdcOperand lane = ldc_lower_lane(lowering, data, i);
+        LdcValueId lane = ldc_lower_lane(lowering, data, i);
         if (of_halves)
             lane =
                 LDC_EMIT_3(lowering, LDC_BODY_MIX, 16, LDC_BODY_SPECULATIVE, 1, lane, lane, lane);
@@ -146,9 +146,9 @@ static void lower_vector_access(LdcLowering *lowering, LLVMValueRef call, const 
 static void lower_two_results(LdcLowering *lowering, LLVMValueRef call, const LdcCallee *callee)
 {
     unsigned last = LLVMGetNumArgOperands(call) - 1, width = 8 * ldc_ir_second_result_size(call);
-    LdcOperand *lanes = ldc_lower_results(lowering, call);
+    LdcValueId *lanes = ldc_lower_results(lowering, call);
     for (unsigned i = 0; i < ldc_ir_lane_count(call); i++) {
-        LdcOperand first = ldc_lower_operand(lowering, call, 0, i),
+        LdcValueId first = ldc_lower_operand(lowering, call, 0, i),
                    second = ldc_lower_operand(lowering, call, last - 1, i);
         lanes[i] = LDC_EMIT_3(lowering, LDC_BODY_MIX, width, 0, g_str_hash(callee->name), first,
                               second, second);
@@ -158,8 +158,8 @@ static void lower_two_results(LdcLowering *lowering, LLVMValueRef call, const Ld
     }
 }
 
-static LdcOperand atomic_result(LdcLowering *lowering, LLVMValueRef call, const LdcCallee *callee,
-                                const char *verb, LdcOperand old, unsigned width)
+static LdcValueId atomic_result(LdcLowering *lowering, LLVMValueRef call, const LdcCallee *callee,
+                                const char *verb, LdcValueId old, unsigned width)
 {
     static const struct {
         const char *verb;
@@ -168,7 +168,7 @@ static LdcOperand atomic_result(LdcLowering *lowering, LLVMValueRef call, const 
                  {"or", LDC_BODY_OR},       {"xor", LDC_BODY_XOR},      {"inc", LDC_BODY_ADD},
                  {"dec", LDC_BODY_SUBTRACT}};
     unsigned count = LLVMGetNumArgOperands(call);
-    LdcOperand operand = count > 1 ? ARGUMENT(1) : ldc_lower_number(lowering, 1);
+    LdcValueId operand = count > 1 ? ARGUMENT(1) : ldc_lower_number(lowering, 1);
     bool is_float = count > 1 && ldc_ir_precision(LLVMTypeOf(LLVMGetOperand(call, 1)));
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         if (g_str_has_prefix(verb, steps[i].verb))
@@ -203,8 +203,8 @@ static void lower_atomic(LdcLowering *lowering, LLVMValueRef call, const LdcCall
             : ldc_lower_width(
                   lowering, has_result ? call : LLVMGetOperand(call, MIN(1U + has_expected, last)));
     unsigned flags = flags_of(LLVMGetOperand(call, 0), width / 8) | LDC_BODY_ATOMIC;
-    LdcOperand address = ARGUMENT(0), *result = ldc_lower_results(lowering, call);
-    LdcOperand old = LDC_EMIT_1(lowering, LDC_BODY_LOAD, width, flags, 0, address);
+    LdcValueId address = ARGUMENT(0), *result = ldc_lower_results(lowering, call);
+    LdcValueId old = LDC_EMIT_1(lowering, LDC_BODY_LOAD, width, flags, 0, address);
     if (!g_str_has_prefix(verb, "load"))
         LDC_EMIT_2(lowering, LDC_BODY_STORE, width,
                    flags | (strstr(verb, "xch") ? LDC_BODY_EXCHANGES : 0), 0, address,
@@ -232,7 +232,7 @@ static void lower_image_size(LdcLowering *lowering, LLVMValueRef call, const Ldc
     for (unsigned i = 0; i < G_N_ELEMENTS(queries); i++) {
         if (!g_str_equal(callee->name + strlen("get_image_"), queries[i]))
             continue;
-        LdcOperand *lanes = ldc_lower_results(lowering, call);
+        LdcValueId *lanes = ldc_lower_results(lowering, call);
         unsigned count = ldc_ir_lane_count(call);
         for (unsigned lane = 0; lane < MIN(count, 3); lane++)
             lanes[lane] =
@@ -254,14 +254,14 @@ static void lower_pixel(LdcLowering *lowering, LLVMValueRef call, const LdcCalle
     // Floats may be meant to fall between pixels, and a further argument is a level or a sample.
     bool is_checked =
         !ldc_ir_precision(ldc_ir_lane_type(coordinates)) && count == 2U + has_sampler + writes;
-    LdcOperand checked = LDC_BODY_NO_OPERAND;
+    LdcValueId checked = LDC_BODY_NO_OPERAND;
     for (unsigned i = 0; is_checked && i < dimensions_of(callee); i++) {
-        LdcOperand check = LDC_EMIT_3(lowering, LDC_BODY_PIXEL, 32, writes ? LDC_BODY_WRITES : 0, i,
+        LdcValueId check = LDC_EMIT_3(lowering, LDC_BODY_PIXEL, 32, writes ? LDC_BODY_WRITES : 0, i,
                                       ARGUMENT(0), ldc_lower_lane(lowering, coordinates, i),
                                       has_sampler ? ARGUMENT(1) : ldc_lower_number(lowering, 0));
         checked = LDC_EMIT_2(lowering, LDC_BODY_MIX, 32, LDC_BODY_SPECULATIVE, 0, checked, check);
     }
-    LdcOperand *lanes = ldc_lower_results(lowering, call);
+    LdcValueId *lanes = ldc_lower_results(lowering, call);
     for (unsigned i = 0; !writes && i < ldc_ir_lane_count(call); i++)
         lanes[i] = checked;
     // An image may have fewer channels than the colour has lanes.

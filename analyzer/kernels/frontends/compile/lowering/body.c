@@ -15,9 +15,9 @@ static uint32_t number_of(const Flow *flow, LLVMBasicBlockRef block)
     return GPOINTER_TO_UINT(g_hash_table_lookup(flow->numbers, block));
 }
 
-static LdcOperand slot_of(const Flow *flow, LLVMValueRef phi, unsigned lane)
+static LdcValueId slot_of(const Flow *flow, LLVMValueRef phi, unsigned lane)
 {
-    return GPOINTER_TO_INT(g_hash_table_lookup(flow->slots, phi)) + (LdcOperand)lane;
+    return GPOINTER_TO_INT(g_hash_table_lookup(flow->slots, phi)) + (LdcValueId)lane;
 }
 
 static unsigned followed_lanes(const LdcLowering *lowering, LLVMValueRef value)
@@ -99,7 +99,7 @@ static void lower_instruction(LdcLowering *lowering, const Flow *flow, LLVMValue
     } else if (LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at)) {
         LDC_EMIT_0(lowering, LDC_BODY_STOP);
     } else if (!LLVMIsAAllocaInst(at)) {
-        LdcOperand *lanes = ldc_lower_results(lowering, at);
+        LdcValueId *lanes = ldc_lower_results(lowering, at);
         for (unsigned i = 0; i < followed_lanes(lowering, at); i++)
             lanes[i] = LLVMIsAPHINode(at)
                            ? LDC_EMIT_1(lowering, LDC_BODY_COPY, 0, 0, 0, slot_of(flow, at, i))
@@ -141,7 +141,7 @@ static bool lower_blocks(LdcLowering *lowering)
     ldc_graph_find_dominators(&graph, 0);
     for (int i = 0; i < graph.reached; i++) {
         starts[graph.order[i]] = lowering->instructions->len;
-        lowering->last_write = (LdcOperand)lowering->instructions->len - 1;
+        lowering->last_write = (LdcValueId)lowering->instructions->len - 1;
         for (LLVMValueRef at = LLVMGetFirstInstruction(blocks->pdata[graph.order[i]]); at;
              at = LLVMGetNextInstruction(at)) {
             lower_instruction(lowering, &flow, at);

@@ -27,7 +27,7 @@ static const struct {
     {LLVMFDiv, LDC_BODY_DIVIDE, LDC_BODY_FLOAT},
 };
 
-static LdcOperand lower_comparison(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+static LdcValueId lower_comparison(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     static const unsigned integer_relations[] = {
         LDC_BODY_EQUAL,   LDC_BODY_LESS | LDC_BODY_GREATER,
@@ -78,7 +78,7 @@ static bool is_in_member_array(LLVMValueRef address)
     return (LLVMIsAAllocaInst(base) || LLVMIsAGlobalVariable(base)) && is_only_accessed(address, 8);
 }
 
-static LdcOperand lower_index(LdcLowering *lowering, LLVMValueRef value, unsigned number,
+static LdcValueId lower_index(LdcLowering *lowering, LLVMValueRef value, unsigned number,
                               unsigned lane)
 {
     if (!is_in_member_array(value))
@@ -88,9 +88,9 @@ static LdcOperand lower_index(LdcLowering *lowering, LLVMValueRef value, unsigne
                       LLVMGetArrayLength2(LLVMGetGEPSourceElementType(value)), OPERAND(number));
 }
 
-static LdcOperand lower_address(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+static LdcValueId lower_address(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
-    LdcOperand address = OPERAND(0);
+    LdcValueId address = OPERAND(0);
     LLVMTypeRef type = LLVMGetGEPSourceElementType(value);
     uint64_t fixed = 0;
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(value); i++) {
@@ -116,7 +116,7 @@ static LdcOperand lower_address(LdcLowering *lowering, LLVMValueRef value, unsig
 }
 
 // A bitcast may cut the bits into other lanes.
-static LdcOperand lower_bits(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+static LdcValueId lower_bits(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     LLVMValueRef source = LLVMGetOperand(value, 0);
     unsigned from = ldc_lower_width(lowering, source), to = ldc_lower_width(lowering, value);
@@ -125,14 +125,14 @@ static LdcOperand lower_bits(LdcLowering *lowering, LLVMValueRef value, unsigned
     if (!from || MAX(from, to) % MIN(from, to))
         return LDC_BODY_NO_OPERAND;
     if (from > to) {
-        LdcOperand shifted = LDC_EMIT_2(lowering, LDC_BODY_SHIFT_RIGHT, from, 0, 0,
+        LdcValueId shifted = LDC_EMIT_2(lowering, LDC_BODY_SHIFT_RIGHT, from, 0, 0,
                                         ldc_lower_lane(lowering, source, lane * to / from),
                                         ldc_lower_number(lowering, lane * to % from));
         return LDC_EMIT_1(lowering, LDC_BODY_RESIZE, to, 0, from, shifted);
     }
-    LdcOperand joined = ldc_lower_lane(lowering, source, lane * to / from);
+    LdcValueId joined = ldc_lower_lane(lowering, source, lane * to / from);
     for (unsigned i = 1; i < to / from; i++) {
-        LdcOperand part = LDC_EMIT_2(lowering, LDC_BODY_SHIFT_LEFT, to, 0, 0,
+        LdcValueId part = LDC_EMIT_2(lowering, LDC_BODY_SHIFT_LEFT, to, 0, 0,
                                      ldc_lower_lane(lowering, source, lane * to / from + i),
                                      ldc_lower_number(lowering, (uint64_t)i * from));
         joined = LDC_EMIT_2(lowering, LDC_BODY_OR, to, 0, 0, joined, part);
@@ -140,7 +140,7 @@ static LdcOperand lower_bits(LdcLowering *lowering, LLVMValueRef value, unsigned
     return joined;
 }
 
-static LdcOperand lower_cast(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+static LdcValueId lower_cast(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     LLVMOpcode opcode = ldc_ir_opcode(value);
     LLVMValueRef source = LLVMGetOperand(value, 0);
@@ -158,23 +158,23 @@ static LdcOperand lower_cast(LdcLowering *lowering, LLVMValueRef value, unsigned
 }
 
 // `chosen` where the index is `lane`, and else `other`.
-static LdcOperand choose_lane(LdcLowering *lowering, LLVMValueRef index, unsigned lane,
-                              LdcOperand chosen, LdcOperand other)
+static LdcValueId choose_lane(LdcLowering *lowering, LLVMValueRef index, unsigned lane,
+                              LdcValueId chosen, LdcValueId other)
 {
     if (LLVMIsAConstantInt(index))
         return LLVMConstIntGetZExtValue(index) == lane ? chosen : other;
-    LdcOperand is_lane =
+    LdcValueId is_lane =
         LDC_EMIT_2(lowering, LDC_BODY_COMPARE, ldc_lower_width(lowering, index), 0, LDC_BODY_EQUAL,
                    ldc_lower_lane(lowering, index, 0), ldc_lower_number(lowering, lane));
     return LDC_EMIT_3(lowering, LDC_BODY_SELECT, 64, 0, 0, is_lane, chosen, other);
 }
 
-static LdcOperand lower_lane_move(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+static LdcValueId lower_lane_move(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     unsigned count = ldc_ir_lane_count(LLVMGetOperand(value, 0));
     if (ldc_ir_opcode(value) == LLVMInsertElement)
         return choose_lane(lowering, LLVMGetOperand(value, 2), lane, OPERAND(1), OPERAND(0));
-    LdcOperand result = LDC_BODY_NO_OPERAND;
+    LdcValueId result = LDC_BODY_NO_OPERAND;
     if (ldc_ir_opcode(value) == LLVMExtractElement) {
         for (lane = 0; lane < MIN(count, LDC_MOST_LANES); lane++)
             result = choose_lane(lowering, LLVMGetOperand(value, 1), lane, OPERAND(0), result);
@@ -186,7 +186,7 @@ static LdcOperand lower_lane_move(LdcLowering *lowering, LLVMValueRef value, uns
                                           (unsigned)chosen % count);
 }
 
-LdcOperand ldc_lower_expression(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+LdcValueId ldc_lower_expression(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     LLVMOpcode opcode = ldc_ir_opcode(value);
     unsigned width = ldc_lower_width(lowering, value);

@@ -10,7 +10,7 @@ static bool lower_query(LdcLowering *lowering, LLVMValueRef call, const char *na
     for (unsigned i = 0; i < G_N_ELEMENTS(names); i++) {
         if (!g_str_equal(name, names[i]))
             continue;
-        LdcOperand dimension =
+        LdcValueId dimension =
             LLVMGetNumArgOperands(call) ? ARGUMENT(0) : ldc_lower_number(lowering, 0);
         *ldc_lower_results(lowering, call) =
             LDC_EMIT_1(lowering, LDC_BODY_QUERY, ldc_lower_width(lowering, call), 0, i, dimension);
@@ -22,8 +22,8 @@ static bool lower_query(LdcLowering *lowering, LLVMValueRef call, const char *na
 // The stride of a strided copy is that of its side in global memory.
 static void lower_async_copy(LdcLowering *lowering, LLVMValueRef call, const LdcCallee *callee)
 {
-    LdcOperand one = ldc_lower_number(lowering, 1);
-    LdcOperand stride = strstr(callee->name, "strided") ? ARGUMENT(3) : one;
+    LdcValueId one = ldc_lower_number(lowering, 1);
+    LdcValueId stride = strstr(callee->name, "strided") ? ARGUMENT(3) : one;
     bool stores =
         LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(call, 0))) == LDC_SPACE_GLOBAL;
     LDC_EMIT_2(lowering, LDC_BODY_STRIDE, 0, 0, 0, stores ? stride : one, stores ? one : stride);
@@ -40,7 +40,7 @@ static void lower_async_copy(LdcLowering *lowering, LLVMValueRef call, const Ldc
 // All work-items must wait for the same events. The first stands for them.
 static void lower_wait(LdcLowering *lowering, LLVMValueRef call)
 {
-    LdcOperand event =
+    LdcValueId event =
         ARGUMENT(0) == ldc_lower_number(lowering, 0)
             ? LDC_BODY_NO_OPERAND
             : LDC_EMIT_1(lowering, LDC_BODY_LOAD, 8 * LLVMPointerSize(lowering->layout),
@@ -57,7 +57,7 @@ bool ldc_lower_group_call(LdcLowering *lowering, LLVMValueRef call, const LdcCal
 {
     const char *name = callee->name;
     unsigned count = LLVMGetNumArgOperands(call);
-    LdcOperand both = ldc_lower_number(lowering, LDC_BODY_LOCAL_FENCE | LDC_BODY_GLOBAL_FENCE);
+    LdcValueId both = ldc_lower_number(lowering, LDC_BODY_LOCAL_FENCE | LDC_BODY_GLOBAL_FENCE);
     if (count > 0 && (is_named(name, "barrier") || is_named(name, "work_group_barrier")))
         LDC_EMIT_1(lowering, LDC_BODY_BARRIER, 0, LDC_BODY_CONVERGENT, 0, ARGUMENT(0));
     // Drivers build the collective functions from barriers, and programs may count on that.

@@ -12,7 +12,7 @@
 
 enum { LDC_MOST_LANES = 64 };
 
-typedef int32_t LdcOperand;
+typedef int32_t LdcValueId;
 
 typedef struct {
     const LdcLanguage *language;
@@ -24,24 +24,24 @@ typedef struct {
     GHashTable *regions;           // one more than the number, by parameter or variable
     json_object *variables;
     uint64_t place;        // of what is being lowered
-    LdcOperand last_write; // the latest instruction that may change memory, or begins a block
+    LdcValueId last_write; // the latest instruction that may change memory, or begins a block
 } LdcLowering;
 
 // operands.c
-LdcOperand ldc_lower_constant(LdcLowering *lowering, LdcBodyConstantKind kind, uint64_t bits);
-LdcOperand ldc_lower_lane(LdcLowering *lowering, LLVMValueRef value, unsigned lane);
+LdcValueId ldc_lower_constant(LdcLowering *lowering, LdcBodyConstantKind kind, uint64_t bits);
+LdcValueId ldc_lower_lane(LdcLowering *lowering, LLVMValueRef value, unsigned lane);
 // The operands that the instruction's lanes are to be kept in. They start as unknown.
-LdcOperand *ldc_lower_results(LdcLowering *lowering, LLVMValueRef instruction);
+LdcValueId *ldc_lower_results(LdcLowering *lowering, LLVMValueRef instruction);
 // The bits of one lane; 0 where the type is not a number of up to 64 bits, or a pointer.
 unsigned ldc_lower_width(const LdcLowering *lowering, LLVMValueRef value);
-LdcOperand ldc_lower_emit(LdcLowering *lowering, LdcBodyInstruction instruction);
+LdcValueId ldc_lower_emit(LdcLowering *lowering, LdcBodyInstruction instruction);
 
-static inline LdcOperand ldc_lower_number(LdcLowering *lowering, uint64_t bits)
+static inline LdcValueId ldc_lower_number(LdcLowering *lowering, uint64_t bits)
 {
     return ldc_lower_constant(lowering, LDC_BODY_NUMBER, bits);
 }
 
-static inline LdcOperand ldc_lower_operand(LdcLowering *lowering, LLVMValueRef user, unsigned index,
+static inline LdcValueId ldc_lower_operand(LdcLowering *lowering, LLVMValueRef user, unsigned index,
                                            unsigned lane)
 {
     return ldc_lower_lane(lowering, LLVMGetOperand(user, index), lane);
@@ -60,7 +60,7 @@ static inline LdcOperand ldc_lower_operand(LdcLowering *lowering, LLVMValueRef u
 #define LDC_EMIT_0(lowering, name) LDC_EMIT_1(lowering, name, 0, 0, 0, LDC_BODY_NO_OPERAND)
 
 // expressions.c: one lane of an instruction or a constant expression that has no effect.
-LdcOperand ldc_lower_expression(LdcLowering *lowering, LLVMValueRef value, unsigned lane);
+LdcValueId ldc_lower_expression(LdcLowering *lowering, LLVMValueRef value, unsigned lane);
 
 // accesses.c
 void ldc_lower_load(LdcLowering *lowering, LLVMValueRef load);

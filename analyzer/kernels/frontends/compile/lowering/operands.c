@@ -3,35 +3,35 @@
 
 enum { LARGEST_TABLE = 1 << 16 };
 
-LdcOperand ldc_lower_emit(LdcLowering *lowering, LdcBodyInstruction instruction)
+LdcValueId ldc_lower_emit(LdcLowering *lowering, LdcBodyInstruction instruction)
 {
     instruction.file = (uint32_t)(lowering->place >> 32);
     instruction.line = (uint32_t)lowering->place;
     g_array_append_val(lowering->instructions, instruction);
-    LdcOperand number = (LdcOperand)lowering->instructions->len - 1;
+    LdcValueId number = (LdcValueId)lowering->instructions->len - 1;
     if (instruction.opcode >= LDC_BODY_STORE)
         lowering->last_write = number;
     return number;
 }
 
-LdcOperand ldc_lower_constant(LdcLowering *lowering, LdcBodyConstantKind kind, uint64_t bits)
+LdcValueId ldc_lower_constant(LdcLowering *lowering, LdcBodyConstantKind kind, uint64_t bits)
 {
     LdcBodyConstant constant = {kind, bits};
-    LdcOperand operand =
+    LdcValueId operand =
         GPOINTER_TO_INT(g_hash_table_lookup(lowering->constant_operands, &constant));
     if (!operand) {
         g_array_append_val(lowering->constants, constant);
-        operand = -(LdcOperand)lowering->constants->len;
+        operand = -(LdcValueId)lowering->constants->len;
         g_hash_table_insert(lowering->constant_operands, g_memdup2(&constant, sizeof constant),
                             GINT_TO_POINTER(operand));
     }
     return operand;
 }
 
-LdcOperand *ldc_lower_results(LdcLowering *lowering, LLVMValueRef instruction)
+LdcValueId *ldc_lower_results(LdcLowering *lowering, LLVMValueRef instruction)
 {
     unsigned count = ldc_ir_lane_count(instruction);
-    LdcOperand *lanes = g_new(LdcOperand, count);
+    LdcValueId *lanes = g_new(LdcValueId, count);
     for (unsigned i = 0; i < count; i++)
         lanes[i] = LDC_BODY_NO_OPERAND;
     g_hash_table_insert(lowering->lanes, instruction, lanes);
@@ -125,7 +125,7 @@ static void describe_variable(LdcLowering *lowering, LLVMValueRef variable)
     }
 }
 
-static LdcOperand address_of(LdcLowering *lowering, LLVMValueRef object)
+static LdcValueId address_of(LdcLowering *lowering, LLVMValueRef object)
 {
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(lowering->regions, object));
     if (!number) {
@@ -136,7 +136,7 @@ static LdcOperand address_of(LdcLowering *lowering, LLVMValueRef object)
     return ldc_lower_constant(lowering, LDC_BODY_ADDRESS, number - 1);
 }
 
-static LdcOperand lower_argument(LdcLowering *lowering, LLVMValueRef argument, unsigned lane)
+static LdcValueId lower_argument(LdcLowering *lowering, LLVMValueRef argument, unsigned lane)
 {
     if (ldc_ir_is_handle_type(LLVMTypeOf(argument), "spirv.Sampler"))
         return LDC_BODY_NO_OPERAND;
@@ -151,7 +151,7 @@ static LdcOperand lower_argument(LdcLowering *lowering, LLVMValueRef argument, u
                                   1);
 }
 
-LdcOperand ldc_lower_lane(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
+LdcValueId ldc_lower_lane(LdcLowering *lowering, LLVMValueRef value, unsigned lane)
 {
     uint64_t bits;
     if (!ldc_lower_width(lowering, value) || LLVMIsPoison(value))
@@ -182,6 +182,6 @@ LdcOperand ldc_lower_lane(LdcLowering *lowering, LLVMValueRef value, unsigned la
     }
     if (read_number(value, &bits))
         return ldc_lower_number(lowering, bits);
-    const LdcOperand *lanes = g_hash_table_lookup(lowering->lanes, value);
+    const LdcValueId *lanes = g_hash_table_lookup(lowering->lanes, value);
     return lanes ? lanes[lane] : LDC_BODY_NO_OPERAND;
 }

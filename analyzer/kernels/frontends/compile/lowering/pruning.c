@@ -7,7 +7,7 @@ static bool has_effect(const LdcBodyInstruction *instruction)
            (instruction->opcode == LDC_BODY_PIXEL && instruction->flags & LDC_BODY_WRITES);
 }
 
-static void mark(bool *is_live, GArray *open, LdcOperand operand)
+static void mark(bool *is_live, GArray *open, LdcValueId operand)
 {
     if (operand >= 0 && !is_live[operand]) {
         is_live[operand] = true;
@@ -15,13 +15,13 @@ static void mark(bool *is_live, GArray *open, LdcOperand operand)
     }
 }
 
-static bool *find_live(const LdcBodyInstruction *all, LdcOperand count)
+static bool *find_live(const LdcBodyInstruction *all, LdcValueId count)
 {
     bool *is_live = g_new0(bool, (size_t)count);
     // For a slot, the first instruction that sets it; for that, the next. 0 ends the list.
-    g_autofree LdcOperand *setters = g_new0(LdcOperand, (size_t)count);
-    g_autoptr(GArray) open = g_array_new(false, false, sizeof(LdcOperand));
-    for (LdcOperand i = 0; i < count; i++) {
+    g_autofree LdcValueId *setters = g_new0(LdcValueId, (size_t)count);
+    g_autoptr(GArray) open = g_array_new(false, false, sizeof(LdcValueId));
+    for (LdcValueId i = 0; i < count; i++) {
         if (all[i].opcode == LDC_BODY_SET) {
             setters[i] = setters[all[i].operands[1]];
             setters[all[i].operands[1]] = i;
@@ -30,7 +30,7 @@ static bool *find_live(const LdcBodyInstruction *all, LdcOperand count)
             mark(is_live, open, i);
     }
     for (guint next = 0; next < open->len; next++) {
-        LdcOperand at = g_array_index(open, LdcOperand, next);
+        LdcValueId at = g_array_index(open, LdcValueId, next);
         for (size_t i = 0; i < G_N_ELEMENTS(all[at].operands); i++)
             mark(is_live, open, all[at].operands[i]);
         if (setters[at])
@@ -42,16 +42,16 @@ static bool *find_live(const LdcBodyInstruction *all, LdcOperand count)
 void ldc_lower_prune(GArray *instructions)
 {
     LdcBodyInstruction *all = (LdcBodyInstruction *)instructions->data;
-    LdcOperand count = (LdcOperand)instructions->len, kept = 0;
+    LdcValueId count = (LdcValueId)instructions->len, kept = 0;
     g_autofree bool *is_live = find_live(all, count);
     // One that is dropped gets the number of the next that is kept.
-    g_autofree LdcOperand *numbers = g_new0(LdcOperand, (size_t)count);
-    for (LdcOperand i = 0; i < count; i++) {
+    g_autofree LdcValueId *numbers = g_new0(LdcValueId, (size_t)count);
+    for (LdcValueId i = 0; i < count; i++) {
         is_live[i] &= all[i].opcode != LDC_BODY_JUMP || all[i].immediate != (uint64_t)i + 1;
         numbers[i] = kept;
         kept += is_live[i];
     }
-    for (LdcOperand i = 0; i < count; i++) {
+    for (LdcValueId i = 0; i < count; i++) {
         if (!is_live[i])
             continue;
         LdcBodyInstruction instruction = all[i];

@@ -10,40 +10,40 @@ typedef struct {
     unsigned width, flags; // of the first argument
 } Lane;
 
-static LdcOperand argument(const Lane *at, unsigned index)
+static LdcValueId argument(const Lane *at, unsigned index)
 {
     return index < at->count ? ldc_lower_operand(at->lowering, at->call, index, at->lane)
                              : ldc_lower_number(at->lowering, 0);
 }
 
-static LdcOperand binary(const Lane *at, LdcBodyOpcode opcode, LdcOperand left, LdcOperand right)
+static LdcValueId binary(const Lane *at, LdcBodyOpcode opcode, LdcValueId left, LdcValueId right)
 {
     return LDC_EMIT_2(at->lowering, opcode, at->width, at->flags, 0, left, right);
 }
 
-static LdcOperand function(const Lane *at, LdcBodyFunction which, LdcOperand left, LdcOperand right)
+static LdcValueId function(const Lane *at, LdcBodyFunction which, LdcValueId left, LdcValueId right)
 {
     return LDC_EMIT_2(at->lowering, LDC_BODY_FUNCTION, at->width, at->flags, which, left, right);
 }
 
-static LdcOperand multiply_add(const Lane *at)
+static LdcValueId multiply_add(const Lane *at)
 {
     return binary(at, LDC_BODY_ADD, binary(at, LDC_BODY_MULTIPLY, argument(at, 0), argument(at, 1)),
                   argument(at, 2));
 }
 
 // Only a factor's range is checked: the specification defines the product as its lower 32 bits.
-static LdcOperand multiply_24(const Lane *at)
+static LdcValueId multiply_24(const Lane *at)
 {
-    LdcOperand factors[2];
+    LdcValueId factors[2];
     for (unsigned i = 0; i < 2; i++)
         factors[i] =
             LDC_EMIT_1(at->lowering, LDC_BODY_FACTOR_24, at->width, at->flags, 0, argument(at, i));
-    LdcOperand product = binary(at, LDC_BODY_MULTIPLY, factors[0], factors[1]);
+    LdcValueId product = binary(at, LDC_BODY_MULTIPLY, factors[0], factors[1]);
     return at->count > 2 ? binary(at, LDC_BODY_ADD, product, argument(at, 2)) : product;
 }
 
-static LdcOperand clamp(const Lane *at)
+static LdcValueId clamp(const Lane *at)
 {
     return function(at, LDC_BODY_CALL_min,
                     function(at, LDC_BODY_CALL_max, argument(at, 0), argument(at, 1)),
@@ -51,9 +51,9 @@ static LdcOperand clamp(const Lane *at)
 }
 
 // A vector chooses by the highest bit of each lane.
-static LdcOperand choose(const Lane *at)
+static LdcValueId choose(const Lane *at)
 {
-    LdcOperand condition =
+    LdcValueId condition =
         LDC_EMIT_2(at->lowering, LDC_BODY_COMPARE, at->width, LDC_BODY_SIGNED,
                    LDC_BODY_LESS | (ldc_ir_is_vector(at->call) ? 0 : LDC_BODY_GREATER),
                    argument(at, 2), ldc_lower_number(at->lowering, 0));
@@ -61,9 +61,9 @@ static LdcOperand choose(const Lane *at)
                       argument(at, 0));
 }
 
-static LdcOperand any_or_all(const Lane *at)
+static LdcValueId any_or_all(const Lane *at)
 {
-    LdcOperand joined = argument(at, 0);
+    LdcValueId joined = argument(at, 0);
     for (unsigned i = 1; i < ldc_ir_lane_count(LLVMGetOperand(at->call, 0)); i++)
         joined = binary(at, at->name[1] == 'n' ? LDC_BODY_OR : LDC_BODY_AND, joined,
                         ldc_lower_operand(at->lowering, at->call, 0, i));
@@ -71,17 +71,17 @@ static LdcOperand any_or_all(const Lane *at)
                       joined, ldc_lower_number(at->lowering, 0));
 }
 
-static LdcOperand dot(const Lane *at)
+static LdcValueId dot(const Lane *at)
 {
     Lane each = *at;
-    LdcOperand sum = ldc_lower_number(at->lowering, 0);
+    LdcValueId sum = ldc_lower_number(at->lowering, 0);
     for (; each.lane < ldc_ir_lane_count(LLVMGetOperand(at->call, 0)); each.lane++)
         sum = binary(at, LDC_BODY_ADD, sum,
                      binary(at, LDC_BODY_MULTIPLY, argument(&each, 0), argument(&each, 1)));
     return sum;
 }
 
-static LdcOperand convert(const Lane *at)
+static LdcValueId convert(const Lane *at)
 {
     static const struct {
         const char *suffix;
@@ -90,7 +90,7 @@ static LdcOperand convert(const Lane *at)
         {"_rte", LDC_BODY_CALL_rint}, {"_rtp", LDC_BODY_CALL_ceil}, {"_rtn", LDC_BODY_CALL_floor}};
     bool from_float = at->flags & LDC_BODY_FLOAT,
          to_float = ldc_ir_precision(ldc_ir_lane_type(at->call));
-    LdcOperand value = argument(at, 0);
+    LdcValueId value = argument(at, 0);
     for (size_t i = 0; from_float && !to_float && i < G_N_ELEMENTS(roundings); i++)
         if (g_str_has_suffix(at->name, roundings[i].suffix))
             value = function(at, roundings[i].function, value, value);
@@ -106,7 +106,7 @@ static LdcOperand convert(const Lane *at)
 
 // Of any other function it is only known which lanes its result depends on. Some of these may not
 // use all their arguments, so an uninitialized one is no fault.
-static LdcOperand mix(const Lane *at)
+static LdcValueId mix(const Lane *at)
 {
     bool joins_lanes = g_regex_match_simple("^(shuffle|cross|(fast_)?(length|distance|normalize))",
                                             at->name, 0, 0);
@@ -115,7 +115,7 @@ static LdcOperand mix(const Lane *at)
         return LDC_EMIT_3(at->lowering, LDC_BODY_MIX, at->width,
                           at->count > 1 ? LDC_BODY_SPECULATIVE : 0, name, argument(at, 0),
                           argument(at, 1), argument(at, 2));
-    LdcOperand joined = ldc_lower_number(at->lowering, at->lane);
+    LdcValueId joined = ldc_lower_number(at->lowering, at->lane);
     for (unsigned i = 0; i < at->count; i++) {
         unsigned count = MIN(ldc_ir_lane_count(LLVMGetOperand(at->call, i)), LDC_MOST_LANES);
         for (unsigned lane = 0; lane < count; lane++)
@@ -125,11 +125,11 @@ static LdcOperand mix(const Lane *at)
     return joined;
 }
 
-static LdcOperand lower_lane(const Lane *at)
+static LdcValueId lower_lane(const Lane *at)
 {
     static const struct {
         const char *pattern;
-        LdcOperand (*lower)(const Lane *at);
+        LdcValueId (*lower)(const Lane *at);
     } special[] = {{"mad", multiply_add},  {"fma", multiply_add},  {"llvm.fmuladd.*", multiply_add},
                    {"mul24", multiply_24}, {"mad24", multiply_24}, {"clamp", clamp},
                    {"select", choose},     {"any", any_or_all},    {"all", any_or_all},
@@ -154,7 +154,7 @@ void ldc_lower_pure_call(LdcLowering *lowering, LLVMValueRef call, const LdcCall
     at.flags = ldc_ir_precision(ldc_ir_lane_type(first)) ? LDC_BODY_FLOAT
                : ldc_callee_takes_signed(callee)         ? LDC_BODY_SIGNED
                                                          : 0;
-    LdcOperand *lanes = ldc_lower_results(lowering, call);
+    LdcValueId *lanes = ldc_lower_results(lowering, call);
     for (; at.width && ldc_lower_width(lowering, call) && at.lane < ldc_ir_lane_count(call);
          at.lane++)
         lanes[at.lane] = lower_lane(&at);

@@ -21,9 +21,15 @@ struct grid_lists {
     uint64_t values[MAX_VALUE_WORDS]; // each parameter starts a word
 };
 
+// The shim knows no types: any such word may be a pointer.
+static inline bool may_be_address(uint64_t word)
+{
+    return word >> 32 != 0 && word >> 57 == 0;
+}
+
 // Fills in the kernel, its sizes and its arguments. `kernel` may be NULL.
-void launches_describe(const struct launch *launch, const struct kernel *kernel,
-                       struct trace_grid *grid, struct grid_lists *lists);
+void grids_describe(const struct launch *launch, const struct kernel *kernel,
+                    struct trace_grid *grid, struct grid_lists *lists);
 
 #define SHAPE_OF(sizes)                                        \
     {(sizes)->gridDimX, (sizes)->gridDimY, (sizes)->gridDimZ}, \
