@@ -153,7 +153,8 @@ void add_tensor(trace_operand operand, const at::Tensor &value)
     data += tensor.storage_offset() * operand.element_size;
     uint64_t words[2 + 2 * TRACE_MAX_RANK];
     words[1] = uintptr_t(data);
-    if (tensor.is_wrapped_number() && operand.element_size <= sizeof *words) {
+    // PyTorch also wraps numbers on the device, such as the base of 2 ** x.
+    if (tensor.is_wrapped_number() && tensor.is_cpu() && operand.element_size <= sizeof *words) {
         operand.form = TRACE_OPERAND_SCALAR;
         std::memcpy(&(words[1] = 0), data, operand.element_size);
     }
