@@ -61,7 +61,9 @@ static bool describe(struct memory_argument *pointer, const uint64_t *words, uin
            allocation_start(&pointer->allocation) + pointer->allocation.size - pointer->address;
 }
 
-// Lists the tensors that were added since the last call, for the caller to free.
+// Lists the tensors that were added since the last call, for the caller to free. An extension may
+// record an event after its launch, as NCCL's does. The program then waits only for that, and may
+// unmap a tensor that is yet to be sampled; so such tensors get the care that guesses do.
 static struct memory_argument *list_tensors(const struct operation *operation, size_t *count)
 {
     struct state *state = operation->state;
@@ -72,21 +74,24 @@ static struct memory_argument *list_tensors(const struct operation *operation, s
     for (*count = 0; state->input_words < operands.count; state->input_count++) {
         struct trace_operand operand;
         memcpy(&operand, words + state->input_words, sizeof operand);
-        if (pointers && *count < most)
-            *count += describe(&pointers[*count], words + state->input_words, state->input_count);
+        if (pointers && *count < most &&
+            describe(&pointers[*count], words + state->input_words, state->input_count))
+            pointers[(*count)++].is_guess = !operation->schema->is_aten;
         state->input_words += trace_operand_words(operand);
     }
     return pointers;
 }
 
-// By now the operator has put the thread's device back, which may be another than its tensors'.
+// By now the operator has put the thread's device back, which may be another than its tensors'. It
+// may also have destroyed a stream of its own.
 static void sample_outputs(struct operation *operation)
 {
     struct state *state = operation->state;
     uint64_t began = budget_now();
     CUcontext context = NULL;
     cuda.cuCtxGetCurrent(&context);
-    if (context != state->last.context || streams_any_capture())
+    if (context != state->last.context || streams_any_capture() ||
+        !streams_find(state->last.stream))
         state->last.status = CUDA_ERROR_INVALID_CONTEXT;
     size_t count;
     struct memory_argument *pointers = list_tensors(operation, &count);

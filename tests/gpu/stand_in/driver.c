@@ -161,8 +161,10 @@ FUNCTION(cuEventCreate, CUevent *event)
     return CUDA_SUCCESS;
 }
 
-FUNCTION(cuStreamDestroy_v2, void)
+FUNCTION(cuStreamDestroy_v2, CUstream stream)
 {
+    if (stream > CU_STREAM_PER_THREAD)
+        stream->is_destroyed = true;
     return CUDA_SUCCESS;
 }
 

@@ -164,6 +164,10 @@ static CUresult launch(const CUDA_KERNEL_NODE_PARAMS *node, CUstream stream)
 {
     if (node->blockDimX * node->blockDimY * node->blockDimZ > 1024)
         return CUDA_ERROR_INVALID_VALUE;
+    // The real driver may crash. A scene may do this on purpose, but the shim must not.
+    if (stream > CU_STREAM_PER_THREAD && stream->is_destroyed &&
+        strstr(node->func->name, "ldchecker_"))
+        abort();
     return capture(stream, CU_GRAPH_NODE_TYPE_KERNEL, node, sizeof *node)
                ? CUDA_SUCCESS
                : run_kernel(node->func, node->gridDimX, node->kernelParams);

@@ -29,6 +29,7 @@ struct frontier {
 struct CUstream_st {
     struct frontier frontier;
     struct CUstream_st *next;
+    bool is_destroyed;
 };
 
 struct CUevent_st {
