@@ -16,8 +16,9 @@ struct kernel {
     char *symbol;
     const void *module;
     struct build *build;
-    bool has_code;         // the trace has its module's image
-    bool reaches_pageable; // as its context
+    bool has_code;             // the trace has its module's image
+    bool reaches_pageable;     // as its context
+    _Atomic(uint8_t) launcher; // the one member that changes, once: see operations_find()
     uint32_t count;
     struct parameter parameters[];
 };

@@ -111,13 +111,13 @@ struct operation *operators_current(void)
     return schema ? operation : NULL;
 }
 
-static void begin(struct schema *schema)
+static void begin(struct schema *schema, const void *frame)
 {
     struct stack *stack = own_stack();
     if (!stack || stack->depth++ >= MAX_DEPTH)
         return;
     stack->operations[stack->depth - 1] = (struct operation){
-        schema, stack->word_count, .traits = stack->backward ? TRACE_OPERATOR_BACKWARD : 0};
+        schema, frame, stack->word_count, .traits = stack->backward ? TRACE_OPERATOR_BACKWARD : 0};
     stack->filling += schema && schema->fills;
     stack->aten += schema && schema->is_aten;
     stacks_script_state.stands_still = stack->aten;

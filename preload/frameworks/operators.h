@@ -19,6 +19,7 @@ struct schema {
 // One call of an operator.
 struct operation {
     struct schema *schema;
+    const void *frame; // on the stack, above all that it calls
     uint32_t first_word;
     uint8_t traits; // bits of TRACE_OPERATOR_*
 

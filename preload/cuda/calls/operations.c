@@ -2,6 +2,7 @@
 #include "preload/cuda/calls/operations.h"
 
 #include "preload/core/isolation.h"
+#include "preload/core/sites.h"
 #include "preload/cuda/calls/nodes.h"
 #include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
@@ -10,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
 // An optimizer's operator has hundreds of tensors. Unless all is to be sampled, only so many are.
 enum { USUAL_TENSORS = 16 };
@@ -23,6 +25,30 @@ struct state {
     CUgraphNode *nodes;
     size_t node_count;
 };
+
+struct search {
+    uintptr_t end; // of the operator's part of the stack
+    bool has_script;
+};
+
+static _Unwind_Reason_Code look_for_script(struct _Unwind_Context *context, void *data)
+{
+    struct search *search = data;
+    const void *address = (const void *)_Unwind_GetIP(context);
+    if (!address || _Unwind_GetCFA(context) > search->end)
+        return _URC_END_OF_STACK;
+    search->has_script = sites_find(address)->runs_scripts;
+    return search->has_script ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+uint8_t operations_learn_launcher(const struct operation *operation, const struct kernel *kernel)
+{
+    ISOLATED;
+    struct search search = {WORD(operation->frame), false};
+    _Unwind_Backtrace(look_for_script, &search);
+    return ((struct kernel *)kernel)->launcher =
+               search.has_script ? LAUNCHER_SCRIPT : LAUNCHER_OPERATOR;
+}
 
 // Sets the size to the tensor's bytes, if they are one run in any order of its dimensions; and
 // else to its first elements that lie side by side.

@@ -5,12 +5,23 @@
 #include "preload/cuda/modules.h"
 #include "preload/frameworks/operators.h"
 
+// A kernel's `launcher`.
+enum { LAUNCHER_UNKNOWN, LAUNCHER_OPERATOR, LAUNCHER_SCRIPT };
+
+// The slow path of operations_find(), at a kernel's first launch within one of PyTorch's operators.
+uint8_t operations_learn_launcher(const struct operation *operation, const struct kernel *kernel);
+
 // The operator that a launch of this kernel stands for, or NULL. A kernel that has code of its own
-// tells more than an operator that is not PyTorch's.
+// tells more than an operator that is not PyTorch's. One of PyTorch's may run a hook or a tensor's
+// subclass, and the kernels that such a script launches are not the operator's.
 static inline struct operation *operations_find(const struct kernel *kernel)
 {
     struct operation *operation = operators_current();
-    return operation && (operation->schema->is_aten || !kernel->has_code) ? operation : NULL;
+    if (!operation || !operation->schema->is_aten)
+        return kernel->has_code ? NULL : operation;
+    uint8_t launcher =
+        kernel->launcher ? kernel->launcher : operations_learn_launcher(operation, kernel);
+    return launcher == LAUNCHER_OPERATOR ? operation : NULL;
 }
 
 // These come after the launch is recorded and before the driver; and after the driver.

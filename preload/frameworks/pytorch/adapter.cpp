@@ -238,7 +238,7 @@ void begin_operator(const at::RecordFunction &function, const c10::FunctionSchem
     bool has_begun = false;
     try {
         const Plan &plan = find_plan(source);
-        host->begin(plan.schema);
+        host->begin(plan.schema, &function);
         has_begun = true;
         track_blocks(function);
         const auto inputs = function.inputs();
@@ -250,7 +250,7 @@ void begin_operator(const at::RecordFunction &function, const c10::FunctionSchem
             add_value({.parameter = parameter.index, .form = parameter.form},
                       first[parameter.index], parameter.is_number);
     } catch (...) {
-        has_begun ? host->add(nullptr, 0) : host->begin(nullptr);
+        has_begun ? host->add(nullptr, 0) : host->begin(nullptr, nullptr);
     }
 }
 

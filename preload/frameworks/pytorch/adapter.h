@@ -12,8 +12,9 @@ struct adapter_host {
     // `tags` has bits of TRACE_SCHEMA_*. The result lasts, and is NULL where memory has run out.
     struct schema *(*declare)(const char *name, const char *parameters, unsigned tags);
 
-    // Operators nest on a thread. `schema` may be NULL.
-    void (*begin)(struct schema *schema);
+    // Operators nest on a thread. `schema` may be NULL. `frame` lies on the stack, above all that
+    // the operator calls.
+    void (*begin)(struct schema *schema, const void *frame);
     // Adds one operand in the words of tracepoints/operators.h. With none, it tells of a tensor
     // that cannot be described.
     void (*add)(const uint64_t *words, uint32_t count);
