@@ -8,6 +8,7 @@ enum {
     OVERWRITES = 4, // it does not read the tensor that it changes
     USES = 8,       // it computes with some elements of each input
     PRODUCT = 16,   // cuBLAS runs it, whose parameters need not show the addresses
+    RAGGED = 32,    // it may leave a part of its result unwritten
 };
 
 // clang-format off
@@ -30,6 +31,7 @@ static const struct {
     {USES, " cudnn_convolution cudnn_convolution_transpose _conv_depthwise2d avg_pool2d "
            "max_pool2d_with_indices _adaptive_avg_pool2d native_group_norm nll_loss_forward "
            "index_add scatter_add "},
+    {RAGGED, " _grouped_mm _scaled_grouped_mm _scaled_grouped_mm_v2 "},
 };
 // clang-format on
 
@@ -99,10 +101,12 @@ const char *ldc_schema_parameter(const LdcSchema *schema, size_t index)
 }
 
 // A tensor whose address the kernel is not given may serve only as a shape, or another of the
-// operator's launches touches it. An output after the first may be left alone, as a seed is.
+// operator's launches touches it. An output after the first may be left alone, as a seed is. So may
+// a mutable argument after the first, as a fused optimizer's gradients are. The table does not hold
+// beside a sparse tensor.
 void ldc_schema_apply(const LdcSchema *schema, const LdcOperandUse *use, LdcOperand *operand)
 {
-    unsigned traits = schema->traits, form = use->operand.form;
+    unsigned traits = use->is_beside_unlisted ? 0 : schema->traits, form = use->operand.form;
     bool is_mutable = form & TRACE_OPERAND_MUTABLE, is_output = form & TRACE_OPERAND_OUTPUT;
     if (!ldc_schema_is_trusted(schema)) {
         operand->shares[LDC_READ] = is_output ? LDC_SHARE_NONE : LDC_SHARE_ANY;
@@ -114,8 +118,8 @@ void ldc_schema_apply(const LdcSchema *schema, const LdcOperandUse *use, LdcOper
                      : is_output && !use->is_first_output   ? LDC_SHARE_ANY
                                                             : LDC_SHARE_SOME;
     if (is_output || is_mutable)
-        operand->shares[LDC_WRITE] = share;
-    operand->is_filled = (is_output && use->is_first_output) ||
+        operand->shares[LDC_WRITE] = is_mutable && use->operand.parameter ? LDC_SHARE_ANY : share;
+    operand->is_filled = (is_output && use->is_first_output && !(traits & RAGGED)) ||
                          ((is_output || is_mutable) && traits & WHOLE && !(traits & MOVES)) ||
                          (is_mutable && traits & OVERWRITES);
     if (is_output || (is_mutable && traits & OVERWRITES) ||

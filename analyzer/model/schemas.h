@@ -24,6 +24,7 @@ typedef struct {
     struct trace_operand operand;
     bool is_passed;          // its address is among the kernel's parameters
     bool is_first_output;    // of the operator's
+    bool is_beside_unlisted; // the operator has a tensor that cannot be described
     bool is_multiplied_by_0; // a scalar `beta` or `alpha` of 0 applies to it
 } LdcOperandUse;
 

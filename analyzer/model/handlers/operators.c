@@ -80,27 +80,28 @@ static void note_zero(GArray *listed, const LdcSchema *schema, const LdcTensor *
     }
 }
 
-// Returns whether all of the record's operands make sense.
+// Returns whether the record has all operands, and all make sense.
 static bool list_operands(Scratch *scratch, const LdcSchema *schema, const LdcRecord *launch)
 {
     list_addresses(scratch->addresses, launch->as.launch.values);
     g_array_set_size(scratch->listed, 0);
     LdcWords rest = launch->operation->as.operation.operands;
+    bool is_partial = launch->operation->as.operation.traits & TRACE_OPERATOR_PARTIAL;
     int first_output = -1;
     for (Listed next = {0}; ldc_tensor_read(&rest, &next.tensor); next.position++) {
         struct trace_operand header = next.tensor.header;
         bool is_scalar = header.form & TRACE_OPERAND_SCALAR;
         if (header.form & TRACE_OPERAND_OUTPUT && first_output < 0)
             first_output = header.parameter;
-        next.use =
-            (LdcOperandUse){header, !is_scalar && is_passed(scratch->addresses, &next.tensor),
-                            .is_first_output = header.parameter == first_output};
+        next.use = (LdcOperandUse){
+            header, !is_scalar && is_passed(scratch->addresses, &next.tensor),
+            .is_first_output = header.parameter == first_output, .is_beside_unlisted = is_partial};
         if (is_scalar)
             note_zero(scratch->listed, schema, &next.tensor);
         if (next.use.is_passed || launch->ends_operation)
             g_array_append_val(scratch->listed, next);
     }
-    return rest.count == 0;
+    return rest.count == 0 && !is_partial;
 }
 
 // NULL where the tensor does not lie in known memory, as one of the host's does not.
@@ -217,7 +218,7 @@ LdcCommand *ldc_operator_new_launch(const LdcCall *call)
         return NULL;
     scratch->words_read += operation->as.operation.operands.count;
     uint64_t traits = operation->as.operation.traits;
-    bool is_whole = list_operands(scratch, schema, record) && !(traits & TRACE_OPERATOR_PARTIAL);
+    bool is_whole = list_operands(scratch, schema, record);
     LdcCommand *command = new_command(call, schema, scratch->listed);
     LdcLaunch *launch = &command->launch;
     launch->operator_name = ldc_schema_name(schema);
