@@ -3,6 +3,14 @@
 
 #include "tracepoints/format.h"
 
+// A process has this empty state once it has had a block of PyTorch's.
+static const LdcStateClass pytorch_class = {0};
+
+bool ldc_blocks_follow_pytorch(const LdcProcess *process)
+{
+    return ldc_states_find(&process->states, &pytorch_class);
+}
+
 static bool was_given(const LdcListNode *node, const LdcMemory *block)
 {
     for (guint i = 0; node->memories && i < node->memories->len; i++) {
@@ -76,6 +84,8 @@ void ldc_take_block(LdcProcess *process, const LdcRecord *record)
     // What is written to a block does not show in its segment.
     segment->is_segment = segment->storage->is_used = true;
     ldc_range_set_add(&segment->storage->written, segment->range);
+    if (!(record->as.block.traits & (TRACE_BLOCK_OF_CUPY | TRACE_BLOCK_OF_NVTX)))
+        ldc_states_get(&process->states, &pytorch_class);
     LdcMemory *block = new_block(process, record, segment);
     g_tree_insert(process->blocks, LDC_KEY(address), block);
     LDC_NOTIFY(process, block_made, process, block);

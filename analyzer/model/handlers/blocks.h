@@ -10,6 +10,9 @@
 LdcMemory *ldc_blocks_narrow(const LdcCall *call, LdcMemory *memory, uint64_t address,
                              uint64_t size);
 
+// Whether PyTorch's memory comes as blocks. It does not with any allocator but the usual one.
+bool ldc_blocks_follow_pytorch(const LdcProcess *process);
+
 // The handlers of records.
 void ldc_take_block(LdcProcess *process, const LdcRecord *record);
 void ldc_take_block_end(LdcProcess *process, const LdcRecord *record);

@@ -224,7 +224,9 @@ LdcCommand *ldc_operator_new_launch(const LdcCall *call)
     launch->operator_name = ldc_schema_name(schema);
     launch->is_backward = traits & TRACE_OPERATOR_BACKWARD;
     launch->is_described = is_whole && ldc_schema_is_trusted(schema);
-    launch->has_unlisted_writes = !launch->is_described;
+    // Only a block tells that it is an operator's own temporary, which no operand names.
+    launch->has_unlisted_writes =
+        !launch->is_described || !ldc_blocks_follow_pytorch(call->process);
     launch->unanalyzed = !ldc_schema_is_trusted(schema)
                              ? "its operator is an extension's, and its kernel has no PTX"
                          : is_whole ? "its operator stands for it"

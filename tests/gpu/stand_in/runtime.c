@@ -69,7 +69,6 @@ PLAIN(cudaGraphInstantiate, cuGraphInstantiateWithFlags)
 PLAIN(cudaGraphLaunch, cuGraphLaunch)
 PLAIN(cudaHostAlloc, cuMemHostAlloc)
 PLAIN(cudaLaunchHostFunc, cuLaunchHostFunc)
-PLAIN(cudaMalloc, cuMemAlloc)
 PLAIN(cudaMallocAsync, cuMemAllocAsync)
 PLAIN(cudaMallocManaged, cuMemAllocManaged)
 PLAIN(cudaMemcpy, cuMemcpy)
@@ -82,6 +81,12 @@ PLAIN(cudaStreamDestroy, cuStreamDestroy)
 PLAIN(cudaStreamEndCapture, cuStreamEndCapture)
 PLAIN(cudaStreamSynchronize, cuStreamSynchronize)
 PLAIN(cudaStreamWaitEvent, cuStreamWaitEvent)
+
+FUNCTION(cudaMalloc, uint64_t *start, size_t size)
+{
+    *start = 0;
+    return size ? call("cuMemAlloc", WORDS(WORD(start), size)) : 0;
+}
 
 FUNCTION(cudaGetLastError, void)
 {
