@@ -112,6 +112,19 @@ static void on_block_freed(void *report, LdcProcess *process, LdcMemory *block)
     g_tree_insert(freed, LDC_KEY(block->object.handle), g_memdup2(&uses, sizeof uses));
 }
 
+// The driver itself waits before it hands out the bytes of a freed allocation.
+static bool is_given_back(const LdcMemory *segment)
+{
+    return segment->object.is_retired && !segment->is_remappable;
+}
+
+// Half of the room is kept for streams that are not in it yet.
+static void inherit(Uses *inherited, const LdcAccess *access)
+{
+    if (inherited->count < MAX_USES / 2 || !has_stream(inherited, access))
+        add_use(inherited, access);
+}
+
 static void on_block_made(void *report, LdcProcess *process, LdcMemory *block)
 {
     (void)report;
@@ -119,8 +132,9 @@ static void on_block_made(void *report, LdcProcess *process, LdcMemory *block)
     LdcRange rest = addresses_of(block);
     const Uses *uses;
     for (size_t seen = 0; seen < MAX_SEARCHED && (uses = take_last(freed, &rest)); seen++) {
-        for (size_t i = 0; i < uses->count; i++)
-            add_use(ldc_states_get(&block->storage->states, &inherited_class), uses->accesses[i]);
+        for (size_t i = 0; i < uses->count && !is_given_back(uses->accesses[0]->memory->segment);
+             i++)
+            inherit(ldc_states_get(&block->storage->states, &inherited_class), uses->accesses[i]);
     }
 }
 
