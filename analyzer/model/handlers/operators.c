@@ -98,7 +98,9 @@ static bool list_operands(Scratch *scratch, const LdcSchema *schema, const LdcRe
             .is_first_output = header.parameter == first_output, .is_beside_unlisted = is_partial};
         if (is_scalar)
             note_zero(scratch->listed, schema, &next.tensor);
-        if (next.use.is_passed || launch->ends_operation)
+        // Only a damaged trace has many more tensors at the kernel's addresses than it has those.
+        if (launch->ends_operation ||
+            (next.use.is_passed && scratch->listed->len < 2 * scratch->addresses->len))
             g_array_append_val(scratch->listed, next);
     }
     return rest.count == 0 && !is_partial;
