@@ -60,7 +60,7 @@ static void add_cuda(GStrvBuilder *command, const char *folder)
 }
 
 // A wheel and conda both have the headers in `include`, beside the libraries' folder. Without
-// NDEBUG, a RecordFunction has another layout than in a release.
+// NDEBUG a RecordFunction has another layout, and only then does PyTorch have that message.
 static GStrv make_command(const char *folder)
 {
     const char *compiler = g_getenv("CXX");
@@ -70,13 +70,15 @@ static GStrv make_command(const char *folder)
         g_strv_builder_addv(command, (const char **)words);
     else
         g_strv_builder_add(command, "c++");
-    g_strv_builder_add_many(command, "-std=c++20", "-O2", "-DNDEBUG", "-w", "-fPIC", "-shared",
+    g_strv_builder_add_many(command, "-std=c++20", "-O2", "-w", "-fPIC", "-shared",
                             "-fvisibility=hidden", "-fno-access-control", "-I.", sources->path,
                             "-o", ADAPTER, "-L", folder, "-ltorch_cpu", "-lc10",
                             "-Wl,--allow-shlib-undefined",
                             holds(folder, "libc10.so", "__cxx11") ? "-D_GLIBCXX_USE_CXX11_ABI=1"
                                                                   : "-D_GLIBCXX_USE_CXX11_ABI=0",
                             NULL);
+    if (!holds(folder, "libtorch_cpu.so", "Called inputs() outside RecordFunction"))
+        g_strv_builder_add(command, "-DNDEBUG");
     add_headers(command, folder, "../include");
     if (holds(folder, "../include/ATen/core/enum_tag.h", "reduction"))
         g_strv_builder_add(command, "-DHAS_REDUCTION_TAG");
@@ -128,6 +130,7 @@ static bool compile(const char *work, const char *folder, GError **error)
 }
 
 // The ranks of a job start together. One builds, and the others wait for the lock on the folder.
+// That does not hold between the machines that share a home, so each build has a folder of its own.
 static char *find_adapter(const char *given, GError **error)
 {
     g_autofree char *library = realpath(given, NULL);
@@ -140,8 +143,7 @@ static char *find_adapter(const char *given, GError **error)
     g_autofree char *cache = g_canonicalize_filename(g_get_user_cache_dir(), NULL);
     g_autofree char *home = g_build_filename(cache, "ldchecker", name, NULL);
     g_autofree char *adapter = g_build_filename(home, ADAPTER, NULL);
-    g_autofree char *work = g_build_filename(home, "work", NULL);
-    g_autofree char *built = g_build_filename(work, ADAPTER, NULL);
+    g_autofree char *work = g_build_filename(home, "work-XXXXXX", NULL);
     if (g_mkdir_with_parents(home, 0700) != 0) {
         ldc_fail_errno(error,
                        "its adapter needs a cache, which XDG_CACHE_HOME may name; cannot "
@@ -152,6 +154,11 @@ static char *find_adapter(const char *given, GError **error)
     flock(open(home, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_EX);
     if (g_file_test(adapter, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&adapter);
+    if (!g_mkdtemp(work)) {
+        ldc_fail_errno(error, "its adapter cannot be built in '%s'", home);
+        return NULL;
+    }
+    g_autofree char *built = g_build_filename(work, ADAPTER, NULL);
     bool is_built =
         write_sources(work, error) && compile(work, folder, error) &&
         (g_rename(built, adapter) == 0 || ldc_fail_errno(error, "cannot make '%s'", adapter));
