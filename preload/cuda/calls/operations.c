@@ -2,6 +2,7 @@
 #include "preload/cuda/calls/operations.h"
 
 #include "preload/core/isolation.h"
+#include "preload/core/sites.h"
 #include "preload/cuda/calls/nodes.h"
 #include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
@@ -10,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
 // An optimizer's operator has hundreds of tensors. Unless all is to be sampled, only so many are.
 enum { USUAL_TENSORS = 16 };
@@ -23,6 +25,30 @@ struct state {
     CUgraphNode *nodes;
     size_t node_count;
 };
+
+struct search {
+    uintptr_t end; // of the operator's part of the stack
+    bool has_script;
+};
+
+static _Unwind_Reason_Code look_for_script(struct _Unwind_Context *context, void *data)
+{
+    struct search *search = data;
+    const void *address = (const void *)_Unwind_GetIP(context);
+    if (!address || _Unwind_GetCFA(context) > search->end)
+        return _URC_END_OF_STACK;
+    search->has_script = sites_find(address)->runs_scripts;
+    return search->has_script ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+uint8_t operations_learn_launcher(const struct operation *operation, const struct kernel *kernel)
+{
+    ISOLATED;
+    struct search search = {WORD(operation->frame), false};
+    _Unwind_Backtrace(look_for_script, &search);
+    return ((struct kernel *)kernel)->launcher =
+               search.has_script ? LAUNCHER_SCRIPT : LAUNCHER_OPERATOR;
+}
 
 // Sets the size to the tensor's bytes, if they are one run in any order of its dimensions; and
 // else to its first elements that lie side by side.
@@ -61,7 +87,9 @@ static bool describe(struct memory_argument *pointer, const uint64_t *words, uin
            allocation_start(&pointer->allocation) + pointer->allocation.size - pointer->address;
 }
 
-// Lists the tensors that were added since the last call, for the caller to free.
+// Lists the tensors that were added since the last call, for the caller to free. An extension may
+// record an event after its launch, as NCCL's does. The program then waits only for that, and may
+// unmap a tensor that is yet to be sampled; so such tensors get the care that guesses do.
 static struct memory_argument *list_tensors(const struct operation *operation, size_t *count)
 {
     struct state *state = operation->state;
@@ -72,21 +100,24 @@ static struct memory_argument *list_tensors(const struct operation *operation, s
     for (*count = 0; state->input_words < operands.count; state->input_count++) {
         struct trace_operand operand;
         memcpy(&operand, words + state->input_words, sizeof operand);
-        if (pointers && *count < most)
-            *count += describe(&pointers[*count], words + state->input_words, state->input_count);
+        if (pointers && *count < most &&
+            describe(&pointers[*count], words + state->input_words, state->input_count))
+            pointers[(*count)++].is_guess = !operation->schema->is_aten;
         state->input_words += trace_operand_words(operand);
     }
     return pointers;
 }
 
-// By now the operator has put the thread's device back, which may be another than its tensors'.
+// By now the operator has put the thread's device back, which may be another than its tensors'. It
+// may also have destroyed a stream of its own.
 static void sample_outputs(struct operation *operation)
 {
     struct state *state = operation->state;
     uint64_t began = budget_now();
     CUcontext context = NULL;
     cuda.cuCtxGetCurrent(&context);
-    if (context != state->last.context || streams_any_capture())
+    if (context != state->last.context || streams_any_capture() ||
+        !streams_find(state->last.stream))
         state->last.status = CUDA_ERROR_INVALID_CONTEXT;
     size_t count;
     struct memory_argument *pointers = list_tensors(operation, &count);

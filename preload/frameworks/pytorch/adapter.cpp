@@ -153,7 +153,8 @@ void add_tensor(trace_operand operand, const at::Tensor &value)
     data += tensor.storage_offset() * operand.element_size;
     uint64_t words[2 + 2 * TRACE_MAX_RANK];
     words[1] = uintptr_t(data);
-    if (tensor.is_wrapped_number() && operand.element_size <= sizeof *words) {
+    // PyTorch also wraps numbers on the device, such as the base of 2 ** x.
+    if (tensor.is_wrapped_number() && tensor.is_cpu() && operand.element_size <= sizeof *words) {
         operand.form = TRACE_OPERAND_SCALAR;
         std::memcpy(&(words[1] = 0), data, operand.element_size);
     }
@@ -237,7 +238,7 @@ void begin_operator(const at::RecordFunction &function, const c10::FunctionSchem
     bool has_begun = false;
     try {
         const Plan &plan = find_plan(source);
-        host->begin(plan.schema);
+        host->begin(plan.schema, &function);
         has_begun = true;
         track_blocks(function);
         const auto inputs = function.inputs();
@@ -249,7 +250,7 @@ void begin_operator(const at::RecordFunction &function, const c10::FunctionSchem
             add_value({.parameter = parameter.index, .form = parameter.form},
                       first[parameter.index], parameter.is_number);
     } catch (...) {
-        has_begun ? host->add(nullptr, 0) : host->begin(nullptr);
+        has_begun ? host->add(nullptr, 0) : host->begin(nullptr, nullptr);
     }
 }
 
