@@ -6,33 +6,10 @@
 #include "preload/core/settings.h"
 #include "preload/frameworks/blocks.h"
 #include "preload/process/lookups.h"
+#include "preload/process/python_api.h"
 #include "preload/process/session.h"
 
 #include <string.h>
-
-// Python's stable interface, with each object as a plain pointer.
-struct method {
-    const char *name;
-    void *(*function)(void *self, void *arguments, void *keywords);
-    int flags;
-    const char *documentation;
-};
-
-enum { TAKES_KEYWORDS = 3 };
-
-#define PYTHONS __attribute__((weak, visibility("default")))
-int Py_AddPendingCall(int (*function)(void *), void *data) PYTHONS;
-void *Py_BuildValue(const char *format, ...) PYTHONS;
-void Py_DecRef(void *object) PYTHONS;
-void *PyDict_GetItemString(void *dictionary, const char *key) PYTHONS;
-void PyErr_Clear(void) PYTHONS;
-void *PyImport_GetModuleDict(void) PYTHONS;
-void *PyLong_AsVoidPtr(void *number) PYTHONS;
-int PyMapping_SetItemString(void *mapping, const char *key, void *value) PYTHONS;
-int PyModule_AddFunctions(void *module, struct method *methods) PYTHONS;
-void *PyModule_New(const char *name) PYTHONS;
-void *PyObject_CallMethod(void *object, const char *name, const char *format, ...) PYTHONS;
-int PyObject_HasAttrString(void *object, const char *name) PYTHONS;
 
 atomic_bool cupy_is_followed;
 static atomic_bool is_awaited;
@@ -80,13 +57,14 @@ static void *freed(void *self, void *arguments, void *keywords)
 static int add_hook(void *unused)
 {
     (void)unused;
-    static struct method methods[] = {{"alloc_preprocess", ignore, TAKES_KEYWORDS, NULL},
-                                      {"alloc_postprocess", ignore, TAKES_KEYWORDS, NULL},
-                                      {"malloc_preprocess", ignore, TAKES_KEYWORDS, NULL},
-                                      {"malloc_postprocess", allocated, TAKES_KEYWORDS, NULL},
-                                      {"free_preprocess", freed, TAKES_KEYWORDS, NULL},
-                                      {"free_postprocess", ignore, TAKES_KEYWORDS, NULL},
-                                      {0}};
+    static struct python_method methods[] = {
+        {"alloc_preprocess", ignore, PYTHON_TAKES_KEYWORDS, NULL},
+        {"alloc_postprocess", ignore, PYTHON_TAKES_KEYWORDS, NULL},
+        {"malloc_preprocess", ignore, PYTHON_TAKES_KEYWORDS, NULL},
+        {"malloc_postprocess", allocated, PYTHON_TAKES_KEYWORDS, NULL},
+        {"free_preprocess", freed, PYTHON_TAKES_KEYWORDS, NULL},
+        {"free_postprocess", ignore, PYTHON_TAKES_KEYWORDS, NULL},
+        {0}};
     void *module = PyDict_GetItemString(PyImport_GetModuleDict(), "cupy.cuda.memory_hook");
     if (!module || !PyObject_HasAttrString(module, "MemoryHook") ||
         !atomic_exchange(&is_awaited, false))

@@ -1,7 +1,10 @@
 """Faults of PyTorch programs, and correct ones: torch_scenes.py [SCENE faulty|mended]
 
-Without arguments, it lists its scenes. A comment names the rule that must be found at the next line.
+Without arguments, it lists what it takes. A comment names the rule that the next line breaks.
 """
+import ctypes
+import inspect
+import os
 import sys
 
 import torch
@@ -46,6 +49,19 @@ def dropped_while_in_use():
     del activation
     # finding: race
     torch.zeros(4096, device="cuda")
+
+
+@scene
+def among_many_dropped():
+    parts = [ones(128) for _ in range(16)]
+    side = beside()
+    with torch.cuda.stream(side):
+        parts[0].sum()
+    if not faulty:
+        torch.cuda.current_stream().wait_stream(side)
+    del parts
+    # finding: race
+    torch.zeros(16 * 128, device="cuda")
 
 
 @scene
@@ -113,6 +129,60 @@ def shapes_and_outputs():
     torch.where(square > 0, square, torch.empty_like(square)).sum()
 
 
+@scene
+def wrapped_number():
+    torch.pow(2.0, ones(64))
+    torch.bucketize(0.5, ones(64))
+
+
+@scene
+def gradients_read_twice():
+    weights = ones(4096, requires_grad=True)
+    weights.grad = ones(4096)
+    optimizer = torch.optim.Adam([weights], fused=True)
+    with torch.cuda.stream(beside()):
+        weights.grad.norm()
+    optimizer.step()
+    torch.cuda.synchronize()
+
+
+@scene
+def kernel_in_a_hook():
+    def stash_aside(tensor):
+        with torch.cuda.stream(beside()):
+            double[(1,)](tensor, stash, 1024, BLOCK=1024)
+        return tensor.detach()
+
+    stash, source = ones(1024), ones(1024, requires_grad=True)
+    with torch.autograd.graph.saved_tensors_hooks(stash_aside, lambda tensor: tensor):
+        result = source.exp()
+    result + 1
+    torch.cuda.synchronize()
+
+
+@scene
+def without_caching():
+    os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+    ones(4096).nonzero()
+
+
+@scene
+def destroyed_stream():
+    @torch.library.custom_op("scene::on_own_stream", mutates_args=["values"])
+    def on_own_stream(values: torch.Tensor) -> None:
+        driver, stream = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        driver.cuStreamCreate(ctypes.byref(stream), 0)
+        # So that the kernel is this operator's own.
+        torch.autograd._enable_record_function(False)
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.value)):
+            values.mul_(2)
+        torch.autograd._enable_record_function(True)
+        driver.cuStreamSynchronize(stream)
+        driver.cuStreamDestroy_v2(stream)
+
+    on_own_stream(ones(1024))
+
+
 def train(compile_model):
     layers = torch.nn.Linear(64, 64), torch.nn.GELU(), torch.nn.LayerNorm(64)
     model = torch.nn.Sequential(*layers).cuda()
@@ -140,4 +210,7 @@ if sys.argv[1:]:
     SCENES[sys.argv[1]]()
     torch.cuda.synchronize()
 else:
-    print(*SCENES)
+    for name, function in SCENES.items():
+        print(name, "mended")
+        if "# finding" in inspect.getsource(function):
+            print(name, "faulty")

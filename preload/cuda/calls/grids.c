@@ -1,6 +1,8 @@
 // Reads a launch's sizes and arguments into the fields of its event.
 #include "preload/cuda/calls/grids.h"
 
+#include "preload/core/peek.h"
+
 #include <string.h>
 
 // The parameters may come laid out in one buffer.

@@ -1,4 +1,4 @@
-"""A PyTorch without CUDA, on the stand-in driver: operators.py SCENE [ARGUMENT]
+"""A PyTorch without CUDA, on the stand-in driver: operators.py LAUNCHER SCENE [ARGUMENT]
 
 The stand-in's memory is the host's. So each operator launches a kernel that has no code, and then
 does that kernel's work on the processor.
@@ -11,7 +11,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-driver = ctypes.CDLL("libcuda.so.1")
+driver, launcher = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL(sys.argv.pop(1))
 context, module, kernel = (ctypes.c_void_p() for _ in range(3))
 driver.cuInit(0)
 driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
@@ -37,8 +37,7 @@ def upload(tensor):
 
 def launch(tensors):
     addresses = (ctypes.c_uint64 * 8)(*(tensor.data_ptr() for tensor in tensors))
-    parameters = (ctypes.c_void_p * 1)(ctypes.addressof(addresses))
-    driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, None, parameters, None)  # launched
+    launcher.launch(driver.cuLaunchKernel, kernel, addresses)  # launched
 
 
 class Device(TorchDispatchMode):

@@ -70,3 +70,13 @@ def test_statistics_and_exports_name_operators_and_ranges(stored, tmp_path):
     for form, words in (("perfetto", [b"aten::gelu", b"forward"]), ("dot", [b"aten::gelu"])):
         trace.ldchecker("export", trace.path, "--format", form, "-o", tmp_path / form)
         assert all(word in (tmp_path / form).read_bytes() for word in words)
+
+
+def test_a_number_that_is_wrapped_on_the_device_is_a_buffer(stored):
+    power, = stored("wrapped_number-mended").launches("--kernel", "aten::pow")
+    assert [each["name"] for each in power["tensors"]][:2] == ["self", "exponent"]
+
+
+def test_a_hooks_kernel_is_not_its_operators(stored):
+    launch, = stored("kernel_in_a_hook-mended").launches("--kernel", "double")
+    assert launch["args"][0]["name"] == "source"

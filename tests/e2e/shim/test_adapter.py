@@ -21,8 +21,14 @@ def python():
 
 
 @pytest.fixture(scope="module")
-def play(record, python):
-    return lambda *scene, env={}, **options: record(python, SCRIPT, *scene, env={**DRIVER, **env},
+def program(python, compile_program):
+    return python, SCRIPT, compile_program("launcher.c", "-shared", "-fPIC", "-g0",
+                                           "-fno-asynchronous-unwind-tables", libraries=())
+
+
+@pytest.fixture(scope="module")
+def play(record, program):
+    return lambda *scene, env={}, **options: record(*program, *scene, env={**DRIVER, **env},
                                                     **options)
 
 
@@ -84,9 +90,9 @@ def test_a_backward_launch_is_marked(play):
         ("aten::cos", True), ("aten::mul", True)]
 
 
-def test_the_program_and_its_profiler_are_undisturbed(play, python):
+def test_the_program_and_its_profiler_are_undisturbed(play, program):
     trace = play("strain")
-    assert trace.result.stdout == execute(python, SCRIPT, "strain", env=DRIVER).stdout
+    assert trace.result.stdout == execute(*program, "strain", env=DRIVER).stdout
     assert "'aten::mul_'" in trace.result.stdout and "must match" in trace.result.stdout
     assert trace.findings() == []
     assert [each["host"]["line"] for each in trace.launches("--kernel", "aten::mul_")] == [
