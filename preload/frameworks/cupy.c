@@ -1,4 +1,4 @@
-// Gives CuPy a memory hook while it is being imported. Known to hold for CuPy 12 to 14.
+// Gives CuPy a memory hook while it is being imported. Known to hold for CuPy 13.6 and 14.0.
 #include "preload/frameworks/cupy.h"
 
 #include "preload/core/isolation.h"

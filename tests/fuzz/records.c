@@ -12,6 +12,7 @@
 #include "plugins/schema.h"
 #include "tests/fuzz/mutation.h"
 #include "tracepoints/format.h"
+#include "tracepoints/operators.h"
 
 #define PICK(random, array) (array)[mutation_below(random, G_N_ELEMENTS(array))]
 
@@ -96,15 +97,37 @@ static const char *choose_event(GRand *random, size_t index)
 
 static const char *choose_cuda_event(GRand *random, size_t index)
 {
-    static const char *const own[] = {"grid",  "grid",    "signature", "signature",
-                                      "stack", "settled", "release",   "command"};
+    static const char *const own[] = {"grid",    "grid",     "signature", "signature", "stack",
+                                      "settled", "release",  "command",   "block",     "block_end",
+                                      "schema",  "operator", "operator"};
     return index >= 20 && mutation_below(random, 3) == 0 ? PICK(random, own)
                                                          : choose_event(random, index);
 }
 
-// Numbers that small chance would seldom give.
-static void make_cuda(GRand *random, LdcRecord *record)
+// A few tensors and scalars, most of which lie in the small allocations.
+static LdcWords make_operands(Writer *writer, LdcRecord *record)
 {
+    enum { MOST = 4, RANK = 2, WORDS = 2 + 2 * RANK };
+    uint64_t *words = ldc_record_allocate(record, sizeof *words * MOST * WORDS), *end = words;
+    for (size_t i = mutation_below(writer->random, MOST + 1); i-- > 0;) {
+        struct trace_operand operand = {.parameter = (uint16_t)mutation_below(writer->random, MOST),
+                                        .dtype = (uint8_t)mutation_below(writer->random, 24),
+                                        .element_size =
+                                            (uint8_t)(1 << mutation_below(writer->random, 3)),
+                                        .rank = (uint8_t)mutation_below(writer->random, RANK + 1),
+                                        .form = (uint8_t)mutation_below(writer->random, 32)};
+        memcpy(end++, &operand, sizeof operand);
+        for (uint32_t j = 1; j < trace_operand_words(operand); j++)
+            *end++ = number(writer);
+    }
+    return (LdcWords){words, (size_t)(end - words)};
+}
+
+// Numbers that small chance would seldom give.
+static void make_cuda(Writer *writer, LdcRecord *record, size_t thread)
+{
+    static const char *const operators[] = {"aten::addmm", "aten::copy_", "aten::", "own::op"};
+    GRand *random = writer->random;
     if (record->kind == LDC_RECORD_QUEUE) {
         record->as.object.properties = LDC_QUEUE_DEFAULT << mutation_below(random, 3);
     } else if (record->kind == LDC_RECORD_MEMORY) {
@@ -116,6 +139,12 @@ static void make_cuda(GRand *random, LdcRecord *record)
         static const uint64_t sizes[] = {8, 8};
         record->as.signature.sizes = (LdcWords){sizes, 2};
         record->as.signature.symbol = mutation_below(random, 2) ? "_Z1kPKfPf" : "k";
+    } else if (record->kind == LDC_RECORD_SCHEMA) {
+        record->as.schema.name = PICK(random, operators);
+        record->as.schema.parameters = "self,beta,result,";
+    } else if (record->kind == LDC_RECORD_OPERATOR) {
+        record->as.operation.first = writer->launch[thread];
+        record->as.operation.operands = make_operands(writer, record);
     } else if (record->kind == LDC_RECORD_FAILED && mutation_below(random, 2)) {
         record->as.outcome.status = 700 + (int64_t)mutation_below(random, 20);
     }
@@ -131,7 +160,7 @@ static LdcRecord *make_record(Writer *writer, size_t index, size_t thread)
     for (const LdcFieldSchema *field = schema->fields; field->name; field++)
         fill(writer, record, field);
     if (writer->is_cuda)
-        make_cuda(writer->random, record);
+        make_cuda(writer, record, thread);
     record->time = (int64_t)index;
     record->pid = 1;
     record->tid = thread;

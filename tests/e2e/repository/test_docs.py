@@ -18,6 +18,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import tarfile
 from dataclasses import dataclass
 
 import pytest
@@ -37,6 +38,7 @@ NOT_RUN = [
     ("docs/performance.md", "make test", "runs this test"),
     ("docs/portable.md", "make portable", "needs another host"),
     ("docs/mpi.md", "lttng-relayd", "needs another host"),
+    ("docs/pytorch.md", "$ ldchecker record", "needs a card; its stored trace is checked"),
     ("docs/rules.md", "", "test_explain.py runs them"),
 ]
 
@@ -153,6 +155,14 @@ def test_the_examples_do_what_the_page_shows(page, reader):
               or (step.shown is not None and not matches(step.shown, printed))]
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
+
+
+def test_the_pytorch_example_shows_what_its_stored_trace_gives(ldchecker, tmp_path):
+    with tarfile.open(ROOT / "tests/traces/pytorch.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    _, check = commands_of(*blocks_of("docs/pytorch.md")[0])
+    result = ldchecker("check", tmp_path / "stash")
+    assert matches(check.shown, result.stdout + result.stderr)
 
 
 @pytest.mark.parametrize("shown, printed, expected", [

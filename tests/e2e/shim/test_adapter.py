@@ -1,4 +1,4 @@
-"""The adapter, built against the real PyTorch of $PYTORCH_PREFIX, which needs no GPU."""
+"""The real PyTorch and CuPy of $PYTORCH_PREFIX, which need no GPU, and the adapter."""
 import json
 import os
 from pathlib import Path
@@ -122,3 +122,9 @@ def test_without_an_adapter_the_program_runs_and_the_reason_is_told(play, python
     assert reason in checked.stdout + checked.stderr
     assert reason in ldchecker(
         "doctor", env={**environment, "PATH": f"{python.parent}:{os.environ['PATH']}"}).stdout
+
+
+def test_cupys_hook_makes_blocks(python, record):
+    trace = record(python, program_path("cupy_pool.py"), env={**DRIVER, "CONDA_PREFIX": PREFIX})
+    assert places(trace.check()) == [("transfer-out-of-bounds", line_of("cupy_pool.py", "overrun")),
+                                     ("use-after-release", line_of("cupy_pool.py", "too late"))]
