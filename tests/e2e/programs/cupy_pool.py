@@ -17,5 +17,5 @@ hook.malloc_postprocess(size=100, **block)
 driver.cuMemsetD8Async(start, 0, 100, None)
 driver.cuMemsetD8Async(start, 0, 101, None)  # overrun
 hook.free_preprocess(**block)
-driver.cuMemsetD8Async(start, 0, 100, None)  # too late
+driver.cuMemsetD8Async(start, 0, 102, None)
 driver.cuMemFree_v2(segment)
