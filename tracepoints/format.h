@@ -96,12 +96,14 @@ enum {
 
 // The `finished` of a `settled` event. BEGUN and NOT_BEGUN come only after a fault on the device.
 // WATCHED says that the trace will tell of the launch's end as soon as the shim can learn of it.
+// RUNNING says the same of one that has begun.
 enum {
     TRACE_SETTLED_UNKNOWN,
     TRACE_SETTLED_FINISHED,
     TRACE_SETTLED_BEGUN,
     TRACE_SETTLED_NOT_BEGUN,
-    TRACE_SETTLED_WATCHED
+    TRACE_SETTLED_WATCHED,
+    TRACE_SETTLED_RUNNING
 };
 
 // In a grid's `memories`, `sample` events and the like, an argument's index stands for a pointer

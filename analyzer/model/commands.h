@@ -143,7 +143,7 @@ struct LdcCommand {
     bool is_staged;      // the driver took a copy of its source before the call returned
     bool is_graph;       // it launches a graph, whose commands are not followed
     bool awaits_samples; // more of its samples may come, even once it is complete
-    bool is_seen_begun, is_seen_unbegun; // when the device stopped
+    bool is_seen_begun, is_seen_unbegun; // the latter when the device stopped
     bool is_watched;                     // the trace tells of its end at once
     bool is_queued;    // where the trace stops, it follows a watched command that has not ended
     bool is_seen_done; // the shim saw it finish, though the program may not know

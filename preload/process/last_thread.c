@@ -2,10 +2,10 @@
 #include "preload/process/last_thread.h"
 
 #include "preload/core/isolation.h"
+#include "preload/process/own_thread.h"
 
 #include <dirent.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,16 +65,8 @@ static void *end_after_the_others(void *unused)
 static void note(unsigned fact)
 {
     unsigned known = atomic_fetch_or(&state, fact);
-    if (known & fact || (known | fact) != (HAS_LTTNG | LACKS_MAIN))
-        return;
-    ISOLATED;
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &former);
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, end_after_the_others, NULL) == 0)
-        pthread_detach(watcher);
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    if (!(known & fact) && (known | fact) == (HAS_LTTNG | LACKS_MAIN))
+        own_thread_start(end_after_the_others);
 }
 
 void last_thread_watch(const char *suffix)

@@ -42,6 +42,13 @@ def test_wave_is_as_on_the_processor(path, tmp_path):
     assert result.returncode == 0 and "compared 80 launches" in result.stdout
 
 
+@traces("hang")
+def test_the_launch_that_hangs_is_named(path):
+    assert "running: 2@spin" in path.with_suffix(".out").read_text()
+    [process] = Trace(LDCHECKER, path).check()["post_mortem"]
+    assert process["running"]["command"] == "2@spin"
+
+
 def printed(name, word):
     return [line for line in (TORCH / f"{name}.out").read_text().splitlines() if word in line]
 

@@ -1,4 +1,5 @@
-// Compares each command with one other of each lane: the latest finished, or the first watched.
+// Compares each command with one other of each lane: the latest finished or begun, or the first
+// watched.
 #include "analyzer/model/handlers/progress.h"
 
 // Further lanes tell nothing of the others.
@@ -42,16 +43,21 @@ void ldc_progress_infer(LdcProcess *process)
     if (process->has_end || process->is_coarse)
         return;
     g_autoptr(GPtrArray) commands = list_in_flight(process);
-    Frontier finished = {0}, watched = {0};
+    Frontier finished = {0}, begun = {0}, watched = {0};
     for (guint i = 0; i < commands->len; i++) {
         const LdcCommand *command = commands->pdata[i];
         if (ldc_command_is_finished(command) || command->times.is_known)
             widen(&finished, &command->stamp, true);
+        else if (command->is_seen_begun)
+            widen(&begun, &command->stamp, true);
     }
     for (guint i = 0; i < commands->len; i++) {
         LdcCommand *command = commands->pdata[i];
         for (size_t j = 0; j < finished.count; j++)
             command->is_seen_done |= ldc_stamp_precedes(&command->stamp, finished.stamps[j]);
+        for (size_t j = 0; j < begun.count; j++)
+            command->is_seen_done |= begun.stamps[j] != &command->stamp &&
+                                     ldc_stamp_precedes(&command->stamp, begun.stamps[j]);
         // A lost event may have told of its end.
         if (command->is_watched && !ldc_command_is_finished(command) && !process->has_gaps)
             widen(&watched, &command->stamp, false);

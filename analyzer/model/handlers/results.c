@@ -54,11 +54,13 @@ void ldc_take_settled(LdcProcess *process, const LdcRecord *record)
     LdcCommand *command = ldc_find_sampled_command(process, record);
     if (!command)
         return;
-    command->awaits_samples = false;
-    command->is_watched |= record->as.sample.finished == TRACE_SETTLED_WATCHED;
-    command->is_seen_done |= record->as.sample.finished == TRACE_SETTLED_FINISHED;
-    command->is_seen_begun |= record->as.sample.finished == TRACE_SETTLED_BEGUN;
-    command->is_seen_unbegun |= record->as.sample.finished == TRACE_SETTLED_NOT_BEGUN;
+    uint64_t state = record->as.sample.finished;
+    bool is_unfinished = state == TRACE_SETTLED_WATCHED || state == TRACE_SETTLED_RUNNING;
+    command->awaits_samples &= is_unfinished;
+    command->is_watched |= is_unfinished;
+    command->is_seen_done |= state == TRACE_SETTLED_FINISHED;
+    command->is_seen_begun |= state == TRACE_SETTLED_BEGUN || state == TRACE_SETTLED_RUNNING;
+    command->is_seen_unbegun |= state == TRACE_SETTLED_NOT_BEGUN;
     note_settled(process, command);
 }
 

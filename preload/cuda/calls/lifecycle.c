@@ -13,7 +13,7 @@ static void finish(void)
 {
     if (getpid() != started_process)
         return;
-    sampling_collect(true);
+    sampling_end_process();
     faults_end();
     activity_flush();
 }

@@ -2,12 +2,15 @@
 #include "preload/cuda/sampling/sampling.h"
 
 #include "preload/core/capture_limit.h"
+#include "preload/core/isolation.h"
 #include "preload/core/peek.h"
 #include "preload/cuda/sampling/sampler.h"
 #include "preload/cuda/streams.h"
+#include "preload/process/own_thread.h"
 
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <utlist.h>
 
 struct sampling {
@@ -21,6 +24,7 @@ struct sampling {
     bool has_failed;   // the launch was refused
     bool has_kernels[2]; // by moment
     bool spans_launches; // `seq` is that of an operator's last launch, which is not its first
+    uint8_t told;        // the last of TRACE_SETTLED_WATCHED and _RUNNING that was written; or 0
     size_t launched;
     struct sampling *prev, *next;
     size_t count;
@@ -35,7 +39,10 @@ struct sampling {
 
 static lock_t lock;
 static struct sampling *samplings;
-static atomic_size_t in_flight;
+static atomic_size_t in_flight, settled_count;
+static bool has_collector, is_exiting;
+
+static void *collect_at_stalls(void *unused);
 
 // The threads that are enqueueing kernels for guesses, by a hash of their context.
 static atomic_uint *guessing_in(CUcontext context)
@@ -278,7 +285,11 @@ size_t sampling_after(struct sampling *sampling, const struct cuda_call *call)
     lock_take(&lock);
     DL_APPEND(samplings, sampling);
     in_flight++;
+    bool is_first = !has_collector;
+    has_collector = true;
     lock_drop(&lock);
+    if (is_first)
+        own_thread_start(collect_at_stalls);
     return launched;
 }
 
@@ -335,11 +346,8 @@ static bool collect(struct sampling *sampling)
 
 // Writes the results that have arrived. Stops at the first unfinished launch, unless
 // `looks_at_all`. Those of the destroyed context `ended` are settled as unfinished.
-static void collect_all(bool looks_at_all, CUcontext ended)
+static void collect_locked(bool looks_at_all, CUcontext ended)
 {
-    if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
-        return;
-    lock_take(&lock);
     for (struct sampling *sampling = samplings, *next; sampling; sampling = next) {
         next = sampling->next;
         bool is_over = collect(sampling);
@@ -352,8 +360,69 @@ static void collect_all(bool looks_at_all, CUcontext ended)
                  is_over && !sampling->has_failed && sampling->has_kernels[TRACE_moment_after]);
         DL_DELETE(samplings, sampling);
         in_flight--;
+        settled_count++;
         free(sampling);
     }
+}
+
+static void collect_all(bool looks_at_all, CUcontext ended)
+{
+    if (!atomic_load_explicit(&in_flight, memory_order_relaxed))
+        return;
+    lock_take(&lock);
+    collect_locked(looks_at_all, ended);
+    lock_drop(&lock);
+}
+
+// A slot is given back once it is written, so one that is still there has not been filled.
+static uint8_t find_progress(const struct sampling *sampling)
+{
+    for (size_t i = 0; i < sampling->count; i++) {
+        if (sampling->targets[i].slots[TRACE_moment_before])
+            return TRACE_SETTLED_NOT_BEGUN;
+    }
+    return sampling->has_kernels[TRACE_moment_before] && !sampling->spans_launches
+               ? TRACE_SETTLED_BEGUN
+               : TRACE_SETTLED_UNKNOWN;
+}
+
+static void tell_of_unfinished(struct sampling *sampling)
+{
+    uint8_t state = find_progress(sampling) == TRACE_SETTLED_BEGUN ? TRACE_SETTLED_RUNNING
+                                                                   : TRACE_SETTLED_WATCHED;
+    if (sampling->told != state && !sampling->has_failed &&
+        sampling->has_kernels[TRACE_moment_after])
+        EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq, .finished = state);
+    sampling->told = state;
+}
+
+// A program that hangs makes no call at which to collect. This thread leaves the lock alone for as
+// long as the program collects by itself.
+static void *collect_at_stalls(void *unused)
+{
+    enum { NAP_MICROSECONDS = 50000 };
+    isolation_set(true);
+    for (size_t seen = settled_count;; seen = settled_count) {
+        usleep(NAP_MICROSECONDS);
+        if (!in_flight || settled_count != seen)
+            continue;
+        lock_take(&lock);
+        if (is_exiting)
+            break;
+        collect_locked(true, NULL);
+        for (struct sampling *sampling = samplings; sampling; sampling = sampling->next)
+            tell_of_unfinished(sampling);
+        lock_drop(&lock);
+    }
+    lock_drop(&lock);
+    return unused;
+}
+
+void sampling_end_process(void)
+{
+    lock_take(&lock);
+    is_exiting = true;
+    collect_locked(true, NULL);
     lock_drop(&lock);
 }
 
@@ -362,24 +431,16 @@ void sampling_collect(bool looks_at_all)
     collect_all(looks_at_all, NULL);
 }
 
-// A slot is given back once it is written, so one that is still there was never filled.
 void sampling_end_at_fault(void)
 {
     CUcontext context = NULL;
     cuda.cuCtxGetCurrent(&context);
-    collect_all(true, NULL);
     lock_take(&lock);
+    collect_locked(true, NULL);
     for (const struct sampling *sampling = samplings; sampling; sampling = sampling->next) {
-        if (sampling->context != context || sampling->has_failed)
-            continue;
-        bool is_waiting = false;
-        for (size_t i = 0; i < sampling->count; i++)
-            is_waiting |= sampling->targets[i].slots[TRACE_moment_before] != NULL;
-        bool has_begun = sampling->has_kernels[TRACE_moment_before] && !sampling->spans_launches;
-        EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
-             .finished = is_waiting  ? TRACE_SETTLED_NOT_BEGUN
-                         : has_begun ? TRACE_SETTLED_BEGUN
-                                     : TRACE_SETTLED_UNKNOWN);
+        if (sampling->context == context && !sampling->has_failed)
+            EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
+                 .finished = find_progress(sampling));
     }
     lock_drop(&lock);
 }

@@ -51,3 +51,6 @@ void sampling_end_at_fault(void);
 
 // The context has been destroyed. Writes the results that have arrived, and drops the rest.
 void sampling_end_context(CUcontext context);
+
+// The process exits. Writes the results that have arrived, after which only the program's calls do.
+void sampling_end_process(void);

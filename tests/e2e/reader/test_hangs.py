@@ -7,16 +7,17 @@ from contextlib import contextmanager
 
 import pytest
 from conftest import HANG_SECONDS, Trace
+from cuda_scenes import DRIVER, build_for_stand_in
 
 
 @pytest.fixture
 def hang(compile_program, ldchecker, tmp_path):
     @contextmanager
-    def start(verb, wait, *options):
+    def start(verb, wait, *options, program=None, env={}):
         command = [ldchecker.path, verb, "-o", tmp_path / "t", *options, "--",
-                   compile_program("endless.c"), wait]
+                   *(program or [compile_program("endless.c")]), wait]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              text=True) as recording:
+                              text=True, env={**os.environ, **env}) as recording:
             line = recording.stdout.readline()
             assert line, recording.stderr.read()
             program = int(line)
@@ -29,12 +30,12 @@ def hang(compile_program, ldchecker, tmp_path):
     return start
 
 
-def snapshot_at_second_launch(ldchecker, target):
+def snapshot_at_second_launch(ldchecker, target, sign="running: 2@spin at endless.c"):
     deadline = time.monotonic() + HANG_SECONDS / 8
     while True:
         result = ldchecker("snapshot", target)
         assert result.returncode == 0, result.stderr
-        if "running: 2@spin at endless.c:" in result.stdout:
+        if sign in result.stdout:
             return result
         assert time.monotonic() < deadline, result.stdout
 
@@ -55,6 +56,26 @@ def test_second_of_three_launches_is_named(hang, ldchecker, tmp_path, wait, opti
     assert process["queued_count"] == 1 + (wait == "read")
     assert [launch["number"] for launch in trace.launches("--last", 2)] == [1, 2]
     assert "still running" not in trace.text() and not (trace.path / ".recorder").is_symlink()
+
+
+@pytest.fixture(scope="module")
+def endless_cuda(tmp_path_factory):
+    return build_for_stand_in("endless.cu", tmp_path_factory.mktemp("cuda"))
+
+
+@pytest.mark.parametrize("wait, count, options", [
+    ("wait", 3, []), ("sleep", 3, ["--sample", "all"]), ("wait", 3, ["--deep"]),
+    ("wait", 3000, ["--deep"])])
+def test_the_cuda_launch_that_hangs_is_named(hang, endless_cuda, ldchecker, tmp_path, wait, count,
+                                             options):
+    name = f"{count - 1}@spin"
+    with hang("record", wait, *options, program=[endless_cuda, str(count)],
+              env={**DRIVER, "STAND_IN_HANG": str(count - 1)}):
+        text = snapshot_at_second_launch(ldchecker, tmp_path / "t", f"running: {name} at").stdout
+        assert text.startswith(name) and f"=<{count - 1}>" in text
+    [process] = Trace(ldchecker, tmp_path / "t").check()["post_mortem"]
+    assert [process["running"]] == process["unfinished"]
+    assert (process["running"]["command"], process["queued_count"]) == (name, 1)
 
 
 def test_snapshot_takes_the_id_of_the_program_or_of_ldchecker(hang, ldchecker, tmp_path):

@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 CUresult sticky_status;
+bool is_hung;
 
 static char primary;
 static _Thread_local CUcontext current;
@@ -100,6 +102,8 @@ static bool has_host_thread;
 
 static CUresult finish(void)
 {
+    while (is_hung)
+        pause();
     if (has_host_thread)
         pthread_join(host_thread, NULL);
     has_host_thread = false;

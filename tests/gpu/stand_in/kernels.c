@@ -144,6 +144,12 @@ static void sample(const struct sample_request *request)
 
 CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters)
 {
+    // STAND_IN_HANG counts the program's launches up to the one that never ends.
+    static unsigned long launches;
+    const char *hanging = getenv("STAND_IN_HANG");
+    launches += strncmp(function->name, "ldchecker_", strlen("ldchecker_")) != 0;
+    if ((is_hung = hanging && launches >= strtoul(hanging, NULL, 10)))
+        return CUDA_SUCCESS;
     bool is_sampler = !sticky_status && strcmp(function->name, "ldchecker_sample") == 0;
     for (unsigned i = 0; is_sampler && i < blocks; i++)
         sample(&((const struct request_batch *)parameters[0])->requests[i]);

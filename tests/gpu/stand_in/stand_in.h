@@ -38,6 +38,7 @@ struct CUevent_st {
 
 // Not 0 after a fault, until a reset.
 extern CUresult sticky_status;
+extern bool is_hung;
 
 // memory.c
 CUdeviceptr allocate(size_t size, CUmemorytype type);

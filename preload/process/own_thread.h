@@ -1,0 +1,5 @@
+// Threads of the shim's own.
+#pragma once
+
+// Starts a detached one, which takes none of the program's signals. Nothing happens if it cannot.
+void own_thread_start(void *(*run)(void *unused));
