@@ -1,6 +1,6 @@
 """A PyTorch without CUDA, on the stand-in driver: operators.py LAUNCHER SCENE [ARGUMENT]
 
-The stand-in's memory is the host's. So each operator launches a kernel that has no code, and then
+Its tensors are in managed memory. Each operator launches a kernel that has no code, and then
 does that kernel's work on the processor.
 """
 import ctypes
@@ -23,7 +23,7 @@ on_device = set()
 
 def allocate_like(tensor):
     address = ctypes.c_uint64()
-    driver.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(tensor.nbytes))
+    driver.cuMemAllocManaged(ctypes.byref(address), ctypes.c_size_t(tensor.nbytes), 1)
     on_device.add(address.value)
     memory = (ctypes.c_char * tensor.nbytes).from_address(address.value)
     return torch.frombuffer(memory, dtype=tensor.dtype).view(tensor.shape)

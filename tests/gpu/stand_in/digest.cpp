@@ -45,6 +45,8 @@ using std::min;
 #define atomicMax(place, value) (*(place) = max(*(place), value))
 #include "preload/cuda/sampling/sampler.cu"
 
+extern "C" void *bytes_at(unsigned long long address);
+
 namespace
 {
 
@@ -58,8 +60,10 @@ template <typename Type> Type parameter(int index)
 
 void run_thread()
 {
-    ldchecker_digest(parameter<unsigned char *>(0), parameter<uint64_t>(1), parameter<unsigned>(2),
-                     parameter<digest_scratch *>(3), parameter<slot *>(4));
+    ldchecker_digest(static_cast<unsigned char *>(bytes_at(parameter<uint64_t>(0))),
+                     parameter<uint64_t>(1), parameter<unsigned>(2),
+                     static_cast<digest_scratch *>(bytes_at(parameter<uint64_t>(3))),
+                     parameter<slot *>(4));
     running--;
 }
 

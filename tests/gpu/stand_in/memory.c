@@ -13,6 +13,22 @@ static struct allocation {
 } allocations[MAX_ALLOCATIONS];
 static size_t count;
 
+// As on a card, the host faults at an address of the device's. The bytes lie this much further on.
+static const size_t DEVICE_SPACE = (size_t)1 << 40;
+static CUdeviceptr device_start, device_end;
+
+void *bytes_at(CUdeviceptr address)
+{
+    return (void *)(address + (address >= device_start && address < device_end) * DEVICE_SPACE);
+}
+
+static CUdeviceptr reserve(size_t size)
+{
+    return (CUdeviceptr)mmap(NULL, size + (size_t)2 * PAGE, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) +
+           PAGE;
+}
+
 // Also a freed one.
 static struct allocation *find(CUdeviceptr address)
 {
@@ -28,31 +44,39 @@ static CUresult add(CUdeviceptr start, size_t size, CUmemorytype type)
     if (count == MAX_ALLOCATIONS)
         abort();
     allocations[count++] = (struct allocation){start, size, type};
-    mprotect((void *)start, size, PROT_READ | PROT_WRITE);
+    mprotect(bytes_at(start), size, PROT_READ | PROT_WRITE);
     return CUDA_SUCCESS;
 }
 
 FUNCTION(cuMemAddressReserve, CUdeviceptr *start, size_t size)
 {
-    *start = (CUdeviceptr)mmap(NULL, size + (size_t)2 * PAGE, PROT_NONE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) +
-             PAGE;
-    return CUDA_SUCCESS;
+    if (!device_start)
+        device_start = device_end = reserve(2 * DEVICE_SPACE);
+    *start = device_end + PAGE;
+    device_end = *start + (size + PAGE - 1) / PAGE * PAGE + PAGE;
+    return device_end - device_start < DEVICE_SPACE ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 // As on a card, a small allocation gets the address of a freed one.
-CUdeviceptr allocate(size_t size, CUmemorytype type)
+static CUdeviceptr place(size_t size, CUmemorytype type, bool reaches_host)
 {
     CUdeviceptr start = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!allocations[i].type && size <= allocations[i].size &&
-            find(allocations[i].start) == &allocations[i])
-            start = allocations[i].start;
+    for (const struct allocation *old = allocations; old < allocations + count; old++) {
+        if (!old->type && size <= old->size && find(old->start) == old &&
+            reaches_host == (bytes_at(old->start) == (void *)old->start))
+            start = old->start;
     }
+    if (!start && reaches_host)
+        start = reserve(size);
     if (!start)
         stand_in_cuMemAddressReserve(&start, size);
     add(start, size, type);
     return start;
+}
+
+CUdeviceptr allocate(size_t size, CUmemorytype type)
+{
+    return place(size, type, type == CU_MEMORYTYPE_HOST);
 }
 
 static CUresult release(CUdeviceptr start, CUmemorytype type)
@@ -61,7 +85,7 @@ static CUresult release(CUdeviceptr start, CUmemorytype type)
     if (!allocation || allocation->start != start || allocation->type != type)
         return start ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
     allocation->type = 0;
-    mprotect((void *)start, allocation->size, PROT_NONE);
+    mprotect(bytes_at(start), allocation->size, PROT_NONE);
     return sticky_status;
 }
 
@@ -73,7 +97,8 @@ FUNCTION(cuMemAlloc_v2, CUdeviceptr *start, size_t size)
 
 FUNCTION(cuMemAllocManaged, CUdeviceptr *start, size_t size)
 {
-    return stand_in_cuMemAlloc_v2(start, size);
+    *start = place(size, CU_MEMORYTYPE_DEVICE, true);
+    return CUDA_SUCCESS;
 }
 
 FUNCTION(cuMemAllocAsync, CUdeviceptr *start, size_t size, CUstream stream)
@@ -175,7 +200,7 @@ CUresult copy(CUdeviceptr target, CUdeviceptr source, size_t size)
 {
     if (!is_valid(target, size) || !is_valid(source, size))
         return CUDA_ERROR_INVALID_VALUE;
-    memmove((void *)target, (const void *)source, size);
+    memmove(bytes_at(target), bytes_at(source), size);
     return sticky_status;
 }
 
@@ -215,7 +240,7 @@ FUNCTION(cuMemsetD8_v2, CUdeviceptr target, unsigned char value, size_t size)
 {
     if (!is_valid(target, size))
         return CUDA_ERROR_INVALID_VALUE;
-    memset((void *)target, value, size);
+    memset(bytes_at(target), value, size);
     return sticky_status;
 }
 

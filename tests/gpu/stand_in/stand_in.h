@@ -1,4 +1,4 @@
-// A stand-in for libcuda.so.1, with one device whose memory is the host's. Each command is done at
+// A stand-in for libcuda.so.1, with one device. Each command is done at
 // once, and of kernels only the shim's own run. No function is safe for two threads at once.
 #pragma once
 
@@ -41,6 +41,7 @@ extern CUresult sticky_status;
 extern bool is_hung;
 
 // memory.c
+void *bytes_at(CUdeviceptr address);
 CUdeviceptr allocate(size_t size, CUmemorytype type);
 CUresult copy(CUdeviceptr target, CUdeviceptr source, size_t size);
 
