@@ -70,9 +70,9 @@ static GStrv make_command(const char *folder)
         g_strv_builder_addv(command, (const char **)words);
     else
         g_strv_builder_add(command, "c++");
-    g_strv_builder_add_many(command, "-std=c++20", "-O2", "-w", "-fPIC", "-shared",
-                            "-fvisibility=hidden", "-fno-access-control", "-I.", sources->path,
-                            "-o", ADAPTER, "-L", folder, "-ltorch_cpu", "-lc10",
+    g_strv_builder_add_many(command, "-std=c++20", "-O2", "-w", "-Wfatal-errors", "-fPIC",
+                            "-shared", "-fvisibility=hidden", "-fno-access-control", "-I.",
+                            sources->path, "-o", ADAPTER, "-L", folder, "-ltorch_cpu", "-lc10",
                             "-Wl,--allow-shlib-undefined",
                             holds(folder, "libc10.so", "__cxx11") ? "-D_GLIBCXX_USE_CXX11_ABI=1"
                                                                   : "-D_GLIBCXX_USE_CXX11_ABI=0",

@@ -7,7 +7,13 @@
 
 #include <stdlib.h>
 
-enum { MODULE_MEMORY = 1, COMPATIBILITY = 0x0102, TYPE_ADDRESSES = 1, USAGE_POOL = 1 };
+enum {
+    MODULE_MEMORY = 1,
+    COMPATIBILITY = 0x0102,
+    TYPE_ADDRESSES = 1,
+    USAGE_POOL = 1,
+    BY_HANDLE = 2
+};
 
 struct range {
     size_t size;
@@ -46,6 +52,7 @@ struct change {
 // The handle of a pool's heap is a copy of its range. That of any other heap is this: its regions
 // are parts of one array, and may nest.
 static const struct range layout;
+static atomic_bool has_layouts;
 
 static bool is_on(void)
 {
@@ -87,17 +94,19 @@ static const struct range *range_at(struct batch batch, size_t index)
     return (const struct range *)(batch.items + index * batch.step);
 }
 
-// A region's handle is its address.
+// A block's handle is its address, and that of any other region `&layout`.
 static void register_regions(const void *domain, const struct registration *given)
 {
     (void)domain;
     bool has_ranges = given && given->header.type == TYPE_ADDRESSES;
     for (size_t i = 0; has_ranges && i < given->ranges.count; i++) {
         const struct range *range = range_at(given->ranges, i);
-        if (given->heap != &layout && is_on())
+        if (given->heap == &layout)
+            has_layouts = true;
+        else if (is_on())
             blocks_add(range->address, range->size, 0, TRACE_BLOCK_OF_NVTX);
         if (given->header.size >= sizeof *given && given->handles)
-            given->handles[i] = range->address;
+            given->handles[i] = given->heap == &layout ? WORD(&layout) : range->address;
     }
 }
 
@@ -113,10 +122,12 @@ static void resize_regions(const void *domain, const struct change *given)
     }
 }
 
+// An address may stand for a block, or for the first part of its layout.
 static void unregister_regions(const void *domain, const struct change *given)
 {
     (void)domain;
-    for (size_t i = 0; given && i < given->items.count; i++)
+    bool is_clear = given && (given->header.type == BY_HANDLE || !has_layouts);
+    for (size_t i = 0; is_clear && i < given->items.count; i++)
         blocks_remove(*(const uint64_t *)(given->items.items + i * given->items.step));
 }
 

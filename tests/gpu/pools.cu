@@ -24,12 +24,20 @@ struct Block {
     nvtxMemRegionRef_t region;
 };
 
-static Block take(size_t offset, size_t count)
+static nvtxMemHeapHandle_t new_heap(uint32_t usage)
+{
+    nvtxMemVirtualRangeDesc_t range = {POOL_SIZE, pool};
+    nvtxMemHeapDesc_t whole = {NVTX_EXT_COMPATID_MEM,         sizeof whole, 0,     usage,
+                               NVTX_MEM_TYPE_VIRTUAL_ADDRESS, sizeof range, &range};
+    return nvtxMemHeapRegister(NULL, &whole);
+}
+
+static Block take(size_t offset, size_t count, nvtxMemHeapHandle_t from = heap)
 {
     Block block = {(int *)(pool + offset)};
     nvtxMemVirtualRangeDesc_t range = {count * sizeof(int), block.values};
     nvtxMemRegionsRegisterBatch_t batch = {
-        NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, heap, 1,
+        NVTX_EXT_COMPATID_MEM, sizeof batch, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, from, 1,
         sizeof range,          &range,       &block.region.handle};
     nvtxMemRegionsRegister(NULL, &batch);
     return block;
@@ -54,8 +62,8 @@ static void into_the_neighbour()
 static void given_back()
 {
     Block block = take(256, 8);
-    if (is_faulty)
-        give_back(block);
+    Block part = take(256, 2, new_heap(NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT));
+    give_back(is_faulty ? block : part);
     // finding: use-after-release
     fill<<<1, 8>>>(block.values);
 }
@@ -76,11 +84,7 @@ int main(int, char **argv)
 {
     is_faulty = strcmp(argv[2], "faulty") == 0;
     cudaMalloc(&pool, POOL_SIZE);
-    nvtxMemVirtualRangeDesc_t range = {POOL_SIZE, pool};
-    nvtxMemHeapDesc_t whole = {
-        NVTX_EXT_COMPATID_MEM,         sizeof whole, 0,     NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR,
-        NVTX_MEM_TYPE_VIRTUAL_ADDRESS, sizeof range, &range};
-    heap = nvtxMemHeapRegister(NULL, &whole);
+    heap = new_heap(NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR);
 #define PLAY(scene) strcmp(argv[1], #scene) == 0 ? scene() : (void)0
     PLAY(into_the_neighbour), PLAY(given_back), PLAY(last_owners_values);
     cudaDeviceSynchronize();

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 // Each launch reads all operands of its operator. So a process may read only so many words: a
-// first amount, and more for each call.
-enum { FIRST_WORDS = 1 << 24, WORDS_FOR_CALL = 1 << 14 };
+// first amount, and more for each launch.
+enum { FIRST_WORDS = 1 << 24, WORDS_FOR_LAUNCH = 1 << 11 };
 
 typedef struct {
     LdcTensor tensor;
@@ -23,7 +23,7 @@ typedef struct {
 // Of one process. The arrays only spare allocations.
 typedef struct {
     GArray *addresses, *listed;
-    uint64_t words_read;
+    uint64_t words_read, launches;
 } Scratch;
 
 static void clear_scratch(void *data)
@@ -39,7 +39,7 @@ static Scratch *scratch_of(LdcProcess *process)
     Scratch *scratch = ldc_states_get(&process->states, &class);
     if (!scratch->listed)
         *scratch = (Scratch){g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                             g_array_new(FALSE, FALSE, sizeof(Listed)), 0};
+                             g_array_new(FALSE, FALSE, sizeof(Listed)), 0, 0};
     return scratch;
 }
 
@@ -216,7 +216,7 @@ LdcCommand *ldc_operator_new_launch(const LdcCall *call)
     const LdcSchema *schema =
         operation ? ldc_schemas_find(call->process, operation->as.operation.schema) : NULL;
     Scratch *scratch = schema ? scratch_of(call->process) : NULL;
-    if (!scratch || scratch->words_read > FIRST_WORDS + WORDS_FOR_CALL * call->process->calls)
+    if (!scratch || scratch->words_read > FIRST_WORDS + WORDS_FOR_LAUNCH * ++scratch->launches)
         return NULL;
     scratch->words_read += operation->as.operation.operands.count;
     uint64_t traits = operation->as.operation.traits;

@@ -1,6 +1,11 @@
 // Tells the shim of PyTorch's operators and blocks. `ldchecker-adapt` builds this against the
 // headers of the user's PyTorch, with -fno-access-control: a RecordFunction hands out its schema
 // only as a copy, which costs more than the operator.
+#include <torch/csrc/api/include/torch/version.h>
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR < 208
+#error it needs PyTorch 2.8 or later
+#endif
+
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/record_function.h>

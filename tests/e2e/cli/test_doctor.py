@@ -6,7 +6,7 @@ from conftest import execute
 from llvm import CLANG
 
 # These depend on the machine, and are never failures.
-OF_CUDA = ["CUDA", "driver", "CUPTI", "compute"]
+OF_CUDA = ["CUDA", "driver", "CUPTI", "compute", "PyTorch"]
 
 
 def verdicts(result):
