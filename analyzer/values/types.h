@@ -25,7 +25,7 @@ typedef struct {
 } LdcField;
 
 // Typedefs, qualifiers, enums and atomics are resolved.
-struct LdcType {
+struct LdcType { // NOLINT(clang-analyzer-optin.performance.Padding): most initializers end early
     LdcTypeKind kind;
     const char *name;       // "float", "int3", "span"
     size_t size;            // with padding: 16 for an int3; 0 for void

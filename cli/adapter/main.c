@@ -176,7 +176,8 @@ int main(int argc, char **argv)
     signal(SIGCHLD, SIG_DFL);
     g_autoptr(GError) error = NULL;
     g_autofree char *adapter = find_adapter(argv[1], &error);
-    const char *answer = adapter ? adapter : error->message;
+    const char *answer = error ? error->message : adapter;
+    g_assert(answer);
     printf("%.*s\n", (int)strcspn(answer, "\n"), answer);
     return adapter ? EXIT_SUCCESS : EXIT_FAILURE;
 }

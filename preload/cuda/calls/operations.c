@@ -46,8 +46,9 @@ uint8_t operations_learn_launcher(const struct operation *operation, const struc
     ISOLATED;
     struct search search = {WORD(operation->frame), false};
     _Unwind_Backtrace(look_for_script, &search);
-    return ((struct kernel *)kernel)->launcher =
-               search.has_script ? LAUNCHER_SCRIPT : LAUNCHER_OPERATOR;
+    uint8_t launcher = search.has_script ? LAUNCHER_SCRIPT : LAUNCHER_OPERATOR;
+    ((struct kernel *)kernel)->launcher = launcher;
+    return launcher;
 }
 
 // Sets the size to the tensor's bytes, if they are one run in any order of its dimensions; and

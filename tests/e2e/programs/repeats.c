@@ -14,8 +14,8 @@ static void questions(void)
 {
     cl_mem buffer = new_buffer(0, sizeof host, host);
     // This keeps the buffer alive in the driver.
-    cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                    &(cl_buffer_region){0, 4}, NULL);
+    cl_mem part =
+        clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4}, NULL);
     for (int i = 0; i < TIMES; i++)
         MUST(ask_size(buffer, sizeof(size_t)));
     MUST(ask_size(buffer, 1) != CL_INVALID_VALUE);

@@ -32,8 +32,7 @@ def test_a_fault_is_found_at_its_line_and_its_mending_is_silent(stored, scene):
 def test_no_correct_program_has_a_finding(stored):
     traces = sorted(stored("eager-mended").path.parent.glob("*-mended"))
     assert len(traces) > len(FAULTS)
-    assert [path.name for path in traces
-            if path.name.removesuffix("-mended") not in FAULTS and stored(path.name).findings()] == []
+    assert [path.name for path in traces if stored(path.name).findings()] == []
 
 
 @pytest.mark.parametrize("scene", ["eager", "compiled"])

@@ -44,7 +44,7 @@ def test_a_launch_is_shown_as_its_operator(scaled):
     tensor, = first["tensors"]
     assert [tensor[key] for key in ("name", "dtype", "shape", "buffer", "offset", "written")] == [
         "self", "bf16", [3, 4], 0, 0, True]
-    assert tensor["after"] == [5 * value for value in tensor["before"]] and tensor["after"][0] == 2.5
+    assert tensor["after"] == [5 * value for value in tensor["before"]]
     text = scaled.text()
     assert "\naten::mul_  1@work<32><32>(" in text and "\n     other=<5>\n" in text
     assert "\n     <out> bf16[3,4] self=<buffer #0 2.5, 5, 7.5, 10, " in text
@@ -85,7 +85,8 @@ def test_two_runs_differ_first_where_the_inputs_agree(play, ldchecker):
 
 
 def test_a_backward_launch_is_marked(play):
-    assert [(each["operator"], each.get("backward", False)) for each in play("learn").launches()] == [
+    launches = play("learn").launches()
+    assert [(each["operator"], each.get("backward", False)) for each in launches] == [
         ("aten::sin", False), ("aten::sum", False), ("aten::ones_like", False),
         ("aten::cos", True), ("aten::mul", True)]
 
@@ -105,7 +106,8 @@ def test_a_ring_that_has_wrapped_still_names_operators(play):
 
 
 def test_frameworks_can_be_left_alone(play, tmp_path):
-    trace = play("scale", 1, options=["--frameworks", "none"], env={"XDG_CACHE_HOME": str(tmp_path)})
+    trace = play("scale", 1, options=["--frameworks", "none"],
+                 env={"XDG_CACHE_HOME": str(tmp_path)})
     assert [(each.get("operator"), each["host"]["line"]) for each in trace.launches()][0] == (
         None, line_of(SCRIPT, "launched"))
     assert not list(tmp_path.glob("ldchecker/pytorch-*"))
@@ -113,8 +115,7 @@ def test_frameworks_can_be_left_alone(play, tmp_path):
 
 @pytest.mark.parametrize("compiler, reason", [("missing", "needs a C++ compiler"),
                                               ("false", "does not compile")])
-def test_without_an_adapter_the_program_runs_and_the_reason_is_told(play, python, ldchecker, tmp_path,
-                                                                    compiler, reason):
+def test_without_an_adapter_the_reason_is_told(play, python, ldchecker, tmp_path, compiler, reason):
     environment = {"XDG_CACHE_HOME": str(tmp_path), "CXX": compiler}
     trace = play("scale", 1, env=environment)
     assert (trace.result.stdout, len(trace.launches())) == ("-2.5\n", 2)

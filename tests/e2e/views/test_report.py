@@ -357,6 +357,7 @@ def test_an_operator_is_listed_found_and_counted(page, stored):
     rows = page.texts("#launches .row")
     assert len(rows) == 4 and all(row.startswith("aten::gelu ") for row in rows)
     page.click("#launches .row")
-    assert "f32[32,64] self" in page.text("#details") and "in range forward" in page.text("#details")
-    assert "Not analyzed" not in page.text("#details")
+    details = page.text("#details")
+    assert "f32[32,64] self" in details and "in range forward" in details
+    assert "Not analyzed" not in details
     assert {"aten::gelu", "forward"} <= set(page.each(".figures tr", "e.dataset.name"))

@@ -20,6 +20,8 @@ FUNCTION(cuModuleLoadData, CUmodule *module, const char *image)
         size_t size = header.header_size + header.size;
         struct trace_fat_choice choice = trace_fat_find(image, size, TRACE_FAT_KIND_PTX, 0, 0);
         const char *cubin = unpack_cubin(image, size);
+        if (!cubin && !choice.start)
+            return CUDA_ERROR_NO_BINARY_FOR_GPU;
         image = cubin ? cubin : choice.start + choice.entry.header_size;
     }
     bool is_cubin = memcmp(image, ELFMAG, SELFMAG) == 0;
