@@ -1,8 +1,9 @@
 // Parses and applies kernel filters, for the shim and the command alike.
 //
-// A filter chooses launches. It is a comma-separated list of terms: `name`, `name:N` or `name:N-M`.
-// A name matches each kernel whose name contains it, and `*` or no name matches all kernels. The
-// numbers count a kernel's launches from 1. White space around a name or a number is ignored.
+// A filter chooses launches. It is a comma-separated list of terms: `name`, `name:N`, `name:N-M`,
+// or `N@name` as the output has it. A name matches each kernel whose name contains it, and `*` or
+// no name matches all kernels. The numbers count a kernel's launches from 1. White space around a
+// name or a number is ignored.
 #pragma once
 
 #include <stdbool.h>
@@ -46,6 +47,13 @@ static inline uint64_t trace_filter_parse_number(char *text)
 // Returns what is wrong with the term, or NULL.
 static inline const char *trace_filter_parse_term(struct trace_filter_term *term, char *text)
 {
+    size_t digits = strspn(text, "0123456789");
+    if (digits && text[digits] == '@') {
+        text[digits] = '\0';
+        uint64_t number = trace_filter_parse_number(text);
+        *term = (struct trace_filter_term){text + digits + 1, number, number};
+        return number ? NULL : "launches are counted from 1";
+    }
     // A name may have "::" in it, as an operator's does.
     char *name = text;
     while ((text = strchr(text, ':')) && text[1] == ':')

@@ -19,6 +19,7 @@ typedef struct {
     GArray *unfinished; // of Unfinished, the oldest first
     uint64_t unfinished_count, queued_count;
     bool is_exact; // the only unfinished command is known to be the one that ran
+    uint64_t unwatched_launches;
 } Summary;
 
 struct LdcPostMortem {
@@ -99,10 +100,13 @@ static void on_process_ended(void *data, LdcProcess *process)
                            commands->len,
                            post_mortem->queued,
                            commands->len == 1 && is_surely_running(commands->pdata[0]) &&
-                               !process->has_gaps};
+                               !process->has_gaps,
+                           0};
         g_ptr_array_sort(commands, ldc_command_compare_times);
         for (guint i = 0; i < commands->len; i++) {
             const LdcCommand *command = commands->pdata[i];
+            summary.unwatched_launches += command->kind == LDC_COMMAND_LAUNCH &&
+                                          !command->is_watched && !command->call.is_node;
             if (i >= NAMED_AT_EACH_END && i + NAMED_AT_EACH_END < commands->len)
                 continue;
             Unfinished unfinished = {g_strdup(ldc_command_text(command)), command->call.location};
@@ -175,6 +179,9 @@ void ldc_post_mortem_describe(const LdcPostMortem *post_mortem, bool is_running,
         if (summary->queued_count)
             g_ptr_array_add(
                 lines, g_strdup_printf("  queued behind: %" PRIu64 " more", summary->queued_count));
+        if (summary->unwatched_launches > 1)
+            g_ptr_array_add(lines,
+                            g_strdup("  a recording with --deep tells which one is running"));
     }
 }
 

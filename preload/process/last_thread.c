@@ -30,7 +30,8 @@ static bool is_the_programs(const char *thread)
     size_t length = fgets(name, sizeof name, file) ? strcspn(name, "\n") : 0;
     fclose(file);
     size_t suffix = strlen(lttng_suffix);
-    return length < suffix || strncmp(name + length - suffix, lttng_suffix, suffix) != 0;
+    return strcmp(name, OWN_THREAD_NAME "\n") != 0 &&
+           (length < suffix || strncmp(name + length - suffix, lttng_suffix, suffix) != 0);
 }
 
 static bool has_main_ended(void)

@@ -13,7 +13,9 @@ void own_thread_start(void *(*run)(void *unused))
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &former);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run, NULL) == 0)
+    if (pthread_create(&thread, NULL, run, NULL) == 0) {
+        pthread_setname_np(thread, OWN_THREAD_NAME);
         pthread_detach(thread);
+    }
     pthread_sigmask(SIG_SETMASK, &former, NULL);
 }

@@ -7,7 +7,6 @@
 #include "preload/core/recorder.h"
 #include "preload/core/sites.h"
 #include "preload/process/python_api.h"
-#include "preload/process/python_exit.h"
 #include "preload/process/utf8.h"
 #include "tracepoints/runtimes.h"
 
@@ -246,13 +245,23 @@ static bool is_generated(const struct layout *layout, const char *frame, const s
     return frame && caller->is_installed;
 }
 
-static size_t list_lines(const struct layout *layout, const void **lines, bool wants_innermost,
-                         bool *has_own)
+// At shutdown, Python first stops counting as initialized. It then frees the states of its other
+// threads, but leaves their frames. So a pointer is good if it was read before then.
+static const char *follow(const char *state, int offset)
 {
-    const char *thread = PyGILState_GetThisThreadState();
-    const char *frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
-    if (frame && layout->inner_frame >= 0)
-        frame = pointer_at(frame, layout->inner_frame);
+    const char *pointer = state && Py_IsInitialized() ? pointer_at(state, offset) : NULL;
+    atomic_thread_fence(memory_order_acquire);
+    return pointer && Py_IsInitialized() ? pointer : NULL;
+}
+
+size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
+{
+    const struct layout *layout = find_layout();
+    if (!layout || !Py_IsInitialized())
+        return 0;
+    const char *frame = follow(PyGILState_GetThisThreadState(), layout->thread_frame);
+    if (layout->inner_frame >= 0)
+        frame = follow(frame, layout->inner_frame);
     size_t count = 0;
     for (int depth = 0; frame && depth < MAX_DEPTH && count < MAX_SCRIPT_LINES;
          depth++, frame = pointer_at(frame, layout->frame_caller)) {
@@ -275,15 +284,5 @@ static size_t list_lines(const struct layout *layout, const void **lines, bool w
         else if ((lines[count] = line_of(layout, code, place)))
             count++;
     }
-    return count;
-}
-
-size_t python_frames_list(const void *lines[MAX_SCRIPT_LINES], bool wants_innermost, bool *has_own)
-{
-    const struct layout *layout = find_layout();
-    if (!layout)
-        return 0;
-    size_t count = python_exit_hold() ? list_lines(layout, lines, wants_innermost, has_own) : 0;
-    python_exit_allow();
     return count;
 }

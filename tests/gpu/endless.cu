@@ -1,5 +1,7 @@
-// Of many launches in one stream, the last but one takes ten seconds: endless COUNT wait|sleep
-// Prints the process's id, and then waits for the device, or sleeps outside CUDA.
+// Of many launches in one stream, the last but one takes ten seconds: endless COUNT
+// wait|sleep|leave Prints the process's id, and then waits for the device, sleeps outside CUDA, or
+// ends its thread.
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,5 +24,7 @@ int main(int, char **argv)
         spin<<<1, 1>>>(last_step, step, count - 1);
     printf("%d\n", getpid());
     fflush(stdout);
+    if (*argv[2] == 'l')
+        pthread_exit(NULL);
     return *argv[2] == 's' ? pause() : cudaDeviceSynchronize();
 }

@@ -51,6 +51,43 @@ static LdcInputs classify_inputs(const LdcLaunch *launch, int class)
     return inputs;
 }
 
+// The first input that holds such a value, or the count of arguments.
+static size_t find_odd_input(const LdcLaunch *launch, int class)
+{
+    size_t index = 0;
+    while (index < launch->argument_count && !(launch->operands[index].shares[LDC_READ] &&
+                                               look_at(launch, index, LDC_BEFORE, class).count))
+        index++;
+    return index;
+}
+
+// Whether a process has had a NaN before.
+static bool *has_had_nan(const LdcCommand *command)
+{
+    static const LdcStateClass class = {sizeof(bool), NULL};
+    return ldc_states_get(&command->call.process->states, &class);
+}
+
+// Bad data is no operator's fault, but it is what the user looks for.
+static void note_first_nan(LdcReport *report, const LdcCommand *command)
+{
+    const LdcLaunch *launch = &command->launch;
+    size_t index = find_odd_input(launch, FP_NAN);
+    if (index == launch->argument_count || *has_had_nan(command))
+        return;
+    *has_had_nan(command) = true;
+    LdcFinding *finding = ldc_report_add(
+        report, &(LdcCause){.rule = &ldc_rule_nan_produced, .command = command, .detail = 2});
+    if (!finding)
+        return;
+    finding->severity = LDC_NOTE;
+    ldc_finding_say(finding,
+                    "operator '%s' is given the first NaN that was seen, in element %" PRIu64
+                    " of '%s'; it may have come with the data",
+                    launch->operator_name, look_at(launch, index, LDC_BEFORE, FP_NAN).first,
+                    launch->parameters[index].name);
+}
+
 // A tensor that is changed in part had the odd value neither before, or else it is an odd input.
 static bool check(LdcReport *report, const LdcCommand *command, size_t index, int class)
 {
@@ -60,6 +97,7 @@ static bool check(LdcReport *report, const LdcCommand *command, size_t index, in
     if (!seen.count || (!operand->is_filled && !operand->shares[LDC_READ]))
         return false;
     LdcInputs inputs = classify_inputs(launch, class);
+    *has_had_nan(command) |= class == FP_NAN;
     bool is_note = class != FP_NAN || inputs != LDC_INPUTS_FINE;
     LdcFinding *finding = inputs == LDC_INPUTS_ODD
                               ? NULL
@@ -78,6 +116,11 @@ static bool check(LdcReport *report, const LdcCommand *command, size_t index, in
     if (seen.count > 1)
         ldc_finding_remark(finding, command->call.location, "the tensor holds %" PRIu64 " of them",
                            seen.count);
+    size_t infinite = class == FP_NAN ? find_odd_input(launch, FP_INFINITE) : SIZE_MAX;
+    if (infinite < launch->argument_count)
+        ldc_finding_remark(finding, command->call.location,
+                           "its input '%s' held an infinity; --notes tells where those were made",
+                           launch->parameters[infinite].name);
     if (launch->is_backward)
         ldc_finding_remark(finding, command->call.location,
                            "that is in the backward pass of this line");
@@ -88,6 +131,8 @@ void ldc_nans_check_operator(LdcReport *report, const LdcCommand *command)
 {
     const LdcLaunch *launch = &command->launch;
     static const int classes[] = {FP_NAN, FP_INFINITE};
+    if (launch->is_described)
+        note_first_nan(report, command);
     for (size_t class = 0; launch->is_described && class < G_N_ELEMENTS(classes); class ++) {
         for (size_t i = 0; i < launch->argument_count; i++) {
             if (launch->arguments[i].may_write && check(report, command, i, classes[class]))

@@ -39,7 +39,8 @@ struct sampling {
 
 static lock_t lock;
 static struct sampling *samplings;
-static atomic_size_t in_flight, settled_count;
+static atomic_size_t in_flight;
+static atomic_size_t progress; // counts the times that the oldest was settled
 static bool has_collector, is_exiting;
 
 static void *collect_at_stalls(void *unused);
@@ -358,9 +359,9 @@ static void collect_locked(bool looks_at_all, CUcontext ended)
         EMIT(settled, .call_tid = sampling->tid, .call = sampling->seq,
              .finished =
                  is_over && !sampling->has_failed && sampling->has_kernels[TRACE_moment_after]);
+        progress += sampling == samplings;
         DL_DELETE(samplings, sampling);
         in_flight--;
-        settled_count++;
         free(sampling);
     }
 }
@@ -402,9 +403,9 @@ static void *collect_at_stalls(void *unused)
 {
     enum { NAP_MICROSECONDS = 50000 };
     isolation_set(true);
-    for (size_t seen = settled_count;; seen = settled_count) {
+    for (size_t seen = progress;; seen = progress) {
         usleep(NAP_MICROSECONDS);
-        if (!in_flight || settled_count != seen)
+        if (!in_flight || progress != seen)
             continue;
         lock_take(&lock);
         if (is_exiting)

@@ -18,8 +18,12 @@ static void random_filters_match_what_they_say(void **state)
             int form = g_rand_int_range(random, 0, 3);
             int first = form ? g_rand_int_range(random, 1, 10) : 1;
             int last = form == 0 ? 9 : form == 1 ? first : g_rand_int_range(random, first, 10);
-            g_string_append_printf(text, " %s", part);
-            if (form)
+            bool is_as_shown = form == 1 && *part != '*' && seed % 3 == 0;
+            if (is_as_shown)
+                g_string_append_printf(text, " %d@%s", first, part);
+            else
+                g_string_append_printf(text, " %s", part);
+            if (form && !is_as_shown)
                 g_string_append_printf(text, ":%d", first);
             if (form == 2)
                 g_string_append_printf(text, " - %d", last);
@@ -42,8 +46,17 @@ static void random_filters_match_what_they_say(void **state)
 static void malformed_filters_are_quoted_in_the_error(void **state)
 {
     (void)state;
-    static const char *const texts[] = {"",     ",",    "a:",    "a:0",   "a:x",
-                                        "a:3-", "a:-3", "a:5-2", "a:1:2", "a:99999999999999999999"};
+    static const char *const texts[] = {"",
+                                        ",",
+                                        "a:",
+                                        "a:0",
+                                        "0@a",
+                                        "a:x",
+                                        "a:3-",
+                                        "a:-3",
+                                        "a:5-2",
+                                        "a:1:2",
+                                        "a:99999999999999999999"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
         g_autofree char *quoted = g_strdup_printf("'%s'", texts[i]);

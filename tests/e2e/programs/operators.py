@@ -79,6 +79,12 @@ def root(dtype):
         print((roots + 1).sum().item())
 
 
+def overflow():
+    values = upload(torch.tensor([1.0, 100]))
+    with Device():
+        values.exp() * 0
+
+
 def narrow():
     values = upload(torch.tensor([0.5, -1.5, 3] * 100 + [torch.nan]))
     with Device():

@@ -78,6 +78,12 @@ def test_the_cuda_launch_that_hangs_is_named(hang, endless_cuda, ldchecker, tmp_
     assert (process["running"]["command"], process["queued_count"]) == (name, 1)
 
 
+def test_the_shims_thread_keeps_no_process_alive(record, endless_cuda):
+    trace = record("timeout", "--signal=KILL", HANG_SECONDS / 4, endless_cuda, 1, "leave",
+                   env=DRIVER)
+    assert len(trace.launches()) == 1
+
+
 def test_snapshot_takes_the_id_of_the_program_or_of_ldchecker(hang, ldchecker, tmp_path):
     with hang("record", "finish") as (recording, program):
         for process in program, recording.pid:
@@ -95,6 +101,12 @@ def test_unwatched_launches_are_all_listed(hang, ldchecker, tmp_path):
     names = [each["command"] for each in process["unfinished"]]
     assert names in (["1@spin", "2@spin", "3@spin"], ["2@spin", "3@spin"])
     assert (process["running"], process["unfinished_count"]) == (None, len(names))
+
+
+def test_a_late_hang_points_to_deep(hang, endless_cuda, ldchecker, tmp_path):
+    with hang("record", "wait", program=[endless_cuda, "60"],
+              env={**DRIVER, "STAND_IN_HANG": "59"}):
+        snapshot_at_second_launch(ldchecker, tmp_path / "t", "with --deep tells which one")
 
 
 def test_run_tells_of_a_long_wait(hang):

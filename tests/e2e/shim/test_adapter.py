@@ -66,9 +66,24 @@ def test_a_nan_stands_at_the_operator_that_made_it(play, dtype):
     assert "'aten::sqrt' leaves a NaN in element 4000" in report["findings"][0]["message"]
 
 
-def test_floats_of_eight_bits_are_sampled_and_digested(play):
-    launches = play("narrow", options=FULL).launches()
-    results = [launch["tensors"][-1] for launch in launches]
+def test_a_nan_of_an_infinity_says_so(play):
+    finding, = play("overflow", options=FULL).findings()
+    assert "its input 'self' held an infinity" in finding["text"]
+
+
+@pytest.fixture(scope="module")
+def narrowed(play):
+    return play("narrow", options=FULL)
+
+
+def test_a_nan_in_the_data_is_one_note(narrowed):
+    note, = narrowed.findings("nan-produced")
+    assert (note["severity"], note["count"]) == ("note", 1)
+    assert "is given the first NaN that was seen, in element 300 of 'self'" in note["message"]
+
+
+def test_floats_of_eight_bits_are_sampled_and_digested(narrowed):
+    results = [launch["tensors"][-1] for launch in narrowed.launches()]
     assert [each["dtype"] for each in results] == ["f8e4m3fn", "f8e5m2", "f8e4m3fnuz", "f8e5m2fnuz"]
     for result in results:
         digest = result["digest_after"]

@@ -90,10 +90,10 @@ def test_any_binding_leads_to_the_scripts_line(library, record, ldchecker, tmp_p
 
 def test_a_thread_without_the_interpreters_lock_has_its_line(library, record, tmp_path):
     script, environment = write_script(tmp_path, library)
-    script.write_text("import engine, threading\nengine.step(4)\n"
-                      "def serve():\n    engine.step(3)\nthreading.Thread(target=serve).start()\n")
+    script.write_text("import engine, threading\ndef serve():\n    engine.step(3)\n"
+                      "worker = threading.Thread(target=serve)\nworker.start(), worker.join()\n")
     launches = record(PYTHON, script, env=environment).launches()
-    assert [each["host"]["line"] for each in launches] == [2, 4]
+    assert [each["host"]["line"] for each in launches] == [3]
 
 
 def test_a_package_on_pyopencl_leads_to_the_scripts_line(record, ldchecker, tmp_path):
