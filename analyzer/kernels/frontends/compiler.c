@@ -45,9 +45,20 @@ void *ldc_compiler_cache(LdcCompiler *compiler, const LdcCacheKind *kind)
     return cache;
 }
 
+bool ldc_compiler_has_helper(const LdcCompiler *compiler, GError **error)
+{
+    if (g_file_test(compiler->helper, G_FILE_TEST_EXISTS))
+        return true;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                "this ldchecker lacks ldchecker-compile; check the trace with a whole one");
+    return false;
+}
+
 json_object *ldc_compiler_ask(LdcCompiler *compiler, char *language, char *tool,
                               const char *request, size_t length, GError **error)
 {
+    if (!ldc_compiler_has_helper(compiler, error))
+        return NULL;
     LdcSubprocessOptions options = {.input = ldc_memory_file_new(request, length, error),
                                     .output_limit = LDC_LIMIT_REPLY_BYTES};
     if (options.input < 0)

@@ -14,6 +14,9 @@ typedef struct {
 // The cache of that kind. It is made at its first use, and freed with the compiler.
 void *ldc_compiler_cache(LdcCompiler *compiler, const LdcCacheKind *kind);
 
+// The small portable folder has none.
+bool ldc_compiler_has_helper(const LdcCompiler *compiler, GError **error);
+
 // Runs the helper on a request in one of languages.h, and returns its reply. `tool` is the path of
 // a program that the language's front end runs, or NULL.
 json_object *ldc_compiler_ask(LdcCompiler *compiler, char *language, char *tool,

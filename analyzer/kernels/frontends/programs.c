@@ -107,6 +107,8 @@ static json_object *request_new(const LdcUnit *units, size_t unit_count, const L
 static json_object *ask_helper(LdcCompiler *compiler, bool is_spirv, const char *request,
                                size_t length, GError **error)
 {
+    if (!ldc_compiler_has_helper(compiler, error))
+        return NULL;
     g_autofree char *tool = is_spirv ? ldc_find_translator() : ldc_find_clang();
     if (!tool) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
