@@ -50,7 +50,7 @@ bool ldc_compiler_has_helper(const LdcCompiler *compiler, GError **error)
     if (g_file_test(compiler->helper, G_FILE_TEST_EXISTS))
         return true;
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                "this ldchecker lacks ldchecker-compile; check the trace with a whole one");
+                "'%s' is missing; check the trace with a whole ldchecker", compiler->helper);
     return false;
 }
 

@@ -48,7 +48,7 @@ def test_a_moved_folder_records_with_its_own_lttng(build, ldchecker, compile_pro
     assert (report["complete"], report["launches"], report["unanalyzed_launches"]) == (True, 4, 0)
     assert not list(folder.rglob("libLLVM*"))
     checked = execute(folder / "ldchecker", "check", tmp_path / "trace")
-    assert "check the trace with a whole one" in checked.stdout + checked.stderr
+    assert "check the trace with a whole ldchecker" in checked.stdout + checked.stderr
 
 
 def test_the_whole_form_analyzes_with_its_own_clang(whole, hazards, record, tmp_path):
