@@ -10,6 +10,7 @@
 
 enum {
     MAX_DEPTH = 32 + TRACE_MAX_FRAMES,
+    OPERATOR_FRAMES = 2,
     MAX_NODES = 1 << 18,
     FREE_STACKS = 4096,
     RECENT_BITS = 13
@@ -34,10 +35,10 @@ struct node {
 struct walk {
     const void *const *base;
     struct node *node;
-    size_t depth, frames;
+    size_t most_frames, depth, frames;
 };
 
-static struct node root, script_root;
+static struct node root, operator_root, script_root;
 static _Atomic(struct node *) last_nodes;
 // The frames of a new stack lie side by side here, so recognizing it misses the cache less often.
 static struct node nodes[MAX_NODES];
@@ -99,7 +100,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     walk->node = child_of(walk->node, (size_t)(slot - walk->base), address);
     const struct site *site = sites_find(address);
     walk->frames += !(site->in_loader || site->in_runtime) || walk->frames;
-    return walk->node && ++walk->depth < MAX_DEPTH && walk->frames < TRACE_MAX_FRAMES
+    return walk->node && ++walk->depth < MAX_DEPTH && walk->frames < walk->most_frames
                ? _URC_NO_REASON
                : _URC_END_OF_STACK;
 }
@@ -119,12 +120,12 @@ static struct node *finish(struct node *last)
     return last;
 }
 
-static struct node *learn(const void *const *base, struct site *payer)
+static struct node *learn(struct node *tree, const void *const *base, struct site *payer)
 {
     if (node_count >= MAX_NODES || (payer && !sites_may_unwind(payer, FREE_STACKS)))
         return NULL;
     uint64_t began = budget_now();
-    struct walk walk = {base, &root, 0, 0};
+    struct walk walk = {base, tree, tree == &root ? TRACE_MAX_FRAMES : OPERATOR_FRAMES, 0, 0};
     _Unwind_Backtrace(take_frame, &walk);
     if (payer)
         budget_spend(&payer->backtrace_budget, budget_now() - began);
@@ -224,7 +225,11 @@ __attribute__((noinline)) const void *stacks_find(struct site *payer)
 {
     const void *const *base = __builtin_frame_address(0);
     size_t room = room_above(base);
-    const struct node *node = root.children;
+    // Between an operator's kernel and the script lie only the frames of its framework's
+    // dispatcher.
+    struct node *tree =
+        stacks_script_state.stands_still && stacks_script() ? &operator_root : &root;
+    const struct node *node = tree->children;
     while (node) {
         if (node->place >= room || base[node->place] != node->address)
             node = node->sibling;
@@ -234,7 +239,7 @@ __attribute__((noinline)) const void *stacks_find(struct site *payer)
             node = first_child(node);
     }
     if (!node)
-        node = learn(base, payer);
+        node = learn(tree, base, payer);
     __asm__ volatile(""); // no tail call, which would give up the frame
     return sites_interpreter->code ? add_script((struct node *)node) : node;
 }
@@ -265,5 +270,5 @@ void stacks_restate(void)
 void stacks_forget(void)
 {
     first_valid = &nodes[node_count < MAX_NODES ? node_count : MAX_NODES];
-    root.children = script_root.children = last_nodes = NULL;
+    root.children = operator_root.children = script_root.children = last_nodes = NULL;
 }

@@ -34,6 +34,15 @@ static int find_pytorch(struct dl_phdr_info *library, size_t size, void *path)
            snprintf(path, PATH_MAX, "%s", library->dlpi_name);
 }
 
+bool frameworks_redirect(const char *symbol, void *replacement)
+{
+    ISOLATED;
+    const struct import import = {symbol, replacement};
+    char library[PATH_MAX];
+    imports_redirect("libtorch_python.so", &import, 1);
+    return dl_iterate_phdr(find_pytorch, library) && imports_redirect_in(library, &import, NULL);
+}
+
 // The builder and its compiler are no children of the program's, and are not recorded.
 static char **list_environment(void)
 {

@@ -6,6 +6,7 @@
 #include "preload/core/registry.h"
 #include "preload/core/stacks.h"
 #include "preload/frameworks/blocks.h"
+#include "preload/frameworks/frameworks.h"
 #include "tracepoints/operators.h"
 
 #include <pthread.h>
@@ -235,5 +236,5 @@ static void allocated(uint64_t address, uint64_t size, uint64_t stream, bool is_
 }
 
 const struct adapter_host operators_host = {
-    declare,        begin,          add,       has_launched, end, note_forward,
-    enter_backward, leave_backward, allocated, blocks_remove};
+    declare,        begin,     add,           has_launched,       end, note_forward, enter_backward,
+    leave_backward, allocated, blocks_remove, frameworks_redirect};

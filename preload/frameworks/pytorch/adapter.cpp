@@ -6,6 +6,7 @@
 #error it needs PyTorch 2.8 or later
 #endif
 
+#include <ATen/SequenceNumber.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/record_function.h>
@@ -13,6 +14,7 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #endif
 
+#include <algorithm>
 #include <cstring>
 
 extern "C" {
@@ -192,6 +194,93 @@ void add_value(trace_operand operand, const c10::IValue &value, bool is_number)
     }
 }
 
+// Two thirds of a step's operators are these. They launch nothing, except through other operators.
+constexpr std::string_view idle_names[] = {"_local_scalar_dense",
+                                           "_reshape_alias",
+                                           "_unsafe_view",
+                                           "alias",
+                                           "as_strided",
+                                           "contiguous",
+                                           "detach",
+                                           "detach_",
+                                           "empty",
+                                           "empty_like",
+                                           "empty_strided",
+                                           "expand",
+                                           "flatten",
+                                           "is_nonzero",
+                                           "item",
+                                           "lift_fresh",
+                                           "narrow",
+                                           "permute",
+                                           "reshape",
+                                           "resolve_conj",
+                                           "resolve_neg",
+                                           "result_type",
+                                           "select",
+                                           "slice",
+                                           "squeeze",
+                                           "t",
+                                           "to",
+                                           "transpose",
+                                           "unsqueeze",
+                                           "view"};
+
+// The dispatcher's flags for those, once they are hidden.
+std::atomic<std::vector<bool *> *> hidden;
+std::atomic<bool> has_other_observer;
+decltype(&at::getStepCallbacksUnlessEmpty) find_callbacks;
+
+std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &function) noexcept;
+
+void set_observed(bool is_observed)
+{
+    if (const std::vector<bool *> *flags = hidden)
+        for (bool *flag : *flags)
+            __atomic_store_n(flag, is_observed, __ATOMIC_SEQ_CST);
+}
+
+// The dispatcher calls this at each operator, before it reads whether that one is observed. So a
+// profiler gets all of them back before it could miss one.
+std::optional<at::StepCallbacks> on_dispatch(at::RecordScope scope)
+{
+    auto step = find_callbacks(scope);
+    if (step && (step->callbacks_.size() > 1 || step->callbacks_[0].start_ != on_start)) {
+        if (!has_other_observer) {
+            has_other_observer = true;
+            set_observed(true);
+        }
+    } else if (step && scope == at::RecordScope::FUNCTION && c10::GradMode::is_enabled()) {
+        host->note_forward(step->thread_id_, int64_t(at::sequence_number::peek()));
+    }
+    return step;
+}
+
+// An observed operator has its arguments boxed, which costs more than these do.
+void hide_idle_operators()
+{
+    find_callbacks = at::getStepCallbacksUnlessEmpty;
+    if (!host->redirect("_ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE",
+                        reinterpret_cast<void *>(on_dispatch)))
+        return;
+    auto *flags = new std::vector<bool *>;
+    c10::Dispatcher &dispatcher = c10::Dispatcher::singleton();
+    constexpr std::string_view prefix = "aten::";
+    for (const c10::OperatorName &name : dispatcher.getAllOpNames()) {
+        if (!name.name.starts_with(prefix) ||
+            !std::ranges::count(idle_names, std::string_view(name.name).substr(prefix.size())))
+            continue;
+        auto handle = dispatcher.findSchema(name);
+        if (handle && handle->operatorDef_->op.is_observed_)
+            flags->push_back(const_cast<bool *>(&handle->operatorDef_->op.is_observed_));
+    }
+    hidden = flags;
+    if (!has_other_observer)
+        set_observed(false);
+    if (has_other_observer) // also one that has come meanwhile
+        set_observed(true);
+}
+
 #ifdef ADAPTS_CUDA
 bool names_device(const c10::IValue &value)
 {
@@ -202,14 +291,16 @@ bool names_device(const c10::IValue &value)
 
 // A tracker is lost if it comes before the allocator is set up, and crashes if it comes meanwhile.
 // An operator that names the device comes after both.
-void track_blocks(const at::RecordFunction &function)
+bool can_track_blocks(const at::RecordFunction &function)
+{
+    return std::any_of(function.inputs().begin(), function.inputs().end(), names_device) &&
+           c10::cuda::CUDACachingAllocator::get()->initialized();
+}
+
+void track_blocks()
 {
     namespace allocator = c10::cuda::CUDACachingAllocator;
-    static std::atomic<bool> is_tracking;
-    if (is_tracking.load(std::memory_order_relaxed) ||
-        std::none_of(function.inputs().begin(), function.inputs().end(), names_device) ||
-        !allocator::get()->initialized() || is_tracking.exchange(true) ||
-        allocator::name() != "native")
+    if (allocator::name() != "native")
         return;
     allocator::attachAllocatorTraceTracker([](const auto &entry) {
         if (entry.action_ == entry.ALLOC)
@@ -220,10 +311,26 @@ void track_blocks(const at::RecordFunction &function)
     });
 }
 #else
-void track_blocks(const at::RecordFunction &)
+bool can_track_blocks(const at::RecordFunction &)
+{
+    return true;
+}
+
+void track_blocks()
 {
 }
 #endif
+
+// The first operator to name the device may be an idle one, so none is hidden until then.
+void settle_in(const at::RecordFunction &function)
+{
+    static std::atomic<bool> is_settled;
+    if (is_settled.load(std::memory_order_relaxed) || !can_track_blocks(function) ||
+        is_settled.exchange(true))
+        return;
+    track_blocks();
+    hide_idle_operators();
+}
 
 const c10::FunctionSchema *schema_of(const at::RecordFunction &function)
 {
@@ -245,7 +352,7 @@ void begin_operator(const at::RecordFunction &function, const c10::FunctionSchem
         const Plan &plan = find_plan(source);
         host->begin(plan.schema, &function);
         has_begun = true;
-        track_blocks(function);
+        settle_in(function);
         const auto inputs = function.inputs();
         if (plan.is_view || inputs.size() < plan.argument_count)
             return host->add(nullptr, 0);
@@ -314,10 +421,11 @@ try {
         auto found = std::find(names, std::end(names), c10::toString(c10::ScalarType(type)));
         dtypes[type] = found == std::end(names) ? TRACE_DTYPE_opaque : uint8_t(found - names);
     }
+    at::addGlobalCallback(at::RecordFunctionCallback(on_start, on_end)
+                              .needsInputs(true)
+                              .needsOutputs(true)
+                              .scopes({at::RecordScope::FUNCTION}));
     at::addGlobalCallback(
-        at::RecordFunctionCallback(on_start, on_end)
-            .needsInputs(true)
-            .needsOutputs(true)
-            .scopes({at::RecordScope::FUNCTION, at::RecordScope::BACKWARD_FUNCTION}));
+        at::RecordFunctionCallback(on_start, on_end).scopes({at::RecordScope::BACKWARD_FUNCTION}));
 } catch (...) {
 }

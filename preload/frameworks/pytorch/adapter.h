@@ -30,6 +30,9 @@ struct adapter_host {
 
     void (*allocated)(uint64_t address, uint64_t size, uint64_t stream, bool is_of_graph);
     void (*freed)(uint64_t address);
+
+    // Sends PyTorch's own calls of a function elsewhere. Returns whether that could be done.
+    bool (*redirect)(const char *symbol, void *replacement);
 };
 
 // The adapter's one function.

@@ -118,9 +118,11 @@ def learn():
 def strain():
     """What an operator's hook could disturb."""
     scale(1)
+    square = torch.eye(2)
     with torch.profiler.profile() as profile:
+        square.t()
         scale(1)
-    print(sorted({event.name for event in profile.events()}))
+    print([event.name for event in profile.events()])
     try:
         with Device():
             upload(torch.ones(3)).add_(torch.ones(4))
