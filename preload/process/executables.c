@@ -49,9 +49,15 @@ static bool changes_identity(int file)
                                          (status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
+// The C library's own tool is static, and uses no device. Python runs it to find libraries.
+static bool is_ldconfig(const char *path)
+{
+    return strcmp(basename(path), "ldconfig") == 0 || strcmp(basename(path), "ldconfig.real") == 0;
+}
+
 static bool ignores_preload(int directory, const char *path, int scripts)
 {
-    if (is_dynamic_linker(path))
+    if (is_dynamic_linker(path) || is_ldconfig(path))
         return false;
     int file = *path ? (int)syscall(SYS_openat, directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                      : directory;

@@ -86,6 +86,10 @@ def test_children_out_of_reach_are_counted(record, hazards, static, tmp_path):
     assert not any("made no" in caveat for caveat in report["caveats"])
 
 
+def test_the_c_librarys_own_static_tool_is_not_counted(record):
+    assert not record("sh", "-c", "/sbin/ldconfig -p; :").check().get("unrecorded_processes")
+
+
 def test_a_static_program_is_not_taken_for_a_quiet_one(record, static):
     assert outcome(record(static, stdin=subprocess.DEVNULL)) == ([], True, 1)
 
