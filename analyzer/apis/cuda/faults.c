@@ -3,6 +3,7 @@
 #include "analyzer/apis/cuda/faults.h"
 
 #include "analyzer/apis/cuda/frames.h"
+#include "analyzer/apis/cuda/functions.h"
 #include "analyzer/apis/cuda/statuses.h"
 #include "analyzer/model/text.h"
 #include "analyzer/symbols/device_lines.h"
@@ -10,6 +11,7 @@
 #include "tracepoints/format.h"
 
 enum { MAX_SUSPECTS = 6, MAX_SHOWN_ARGUMENTS = 16, MAX_STREAMS = 64, STATUS_ASSERT = 710 };
+enum { LATEST_LAUNCHES = 64 };
 
 static bool is_earlier(const LdcCommand *command, const LdcRecord *settled)
 {
@@ -106,9 +108,8 @@ static void name_suspect(LdcFinding *finding, const LdcCommand *command)
                        ldc_command_text(command), hints->str);
 }
 
-void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
+static void name_all(LdcFinding *finding, const GPtrArray *suspects)
 {
-    g_autoptr(GPtrArray) suspects = list_suspects(call->process, call->record);
     for (guint i = 0; i < MIN(suspects->len, MAX_SUSPECTS); i++)
         name_suspect(finding, suspects->pdata[i]);
     if (suspects->len > MAX_SUSPECTS) {
@@ -116,6 +117,12 @@ void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
         ldc_finding_remark(finding, last->call.location, "and so may %u more, up to %s",
                            suspects->len - MAX_SUSPECTS, ldc_command_text(last));
     }
+}
+
+void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
+{
+    g_autoptr(GPtrArray) suspects = list_suspects(call->process, call->record);
+    name_all(finding, suspects);
     ldc_finding_fix(finding, "look at the launches before this call, which only reports the fault; "
                              "with CUDA_LAUNCH_BLOCKING=1 the faulty launch fails itself");
 }
@@ -134,6 +141,39 @@ static void clear_reporter(void *reporter)
 
 static const LdcStateClass reporter_class = {sizeof(Reporter), clear_reporter};
 
+// While core dumps are on, a wait may succeed though a kernel before it has faulted. So a process's
+// latest launches are kept, whether they seem finished or not.
+typedef struct {
+    LdcCommand *launches[LATEST_LAUNCHES];
+    uint64_t count;
+} Latest;
+
+static void clear_latest(void *state)
+{
+    Latest *latest = state;
+    for (size_t i = 0; i < LATEST_LAUNCHES; i++)
+        g_clear_pointer(&latest->launches[i], ldc_command_drop);
+    latest->count = 0;
+}
+
+static const LdcStateClass latest_class = {sizeof(Latest), clear_latest};
+
+static void keep_among_latest(LdcCommand *command)
+{
+    Latest *latest = ldc_states_get(&command->call.process->states, &latest_class);
+    LdcCommand **place = &latest->launches[latest->count++ % LATEST_LAUNCHES];
+    ldc_command_drop(*place);
+    *place = ldc_command_hold(command);
+}
+
+// The oldest first.
+static void list_latest(GPtrArray *suspects, const Latest *latest)
+{
+    g_ptr_array_set_size(suspects, 0);
+    for (uint64_t i = latest->count - MIN(latest->count, LATEST_LAUNCHES); i < latest->count; i++)
+        g_ptr_array_add(suspects, latest->launches[i % LATEST_LAUNCHES]);
+}
+
 bool ldc_cuda_has_fault_record(const LdcCall *call)
 {
     const LdcRecord *record = call->record;
@@ -146,7 +186,11 @@ bool ldc_cuda_has_fault_record(const LdcCall *call)
 static void on_enqueued(void *report, LdcCommand *command)
 {
     (void)report;
-    if (command->kind != LDC_COMMAND_LAUNCH || !ldc_cuda_has_fault_record(&command->call))
+    if (command->kind != LDC_COMMAND_LAUNCH)
+        return;
+    if (command->call.status == 0 && command->call.function->api == &ldc_cuda_api)
+        keep_among_latest(command);
+    if (!ldc_cuda_has_fault_record(&command->call))
         return;
     Reporter *reporter = ldc_states_get(&command->call.process->states, &reporter_class);
     clear_reporter(reporter);
@@ -268,13 +312,13 @@ static bool has_unlisted_work(const LdcProcess *process)
     return reporter->has_unfollowed || process->has_gaps || process->is_blind;
 }
 
-// Narrows the suspects down. Returns whether those left are launches of one kernel from one line.
-static bool place(GPtrArray *suspects, const LdcProcess *process, const LdcRecord *fault)
+static bool is_from_dump(const LdcRecord *fault)
 {
-    if (*fault->as.fault.symbol &&
-        (narrow(suspects, fault, is_dumped) || narrow(suspects, fault, has_shape)))
-        return true;
-    bool is_doubted = narrow(suspects, fault, is_doubtful);
+    return *fault->as.fault.symbol || fault->as.fault.frames.count;
+}
+
+static bool is_one_kernel_from_one_line(const GPtrArray *suspects)
+{
     const LdcCommand *first = suspects->len ? suspects->pdata[0] : NULL;
     for (guint i = 0; i < suspects->len; i++) {
         const LdcCommand *command = suspects->pdata[i];
@@ -282,9 +326,27 @@ static bool place(GPtrArray *suspects, const LdcProcess *process, const LdcRecor
             ldc_location_label(command->call.location) != ldc_location_label(first->call.location))
             return false;
     }
-    return first && first->launch.name && fault->as.fault.status &&
-           (fault->blocking ||
-            ((is_doubted || first->is_seen_begun) && !has_unlisted_work(process)));
+    return first && first->launch.name;
+}
+
+// Narrows the suspects down. Returns whether those left are launches of one kernel from one line.
+static bool place(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fault)
+{
+    if (*fault->as.fault.symbol &&
+        (narrow(suspects, fault, is_dumped) || narrow(suspects, fault, has_shape)))
+        return true;
+    if (is_from_dump(fault) && !(fault->blocking && suspects->len)) {
+        const Latest *latest = ldc_states_get(&process->states, &latest_class);
+        list_latest(suspects, latest);
+        if (*fault->as.fault.symbol)
+            return narrow(suspects, fault, is_dumped);
+        return narrow(suspects, fault, is_doubtful) && is_one_kernel_from_one_line(suspects) &&
+               latest->count <= LATEST_LAUNCHES && !has_unlisted_work(process);
+    }
+    bool is_doubted = narrow(suspects, fault, is_doubtful);
+    return is_one_kernel_from_one_line(suspects) &&
+           (fault->blocking || ((is_doubted || ((LdcCommand *)suspects->pdata[0])->is_seen_begun) &&
+                                !has_unlisted_work(process)));
 }
 
 static void append_argument(GString *text, const LdcLaunch *launch, size_t index)
@@ -346,6 +408,24 @@ static void report_unplaced(LdcReport *report, const LdcCall *call)
         call->function->api->wording.explain_failure(finding, call);
 }
 
+// It stands at the call that reported it, or else at the last launch.
+static void report_dumped(LdcReport *report, const GPtrArray *suspects, const Reporter *reporter,
+                          LdcProcess *process, const LdcRecord *fault)
+{
+    const LdcCommand *last = suspects->len ? suspects->pdata[suspects->len - 1] : NULL;
+    const LdcCall unknown = {.process = process, .time = fault->time};
+    const LdcCall *call = reporter->call.function ? &reporter->call : last ? &last->call : &unknown;
+    LdcFinding *finding =
+        ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_kernel_fault, .call = call});
+    if (!finding)
+        return;
+    ldc_finding_say(finding,
+                    "the device stopped a kernel that was launched up to here, as its core "
+                    "dump shows; which launch it was is not known");
+    name_all(finding, suspects);
+    ldc_finding_fix(finding, "with CUDA_LAUNCH_BLOCKING=1 the faulty launch fails itself");
+}
+
 static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcRecord *fault)
 {
     const LdcCommand *command = candidates->pdata[0];
@@ -377,6 +457,8 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
         return;
     if (has_dump)
         ldc_finding_fix(finding, "build it with nvcc -lineinfo to get the kernel's line");
+    else if (is_from_dump(fault))
+        ldc_finding_fix(finding, "the thread had ended before the core dump; record with --deep");
     else
         ldc_finding_fix(finding, "for the thread and the line, record with --deep, or with "
                                  "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 and "
@@ -403,6 +485,8 @@ static void on_faulted(void *report, LdcProcess *process, const LdcRecord *fault
         if (finding && reporter->call.function)
             ldc_finding_remark(finding, reporter->call.location, "%s reported it here, as %s",
                                reporter->call.function->name, ldc_status_text(&reporter->call));
+    } else if (is_from_dump(fault)) {
+        report_dumped(report, suspects, reporter, process, fault);
     } else if (reporter->call.function) {
         report_unplaced(report, &reporter->call);
     }
@@ -410,6 +494,7 @@ static void on_faulted(void *report, LdcProcess *process, const LdcRecord *fault
     ((LdcReport *)report)->is_call_explained = false;
     clear_reporter(reporter);
     *reporter = (Reporter){0};
+    clear_latest(ldc_states_get(&process->states, &latest_class));
 }
 
 const LdcObserver ldc_cuda_faults_observer = {

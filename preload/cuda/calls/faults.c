@@ -94,7 +94,7 @@ static void record(CUresult status)
     void *dump = file >= 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
     if (fault && dump != MAP_FAILED)
         core_dump_read(dump, size, fault);
-    if (fault && (status || fault->symbol[0]))
+    if (fault && (status || fault->symbol[0] || fault->frame_count))
         write_fault(status, fault);
     if (dump != MAP_FAILED)
         munmap(dump, size);

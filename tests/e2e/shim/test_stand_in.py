@@ -65,15 +65,16 @@ def test_a_fault_that_cannot_be_placed_names_its_suspects(play):
     assert [each["message"].split()[0] for each in finding["related"]] == ["1@fill", "1@add"]
 
 
-def test_the_users_core_dump_gives_the_thread_and_the_line(play, tmp_path):
-    dump = tmp_path / "dump"
+@pytest.mark.parametrize("waits", [{}, {"STAND_IN_UNREPORTED": "1"}], ids=["fail", "succeed"])
+def test_the_users_core_dump_gives_the_thread_and_the_line(play, tmp_path, waits):
     with lzma.open(ROOT / "tests/traces/assert.nvcudmp.xz") as stored:
         (tmp_path / "card").write_bytes(stored.read())
     trace = play("assert_in_graph", "faulty", {
         "STAND_IN_FAULT": "insist", "STAND_IN_DUMP": str(tmp_path / "card"),
-        "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1", "CUDA_COREDUMP_FILE": str(dump)})
+        "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1", "CUDA_COREDUMP_FILE": str(tmp_path / "dump%p"),
+        **waits})
     finding, = problems(trace.check())
-    assert "in thread 37" in finding["message"] and dump.exists()
+    assert "in thread 37" in finding["message"] and any(tmp_path.glob("dump*"))
     assert (finding["kernel"]["file"][-9:], finding["kernel"]["line"]) == ("modern.cu", 71)
 
 

@@ -4,8 +4,10 @@
 #include "preload/cuda/sampling/slots.h"
 #include "tracepoints/fat_binary.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <utime.h>
 
 struct CUmod_st {
@@ -161,9 +163,15 @@ CUresult run_kernel(CUfunction function, unsigned blocks, void **parameters)
     const char *faulting = getenv("STAND_IN_FAULT");
     if (sticky_status || !faulting || !strstr(function->name, faulting))
         return CUDA_SUCCESS;
-    sticky_status = CUDA_ERROR_ILLEGAL_ADDRESS;
-    const char *dump = getenv("STAND_IN_DUMP"), *file = getenv("CUDA_COREDUMP_FILE");
-    if (dump && file && (rename(dump, file) || utime(file, NULL)))
+    // A card that writes a dump may report the fault at no call.
+    if (!getenv("STAND_IN_UNREPORTED"))
+        sticky_status = CUDA_ERROR_ILLEGAL_ADDRESS;
+    const char *dump = getenv("STAND_IN_DUMP"), *name = getenv("CUDA_COREDUMP_FILE");
+    if (!dump || !name)
+        return CUDA_SUCCESS;
+    char file[PATH_MAX]; // its name must end with %p
+    snprintf(file, sizeof file, "%.*s%d", (int)strcspn(name, "%"), name, getpid());
+    if (rename(dump, file) || utime(file, NULL))
         abort();
     return CUDA_SUCCESS;
 }
