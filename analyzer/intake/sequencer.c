@@ -86,8 +86,10 @@ static void doubt(LdcRecord *record, int64_t since)
 // Its first operands may be among the events that were lost.
 static void give_up_operators(Thread *thread)
 {
-    for (LdcRecord *launch; (launch = g_queue_pop_head(&thread->operated));)
+    for (LdcRecord *launch; (launch = g_queue_pop_head(&thread->operated));) {
         launch->as.launch.operated = false;
+        launch->as.launch.values.count = 0;
+    }
     g_clear_pointer(&thread->operands, g_array_unref);
 }
 

@@ -80,7 +80,7 @@ LdcKernelCode *ldc_compiler_find_ptx_kernel(LdcCompiler *compiler, GBytes *binar
 
 #define LDC_NO_PTX                                                                                \
     "its module has no PTX for this device; build it with nvcc -arch=sm_NN or -lineinfo, or add " \
-    "-gencode arch=compute_NN,code=compute_NN"
+    "-gencode arch=compute_NN,code=compute_NN, and leave out -rdc"
 
 // The symbols of its module's variables that a CUDA kernel names; ends with NULL. `kernel` may be
 // NULL.

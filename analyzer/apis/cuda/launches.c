@@ -112,7 +112,9 @@ static void suit_advice(LdcKernel *kernel)
 
 void ldc_cuda_bind(const LdcCall *call, LdcKernel *kernel)
 {
-    LdcWords rest = call->record->as.launch.values;
+    // The values of a launch whose operator is missing are only the addresses among its parameters.
+    LdcWords rest =
+        call->record->as.launch.operated ? (LdcWords){0} : call->record->as.launch.values;
     if (kernel->member_count && !kernel->members) // only a damaged trace mixes interfaces so
         return;
     size_t declared = ldc_kernel_declared(kernel);

@@ -50,9 +50,20 @@ static bool list_argument(struct grid_lists *lists, const struct kernel *kernel,
     return true;
 }
 
+// Returns how many of the words it has kept.
+static uint32_t keep_addresses(uint64_t *words, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        words[kept] = words[i];
+        kept += may_be_address(words[i]);
+    }
+    return kept;
+}
+
 // Returns the number of words, which is 0 where the arguments are unknown.
 static uint32_t read_arguments(struct grid_lists *lists, const struct kernel *kernel,
-                               const struct launch *launch)
+                               const struct launch *launch, bool is_operated)
 {
     size_t buffer_size = 0;
     const char *buffer = find_buffer(launch->extra, &buffer_size);
@@ -70,8 +81,8 @@ static uint32_t read_arguments(struct grid_lists *lists, const struct kernel *ke
         if (words)
             place[words - 1] = 0;
         memcpy(place, value, parameter.size);
-        count += words;
-        if (!list_argument(lists, kernel, i, place))
+        count += is_operated ? keep_addresses(place, words) : words;
+        if (!is_operated && !list_argument(lists, kernel, i, place))
             return 0;
     }
     return count;
@@ -87,7 +98,7 @@ void grids_describe(const struct launch *launch, const struct kernel *kernel,
         dimensions = lists->global[i] == 1 ? dimensions : i + 1;
     }
     lists->memory_count = 0;
-    uint32_t words = kernel ? read_arguments(lists, kernel, launch) : 0;
+    uint32_t words = kernel ? read_arguments(lists, kernel, launch, grid->operated) : 0;
     grid->kernel = WORD(launch->function);
     grid->global = (struct trace_list){lists->global, dimensions};
     grid->local = (struct trace_list){lists->local, dimensions};

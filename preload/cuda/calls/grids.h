@@ -27,7 +27,8 @@ static inline bool may_be_address(uint64_t word)
     return word >> 32 != 0 && word >> 57 == 0;
 }
 
-// Fills in the kernel, its sizes and its arguments. `kernel` may be NULL.
+// Fills in the kernel, its sizes and its arguments. `kernel` may be NULL. Of a grid that is
+// `operated`, only the addresses are kept, as its operator has the arguments.
 void grids_describe(const struct launch *launch, const struct kernel *kernel,
                     struct trace_grid *grid, struct grid_lists *lists);
 

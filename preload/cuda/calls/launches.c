@@ -6,6 +6,7 @@
 #include "preload/cuda/calls/grids.h"
 #include "preload/cuda/calls/operations.h"
 #include "preload/cuda/sampling/captures.h"
+#include "preload/cuda/sampling/sampler.h"
 #include "preload/cuda/streams.h"
 #include "preload/frameworks/blocks.h"
 
@@ -116,7 +117,6 @@ static const struct kernel *begin(struct cuda_call *call, const struct launch *l
     const struct kernel *kernel = modules_use_kernel(call, launch->function);
     struct trace_grid grid = {CALL_FIELDS(call), .queue = WORD(call->stream)};
     struct grid_lists lists;
-    grids_describe(launch, kernel, &grid, &lists);
     state->name = kernel ? kernel->name : NULL;
     grid.number = state->number = kernel ? ++kernel->name->launches : 0;
     state->stream = streams_explicit(call, stream);
@@ -126,8 +126,9 @@ static const struct kernel *begin(struct cuda_call *call, const struct launch *l
     if (state->operation && settings.captures.count && is_chosen_for_capture(state))
         state->operation = NULL;
     grid.operated = state->operation != NULL;
-    bool takes_samples =
-        is_watched && !grid.operated && kernel_name_wants_sample(state->name, state->number);
+    grids_describe(launch, kernel, &grid, &lists);
+    bool takes_samples = is_watched && !grid.operated && sampler_is_harmless(false) &&
+                         kernel_name_wants_sample(state->name, state->number);
     if (takes_samples || (is_watched && !grid.operated && settings.guards_or_captures))
         probe(call, kernel, &grid, takes_samples);
     else

@@ -151,9 +151,9 @@ static struct node_work make_launch(const struct cuda_call *call,
     struct node_work work = {NODE_GRID, .name = kernel ? kernel->name : NULL};
     struct trace_grid *grid = &work.grid;
     struct grid_lists lists;
-    grids_describe(&launch, kernel, grid, &lists);
     work.operation = note.operation;
     grid->operated = note.operation.operands.items != NULL;
+    grids_describe(&launch, kernel, grid, &lists);
     struct trace_list *owned[] = {&grid->global, &grid->local, &grid->values, &grid->memories,
                                   &work.operation.operands};
     return own_lists(&work, owned, LENGTH(owned));

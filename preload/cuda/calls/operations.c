@@ -4,6 +4,7 @@
 #include "preload/core/isolation.h"
 #include "preload/core/sites.h"
 #include "preload/cuda/calls/nodes.h"
+#include "preload/cuda/sampling/sampler.h"
 #include "preload/cuda/sampling/sampling.h"
 #include "preload/cuda/streams.h"
 #include "tracepoints/narrow_floats.h"
@@ -175,7 +176,9 @@ void operations_begin_launch(struct operation *operation, const struct cuda_call
     operation->finish = finish;
     operation->first_call = call->seq;
     struct kernel_name *name = operation->schema->samples;
-    if (kernel_name_wants_sample(name, ++name->launches))
+    uint64_t number = ++name->launches;
+    // PyTorch's own kernels never wait for another stream.
+    if (sampler_is_harmless(operation->schema->is_aten) && kernel_name_wants_sample(name, number))
         sample_inputs(operation, call, stream);
 }
 

@@ -102,19 +102,26 @@ static struct sampler *find(CUcontext context)
     return sampler;
 }
 
+bool sampler_is_harmless(bool always_ends)
+{
+    static atomic_int is_injected = -1;
+    if (settings.sample != SAMPLE_AUTO || settings.guards)
+        return true;
+    if (is_injected < 0)
+        is_injected = getenv("CUDA_INJECTION64_PATH") != NULL;
+    const char *obstacle = has_profiler || is_injected ? "a profiler would see the shim's kernels"
+                           : !always_ends && (may_share_connections() || contexts_have_green())
+                               ? "streams may share a connection to the device"
+                               : NULL;
+    static _Atomic(const char *) told;
+    if (obstacle && told != obstacle)
+        debug_say(DEBUG_LOG, "no sample: %s", told = obstacle);
+    return !obstacle;
+}
+
 struct sampler *sampler_of(CUcontext context)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    const char *obstacle = settings.sample != SAMPLE_AUTO || settings.guards ? NULL
-                           : has_profiler || getenv("CUDA_INJECTION64_PATH")
-                               ? "a profiler would see the shim's kernels"
-                           : may_share_connections() || contexts_have_green()
-                               ? "streams may share a connection to the device"
-                               : NULL;
-    if (obstacle) {
-        debug_say(DEBUG_LOG, "no sample: %s", obstacle);
-        return NULL;
-    }
     struct sampler *sampler = context ? find(context) : NULL;
     if (context && !sampler) {
         pthread_mutex_lock(&mutex);

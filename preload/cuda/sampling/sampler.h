@@ -7,6 +7,10 @@
 
 struct sampler;
 
+// Whether the shim's kernels may run beside a launch. Beside one that `always_ends`, they hold up
+// no other stream for longer than that launch does.
+bool sampler_is_harmless(bool always_ends);
+
 // Returns the context's sampler, or NULL if it cannot sample. The first launch sets it up, because
 // loading a module waits for running kernels and there are none yet.
 struct sampler *sampler_of(CUcontext context);
