@@ -22,7 +22,7 @@ enum {
 // The known stacks form a tree. A node is one frame, and the path from the root to it has the
 // frames that it called. A node that `is_last` ends a whole stack.
 struct node {
-    size_t place; // of its return address, in words above stacks_find()'s frame
+    size_t place; // of its return address, in words above find()'s frame
     const void *address;
     const struct node *parent;
     struct node *sibling;
@@ -221,14 +221,10 @@ static inline const struct node *first_child(const struct node *node)
     return child;
 }
 
-__attribute__((noinline)) const void *stacks_find(struct site *payer)
+__attribute__((noinline)) static const void *find(struct node *tree, struct site *payer)
 {
     const void *const *base = __builtin_frame_address(0);
     size_t room = room_above(base);
-    // Between an operator's kernel and the script lie only the frames of its framework's
-    // dispatcher.
-    struct node *tree =
-        stacks_script_state.stands_still && stacks_script() ? &operator_root : &root;
     const struct node *node = tree->children;
     while (node) {
         if (node->place >= room || base[node->place] != node->address)
@@ -242,6 +238,16 @@ __attribute__((noinline)) const void *stacks_find(struct site *payer)
         node = learn(tree, base, payer);
     __asm__ volatile(""); // no tail call, which would give up the frame
     return sites_interpreter->code ? add_script((struct node *)node) : node;
+}
+
+const void *stacks_find(struct site *payer)
+{
+    return find(&root, payer);
+}
+
+const void *stacks_of_launch(void)
+{
+    return find(stacks_script_state.stands_still && stacks_script() ? &operator_root : &root, NULL);
 }
 
 bool stacks_is_stack(const void *site)

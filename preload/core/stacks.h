@@ -17,6 +17,10 @@ static inline const void *stacks_current(void)
     return stacks_find(NULL);
 }
 
+// The same for a launch. Between an operator's kernel and a script lie only the frames of a
+// framework's dispatcher, so most of those are left out.
+const void *stacks_of_launch(void);
+
 // The same for a line of a package's script, and the user's own lines that have called it.
 const void *stacks_of_script(const void *line);
 

@@ -338,10 +338,12 @@ static bool place(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fau
     if (is_from_dump(fault) && !(fault->blocking && suspects->len)) {
         const Latest *latest = ldc_states_get(&process->states, &latest_class);
         list_latest(suspects, latest);
+        bool has_all = latest->count <= LATEST_LAUNCHES;
         if (*fault->as.fault.symbol)
-            return narrow(suspects, fault, is_dumped);
+            return narrow(suspects, fault, is_dumped) ||
+                   (has_all && narrow(suspects, fault, has_shape));
         return narrow(suspects, fault, is_doubtful) && is_one_kernel_from_one_line(suspects) &&
-               latest->count <= LATEST_LAUNCHES && !has_unlisted_work(process);
+               has_all && !has_unlisted_work(process);
     }
     bool is_doubted = narrow(suspects, fault, is_doubtful);
     return is_one_kernel_from_one_line(suspects) &&

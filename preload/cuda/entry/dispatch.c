@@ -164,7 +164,9 @@ static CUresult record_call(const struct binding *binding, uint64_t words[MAX_WO
     if (settings.logs_or_times_calls)
         debug_say(DEBUG_CALLS, "-> %s", call.name);
     if (binding->handler) {
-        call.site = recorder_is_on() ? stacks_current() : NULL;
+        call.site = !recorder_is_on()                        ? NULL
+                    : binding->handling == HANDLING_FREQUENT ? stacks_of_launch()
+                                                             : stacks_current();
         contexts_find_current(&call);
         cupy_note_call();
     }
