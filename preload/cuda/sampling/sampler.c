@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { POOL_BYTES = 4 << 20, DIGEST_BLOCKS_PER_PROCESSOR = 4, LEAST_DIGEST_BYTES = 16 << 10 };
+enum { POOL_BYTES = 4 << 20, LEAST_DIGEST_BYTES = 16 << 10 };
 enum { USUAL_CONNECTIONS = 8, MOST_CONNECTIONS = 32, MOST_INPUT_BYTES = 256 << 20 };
 
 static const char ptx[] = {
@@ -185,24 +185,35 @@ static CUdeviceptr scratch_of(const struct cuda_call *call, CUstream handle)
     struct stream *stream = streams_find(call->stream);
     CUdeviceptr scratch;
     if (stream && !stream->scratch && !cuda.cuMemAlloc(&scratch, sizeof(struct digest_scratch)) &&
-        !cuda.cuMemsetD8Async(scratch, 0, sizeof(uint64_t), handle))
+        !cuda.cuMemsetD8Async(scratch, 0, offsetof(struct digest_scratch, parts), handle))
         stream->scratch = scratch;
     return stream ? stream->scratch : 0;
 }
 
-void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
-                            uint64_t bytes, uint64_t size, unsigned format, const struct slot *slot)
+// Gives each request blocks for its size, and returns how many there are in all.
+static unsigned share_blocks(struct request_batch *batch, unsigned count, unsigned most)
 {
-    CUdeviceptr scratch = scratch_of(call, stream), result = sampler_address(sampler, slot);
-    uint64_t blocks = size / LEAST_DIGEST_BYTES + 1;
-    if (scratch)
-        launch(sampler->digest,
-               blocks < sampler->max_blocks ? (unsigned)blocks : sampler->max_blocks, stream,
-               (void *[]){&bytes, &size, &format, &scratch, &result});
+    uint64_t bytes = 0;
+    for (unsigned i = 0; i < count; i++)
+        bytes += batch->requests[i].digest_size;
+    uint64_t share = bytes / most < LEAST_DIGEST_BYTES ? LEAST_DIGEST_BYTES : bytes / most + 1;
+    unsigned blocks = 0;
+    for (struct sample_request *each = batch->requests; each < batch->requests + count; each++) {
+        each->first_block = (uint16_t)blocks;
+        each->blocks = (uint16_t)(each->digest_size / share + 1);
+        blocks += each->blocks;
+    }
+    return blocks;
 }
 
-bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch,
-                             unsigned count, bool is_after)
+bool sampler_enqueue(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
+                     struct request_batch *batch, unsigned count, bool is_after)
 {
-    return launch(sampler->sample, count, stream, (void *[]){batch, &is_after});
+    CUdeviceptr scratch = settings.sample == SAMPLE_FULL ? scratch_of(call, stream) : 0;
+    void *parameters[] = {batch, &is_after, &scratch};
+    if (!scratch)
+        return launch(sampler->sample, count, stream, parameters);
+    // One block more than the device runs at once would take as long as all the others.
+    unsigned most = sampler->max_blocks > 2 * count ? sampler->max_blocks - count : count;
+    return launch(sampler->digest, share_blocks(batch, count, most), stream, parameters);
 }

@@ -153,15 +153,14 @@ __device__ trace_digest_words merge_block(trace_digest_words own)
     return own;
 }
 
-} // namespace
-
-// Each block digests its share, and the last one to finish puts the shares together.
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    ldchecker_digest(const unsigned char *bytes, uint64_t size, unsigned format,
-                     digest_scratch *scratch, slot *result)
+// A block's share of a request's digest, which is good in its first thread.
+__device__ trace_digest_words digest_share(const sample_request &request)
 {
-    const uint64_t first = blockIdx.x * BLOCK_THREADS + threadIdx.x;
-    const uint64_t threads = gridDim.x * BLOCK_THREADS;
+    const unsigned char *bytes = (const unsigned char *)request.bytes;
+    const uint64_t size = request.digest_size;
+    const unsigned format = request.format;
+    const uint64_t first = (blockIdx.x - request.first_block) * BLOCK_THREADS + threadIdx.x;
+    const uint64_t threads = request.blocks * BLOCK_THREADS;
     const uint64_t pairs = (uintptr_t)bytes % 16 == 0 ? size / 16 : 0;
     Digest own;
     for (uint64_t i = first; i < pairs; i += threads) {
@@ -175,38 +174,44 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
             word |= (uint64_t)bytes[8 * i + j] << 8 * j;
         own.add(word, i, format, left);
     }
-    trace_digest_words all = merge_block(own.pack());
+    return merge_block(own.pack());
+}
 
+// The last of a request's blocks to come here puts their shares together, and gets true.
+__device__ bool gather_shares(trace_digest_words &all, const sample_request &request,
+                              trace_digest_words *parts, uint32_t *finished)
+{
     __shared__ bool is_last;
     if (threadIdx.x == 0) {
-        scratch->parts[blockIdx.x] = all;
+        parts[blockIdx.x] = all;
         __threadfence();
-        is_last = atomicInc((unsigned *)&scratch->finished, gridDim.x - 1) == gridDim.x - 1;
+        is_last = atomicInc(finished, request.blocks - 1U) == request.blocks - 1U;
         __threadfence();
     }
     __syncthreads();
     if (!is_last)
-        return;
+        return false;
     all = Digest().pack();
-    for (unsigned i = threadIdx.x; i < gridDim.x; i += BLOCK_THREADS)
-        all = merge(all, scratch->parts[i]);
+    for (unsigned i = threadIdx.x; i < request.blocks; i += BLOCK_THREADS)
+        all = merge(all, parts[request.first_block + i]);
     all = merge_block(all);
-    if (threadIdx.x != 0)
-        return;
-    all.size = size;
-    all.hash = mix(all.hash + size);
-    Floats::conclude(all.floats, bytes, trace_float_width(format));
-    Doubles::conclude(all.doubles, bytes, sizeof(double));
-    result->digest = all;
+    return true;
 }
 
-// One block for each argument. Copies its sample. Fills its guard zones before a launch, and checks
-// them after it.
-extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batch batch,
-                                            bool is_after)
+__device__ void write_digest(trace_digest_words all, const sample_request &request)
+{
+    const unsigned char *bytes = (const unsigned char *)request.bytes;
+    all.size = request.digest_size;
+    all.hash = mix(all.hash + all.size);
+    Floats::conclude(all.floats, bytes, trace_float_width(request.format));
+    Doubles::conclude(all.doubles, bytes, sizeof(double));
+    ((slot *)request.slot)->digest = all;
+}
+
+// Copies an argument's sample. Fills its guard zones before a launch, and checks them after it.
+__device__ void fill_slot(const sample_request &own, bool is_after)
 {
     __shared__ long long first_hit, last_hit;
-    const sample_request &own = batch.requests[blockIdx.x];
     slot *result = (slot *)own.slot;
     first_hit = LLONG_MAX;
     last_hit = LLONG_MIN;
@@ -231,4 +236,31 @@ extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batc
     result->last_hit = last_hit;
     __threadfence_system();
     *(volatile uint64_t *)&result->is_filled = 1;
+}
+
+} // namespace
+
+// One block for each argument.
+extern "C" __global__ void ldchecker_sample(const __grid_constant__ request_batch batch,
+                                            bool is_after)
+{
+    fill_slot(batch.requests[blockIdx.x], is_after);
+}
+
+// The same with digests, for which each argument has its own run of blocks.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, DIGEST_BLOCKS_PER_PROCESSOR)
+    ldchecker_digest(const __grid_constant__ request_batch batch, bool is_after,
+                     digest_scratch *scratch)
+{
+    unsigned index = 0;
+    while (blockIdx.x >= batch.requests[index].first_block + batch.requests[index].blocks)
+        index++;
+    const sample_request &request = batch.requests[index];
+    trace_digest_words all = digest_share(request);
+    if (request.blocks > 1 &&
+        !gather_shares(all, request, scratch->parts, &scratch->finished[index]))
+        return;
+    if (threadIdx.x == 0 && request.digest_size)
+        write_digest(all, request);
+    fill_slot(request, is_after);
 }

@@ -32,10 +32,6 @@ char *sampler_take_room(struct sampler *sampler, size_t size);
 // The slot's address on the device.
 uint64_t sampler_address(const struct sampler *sampler, const struct slot *slot);
 
-// Both launch a kernel on the call's stream, which the driver knows as `stream`. The second serves
-// up to BATCH_SIZE arguments at once, and also fills or checks their guard zones.
-void sampler_enqueue_digest(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
-                            uint64_t bytes, uint64_t size, unsigned format,
-                            const struct slot *slot);
-bool sampler_enqueue_samples(struct sampler *sampler, CUstream stream, struct request_batch *batch,
-                             unsigned count, bool is_after);
+// Launches one kernel for these requests on the call's stream, which the driver knows as `stream`.
+bool sampler_enqueue(struct sampler *sampler, const struct cuda_call *call, CUstream stream,
+                     struct request_batch *batch, unsigned count, bool is_after);

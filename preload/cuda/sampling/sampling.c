@@ -196,9 +196,7 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
         const struct target *target = &sampling->targets[i];
         const struct memory_argument *pointer = &target->pointer;
         const struct slot *slot = target->slots[moment];
-        if (slot && settings.sample == SAMPLE_FULL && !target->is_gone && !pointer->has_gaps)
-            sampler_enqueue_digest(sampling->sampler, call, sampling->stream, pointer->address,
-                                   pointer->size, pointer->format, slot);
+        bool has_digest = !target->is_gone && !pointer->has_gaps;
         if (slot)
             batch.requests[count++] =
                 (struct sample_request){pointer->address,
@@ -206,11 +204,13 @@ static void enqueue(struct sampling *sampling, const struct cuda_call *call,
                                         sample_size(sampling, target),
                                         target->has_zones,
                                         allocation_start(&pointer->allocation),
-                                        pointer->allocation.size};
+                                        pointer->allocation.size,
+                                        has_digest ? pointer->size : 0,
+                                        .format = pointer->format};
         if (!count || (count < BATCH_SIZE && i + 1 < sampling->count))
             continue;
-        if (!sampler_enqueue_samples(sampling->sampler, sampling->stream, &batch, count,
-                                     moment == TRACE_moment_after)) {
+        if (!sampler_enqueue(sampling->sampler, call, sampling->stream, &batch, count,
+                             moment == TRACE_moment_after)) {
             drop_slots(sampling, moment, first);
             sampling->has_failed = true;
             return;

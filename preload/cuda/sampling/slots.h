@@ -7,6 +7,7 @@ enum {
     ZONE_BYTES = 4096,
     ZONE_PATTERN = 0xa5,
     BLOCK_THREADS = 256,
+    DIGEST_BLOCKS_PER_PROCESSOR = 4,
     MAX_DIGEST_BLOCKS = 1024,
     BATCH_SIZE = 16,
 };
@@ -19,12 +20,15 @@ struct slot {
     struct trace_digest_words digest;
 };
 
-// What the kernel ldchecker_sample is to do for one argument.
+// What a kernel is to do for one argument.
 struct sample_request {
     uint64_t bytes, slot; // addresses on the device
     uint32_t sample_size;
     uint32_t has_zones;
     uint64_t allocation, allocation_size;
+    uint64_t digest_size; // 0 for no digest
+    uint16_t format;
+    uint16_t first_block, blocks; // of ldchecker_digest
 };
 
 struct request_batch {
@@ -33,6 +37,6 @@ struct request_batch {
 
 // On the device, one for each stream. All zeros at first.
 struct digest_scratch {
-    uint64_t finished;
-    struct trace_digest_words parts[MAX_DIGEST_BLOCKS];
+    uint32_t finished[BATCH_SIZE];
+    struct trace_digest_words parts[MAX_DIGEST_BLOCKS + BATCH_SIZE];
 };

@@ -10,7 +10,7 @@ namespace
 
 struct {
     unsigned x;
-} threadIdx, blockIdx, gridDim;
+} threadIdx, blockIdx;
 
 struct ulonglong2 {
     uint64_t x, y;
@@ -37,7 +37,7 @@ using std::min;
 #define __device__
 #define __global__
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static
 #define __threadfence()
 #define __threadfence_system()
@@ -50,20 +50,13 @@ extern "C" void *bytes_at(unsigned long long address);
 namespace
 {
 
-void **given;
+request_batch batch;
+digest_scratch *scratch;
 unsigned running;
-
-template <typename Type> Type parameter(int index)
-{
-    return *static_cast<Type *>(given[index]);
-}
 
 void run_thread()
 {
-    ldchecker_digest(static_cast<unsigned char *>(bytes_at(parameter<uint64_t>(0))),
-                     parameter<uint64_t>(1), parameter<unsigned>(2),
-                     static_cast<digest_scratch *>(bytes_at(parameter<uint64_t>(3))),
-                     parameter<slot *>(4));
+    ldchecker_digest(batch, false, scratch);
     running--;
 }
 
@@ -72,8 +65,15 @@ void run_thread()
 extern "C" void run_digest(unsigned blocks, void **parameters)
 {
     static char stacks[BLOCK_THREADS][16384];
-    given = parameters;
-    gridDim.x = blocks;
+    batch = *static_cast<request_batch *>(parameters[0]);
+    scratch = static_cast<digest_scratch *>(bytes_at(*static_cast<uint64_t *>(parameters[2])));
+    for (sample_request *each = batch.requests;; each++) {
+        each->has_zones = false; // they are taken to be intact
+        if (each->sample_size || each->digest_size)
+            each->bytes = reinterpret_cast<uint64_t>(bytes_at(each->bytes));
+        if (each->first_block + each->blocks == blocks)
+            break;
+    }
     for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++) {
         for (running = 0; running < BLOCK_THREADS; running++) {
             getcontext(&threads[running]);
