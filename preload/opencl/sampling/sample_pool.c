@@ -1,12 +1,14 @@
 // One mapped buffer for each sampled queue, cut into slots.
 #include "preload/opencl/sampling/sample_pool.h"
 
+#include "preload/core/budget.h"
 #include "preload/core/peek.h"
 #include "preload/core/settings.h"
 #include "preload/opencl/calls/own_objects.h"
 #include "preload/opencl/driver.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { POOL_BYTES = 2 << 20, MAX_SLOTS = 1 << 16 };
 
@@ -48,7 +50,6 @@ struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
     return pool;
 }
 
-// The driver keeps the memory until the unmap, which comes after all reads.
 // Intel's runtime can hang where an out-of-order queue is released with a command still in it. So
 // the pool of such a queue is unmapped on another, which has nothing to wait for.
 static bool unmap_apart(const struct sample_pool *pool, cl_command_queue queue)
@@ -70,15 +71,34 @@ static bool unmap_apart(const struct sample_pool *pool, cl_command_queue queue)
     return true;
 }
 
+// Intel's runtime crashes where an unmap ends while the program exits. The wait has a limit, as the
+// unmap may be held up by a command that is waiting for the host.
+static void await_briefly(cl_command_queue queue, cl_event event)
+{
+    enum { MOST_NANOSECONDS = 200000000, NAP_MICROSECONDS = 50 };
+    DRIVER.clFlush(queue);
+    cl_int status = CL_COMPLETE;
+    for (uint64_t end = budget_now() + MOST_NANOSECONDS;
+         !DRIVER.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                                NULL) &&
+         status > CL_COMPLETE && budget_now() < end;)
+        usleep(NAP_MICROSECONDS);
+}
+
+// The driver keeps the memory until the unmap, which comes after all reads.
 void sample_pool_close(struct sample_pool *pool, cl_command_queue queue, bool is_idle)
 {
-    cl_event reads;
+    cl_event reads, unmap;
     if (is_idle && unmap_apart(pool, queue)) {
         own_buffer_release(pool->buffer);
     } else if (DRIVER.clEnqueueMarkerWithWaitList(queue, 0, NULL, &reads) == CL_SUCCESS) {
-        if (DRIVER.clEnqueueUnmapMemObject(queue, pool->buffer, pool->words, 1, &reads, NULL) ==
-            CL_SUCCESS)
+        if (DRIVER.clEnqueueUnmapMemObject(queue, pool->buffer, pool->words, 1, &reads, &unmap) ==
+            CL_SUCCESS) {
+            if (is_idle)
+                await_briefly(queue, unmap);
+            DRIVER.clReleaseEvent(unmap);
             own_buffer_release(pool->buffer);
+        }
         DRIVER.clReleaseEvent(reads);
     }
     free(pool);
