@@ -19,10 +19,13 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
+enum { TYPED_PARAMETERS = 64 };
+
 // A module or a library; or a kernel, a function or a module that the program got from one.
 struct member {
     const void *handle, *module;
-    struct build *build; // only where it is the module itself
+    struct build *build;               // only where it is the module itself
+    uint8_t formats[TYPED_PARAMETERS]; // of the parameters of a Triton module's one kernel
     UT_hash_handle hh;
 };
 
@@ -77,9 +80,12 @@ static void add_module(const struct cuda_call *call, const void *image, const ch
     if (build && image)
         images_add(build, ptx ? ptx : image, architecture_of(call->context),
                    settings.captures.count > 0);
+    struct member module = {.handle = handle, .module = handle, .build = build};
+    if (cubin_size && ptx)
+        triton_read_formats(ptx, module.formats, TYPED_PARAMETERS);
     free(ptx);
     pthread_mutex_lock(&mutex);
-    add_locked((struct member){.handle = handle, .module = handle, .build = build});
+    add_locked(module);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -225,6 +231,8 @@ static void attach_build(struct kernel *kernel, const struct cuda_call *call, bo
         return;
     struct build *build = kernel->build = build_ref(member->build);
     kernel->has_code = build && build->texts;
+    for (uint32_t i = 0; i < kernel->count && i < TYPED_PARAMETERS; i++)
+        kernel->parameters[i].format = member->formats[i];
     kernel->reaches_pageable = context->reaches_pageable;
     if (build && !build->device) {
         build->device = context_device(context);
@@ -245,7 +253,7 @@ static void add_kernel(const struct cuda_call *call, CUfunction handle)
          (is_function ? cuda.cuFuncGetParamInfo(handle, count, &offset, &size)
                       : cuda.cuKernelGetParamInfo((CUkernel)handle, count, &offset, &size)) ==
              CUDA_SUCCESS;)
-        parameters[count++] = (struct parameter){(uint32_t)offset, (uint32_t)size};
+        parameters[count++] = (struct parameter){(uint32_t)offset, (uint32_t)size, 0};
     char name[256];
     symbols_shorten(symbol, name, sizeof name);
     struct kernel *kernel = contexts_new_object(

@@ -7,6 +7,7 @@
 
 struct parameter {
     uint32_t offset, size;
+    uint8_t format; // of the floats that it points to
 };
 
 // Does not change, and lives until its module is unloaded or its context ends.

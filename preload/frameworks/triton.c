@@ -2,15 +2,18 @@
 // Triton 3.6.
 #include "preload/frameworks/triton.h"
 
+#include "preload/core/recorder.h"
 #include "preload/core/settings.h"
 #include "preload/core/sites.h"
 #include "tracepoints/fat_binary.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,4 +100,23 @@ char *triton_find_ptx(const char *cubin, size_t size, const char *path)
     if (cache)
         closedir(cache);
     return found;
+}
+
+void triton_read_formats(const char *ptx, uint8_t *formats, size_t count)
+{
+    static const char *const types[] = {[TRACE_FLOAT_half] = "!tt.ptr<f16>",
+                                        [TRACE_FLOAT_bfloat16] = "!tt.ptr<bf16>",
+                                        [TRACE_FLOAT_e4m3fn] = "!tt.ptr<f8E4M3FN>",
+                                        [TRACE_FLOAT_e5m2] = "!tt.ptr<f8E5M2>"};
+    const char *at = strstr(ptx, "\n// tt.func public @");
+    char type[32];
+    for (size_t i = 0; i < count && at && (at = strchr(at + 1, '%')); i++) {
+        // A tensor's descriptor becomes several parameters, so the places after one are not known.
+        if (sscanf(at, "%%%*[^:]: %31[^ ,)]", type) != 1 || strstr(type, "tensordesc"))
+            return;
+        for (size_t format = 0; format < LENGTH(types); format++) {
+            if (types[format] && strcmp(type, types[format]) == 0)
+                formats[i] = (uint8_t)format;
+        }
+    }
 }

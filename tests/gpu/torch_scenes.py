@@ -121,6 +121,19 @@ def triton_overrun():
     double[(3,)](source, target, 3001 if faulty else 3000, BLOCK=1024)
 
 
+@triton.jit
+def take_root(values, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    tl.store(values + at, tl.sqrt(tl.load(values + at).to(tl.float32)))
+
+
+@scene
+def triton_root():
+    values = ones(1024, dtype=torch.bfloat16)
+    values[700] = -1 if os.environ.get("NEGATIVE") else 4
+    take_root[(1,)](values, BLOCK=1024)
+
+
 @scene
 def shapes_and_outputs():
     square, unwritten = ones(64, 64), torch.empty(64, 64, device="cuda")

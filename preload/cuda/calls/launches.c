@@ -65,7 +65,8 @@ static size_t find_pointers(const struct kernel *kernel, struct trace_list value
                  j++) {
                 pointers[count] = (struct memory_argument){
                     of_members ? TRACE_MEMBER_PLACE(i, j * sizeof *words) : i,
-                    .is_guess = of_members, .address = words[j]};
+                    .is_guess = of_members, .address = words[j],
+                    .format = kernel->parameters[i].format};
                 count += may_be_address(words[j]) && find_extent(&pointers[count]);
             }
             words += WORDS_FOR(size);

@@ -79,3 +79,13 @@ def test_a_number_that_is_wrapped_on_the_device_is_a_buffer(stored):
 def test_a_hooks_kernel_is_not_its_operators(stored):
     launch, = stored("kernel_in_a_hook-mended").launches("--kernel", "double")
     assert launch["args"][0]["name"] == "source"
+
+
+def test_a_triton_kernels_digest_knows_its_narrow_floats(stored):
+    finding, = stored("root").findings()
+    assert "'take_root' leaves a NaN in element 700 of 'values'" in finding["message"]
+
+
+def test_an_operator_is_sampled_beside_many_streams(stored):
+    launch, = stored("side_stream-mended").launches("--kernel", "aten::mul_")
+    assert (launch["tensors"][0]["before"][0], launch["tensors"][0]["after"][0]) == (1, 5)
