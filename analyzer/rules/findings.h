@@ -45,6 +45,7 @@ struct LdcFinding {
 
     const LdcProcess *process; // where it was first seen, and when
     int64_t time;
+    int64_t call_time;  // of the call that it stands at; 0 where that is not known
     bool is_told;       // by a live view
     GHashTable *others; // the set of further processes that have it; or NULL
 };

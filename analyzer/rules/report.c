@@ -77,6 +77,7 @@ LdcFinding *ldc_report_add(LdcReport *report, const LdcCause *cause)
     }
     finding = ldc_finding_new(cause->rule, call->process, call->location);
     finding->scope = call->scope;
+    finding->call_time = call->time;
     finding->kernel = key.kernel;
     finding->serial = report->findings_made++;
     finding->command = command ? command->serial : 0;

@@ -93,6 +93,8 @@ static json_object *finding_to_json(const LdcFinding *finding)
     ldc_json_add(object, "log", ldc_json_string(finding->log));
     ldc_json_add(object, "fix", ldc_json_string(finding->fix));
     ldc_json_add(object, "backtrace", backtrace_to_json(finding->location));
+    ldc_json_add(object, "time_ns",
+                 finding->call_time ? json_object_new_int64(finding->call_time) : NULL);
     ldc_json_add(object, "test", ldc_json_string(g_quark_to_string(finding->scope.test)));
     ldc_json_add(object, "range", ldc_json_string(g_quark_to_string(finding->scope.range)));
     ldc_json_add(object, "mark", ldc_json_string(g_quark_to_string(finding->scope.mark)));

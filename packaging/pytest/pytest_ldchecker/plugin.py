@@ -49,6 +49,10 @@ def pytest_cmdline_main(config: pytest.Config) -> Iterator[None]:
     elif options.ldchecker and not options.collectonly:
         from .reporter import Reporter
         config.pluginmanager.register(Reporter(config))
+        # A conftest's hooks may take a lock or write results, so only the recorded pytest runs them.
+        for plugin in config.pluginmanager.get_plugins():
+            if os.path.basename(getattr(plugin, "__file__", None) or "") == "conftest.py":
+                config.pluginmanager.unregister(plugin)
         # The recorded pytest starts xdist's workers.
         options.numprocesses, options.dist, options.distload, options.tx = 0, "no", False, []
     yield

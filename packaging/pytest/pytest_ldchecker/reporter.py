@@ -16,6 +16,7 @@ from typing import Any, Callable
 
 import pytest
 
+from .owners import assign_owners
 from .plugin import hook
 from .runner import EVENTS, LOG, REQUEST, STOP, name_in_trace
 
@@ -71,6 +72,10 @@ def read_events(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
+def select_reports(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [event["report"] for event in events if event["kind"] == "reported"]
+
+
 def add_findings(reports: list[pytest.TestReport], text: str) -> None:
     """Fails the test's call, or its set-up where it got no further. `xfail` excuses no finding."""
     # The report of a worker that crashed is of no phase.
@@ -115,7 +120,7 @@ class Reporter:
 
     def has_failed_enough(self, events: list[dict[str, Any]], tests: set[str | None]) -> bool:
         """Whether --maxfail is reached, by pytest's own failures and the ended `tests`."""
-        reports = [event["report"] for event in events if event["kind"] == "reported"]
+        reports = select_reports(events)
         own = {name_in_trace(each["nodeid"]) for each in reports if each["outcome"] == "failed"}
         ended = {name_in_trace(each["nodeid"]) for each in reports if each["when"] == "teardown"}
         return 0 < self.most_failures <= len(own | (tests & ended))
@@ -125,8 +130,10 @@ class Reporter:
             return False
         result = self.ask("check", *self.check_options(), folder / "trace")
         findings = json.loads(result.stdout)["findings"] if result.returncode == 1 else []
+        events = read_events(folder / EVENTS)
+        assign_owners(findings, select_reports(events))
         tests = {finding["test"] for finding in findings if self.is_failure(finding)}
-        if not tests or not self.has_failed_enough(read_events(folder / EVENTS), tests):
+        if not tests or not self.has_failed_enough(events, tests):
             return False
         (folder / STOP).touch()
         return True
@@ -151,6 +158,7 @@ class Reporter:
             self.remarks += [*complaints, "ldchecker: the tests were not checked"]
             return
         verdict = json.loads(result.stdout)
+        assign_owners(verdict["findings"], select_reports(self.events))
         for finding in verdict["findings"]:
             if self.is_failure(finding):
                 self.findings[finding["test"]].append(finding["text"])
@@ -176,6 +184,16 @@ class Reporter:
                 setattr(report, name, [tuple(pair) for pair in getattr(report, name, [])])
         return reports
 
+    def do_reports_explain_end(self) -> bool:
+        """An internal error, or the reason for `pytest.exit`, is only in that pytest's output."""
+        if any(event["report"]["outcome"] == "failed" for event in self.events_of("collected")):
+            return True
+        reports = select_reports(self.events)
+        if sum(each["when"] == "teardown" for each in reports) < len(self.events_of("started")):
+            return False
+        return self.status in (0, 5) or (
+            self.status == 1 and any(each["outcome"] == "failed" for each in reports))
+
     @hook(tryfirst=True)
     def pytest_collection(self) -> bool:
         if self.config.getoption("usepdb", False) or self.config.getoption("trace", False):
@@ -187,11 +205,8 @@ class Reporter:
             if self.status == NOT_RECORDED and not self.events:
                 raise pytest.UsageError("ldchecker could not start recording")
             self.check(trace)
-            # An internal error and the reason for an interruption are only in that pytest's output.
-            is_told = self.status in (0, 1, 5) or any(
-                event["report"]["outcome"] == "failed" for event in self.events_of("collected"))
             is_stopped = self.has_failed_enough(self.events, set(self.findings))
-            if not is_told and not is_stopped and self.has_ended:
+            if not self.do_reports_explain_end() and not is_stopped and self.has_ended:
                 self.remarks[:0] = (folder / LOG).read_text("utf-8").splitlines()[-30:]
         finally:
             for name in (REQUEST, EVENTS, LOG, STOP):
@@ -240,7 +255,7 @@ class Reporter:
         unreported = 0
         for nodeid, reports in tests.items():
             texts = self.findings.pop(name_in_trace(nodeid), None)
-            if session.shouldfail:
+            if session.shouldfail or session.shouldstop:
                 unreported += 1
                 continue
             if texts:

@@ -9,7 +9,7 @@ import shutil
 import sys
 import warnings
 from pathlib import Path
-from typing import Any, Iterator, Sequence
+from typing import Any, Generator, Iterator, Sequence
 
 import pytest
 
@@ -18,6 +18,7 @@ from .plugin import RUNNER, hook
 REQUEST, EVENTS, LOG, STOP = "request.json", "events.jsonl", "pytest.log", "stop"
 TEST_VARIABLE = "LDCHECKER_TEST"
 LONGEST_NAME = 255
+PHASE = "ldchecker_phase"  # of a report: its process, its start and its end
 
 
 def name_in_trace(nodeid: str) -> str:
@@ -27,6 +28,15 @@ def name_in_trace(nodeid: str) -> str:
         return nodeid
     ending = "..." + hashlib.sha256(whole).hexdigest()[:16]
     return whole.replace(b"\0", b"?")[:LONGEST_NAME - len(ending)].decode(errors="ignore") + ending
+
+
+def make_plain(value: Any) -> Any:
+    """What JSON cannot hold becomes text."""
+    if isinstance(value, dict):
+        return {str(key): make_plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [make_plain(item) for item in value]
+    return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 
 class TestNames:
@@ -45,6 +55,11 @@ class TestNames:
         self.set_test(None)
         os.environ.pop(TEST_VARIABLE, None)
 
+    @hook(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        outcome = yield
+        setattr(outcome.get_result(), PHASE, [os.getpid(), call.start, call.stop])
+
 
 class Runner:
     """A plugin that writes each event as a line at once, so that a crash loses none."""
@@ -58,7 +73,7 @@ class Runner:
         self.started = 0
 
     def write(self, kind: str, **fields: Any) -> None:
-        self.events.write(json.dumps({"kind": kind, **fields}, default=str) + "\n")
+        self.events.write(json.dumps(make_plain({"kind": kind, **fields})) + "\n")
 
     def write_report(self, kind: str, report: pytest.TestReport | pytest.CollectReport) -> None:
         data = self.config.hook.pytest_report_to_serializable(config=self.config, report=report)

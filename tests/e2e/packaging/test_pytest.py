@@ -24,6 +24,20 @@ def test_later(number):
 def test_last():
     open("last", "w")
 """
+SERVED = """
+import subprocess, sys, pytest
+SERVER = "import sys, test_suite\\nfor _ in sys.stdin: test_suite.test_child(); print(flush=True)"
+@pytest.fixture(scope="session")
+def server():
+    with subprocess.Popen([sys.executable, "-c", SERVER], stdin=-1, stdout=-1, bufsize=0) as child:
+        yield child
+def test_starts_it(server):
+    pass
+def test_uses_it(server):
+    server.stdin.write(b"go\\n")
+    while server.stdout.readline().strip():
+        pass
+"""
 
 
 @pytest.fixture
@@ -68,6 +82,34 @@ def test_the_run_stops_at_a_finding(run, workers, tmp_path):
     assert (result.returncode, list(failures)) == (2 if workers else 1, ["test_faulty"])
     assert " stopping after 1 failures " in result.stdout and " 1 failed" in result.stdout
     assert not (tmp_path / "last").exists() and "outside any test" not in result.stdout
+
+
+def test_a_lasting_child_fails_the_test_that_used_it(run, tmp_path):
+    (tmp_path / "test_served.py").write_text(SERVED)
+    _, failures = run("--ldchecker", "test_served.py")
+    assert list(failures) == ["test_uses_it"]
+    assert "in a process that test 'test_served.py::test_starts_it'" in failures["test_uses_it"]
+
+
+def test_a_conftests_hooks_run_once_and_any_property_passes(run, tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        "def pytest_configure():\n    open('log', 'a').write('x')\n"
+        "def pytest_sessionfinish():\n    open('log', 'a').write('y')\n")
+    (tmp_path / "test_suite.py").write_text(
+        "def test_sound(record_property):\n    record_property('times', {(8, 8): 1.5})\n")
+    assert run("--ldchecker")[0].returncode == 0 and (tmp_path / "log").read_text() == "xy"
+
+
+def test_the_reason_for_an_exit_is_told(run, tmp_path):
+    (tmp_path / "test_suite.py").write_text(
+        "import pytest\ndef test_leaves():\n    pytest.exit('no card', returncode=1)\n")
+    result, _ = run("--ldchecker")
+    assert result.returncode == 1 and "no card" in result.stdout
+
+
+def test_stepwise_comes_back_to_the_first_failure(run):
+    for _ in range(2):
+        assert list(run("--ldchecker", "--sw", "-k", "items")[1]) == ["test_items[5]"]
 
 
 def test_a_crash_fails_the_test_that_was_running(run):
