@@ -33,19 +33,18 @@ static ThreadState *thread_state_of(LdcWasteFinder *finder, LdcProcess *process,
 static void count(LdcWasteFinder *finder, ThreadState *thread)
 {
     thread->waste = ldc_waste_add(finder, &thread->transfer->call, true);
-    ldc_accumulate(&thread->waste->bytes,
-                   ldc_region_size(&ldc_waste_host_end(thread->transfer)->region));
+    ldc_accumulate(&thread->waste->bytes, ldc_waste_transfer_size(thread->transfer));
 }
 
 static void on_enqueued(void *finder, LdcCommand *command)
 {
-    if (command->call.status != 0 ||
+    if (command->call.status != 0 || command->kind == LDC_COMMAND_UNMAP ||
         (command->kind == LDC_COMMAND_OTHER && !ldc_command_computes(command)))
         return;
     ThreadState *thread = thread_state_of(finder, command->call.process, command->call.tid);
     if (thread->waste && thread->waited)
         ldc_waste_add_pause(finder, thread->waste, thread->transfer, command, thread->waited);
-    bool is_download = command->kind == LDC_COMMAND_READ;
+    bool is_download = ldc_command_downloads(command);
     bool blocks = command->is_blocking || command->call.record->drains_queue;
     // The first download after a launch fetches its result, which is another kind of waste at most.
     // A wait that also covers other commands is not the transfer's own.

@@ -9,14 +9,16 @@ enum { MAX_UNTIMED_LAUNCHES = 16 };
 // One step of a thread's loop.
 typedef struct {
     uint64_t launches;
-    LdcCommand *download; // the first after those, if it is small and of their queue; held
-    bool has_download;    // of any kind
-    uint64_t queue;       // the handle of the last launch's
+    uint64_t launches_of_all; // the process's count at its last launch
+    LdcCommand *download;     // the first after those, if it is small and of their queue; held
+    bool has_download;        // of any kind
+    uint64_t queue;           // the handle of the last launch's
 } Step;
 
 typedef struct {
     GHashTable *steps; // by thread
     uint64_t queue;    // the handle of the one that had a launch last
+    uint64_t launches;
     bool has_several_queues;
 } State;
 
@@ -39,13 +41,14 @@ static void state_free(void *state)
     g_free(state);
 }
 
-// A loop that reads the value a step late has enqueued `next` before it waits.
+// A loop that reads the value a step late has enqueued `next` before it waits. Where another thread
+// has launched meanwhile, the device was not left alone.
 static void end_step(LdcWasteFinder *finder, const State *state, Step *step, const LdcCommand *next)
 {
     LdcCommand *download = step->download;
     const LdcProcess *process = next->call.process;
-    if (download && download->order_epoch == process->order_epoch &&
-        ldc_stamp_is_complete(&download->stamp) &&
+    if (download && step->launches_of_all == state->launches &&
+        download->order_epoch == process->order_epoch && ldc_stamp_is_complete(&download->stamp) &&
         (process->is_timed || step->launches <= MAX_UNTIMED_LAUNCHES)) {
         LdcWaste *waste =
             ldc_waste_add(finder, &download->call, process->is_timed && !state->has_several_queues);
@@ -58,8 +61,9 @@ static void end_step(LdcWasteFinder *finder, const State *state, Step *step, con
 static void on_enqueued(void *finder, LdcCommand *command)
 {
     bool computes = ldc_command_computes(command);
+    bool works = command->kind == LDC_COMMAND_FILL || command->kind == LDC_COMMAND_COPY;
     if (command->call.status != 0 || command->call.is_node ||
-        (!computes && command->kind != LDC_COMMAND_READ))
+        (!computes && !works && !ldc_command_downloads(command)))
         return;
     State *state = ldc_waste_state(finder, command->call.process);
     Step *step = ldc_waste_thread_state(state->steps, command->call.tid, sizeof *step);
@@ -69,7 +73,11 @@ static void on_enqueued(void *finder, LdcCommand *command)
         if (step->has_download)
             end_step(finder, state, step, command);
         step->launches++;
+        step->launches_of_all = ++state->launches;
         step->queue = state->queue = queue;
+    } else if (works) {
+        if (step->download && !ldc_stamp_is_complete(&step->download->stamp))
+            g_clear_pointer(&step->download, ldc_command_drop);
     } else if (step->launches && !step->has_download) {
         step->has_download = true;
         if (ldc_waste_is_small_transfer(command) && command->is_ordered && queue == step->queue &&

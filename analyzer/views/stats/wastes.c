@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MAX_LISTED = 5, TYPICAL_BYTES_PER_NANOSECOND = 10, MAX_SMALL_BYTES = 1024 };
-enum { RELATIVE_DIVISOR = 20 };
+enum { RELATIVE_DIVISOR = 20, LATEST_RUNS = 16 };
 
 static const LdcWasteClass *const classes[] = {
     &ldc_waste_upload,     &ldc_waste_wait,       &ldc_waste_build,
@@ -43,6 +43,16 @@ struct LdcWastes {
 
 // Of a process, in nanoseconds.
 static const LdcStateClass kernel_time_class = {sizeof(uint64_t), NULL};
+
+// When a process's latest commands to retire ran on the device.
+typedef struct {
+    struct {
+        int64_t start, end;
+    } runs[LATEST_RUNS];
+    uint64_t count;
+} Runs;
+
+static const LdcStateClass runs_class = {sizeof(Runs), NULL};
 
 static guint hash_waste(const void *waste)
 {
@@ -158,11 +168,30 @@ const LdcAccess *ldc_waste_host_end(const LdcCommand *command)
     return end->is_valid && !end->memory ? end : NULL;
 }
 
+uint64_t ldc_waste_transfer_size(const LdcCommand *command)
+{
+    const LdcAccess *moved =
+        command->kind == LDC_COMMAND_MAP ? command->accesses : ldc_waste_host_end(command);
+    return moved && moved->is_valid ? ldc_region_size(&moved->region) : UINT64_MAX;
+}
+
 bool ldc_waste_is_small_transfer(const LdcCommand *command)
 {
-    const LdcAccess *host = ldc_waste_host_end(command);
-    return host && ldc_region_size(&host->region) <= MAX_SMALL_BYTES && !command->call.is_node &&
+    return ldc_waste_transfer_size(command) <= MAX_SMALL_BYTES && !command->call.is_node &&
            !ldc_command_api(command)->reports_events;
+}
+
+// How much of that time is left beside the commands that ran in it; 0 if they are too many to tell.
+static uint64_t find_idle_time(const Runs *latest, int64_t begin, int64_t end)
+{
+    uint64_t idle = end > begin ? (uint64_t)end - (uint64_t)begin : 0;
+    unsigned within = 0;
+    for (size_t i = 0; i < LATEST_RUNS; i++) {
+        int64_t from = MAX(latest->runs[i].start, begin), to = MIN(latest->runs[i].end, end);
+        within += from < to;
+        idle -= from < to ? MIN((uint64_t)to - (uint64_t)from, idle) : 0;
+    }
+    return within < LATEST_RUNS ? idle : 0;
 }
 
 static void end_pause(GHashTable *pauses, const LdcCommand *next)
@@ -171,8 +200,9 @@ static void end_pause(GHashTable *pauses, const LdcCommand *next)
     if (!pause)
         return;
     if (next->times.is_known && pause->earlier->times.is_known) {
-        int64_t end = pause->earlier->times.end, start = MAX(next->times.start, end);
-        ldc_waste_add_cost(pause->waste, MIN((uint64_t)start - (uint64_t)end, pause->limit));
+        uint64_t idle = find_idle_time(ldc_states_get(&next->call.process->states, &runs_class),
+                                       pause->earlier->times.end, next->times.start);
+        ldc_waste_add_cost(pause->waste, MIN(idle, pause->limit));
     }
     g_hash_table_remove(pauses, next);
 }
@@ -183,7 +213,12 @@ static void on_retired(void *data, LdcCommand *command)
     LdcProcess *process = command->call.process;
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
         end_pause(process_state_of(&wastes->finders[i], process)->pauses, command);
-    if (command->kind == LDC_COMMAND_LAUNCH && command->times.is_known)
+    if (!command->times.is_known)
+        return;
+    Runs *latest = ldc_states_get(&process->states, &runs_class);
+    latest->runs[latest->count % LATEST_RUNS].start = command->times.start;
+    latest->runs[latest->count++ % LATEST_RUNS].end = command->times.end;
+    if (command->kind == LDC_COMMAND_LAUNCH)
         ldc_accumulate(ldc_states_get(&process->states, &kernel_time_class),
                        (uint64_t)command->times.end - (uint64_t)command->times.start);
 }

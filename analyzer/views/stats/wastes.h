@@ -58,7 +58,7 @@ void ldc_waste_add_cost(LdcWaste *waste, uint64_t cost);
 // Adds the command's time on the device as a cost, if that is known.
 void ldc_waste_add_run(LdcWaste *waste, const LdcCommand *command);
 
-// Adds a cost once `next` has its times: the device's pause between the two, up to `limit`.
+// Adds a cost once `next` has its times: the device's idle time between the two, up to `limit`.
 void ldc_waste_add_pause(LdcWasteFinder *finder, LdcWaste *waste, LdcCommand *earlier,
                          const LdcCommand *next, uint64_t limit);
 
@@ -78,5 +78,15 @@ bool ldc_waste_waits_only_for(const LdcCall *wait, const LdcLane *lane);
 // The host's end of an upload or a download. NULL for other commands, and where it is not known.
 const LdcAccess *ldc_waste_host_end(const LdcCommand *command);
 
-// Whether the program has asked for an upload or a download that takes less time than its call.
+// Of an upload, a download or a map. UINT64_MAX for other commands, and where it is not known.
+uint64_t ldc_waste_transfer_size(const LdcCommand *command);
+
+// Whether the command brings the device's data to the host.
+static inline bool ldc_command_downloads(const LdcCommand *command)
+{
+    return command->kind == LDC_COMMAND_READ ||
+           (command->kind == LDC_COMMAND_MAP && command->mapping.flags & LDC_MAP_READ);
+}
+
+// Whether the program has asked for such a transfer that takes less time than its call.
 bool ldc_waste_is_small_transfer(const LdcCommand *command);

@@ -13,7 +13,8 @@ TIMING = ("--timing",)
 # Each scene's waste, and how often it occurs.
 SCENES = {"one_by_one": ("small-transfers", 256), "each_awaited": ("small-transfers", 256),
           "until_converged": ("wait-for-value", 400), "scratch": ("allocation-in-loop", 20),
-          "there_and_back": ("round-trip", 10), "host_between": ("idle-device", 20)}
+          "there_and_back": ("round-trip", 10), "host_between": ("idle-device", 20),
+          "mapped_one_by_one": ("small-transfers", 256)}
 
 
 def line_of(text, pattern, after=""):
@@ -60,6 +61,11 @@ def test_without_times_a_waste_has_no_cost_and_says_what_is_open(play, scene, ce
     assert (waste["kind"], waste["count"]) == SCENES[scene]
     assert (waste["cost_ns"], waste["certain"]) == (None, certain)
     assert ("may be" in waste["message"]) != certain
+
+
+def test_a_wait_beside_other_work_leaves_no_device_idle(play):
+    kinds = [waste["kind"] for waste in wastes_of(play("busy_meanwhile", "faulty"))]
+    assert "wait-for-value" not in kinds
 
 
 def test_the_text_names_both_lines(ldchecker, play):

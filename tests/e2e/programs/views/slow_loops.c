@@ -91,14 +91,38 @@ static void host_between(void)
     }
 }
 
+static void mapped_one_by_one(void)
+{
+    cl_mem data = zeros();
+    for (size_t i = 0; i < (faulty ? BYTES : 1); i++) {
+        // small-transfers
+        void *at = clEnqueueMapBuffer(queue, data, CL_TRUE, CL_MAP_READ, i, 1, 0, NULL, NULL, NULL);
+        MUST(clEnqueueUnmapMemObject(queue, data, at, 0, NULL, NULL));
+    }
+}
+
+// The device fills a large buffer while the host waits for each value.
+static void busy_meanwhile(void)
+{
+    enum { LARGE = 16 << 20 };
+    cl_mem data = zeros(), large = clCreateBuffer(context, 0, LARGE, NULL, NULL);
+    cl_kernel bump = bump_of(data);
+    for (int step = 0; step < FEW_STEPS; step++) {
+        cl_event read;
+        launch(queue, bump, 0, ITEMS);
+        MUST(clEnqueueReadBuffer(queue, data, CL_FALSE, 4, 4, host, 0, NULL, &read));
+        MUST(clEnqueueFillBuffer(queue, large, &step, sizeof step, 0, LARGE, 0, NULL, NULL));
+        MUST(clWaitForEvents(1, &read));
+        MUST(clReleaseEvent(read));
+    }
+    MUST(clReleaseMemObject(large));
+}
+
 int main(int argc, char **argv)
 {
-    static const Scene scenes[] = {SCENE(one_by_one),
-                                   SCENE(each_awaited),
-                                   SCENE(until_converged),
-                                   SCENE(scratch),
-                                   SCENE(there_and_back),
-                                   SCENE(host_between),
-                                   {0}};
+    static const Scene scenes[] = {
+        SCENE(one_by_one),        SCENE(each_awaited),   SCENE(until_converged),
+        SCENE(scratch),           SCENE(there_and_back), SCENE(host_between),
+        SCENE(mapped_one_by_one), SCENE(busy_meanwhile), {0}};
     return play(scenes, argc, argv);
 }
