@@ -9,11 +9,12 @@
 typedef struct {
     int64_t time;   // up to which the source has given all events when it next pauses; since 1970
     bool has_ended; // the program has, and the sink now runs on another thread
-    struct bt_value *facts;            // the parameters that only the recording's end can give
-    bool gives_verdict;                // set with those
-    _Atomic bool has_new_thread;       // after the end, the model does too
-    _Atomic bool tells_news, has_told; // of findings, as they are first seen
-    _Atomic bool is_hushed;            // the command wants no more of that
+    struct bt_value *facts;              // the parameters that only the recording's end can give
+    bool gives_verdict;                  // set with those
+    _Atomic bool has_new_thread;         // after the end, the model does too
+    _Atomic bool tells_news, has_told;   // of findings, as they are first seen
+    _Atomic bool is_hushed;              // the command wants no more of that
+    _Atomic bool has_error, has_warning; // among those findings
 } LdcFollowed;
 
 typedef struct {

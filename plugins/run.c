@@ -32,6 +32,8 @@ static void say(LdcOutput *output, const char *text)
 static void tell(void *data, const LdcFinding *finding)
 {
     Run *run = data;
+    run->followed->has_error |= finding->severity == LDC_ERROR;
+    run->followed->has_warning |= finding->severity == LDC_WARNING;
     if (run->news.stream) {
         ldc_check_print_finding(&run->news, finding);
         fflush(run->news.stream);

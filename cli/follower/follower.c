@@ -118,6 +118,15 @@ bool ldc_follower_has_told(const LdcFollower *follower)
     return follower->page->followed.has_told;
 }
 
+unsigned ldc_follower_failures_so_far(const LdcFollower *follower)
+{
+    if (!follower->page)
+        return 0;
+    const LdcFollowed *followed = &follower->page->followed;
+    return (followed->has_error ? LDC_HAS_ERROR : 0) |
+           (followed->has_warning ? LDC_HAS_WARNING : 0);
+}
+
 static int64_t milliseconds_used(const LdcFollower *follower)
 {
     clockid_t clock;

@@ -25,6 +25,9 @@ void ldc_follower_finish_showing(LdcFollower *follower);
 // Whether it has printed a finding. Ends its telling of further ones.
 bool ldc_follower_has_told(const LdcFollower *follower);
 
+// The conditions that the findings so far meet, as bits of LdcOutcome's `failures`.
+unsigned ldc_follower_failures_so_far(const LdcFollower *follower);
+
 // Once the manifest is written: has it print its verdict. False where it has none to give, or where
 // a check of the whole trace is as quick or more exact.
 bool ldc_follower_finish_checking(LdcFollower *follower, uint64_t *failures);

@@ -296,9 +296,11 @@ char *ldc_rounds_describe_skipped(const LdcRounds *rounds)
 {
     GString *text = g_string_new(NULL);
     if (rounds->has_skipped)
-        g_string_append_printf(text,
-                               "checking fell behind --keep, and skipped about %.1f s of the run\n",
-                               MAX((double)rounds->skipped / SECOND, 0.1));
+        g_string_append_printf(
+            text,
+            "checking fell behind --keep, and skipped about %.1f s of the run, "
+            "whose events count as lost; `ldchecker check` reads those that are still kept\n",
+            MAX((double)rounds->skipped / SECOND, 0.1));
     if (rounds->has_unreadable)
         g_string_append(text, "some events could not be read as they came, and were skipped\n");
     return g_string_free(text, false);

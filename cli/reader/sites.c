@@ -1,7 +1,10 @@
 // Reads the streams of call sites alone, so that the cost does not depend on the trace's length.
 #include "cli/reader/sites.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyzer/symbols/symbols.h"
 #include "cli/common/errors.h"
@@ -88,6 +91,7 @@ static bool has_metadata(const char *trace, GError **error)
 static bool read_sites(const char *trace, LdcSymbols *symbols, GError **error)
 {
     g_autofree char *view = g_build_filename(trace, ".sites", NULL);
+    ldc_remove_tree(view);
     bool read = link_site_streams(trace, view, error) &&
                 (ldc_trace_is_blank(view) ||
                  (has_metadata(trace, error) && ldc_graph_read(view, consume, symbols, error)));
@@ -95,7 +99,7 @@ static bool read_sites(const char *trace, LdcSymbols *symbols, GError **error)
     return read;
 }
 
-bool ldc_sites_store(const char *directory, GError **error)
+static bool store(const char *directory, GError **error)
 {
     g_autoptr(GPtrArray) traces = ldc_find_traces(directory, error);
     if (!traces || traces->len == 0)
@@ -107,4 +111,15 @@ bool ldc_sites_store(const char *directory, GError **error)
     for (guint i = 0; i < traces->len; i++)
         whole &= read_sites(traces->pdata[i], symbols, whole ? error : NULL);
     return ldc_symbols_save(symbols, directory, whole ? error : NULL) && whole;
+}
+
+// A snapshot may come just as the recording ends. The folder's own lock tells of the recorder.
+bool ldc_sites_store(const char *directory, GError **error)
+{
+    g_autofree char *traces = g_build_filename(directory, "ust", NULL);
+    int lock = open(traces, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
+    bool is_stored = store(directory, error);
+    close(lock);
+    return is_stored;
 }

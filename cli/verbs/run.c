@@ -10,6 +10,7 @@
 #include "cli/launcher/recording.h"
 #include "cli/options/checking.h"
 #include "cli/options/options.h"
+#include "plugins/reports.h"
 #include "tracepoints/sizes.h"
 
 enum { GATE = LDC_HAS_FINDING | LDC_IS_INCOMPLETE | LDC_NONE_ANALYZED };
@@ -24,12 +25,14 @@ static unsigned check(const char *directory, const LdcChecking *checking, LdcFol
     if (!ldc_follower_finish_checking(checker, &outcome.failures)) {
         g_auto(LdcAccount) account = ldc_manifest_account(directory);
         if (account.is_pruned)
-            ldc_say("the check of the whole run has failed; checking what is kept");
+            ldc_say("the check of the whole run has failed, so this covers only what is kept; the "
+                    "earlier findings are in " LDC_CHECK_REPORT ".txt");
         if (!ldc_checking_run(checking, directory, NULL, "stderr", &outcome, &error)) {
             ldc_say("%s", error->message);
             return checking->failing;
         }
-        outcome.failures |= account.is_pruned ? LDC_IS_INCOMPLETE : 0;
+        outcome.failures |=
+            account.is_pruned ? LDC_IS_INCOMPLETE | ldc_follower_failures_so_far(checker) : 0;
     }
     *has_finding = outcome.failures & checking->failing & LDC_HAS_FINDING;
     return (unsigned)outcome.failures & checking->failing;
@@ -69,7 +72,7 @@ static bool settle_keep(LdcRecording *recording, const char *size, GError **erro
         return true;
     recording->keep_bytes = trace_parse_size(size);
     return recording->keep_bytes >= (uint64_t)LEAST_KEPT_MEBIBYTES << 20 ||
-           ldc_fail(error, "--keep takes a size from %dM on, such as 64M, not '%s'",
+           ldc_fail(error, "--keep takes a size from %dM on, a whole number such as 64M, not '%s'",
                     LEAST_KEPT_MEBIBYTES, size);
 }
 

@@ -79,9 +79,10 @@ def trace(ldchecker, tmp_path):
 
 
 @pytest.fixture
-def keeping(ldchecker, trace, stages):
+def keeping(ldchecker, trace, stages, request):
     """A run under --keep that has told of its first finding, and its checker."""
-    with started(ldchecker.path, "run", "--keep", KEPT, "--fail-on", "incomplete", "-o", trace.path,
+    gate = getattr(request, "param", "incomplete")
+    with started(ldchecker.path, "run", "--keep", KEPT, "--fail-on", gate, "-o", trace.path,
                  "--", stages) as run:
         play(run, "write")
         checker = find_checker(run)
@@ -225,6 +226,14 @@ def test_a_kill_leaves_the_findings_and_a_readable_trace(trace, keeping, stages,
     assert {"program": "killed by SIGKILL", "ldchecker": "has not been closed",
             "checker": "this check has not ended"}[victim] in text
     assert trace.launches("--last", 1)[0]["number"] == 5 * LAUNCHES + 1
+
+
+@pytest.mark.parametrize("keeping", ["error"], indirect=True)
+def test_an_error_fails_the_run_though_its_checker_and_its_events_are_gone(keeping):
+    run, checker = keeping
+    outgrow(run)
+    os.kill(checker, signal.SIGKILL)
+    assert "ldchecker: 0 errors" in finish(run) and run.returncode == 1
 
 
 def test_a_child_that_dies_inside_a_tracepoint_is_followed(ldchecker, trace, compile_program,
