@@ -286,6 +286,11 @@ void ldc_model_show_simulations(LdcModel *model, void (*show)(void))
     model->common.show_simulation = show;
 }
 
+bool ldc_model_is_running(const LdcModel *model)
+{
+    return model->totals.recording.is_running;
+}
+
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts)
 {
     model->totals.recording = (LdcRecordingFacts){g_intern_string(facts->ending),

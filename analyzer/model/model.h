@@ -50,6 +50,7 @@ void ldc_model_await_outcomes(LdcModel *model);
 LdcFeeder *ldc_model_start_feeder(LdcModel *model);
 
 void ldc_model_note_recording(LdcModel *model, const LdcRecordingFacts *facts);
+bool ldc_model_is_running(const LdcModel *model); // by those facts
 
 // `show` is called before each launch that is simulated on its inputs, which may take long.
 void ldc_model_show_simulations(LdcModel *model, void (*show)(void));

@@ -22,7 +22,7 @@ typedef struct {
     LdcShowTaker taker; // or zeroes
     LdcFilter *filter;  // or NULL
     char *filter_text;
-    bool names_only, is_full;
+    bool names_only, is_full, is_running;
     bool has_entries, has_launches, has_captures;
     LdcPostMortem *post_mortem;
     LdcCallLog *calls; // or NULL
@@ -79,6 +79,7 @@ static void print(Show *show, LdcEntry *entry)
     show->process = entry->call.process;
     show->has_captures |= entry->command && entry->command->kind == LDC_COMMAND_LAUNCH &&
                           entry->command->launch.capture;
+    entry->is_early |= show->is_running;
     show->format->print(show->output, entry, show->names_only);
     entry_free(entry);
 }
@@ -300,6 +301,7 @@ static void *show_open(LdcModel *model, const LdcViewOptions *options, LdcOutput
     }
     Show *show = g_new(Show, 1);
     *show = (Show){.format = formats[format],
+                   .is_running = ldc_model_is_running(model),
                    .output = output,
                    .overdue = INT64_MIN,
                    .names_only = options->names_only,

@@ -48,6 +48,7 @@ def test_second_of_three_launches_is_named(hang, ldchecker, tmp_path, wait, opti
         text = snapshot_at_second_launch(ldchecker, tmp_path / "t").stdout
         assert text.startswith("2@spin") and "int step=<2>" in text and "3@spin" not in text
         assert "the program is still running" in text and f"where process {program}" in text
+        assert "[not finished yet]" in text and "never" not in text
         assert "end marker" not in text and "lost" not in text and recording.poll() is None
     trace = Trace(ldchecker, tmp_path / "t")
     [process] = trace.check()["post_mortem"]
