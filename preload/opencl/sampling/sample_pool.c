@@ -50,29 +50,7 @@ struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
     return pool;
 }
 
-// Intel's runtime can hang where an out-of-order queue is released with a command still in it. So
-// the pool of such a queue is unmapped on another, which has nothing to wait for.
-static bool unmap_apart(const struct sample_pool *pool, cl_command_queue queue)
-{
-    cl_command_queue_properties properties = 0;
-    cl_context context = NULL;
-    cl_device_id device = NULL;
-    DRIVER.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    DRIVER.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    DRIVER.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    cl_command_queue own = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
-                               ? DRIVER.clCreateCommandQueue(context, device, 0, NULL)
-                               : NULL;
-    if (!own)
-        return false;
-    DRIVER.clEnqueueUnmapMemObject(own, pool->buffer, pool->words, 0, NULL, NULL);
-    DRIVER.clFinish(own);
-    DRIVER.clReleaseCommandQueue(own);
-    return true;
-}
-
-// Intel's runtime crashes where an unmap ends while the program exits. The wait has a limit, as the
-// unmap may be held up by a command that is waiting for the host.
+// The wait has a limit, as a driver's threads may all be running a kernel that waits for the host.
 static void await_briefly(cl_command_queue queue, cl_event event)
 {
     enum { MOST_NANOSECONDS = 200000000, NAP_MICROSECONDS = 50 };
@@ -85,20 +63,38 @@ static void await_briefly(cl_command_queue queue, cl_event event)
         usleep(NAP_MICROSECONDS);
 }
 
+// Intel's runtime can hang where an out-of-order queue is released with a command still in it, and
+// crash where an unmap ends while the program exits. So the pool is unmapped on another queue,
+// which has nothing to wait for.
+static bool unmap_apart(const struct sample_pool *pool, cl_command_queue queue)
+{
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    cl_event unmap;
+    DRIVER.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    DRIVER.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    cl_command_queue own = DRIVER.clCreateCommandQueue(context, device, 0, NULL);
+    if (!own)
+        return false;
+    if (DRIVER.clEnqueueUnmapMemObject(own, pool->buffer, pool->words, 0, NULL, &unmap) ==
+        CL_SUCCESS) {
+        await_briefly(own, unmap);
+        DRIVER.clReleaseEvent(unmap);
+    }
+    DRIVER.clReleaseCommandQueue(own);
+    return true;
+}
+
 // The driver keeps the memory until the unmap, which comes after all reads.
 void sample_pool_close(struct sample_pool *pool, cl_command_queue queue, bool is_idle)
 {
-    cl_event reads, unmap;
+    cl_event reads;
     if (is_idle && unmap_apart(pool, queue)) {
         own_buffer_release(pool->buffer);
     } else if (DRIVER.clEnqueueMarkerWithWaitList(queue, 0, NULL, &reads) == CL_SUCCESS) {
-        if (DRIVER.clEnqueueUnmapMemObject(queue, pool->buffer, pool->words, 1, &reads, &unmap) ==
-            CL_SUCCESS) {
-            if (is_idle)
-                await_briefly(queue, unmap);
-            DRIVER.clReleaseEvent(unmap);
+        if (DRIVER.clEnqueueUnmapMemObject(queue, pool->buffer, pool->words, 1, &reads, NULL) ==
+            CL_SUCCESS)
             own_buffer_release(pool->buffer);
-        }
         DRIVER.clReleaseEvent(reads);
     }
     free(pool);

@@ -17,7 +17,7 @@ struct sample_pool;
 struct sample_pool *sample_pool_open(cl_context context, cl_command_queue queue,
                                      size_t extra_bytes);
 
-// `is_idle` says that no read into the pool is unfinished.
+// `is_idle` says that the pool's own map, and each read into it, has finished.
 void sample_pool_close(struct sample_pool *pool, cl_command_queue queue, bool is_idle);
 
 // The rest take no lock, so the caller must hold its own. Slots count their references. Taking one

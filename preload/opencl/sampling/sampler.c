@@ -25,6 +25,7 @@ struct sampler {
     // Set while no sample is remembered or being planned. The program's commands can then be
     // ignored without taking the lock.
     atomic_bool is_idle;
+    bool has_completed; // a sampling has, and so has the pool's map before it
     unsigned plans;
     struct latest_samples latest;
     struct sampler *prev, *next;
@@ -79,7 +80,7 @@ static bool close_sampler(struct sampler *sampler)
     lock_drop(&list_lock);
     bool is_idle = !sampler->oldest;
     call_is_own = true;
-    sample_pool_close(sampler->pool, sampler->queue, is_idle);
+    sample_pool_close(sampler->pool, sampler->queue, is_idle && sampler->has_completed);
     if (sampler->digester)
         digester_close(sampler->digester);
     call_is_own = false;
@@ -370,6 +371,7 @@ static void collect_locked(struct sampler *sampler, struct sampling **ended)
             result->write(result, sampling);
         if (status != CL_COMPLETE)
             forget_locked(sampler, WRITES_ANYTHING);
+        sampler->has_completed |= status == CL_COMPLETE;
         drop_slots(sampler, sampling);
         sampler->oldest = sampling->next;
         LL_PREPEND(*ended, sampling);
