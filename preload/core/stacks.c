@@ -3,6 +3,7 @@
 #include "preload/core/stacks.h"
 
 #include "preload/core/recorder.h"
+#include "preload/core/settings.h"
 #include "preload/core/sites.h"
 
 #include <pthread.h>
@@ -247,7 +248,8 @@ const void *stacks_find(struct site *payer)
 
 const void *stacks_of_launch(void)
 {
-    return find(stacks_script_state.stands_still && stacks_script() ? &operator_root : &root, NULL);
+    bool is_short = stacks_script_state.stands_still && !settings.is_deep && stacks_script();
+    return find(is_short ? &operator_root : &root, NULL);
 }
 
 bool stacks_is_stack(const void *site)

@@ -17,8 +17,8 @@ static inline const void *stacks_current(void)
     return stacks_find(NULL);
 }
 
-// The same for a launch. Between an operator's kernel and a script lie only the frames of a
-// framework's dispatcher, so most of those are left out.
+// The same for a launch. Between an operator's kernel and a script lie mostly the frames of a
+// framework's dispatcher, so all but the first are left out, unless the run is --deep.
 const void *stacks_of_launch(void);
 
 // The same for a line of a package's script, and the user's own lines that have called it.

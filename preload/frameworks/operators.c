@@ -95,6 +95,11 @@ static struct schema *declare(const char *name, const char *parameters, unsigned
     return schema;
 }
 
+bool operators_are_followed(void)
+{
+    return last_schema != NULL;
+}
+
 static struct operation *innermost(void)
 {
     return own && own->depth - 1 < MAX_DEPTH ? &own->operations[own->depth - 1] : NULL;

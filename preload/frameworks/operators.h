@@ -31,6 +31,9 @@ struct operation {
 
 extern const struct adapter_host operators_host;
 
+// Whether any operator has run so far.
+bool operators_are_followed(void);
+
 // The thread's innermost, or NULL. Its schema is in the trace from then on.
 struct operation *operators_current(void);
 

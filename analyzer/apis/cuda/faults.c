@@ -108,8 +108,9 @@ static void name_suspect(LdcFinding *finding, const LdcCommand *command)
                        ldc_command_text(command), hints->str);
 }
 
-static void name_all(LdcFinding *finding, const GPtrArray *suspects)
+void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
 {
+    g_autoptr(GPtrArray) suspects = list_suspects(call->process, call->record);
     for (guint i = 0; i < MIN(suspects->len, MAX_SUSPECTS); i++)
         name_suspect(finding, suspects->pdata[i]);
     if (suspects->len > MAX_SUSPECTS) {
@@ -117,12 +118,6 @@ static void name_all(LdcFinding *finding, const GPtrArray *suspects)
         ldc_finding_remark(finding, last->call.location, "and so may %u more, up to %s",
                            suspects->len - MAX_SUSPECTS, ldc_command_text(last));
     }
-}
-
-void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
-{
-    g_autoptr(GPtrArray) suspects = list_suspects(call->process, call->record);
-    name_all(finding, suspects);
     ldc_finding_fix(finding, "look at the launches before this call, which only reports the fault; "
                              "with CUDA_LAUNCH_BLOCKING=1 the faulty launch fails itself");
 }
@@ -329,22 +324,37 @@ static bool is_one_kernel_from_one_line(const GPtrArray *suspects)
     return first && first->launch.name;
 }
 
-// Narrows the suspects down. Returns whether those left are launches of one kernel from one line.
-static bool place(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fault)
+// The arguments are better proof than that a launch seems unfinished. If this fails, the suspects
+// are the latest launches that the dump allows.
+static bool place_by_dump(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fault)
 {
-    if (*fault->as.fault.symbol &&
-        (narrow(suspects, fault, is_dumped) || narrow(suspects, fault, has_shape)))
-        return true;
-    if (is_from_dump(fault) && !(fault->blocking && suspects->len)) {
-        const Latest *latest = ldc_states_get(&process->states, &latest_class);
+    const Latest *latest = ldc_states_get(&process->states, &latest_class);
+    bool has_all = latest->count <= LATEST_LAUNCHES;
+    if (!*fault->as.fault.symbol) {
         list_latest(suspects, latest);
-        bool has_all = latest->count <= LATEST_LAUNCHES;
-        if (*fault->as.fault.symbol)
-            return narrow(suspects, fault, is_dumped) ||
-                   (has_all && narrow(suspects, fault, has_shape));
         return narrow(suspects, fault, is_doubtful) && is_one_kernel_from_one_line(suspects) &&
                has_all && !has_unlisted_work(process);
     }
+    if (narrow(suspects, fault, is_dumped))
+        return true;
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_copy(suspects, NULL, NULL);
+    list_latest(suspects, latest);
+    if (narrow(suspects, fault, is_dumped))
+        return true;
+    if (!narrow(suspects, fault, has_shape))
+        g_ptr_array_set_size(suspects, 0);
+    if (!narrow(unfinished, fault, has_shape))
+        return suspects->len && has_all;
+    g_ptr_array_set_size(suspects, 0);
+    g_ptr_array_extend(suspects, unfinished, NULL, NULL);
+    return true;
+}
+
+// Narrows the suspects down. Returns whether those left are launches of one kernel from one line.
+static bool place(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fault)
+{
+    if (is_from_dump(fault) && !(fault->blocking && suspects->len))
+        return place_by_dump(suspects, process, fault);
     bool is_doubted = narrow(suspects, fault, is_doubtful);
     return is_one_kernel_from_one_line(suspects) &&
            (fault->blocking || ((is_doubted || ((LdcCommand *)suspects->pdata[0])->is_seen_begun) &&
@@ -410,21 +420,34 @@ static void report_unplaced(LdcReport *report, const LdcCall *call)
         call->function->api->wording.explain_failure(finding, call);
 }
 
+static const char *explain(const LdcRecord *fault)
+{
+    const LdcCudaMeaning *meaning = ldc_cuda_find_meaning((int32_t)fault->as.fault.status);
+    return meaning->kind == LDC_FAILURE_STICKY ? meaning->meaning
+                                               : "it had a fault, which no call reported";
+}
+
 // It stands at the call that reported it, or else at the last launch.
 static void report_dumped(LdcReport *report, const GPtrArray *suspects, const Reporter *reporter,
                           LdcProcess *process, const LdcRecord *fault)
 {
-    const LdcCommand *last = suspects->len ? suspects->pdata[suspects->len - 1] : NULL;
+    const Latest *latest = ldc_states_get(&process->states, &latest_class);
+    const LdcCommand *last = latest->launches[(latest->count - 1) % LATEST_LAUNCHES];
     const LdcCall unknown = {.process = process, .time = fault->time};
     const LdcCall *call = reporter->call.function ? &reporter->call : last ? &last->call : &unknown;
     LdcFinding *finding =
         ldc_report_add(report, &(LdcCause){.rule = &ldc_rule_kernel_fault, .call = call});
     if (!finding)
         return;
-    ldc_finding_say(finding,
-                    "the device stopped a kernel that was launched up to here, as its core "
-                    "dump shows; which launch it was is not known");
-    name_all(finding, suspects);
+    const char *symbol = fault->as.fault.symbol;
+    g_autofree char *name = ldc_demangle_name(symbol);
+    g_autofree char *kernel =
+        *symbol ? g_strdup_printf("kernel '%s'", name ? name : symbol) : g_strdup("a kernel");
+    ldc_finding_say(finding, "the device stopped %s, in some launch up to here: %s", kernel,
+                    explain(fault));
+    cite_line(finding, process, fault);
+    for (guint i = suspects->len; i-- > 0 && suspects->len - i <= MAX_SUSPECTS;)
+        name_suspect(finding, suspects->pdata[i]);
     ldc_finding_fix(finding, "with CUDA_LAUNCH_BLOCKING=1 the faulty launch fails itself");
 }
 
@@ -432,7 +455,6 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
 {
     const LdcCommand *command = candidates->pdata[0];
     const LdcProcess *process = command->call.process;
-    const LdcCudaMeaning *meaning = ldc_cuda_find_meaning((int32_t)fault->as.fault.status);
     bool has_dump = has_shape(command, fault);
     LdcWords item = has_dump ? fault->as.fault.item : (LdcWords){0};
     g_autofree char *thread =
@@ -442,9 +464,7 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
             : NULL;
     const char *name = command->launch.operator_name;
     ldc_finding_say(finding, "the device stopped kernel '%s'%s%s%s: %s", command->launch.name,
-                    name ? " of " : "", name ? name : "", thread ? thread : "",
-                    meaning->kind == LDC_FAILURE_STICKY ? meaning->meaning
-                                                        : "it had a fault, which no call reported");
+                    name ? " of " : "", name ? name : "", thread ? thread : "", explain(fault));
     if (has_dump)
         cite_line(finding, process, fault);
     remark_arguments(finding, command);

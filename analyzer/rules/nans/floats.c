@@ -4,6 +4,7 @@
 #include "analyzer/model/elements.h"
 #include "analyzer/values/values.h"
 #include "analyzer/values/walk.h"
+#include "tracepoints/narrow_floats.h"
 
 #include <math.h>
 
@@ -49,9 +50,16 @@ LdcFloatScan ldc_scan_of(GBytes *sample, int class)
     return scan;
 }
 
+size_t ldc_digest_widths(const LdcDigest *digest)
+{
+    return digest->format ? trace_float_width(digest->format) : sizeof(float) | sizeof(double);
+}
+
 LdcFloatTally ldc_tally_of(const LdcDigest *digest, size_t width, int class)
 {
-    const LdcStatistics *statistics = width == sizeof(float) ? &digest->floats : &digest->doubles;
+    if (!(width & ldc_digest_widths(digest)))
+        return (LdcFloatTally){0};
+    const LdcStatistics *statistics = width < sizeof(double) ? &digest->floats : &digest->doubles;
     uint64_t first = class == FP_NAN ? statistics->first_nan : statistics->first_infinity;
     return (LdcFloatTally){class == FP_NAN ? statistics->nans : statistics->infinities,
                            {first * width, (first + 1) * width},

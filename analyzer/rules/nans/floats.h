@@ -22,6 +22,10 @@ typedef struct {
     uint64_t bits;
 } LdcFloatTally;
 
+// The sizes of the floats that the digest has counted, each a bit.
+size_t ldc_digest_widths(const LdcDigest *digest);
+
+// Empty for another width.
 LdcFloatTally ldc_tally_of(const LdcDigest *digest, size_t width, int class);
 
 // Whether the tally's first one is a float of the element's, and not padding or other bytes.

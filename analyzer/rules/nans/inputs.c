@@ -26,8 +26,8 @@ static LdcInputs judge_digest(const LdcDigest *digest, const LdcType *element, L
 {
     size_t widths = element ? ldc_type_float_widths(element) : sizeof(float) | sizeof(double);
     LdcInputs inputs =
-        widths & ~(sizeof(float) | sizeof(double)) ? LDC_INPUTS_PARTLY_SEEN : LDC_INPUTS_FINE;
-    for (size_t width = sizeof(float); width <= sizeof(double); width *= 2) {
+        widths & ~ldc_digest_widths(digest) ? LDC_INPUTS_PARTLY_SEEN : LDC_INPUTS_FINE;
+    for (size_t width = 1; width <= sizeof(double); width *= 2) {
         LdcFloatTally tally =
             widths & width ? ldc_tally_of(digest, width, class) : (LdcFloatTally){0};
         if (!tally.count || (int64_t)tally.first.begin >= reach.end)

@@ -58,7 +58,7 @@ static bool find_in_digest(const LdcAccess *write, const LdcType *element, int c
                            Stored *stored)
 {
     LdcDigest *const *digests = write->command->launch.arguments[write->parameter].digests;
-    for (size_t width = sizeof(float); digests[LDC_AFTER] && width <= sizeof(double); width *= 2) {
+    for (size_t width = 1; digests[LDC_AFTER] && width <= sizeof(double); width *= 2) {
         LdcFloatTally after = ldc_tally_of(digests[LDC_AFTER], width, class);
         if (!ldc_tally_is_meant(&after, element))
             continue;

@@ -136,6 +136,8 @@ static const struct kernel *begin(struct cuda_call *call, const struct launch *l
         EMIT_CALL_FIELDS(call, grid, grid);
     if (grid.operated)
         operations_begin_launch(state->operation, call, state->stream);
+    if (is_watched && state->number == 1)
+        operations_prepare(call);
     if (kernel_name_is_first_or_stop(state->number))
         kernel_name_note_launch(state->name, state->number);
     if (settings.timing)

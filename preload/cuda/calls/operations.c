@@ -167,6 +167,14 @@ __attribute__((noinline)) static void sample_inputs(struct operation *operation,
     state->spent = budget_now() - began;
 }
 
+void operations_prepare(const struct cuda_call *call)
+{
+    ISOLATED;
+    if (operators_are_followed() && settings.sample != SAMPLE_NONE && call->is_current &&
+        !streams_any_capture() && sampler_is_harmless(true))
+        sampler_of(call->context);
+}
+
 void operations_begin_launch(struct operation *operation, const struct cuda_call *call,
                              CUstream stream)
 {

@@ -24,6 +24,9 @@ static inline struct operation *operations_find(const struct kernel *kernel)
     return launcher == LAUNCHER_OPERATOR ? operation : NULL;
 }
 
+// At a kernel's first launch: sets the sampler up for later operators, before any kernel runs.
+void operations_prepare(const struct cuda_call *call);
+
 // These come after the launch is recorded and before the driver; and after the driver.
 void operations_begin_launch(struct operation *operation, const struct cuda_call *call,
                              CUstream stream);

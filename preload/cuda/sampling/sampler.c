@@ -114,8 +114,10 @@ bool sampler_is_harmless(bool always_ends)
                                ? "streams may share a connection to the device"
                                : NULL;
     static _Atomic(const char *) told;
-    if (obstacle && told != obstacle)
-        debug_say(DEBUG_LOG, "no sample: %s", told = obstacle);
+    if (obstacle && told != obstacle) {
+        told = obstacle;
+        debug_say(DEBUG_LOG, "no sample: %s", obstacle);
+    }
     return !obstacle;
 }
 

@@ -247,6 +247,7 @@ std::optional<at::StepCallbacks> on_dispatch(at::RecordScope scope)
     auto step = find_callbacks(scope);
     if (step && (step->callbacks_.size() > 1 || step->callbacks_[0].start_ != on_start)) {
         if (!has_other_observer) {
+            set_observed(true); // before another thread can take it to be done
             has_other_observer = true;
             set_observed(true);
         }

@@ -83,7 +83,7 @@ def test_a_hooks_kernel_is_not_its_operators(stored):
 
 def test_a_triton_kernels_digest_knows_its_narrow_floats(stored):
     finding, = stored("root").findings()
-    assert "'take_root' leaves a NaN in element 700 of 'values'" in finding["message"]
+    assert "'take_root' leaves a NaN in values[700]" in finding["message"]
 
 
 def test_an_operator_is_sampled_beside_many_streams(stored):

@@ -4,9 +4,9 @@ import lzma
 import re
 
 import pytest
-from conftest import ROOT, execute
-from cuda_scenes import (DRIVER, STAND_IN, build_for_stand_in, places, problems, read_faults,
-                         require_stand_in)
+from conftest import ROOT, execute, line_of
+from cuda_scenes import (DRIVER, SOURCES, STAND_IN, build_for_stand_in, places, problems,
+                         read_faults, require_stand_in)
 
 FAULTS = {source: read_faults(source) for source in ("scenes.cu", "modern.cu", "pools.cu")}
 # These need kernels that run, or a failure that the stand-in lacks.
@@ -65,14 +65,29 @@ def test_a_fault_that_cannot_be_placed_names_its_suspects(play):
     assert [each["message"].split()[0] for each in finding["related"]] == ["1@fill", "1@add"]
 
 
-@pytest.mark.parametrize("waits", [{}, {"STAND_IN_UNREPORTED": "1"}], ids=["fail", "succeed"])
-def test_the_users_core_dump_gives_the_thread_and_the_line(play, tmp_path, waits):
+@pytest.fixture
+def dumping(tmp_path):
     with lzma.open(ROOT / "tests/traces/assert.nvcudmp.xz") as stored:
         (tmp_path / "card").write_bytes(stored.read())
-    trace = play("assert_in_graph", "faulty", {
-        "STAND_IN_FAULT": "insist", "STAND_IN_DUMP": str(tmp_path / "card"),
-        "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1", "CUDA_COREDUMP_FILE": str(tmp_path / "dump%p"),
-        **waits})
+    return {"STAND_IN_FAULT": "insist", "STAND_IN_DUMP": str(tmp_path / "card"),
+            "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1", "CUDA_COREDUMP_FILE": f"{tmp_path}/dump%p"}
+
+
+@pytest.mark.parametrize("scene, words", [("again", "'insist' in thread 37"),
+                                          ("ahead", "'insist', in some launch up to here")])
+def test_a_dumped_fault_is_blamed_on_no_later_launch(record, dumping, tmp_path, scene, words):
+    trace = record(build_for_stand_in("unreported.cu", tmp_path), scene,
+                   options=["--sample", "none"],
+                   env={**DRIVER, **dumping, "STAND_IN_UNREPORTED": "1"})
+    finding, = trace.findings("kernel-fault")
+    assert words in finding["message"] and "may have caused" not in finding["text"]
+    is_placed = finding["host"]["line"] == line_of(SOURCES / "unreported.cu", "faulted")
+    assert is_placed == (scene == "again")
+
+
+@pytest.mark.parametrize("waits", [{}, {"STAND_IN_UNREPORTED": "1"}], ids=["fail", "succeed"])
+def test_the_users_core_dump_gives_the_thread_and_the_line(play, dumping, tmp_path, waits):
+    trace = play("assert_in_graph", "faulty", {**dumping, **waits})
     finding, = problems(trace.check())
     assert "in thread 37" in finding["message"] and any(tmp_path.glob("dump*"))
     assert (finding["kernel"]["file"][-9:], finding["kernel"]["line"]) == ("modern.cu", 71)

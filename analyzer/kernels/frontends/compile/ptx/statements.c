@@ -115,7 +115,10 @@ static void translate_instruction(LdcPtx *ptx, LdcPtxTokens tokens)
             ldc_ptx_get(ptx, (LdcPtxTokens){tokens.begin - 1, tokens.begin}, (LdcPtxType){'p', 1});
     }
     if (tokens.begin >= tokens.end || !g_ascii_isalpha(**tokens.begin)) {
-        ptx->failure = "its PTX is malformed";
+        // cuDNN makes such PTX.
+        ptx->failure = tokens.begin < tokens.end && **tokens.begin == '_'
+                           ? "its PTX has an instruction that NVIDIA does not document"
+                           : "its PTX is malformed";
         return;
     }
     g_auto(GStrv) parts = g_strsplit(*tokens.begin, ".", 16);
