@@ -68,6 +68,13 @@ def test_a_fault_with_graphs_pools_or_structs_is_found(archived, scene):
     assert (problems(mended), mended["complete"]) == ([], True)
 
 
+def test_a_fault_that_only_a_dump_shows_stands_at_its_launch(ldchecker, tmp_path):
+    with tarfile.open(KEPT / "dumped.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    report = Trace(ldchecker, tmp_path / "wild_index-dumped").check()
+    assert places(report) == [MODERN_FAULTS["wild_index"]]
+
+
 @pytest.mark.parametrize("name, rule", [("reduction-faulty", "kernel-race"),
                                         ("table-deep", "kernel-out-of-bounds")])
 def test_the_inside_of_a_kernel_is_checked(archived, name, rule):
