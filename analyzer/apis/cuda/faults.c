@@ -484,7 +484,9 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
     else
         ldc_finding_fix(finding, "for the thread and the line, record with --deep, or with "
                                  "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 and "
-                                 "CUDA_COREDUMP_GENERATION_FLAGS=skip_global_memory,skip_abort");
+                                 "CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,"
+                                 "skip_global_memory,skip_shared_memory,skip_local_memory,"
+                                 "skip_constbank_memory,skip_abort");
 }
 
 static void on_faulted(void *report, LdcProcess *process, const LdcRecord *fault)
