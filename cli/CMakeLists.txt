@@ -36,6 +36,7 @@ if(LDCHECKER_CUPTI_HEADERS)
 
   ldchecker_embed(${PROJECT_SOURCE_DIR}/preload/frameworks/pytorch/adapter.cpp
                   ${PROJECT_SOURCE_DIR}/preload/frameworks/pytorch/adapter.h
+                  ${PROJECT_SOURCE_DIR}/preload/frameworks/pytorch/idle_operators.h
                   ${PROJECT_SOURCE_DIR}/tracepoints/operators.h)
   add_executable(ldchecker-adapt adapter/main.c)
   target_link_libraries(ldchecker-adapt PRIVATE ldchecker-files sanitizers)

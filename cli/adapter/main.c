@@ -21,6 +21,9 @@ static const char adapter_cpp[] = {
 static const char adapter_h[] = {
 #include "preload/frameworks/pytorch/adapter.h.h"
     0};
+static const char idle_operators_h[] = {
+#include "preload/frameworks/pytorch/idle_operators.h.h"
+    0};
 static const char operators_h[] = {
 #include "tracepoints/operators.h.h"
     0};
@@ -29,6 +32,7 @@ static const struct {
     const char *path, *text;
 } sources[] = {{"adapter.cpp", adapter_cpp},
                {"preload/frameworks/pytorch/adapter.h", adapter_h},
+               {"preload/frameworks/pytorch/idle_operators.h", idle_operators_h},
                {"tracepoints/operators.h", operators_h}};
 
 static bool holds(const char *folder, const char *name, const char *text)

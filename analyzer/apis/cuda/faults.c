@@ -1,97 +1,17 @@
-// The launch is one of those that had not finished. Samples tell how far each stream had come, and
-// the checks which launches are harmless. A core dump, if there is one, names the kernel.
+// The launch is one of the suspects. The checks tell which of those are harmless, and a core dump,
+// if there is one, names the kernel.
 #include "analyzer/apis/cuda/faults.h"
 
 #include "analyzer/apis/cuda/frames.h"
 #include "analyzer/apis/cuda/functions.h"
 #include "analyzer/apis/cuda/statuses.h"
+#include "analyzer/apis/cuda/suspects.h"
 #include "analyzer/model/text.h"
 #include "analyzer/symbols/device_lines.h"
 #include "analyzer/values/print.h"
 #include "tracepoints/format.h"
 
-enum { MAX_SUSPECTS = 6, MAX_SHOWN_ARGUMENTS = 16, MAX_STREAMS = 64, STATUS_ASSERT = 710 };
-enum { LATEST_LAUNCHES = 64 };
-
-static bool is_earlier(const LdcCommand *command, const LdcRecord *settled)
-{
-    return command->call.tid == settled->as.sample.call_tid &&
-           command->call.seq == settled->as.sample.call;
-}
-
-// The shim collects its samples within a failing wait, so those records are still queued behind it.
-static bool is_over(const LdcCommand *command, const LdcRecord *call)
-{
-    for (const LdcRecord *record = call;
-         command->awaits_samples && record && record != call->failure; record = record->next) {
-        if (record->kind == LDC_RECORD_SETTLED &&
-            record->as.sample.finished == TRACE_SETTLED_FINISHED && is_earlier(command, record))
-            return true;
-    }
-    return ldc_command_is_finished(command);
-}
-
-// The driver checks no address of a graph's copy when the graph runs.
-static bool may_fault(const LdcCommand *command)
-{
-    for (size_t i = 0; command->call.is_node && i < command->access_count; i++) {
-        if (!command->accesses[i].is_valid)
-            return true;
-    }
-    return command->kind == LDC_COMMAND_LAUNCH || command->is_graph;
-}
-
-// Drops those that follow a launch which never began, and that launch.
-static void drop_unbegun(GPtrArray *suspects)
-{
-    g_autoptr(GPtrArray) unbegun = g_ptr_array_new();
-    guint kept = 0;
-    for (guint i = 0; i < suspects->len; i++) {
-        LdcCommand *command = suspects->pdata[i];
-        bool is_behind = false;
-        for (guint j = 0; j < unbegun->len && !is_behind; j++)
-            is_behind =
-                ldc_stamp_precedes(&((LdcCommand *)unbegun->pdata[j])->stamp, &command->stamp);
-        if (!is_behind && command->is_seen_unbegun && command->is_ordered &&
-            unbegun->len < MAX_STREAMS)
-            g_ptr_array_add(unbegun, command);
-        else if (!is_behind)
-            suspects->pdata[kept++] = command;
-    }
-    g_ptr_array_set_size(suspects, (int)kept);
-}
-
-// The commands that may have been running, the oldest first. `call` may be NULL.
-static GPtrArray *list_suspects(const LdcProcess *process, const LdcRecord *call)
-{
-    GPtrArray *suspects = g_ptr_array_new();
-    GHashTableIter threads;
-    g_hash_table_iter_init(&threads, process->threads);
-    for (void *data; g_hash_table_iter_next(&threads, NULL, &data);) {
-        const LdcThread *thread = data;
-        // A stream has finished all that lies before a command that has begun.
-        g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
-        for (guint i = thread->in_flight->len; i-- > thread->first_in_flight;) {
-            LdcCommand *command = thread->in_flight->pdata[i];
-            if (g_hash_table_contains(passed, command->queue))
-                continue;
-            bool is_done = is_over(command, call);
-            if (!command->call.is_node && (is_done || command->is_seen_begun))
-                g_hash_table_add(passed, command->queue);
-            if (!is_done && may_fault(command))
-                g_ptr_array_add(suspects, command);
-        }
-    }
-    // The nodes of a graph have one time, and the sort keeps their order.
-    for (guint i = 0; i < suspects->len / 2; i++) {
-        void *first = suspects->pdata[i];
-        suspects->pdata[i] = suspects->pdata[suspects->len - 1 - i];
-        suspects->pdata[suspects->len - 1 - i] = first;
-    }
-    g_ptr_array_sort(suspects, ldc_command_compare_times);
-    drop_unbegun(suspects);
-    return suspects;
-}
+enum { MAX_SUSPECTS = 6, MAX_SHOWN_ARGUMENTS = 16, STATUS_ASSERT = 710 };
 
 static void name_suspect(LdcFinding *finding, const LdcCommand *command)
 {
@@ -110,7 +30,7 @@ static void name_suspect(LdcFinding *finding, const LdcCommand *command)
 
 void ldc_cuda_name_suspects(LdcFinding *finding, const LdcCall *call)
 {
-    g_autoptr(GPtrArray) suspects = list_suspects(call->process, call->record);
+    g_autoptr(GPtrArray) suspects = ldc_cuda_list_unfinished(call->process, call->record);
     for (guint i = 0; i < MIN(suspects->len, MAX_SUSPECTS); i++)
         name_suspect(finding, suspects->pdata[i]);
     if (suspects->len > MAX_SUSPECTS) {
@@ -136,39 +56,6 @@ static void clear_reporter(void *reporter)
 
 static const LdcStateClass reporter_class = {sizeof(Reporter), clear_reporter};
 
-// While core dumps are on, a wait may succeed though a kernel before it has faulted. So a process's
-// latest launches are kept, whether they seem finished or not.
-typedef struct {
-    LdcCommand *launches[LATEST_LAUNCHES];
-    uint64_t count;
-} Latest;
-
-static void clear_latest(void *state)
-{
-    Latest *latest = state;
-    for (size_t i = 0; i < LATEST_LAUNCHES; i++)
-        g_clear_pointer(&latest->launches[i], ldc_command_drop);
-    latest->count = 0;
-}
-
-static const LdcStateClass latest_class = {sizeof(Latest), clear_latest};
-
-static void keep_among_latest(LdcCommand *command)
-{
-    Latest *latest = ldc_states_get(&command->call.process->states, &latest_class);
-    LdcCommand **place = &latest->launches[latest->count++ % LATEST_LAUNCHES];
-    ldc_command_drop(*place);
-    *place = ldc_command_hold(command);
-}
-
-// The oldest first.
-static void list_latest(GPtrArray *suspects, const Latest *latest)
-{
-    g_ptr_array_set_size(suspects, 0);
-    for (uint64_t i = latest->count - MIN(latest->count, LATEST_LAUNCHES); i < latest->count; i++)
-        g_ptr_array_add(suspects, latest->launches[i % LATEST_LAUNCHES]);
-}
-
 bool ldc_cuda_has_fault_record(const LdcCall *call)
 {
     const LdcRecord *record = call->record;
@@ -184,7 +71,7 @@ static void on_enqueued(void *report, LdcCommand *command)
     if (command->kind != LDC_COMMAND_LAUNCH)
         return;
     if (command->call.status == 0 && command->call.function->api == &ldc_cuda_api)
-        keep_among_latest(command);
+        ldc_cuda_keep_launch(command);
     if (!ldc_cuda_has_fault_record(&command->call))
         return;
     Reporter *reporter = ldc_states_get(&command->call.process->states, &reporter_class);
@@ -328,17 +215,15 @@ static bool is_one_kernel_from_one_line(const GPtrArray *suspects)
 // are the latest launches that the dump allows.
 static bool place_by_dump(GPtrArray *suspects, LdcProcess *process, const LdcRecord *fault)
 {
-    const Latest *latest = ldc_states_get(&process->states, &latest_class);
-    bool has_all = latest->count <= LATEST_LAUNCHES;
     if (!*fault->as.fault.symbol) {
-        list_latest(suspects, latest);
+        bool has_all = ldc_cuda_list_latest(process, suspects);
         return narrow(suspects, fault, is_doubtful) && is_one_kernel_from_one_line(suspects) &&
                has_all && !has_unlisted_work(process);
     }
     if (narrow(suspects, fault, is_dumped))
         return true;
     g_autoptr(GPtrArray) unfinished = g_ptr_array_copy(suspects, NULL, NULL);
-    list_latest(suspects, latest);
+    bool has_all = ldc_cuda_list_latest(process, suspects);
     if (narrow(suspects, fault, is_dumped))
         return true;
     if (!narrow(suspects, fault, has_shape))
@@ -431,8 +316,9 @@ static const char *explain(const LdcRecord *fault)
 static void report_dumped(LdcReport *report, const GPtrArray *suspects, const Reporter *reporter,
                           LdcProcess *process, const LdcRecord *fault)
 {
-    const Latest *latest = ldc_states_get(&process->states, &latest_class);
-    const LdcCommand *last = latest->launches[(latest->count - 1) % LATEST_LAUNCHES];
+    g_autoptr(GPtrArray) latest = g_ptr_array_new();
+    ldc_cuda_list_latest(process, latest);
+    const LdcCommand *last = latest->len ? latest->pdata[latest->len - 1] : NULL;
     const LdcCall unknown = {.process = process, .time = fault->time};
     const LdcCall *call = reporter->call.function ? &reporter->call : last ? &last->call : &unknown;
     LdcFinding *finding =
@@ -492,7 +378,7 @@ static void word(LdcFinding *finding, const GPtrArray *candidates, const LdcReco
 static void on_faulted(void *report, LdcProcess *process, const LdcRecord *fault)
 {
     Reporter *reporter = ldc_states_get(&process->states, &reporter_class);
-    g_autoptr(GPtrArray) suspects = list_suspects(process, NULL);
+    g_autoptr(GPtrArray) suspects = ldc_cuda_list_unfinished(process, NULL);
     // With CUDA_LAUNCH_BLOCKING=1, each launch reports its own fault.
     if (fault->blocking)
         g_ptr_array_set_size(suspects, 0);
@@ -518,7 +404,7 @@ static void on_faulted(void *report, LdcProcess *process, const LdcRecord *fault
     ((LdcReport *)report)->is_call_explained = false;
     clear_reporter(reporter);
     *reporter = (Reporter){0};
-    clear_latest(ldc_states_get(&process->states, &latest_class));
+    ldc_cuda_forget_latest(process);
 }
 
 const LdcObserver ldc_cuda_faults_observer = {

@@ -216,6 +216,6 @@ bool sampler_enqueue(struct sampler *sampler, const struct cuda_call *call, CUst
     if (!scratch)
         return launch(sampler->sample, count, stream, parameters);
     // One block more than the device runs at once would take as long as all the others.
-    unsigned most = sampler->max_blocks > 2 * count ? sampler->max_blocks - count : count;
+    unsigned most = sampler->max_blocks > count ? sampler->max_blocks - count : 1;
     return launch(sampler->digest, share_blocks(batch, count, most), stream, parameters);
 }
