@@ -49,7 +49,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Iterator[None]:
     elif options.ldchecker and not options.collectonly:
         from .reporter import Reporter
         config.pluginmanager.register(Reporter(config))
-        # A conftest's hooks may take a lock or write results, so only the recorded pytest runs them.
+        # A conftest's hooks may take a lock or write results, so only the tests' pytest runs them.
         for plugin in config.pluginmanager.get_plugins():
             if os.path.basename(getattr(plugin, "__file__", None) or "") == "conftest.py":
                 config.pluginmanager.unregister(plugin)
