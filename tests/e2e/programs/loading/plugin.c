@@ -1,6 +1,6 @@
 // A library that says it is the file NAME. It launches at line 100, and its last call, at 200,
 // fails.
-#include "case.h"
+#include "../case.h"
 
 #ifndef NAME
 #define NAME "plugin.c"

@@ -11,7 +11,7 @@
 static void *loader;
 
 #define CL(name) ((__typeof__(&(name)))dlsym(loader, #name))
-#include "bump.h"
+#include "../bump.h"
 
 int main(int argc, char **argv)
 {

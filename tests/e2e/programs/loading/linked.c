@@ -3,7 +3,7 @@
 #include <CL/cl.h>
 
 #define CL(name) name
-#include "bump.h"
+#include "../bump.h"
 
 int run(void);
 

@@ -1,5 +1,5 @@
 // Loads, runs and unloads each library in turn, so that they all lie at one address.
-#include "case.h"
+#include "../case.h"
 
 #include <dlfcn.h>
 
